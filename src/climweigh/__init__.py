@@ -1,0 +1,1 @@
+"""Constrained climate projections and sensitivity estimates, and how far to trust them."""

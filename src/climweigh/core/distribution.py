@@ -1,0 +1,165 @@
+"""The one form in which every method and every estimate answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike
+
+from climweigh.core.errors import ClimweighError
+from climweigh.core.types import Array
+
+ROUNDING = 1e-12  # a cumulative weight this close to a level has reached it
+Bounds = tuple[float | None, float | None]
+
+
+def levels(count: int = 513) -> Array:
+    """Probabilities at which a continuous distribution is tabulated: 3e-7 to 1 - 3e-7."""
+    return np.asarray(scipy.special.ndtr(np.linspace(-5, 5, count)))
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A cumulative distribution that is linear between knots, over any leading dimensions.
+
+    A repeated value is a jump, so a weighted sample and a density on a grid are the same thing,
+    and their moments and scores are exact. Quantiles invert the CDF: for a sample, the smallest
+    value whose cumulative weight reaches the level.
+
+    >>> Distribution.from_sample([1, 10, 100], [10, 10, 5]).quantile([0.25, 0.5, 0.75, 1]).tolist()
+    [1.0, 10.0, 10.0, 100.0]
+    """
+
+    values: Array  #: (..., knot), ascending
+    cumulative: Array  #: the same shape, from 0 to 1
+    moments: int = 2  #: how many of mean and SD exist; heavy tails have fewer than a table shows
+
+    @classmethod
+    def from_sample(cls, values: ArrayLike, weights: ArrayLike = 1.0) -> "Distribution":
+        """Values along the last axis, with weights of any scale."""
+        values, weights = np.asarray(values, float), np.asarray(weights, float)
+        if np.isnan(values).any() or not (weights >= 0).all():
+            raise ClimweighError("A sample needs values and non-negative weights without NaN.")
+        order = np.argsort(values, axis=-1, kind="stable")
+        values, weights, order = np.broadcast_arrays(values, weights, order)
+        steps = np.zeros((*values.shape[:-1], 2 * values.shape[-1] - 1))
+        steps[..., ::2] = np.take_along_axis(weights, order, -1)
+        return cls(np.repeat(np.take_along_axis(values, order, -1), 2, -1), _accumulate(steps))
+
+    @classmethod
+    def from_density(cls, grid: ArrayLike, density: ArrayLike) -> "Distribution":
+        """A density of any scale on an ascending grid, integrated by the trapezoid rule."""
+        grid, density = np.broadcast_arrays(np.asarray(grid, float), np.asarray(density, float))
+        return cls(grid, _accumulate(np.diff(grid) * (density[..., 1:] + density[..., :-1])))
+
+    @classmethod
+    def from_quantiles(cls, values: ArrayLike, moments: int = 2) -> "Distribution":
+        """A continuous distribution from its quantiles at `levels`, along the last axis."""
+        values = np.asarray(values, float)
+        cumulative = _accumulate(np.diff(levels(values.shape[-1])))
+        return cls(values, np.broadcast_to(cumulative, values.shape), moments)
+
+    @classmethod
+    def from_draws(cls, draws: ArrayLike, moments: int = 2) -> "Distribution":
+        """A continuous distribution from many equally likely draws along the last axis."""
+        ordered = np.sort(draws, axis=-1)
+        ranks = (levels() * ordered.shape[-1]).astype(int)
+        return cls.from_quantiles(ordered[..., ranks], moments)
+
+    @classmethod
+    def student(cls, centre: ArrayLike, scale: ArrayLike, dof: float = np.inf) -> "Distribution":
+        """Student's t, or the normal distribution if `dof` is infinite."""
+        standard = standard_quantiles(levels(), dof)
+        values = np.asarray(centre)[..., None] + np.asarray(scale)[..., None] * standard
+        return cls.from_quantiles(values, finite_moments(dof))
+
+    def __getitem__(self, index: int | slice | Array) -> "Distribution":
+        return replace(self, values=self.values[index], cumulative=self.cumulative[index])
+
+    def transform(self, increasing: Callable[[Array], Array]) -> "Distribution":
+        """The distribution of a non-decreasing function of the quantity."""
+        return replace(self, values=increasing(self.values))
+
+    def clip(self, bounds: Bounds) -> "Distribution":
+        """Move the probability that lies beyond a physical bound on to the bound."""
+        return self if bounds == (None, None) else self.transform(lambda x: np.clip(x, *bounds))
+
+    def quantile(self, level: ArrayLike) -> Array:
+        """Quantiles, with the levels' shape in front."""
+        if np.ndim(level):
+            return np.stack([self.quantile(q) for q in np.asarray(level)])
+        q = float(np.asarray(level))
+        short = self.cumulative < max(q - ROUNDING, np.finfo(float).tiny)
+        return _interpolate(q, self.cumulative, self.values, short.sum(-1))
+
+    def cdf(self, value: ArrayLike) -> Array:
+        """The probability of `value` or less. `value` broadcasts against the leading dimensions."""
+        value = np.asarray(value, float)
+        passed = (self.values <= value[..., None]).sum(-1)
+        inside = _interpolate(value, self.values, self.cumulative, passed)
+        return np.where(passed == 0, 0.0, np.where(passed == self.values.shape[-1], 1.0, inside))
+
+    def mean(self) -> Array:
+        """The mean; NaN where it does not exist."""
+        low, high = self._segments
+        return self._expect((low + high) / 2, moment=1)
+
+    def sd(self) -> Array:
+        """The standard deviation (a sample's divisor is its total weight); NaN if none exists."""
+        low, high = (end - self.mean()[..., None] for end in self._segments)
+        return np.sqrt(self._expect((low**2 + low * high + high**2) / 3, moment=2))
+
+    def crps(self, truth: ArrayLike) -> Array:
+        """The continuous ranked probability score: the integral of (F(x) - [x >= truth])^2."""
+        truth = np.asarray(truth, float)
+        low, high = self._segments
+        start, end = self.cumulative[..., :-1], self.cumulative[..., 1:]
+        cut = np.clip(truth[..., None], low, high)
+        at_cut = start + (end - start) * (cut - low) / np.where(high > low, high - low, 1)
+        below = (cut - low) * (start**2 + start * at_cut + at_cut**2)
+        above = (high - cut) * ((1 - at_cut) ** 2 + (1 - at_cut) * (1 - end) + (1 - end) ** 2)
+        outside = np.abs(truth - np.clip(truth, low[..., 0], high[..., -1]))
+        return np.asarray((below + above).sum(-1) / 3 + outside)
+
+    @property
+    def _segments(self) -> tuple[Array, Array]:
+        return self.values[..., :-1], self.values[..., 1:]
+
+    def _expect(self, per_segment: Array, moment: int) -> Array:
+        mass = np.diff(self.cumulative)
+        total = (mass * np.where(mass > 0, per_segment, 0)).sum(-1)
+        return np.where(np.isfinite(total) & (moment <= self.moments), total, np.nan)
+
+
+def standard_quantiles(probability: ArrayLike, dof: float = np.inf) -> Array:
+    """Quantiles of Student's t, or of the standard normal if `dof` is infinite."""
+    if np.isinf(dof):
+        return np.asarray(scipy.special.ndtri(probability))
+    return np.asarray(scipy.special.stdtrit(dof, probability))
+
+
+def finite_moments(dof: float) -> int:
+    """How many of mean and SD Student's t has."""
+    return int(dof > 1) + int(dof > 2)
+
+
+def _accumulate(steps: Array) -> Array:
+    total = np.cumsum(steps, axis=-1)
+    if not (np.isfinite(total[..., -1]) & (total[..., -1] > 0)).all():
+        raise ClimweighError("A distribution needs a positive, finite total probability.")
+    return np.concatenate([np.zeros_like(total[..., :1]), total / total[..., -1:]], axis=-1)
+
+
+def _interpolate(x: float | Array, known: Array, wanted: Array, upper: Array) -> Array:
+    """`wanted` where `known` is `x`, on the segment that ends at knot `upper`."""
+    upper = np.clip(upper, 1, known.shape[-1] - 1)[..., None]
+    shape = (*upper.shape[:-1], known.shape[-1])
+    x0, x1, y0, y1 = (
+        np.take_along_axis(np.broadcast_to(knots, shape), index, -1)[..., 0]
+        for knots in (known, wanted)
+        for index in (upper - 1, upper)
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):
+        share = np.clip((x - x0) / (x1 - x0), 0, 1)
+        return np.where(y0 == y1, y0, y0 + share * (y1 - y0))

@@ -1,0 +1,89 @@
+"""An ensemble: xarray data on a labelled `run` dimension. Observations have the same form.
+
+Every run carries the text coordinates in `LABELS`. A run that cannot be used stays in the
+ensemble, with the reason in `fault`, so that none is lost silently; `note` records repairs and
+remarks. Further dimensions are `year`, `month` and `cell`, the last with an `area` coordinate.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+import xarray as xr
+
+from climweigh.core.errors import join_notes
+from climweigh.core.names import run_label
+from climweigh.core.types import Array, Row
+
+LABELS = ("model", "member", "institution", "family", "generation", "fault", "note")
+Runs = TypeVar("Runs", xr.Dataset, xr.DataArray)
+
+
+def run_coordinates(runs: Sequence[Mapping[str, str]]) -> dict[str, tuple[str, Array]]:
+    """Coordinates of the `run` dimension, from one mapping of labels per run."""
+    columns = {label: [str(run.get(label, "")) for run in runs] for label in LABELS}
+    columns["run"] = [run_label(run["model"], run.get("member", "")) for run in runs]
+    return {name: ("run", np.array(values, dtype=object)) for name, values in columns.items()}
+
+
+def from_series(
+    runs: Sequence[Mapping[str, str]], series: Iterable[Mapping[int, float]], **attrs: object
+) -> xr.DataArray:
+    """An ensemble (run, year) from each run's values by year. Missing years become NaN."""
+    series = list(series)
+    first = min((min(values) for values in series if values), default=0)
+    last = max((max(values) for values in series if values), default=0)
+    table = np.full((len(series), last - first + 1), np.nan)
+    for row, values in zip(table, series, strict=True):
+        row[np.array(list(values), dtype=int) - first] = list(values.values())
+    coords = {**run_coordinates(runs), "year": np.arange(first, last + 1)}
+    return xr.DataArray(table, dims=("run", "year"), coords=coords, attrs=attrs)
+
+
+def concatenate(parts: Sequence[Runs]) -> Runs:
+    """The runs of several ensembles in one, on the union of their years."""
+    if len(parts) == 1:
+        return parts[0]
+    return xr.concat(parts, "run", join="outer", coords="minimal", compat="override")
+
+
+def exclude(ensemble: Runs, reasons: Sequence[str]) -> Runs:
+    """Mark the runs that have a reason as faulty. A run keeps the first fault found."""
+    faults = [str(old or new) for old, new in zip(ensemble.fault.values, reasons, strict=True)]
+    return ensemble.assign_coords(fault=("run", np.array(faults, dtype=object)))
+
+
+def remark(ensemble: Runs, notes: Sequence[str]) -> Runs:
+    """Add a note to the runs that have one. Start it with `repaired: ` if values were changed."""
+    pairs = zip(ensemble.note.values, notes, strict=True)
+    merged = [join_notes(old, new) for old, new in pairs]
+    return ensemble.assign_coords(note=("run", np.array(merged, dtype=object)))
+
+
+def usable(ensemble: Runs) -> Runs:
+    """The runs that have no fault."""
+    return ensemble.isel(run=ensemble.fault.values == "")
+
+
+def ledger(ensemble: Runs, dataset: str) -> list[Row]:
+    """A row of `runs.csv` for every run: used, repaired or excluded, and why."""
+    rows = []
+    for labels in zip(*(ensemble[label].values for label in LABELS), strict=True):
+        run = dict(zip(LABELS, map(str, labels), strict=True))
+        fault, note = run.pop("fault"), run.pop("note")
+        status = "excluded" if fault else "repaired" if "repaired: " in note else "used"
+        rows.append(
+            {"dataset": dataset, **run, "status": status, "reason": join_notes(fault, note)}
+        )
+    return rows
+
+
+def spans(years: Iterable[int]) -> str:
+    """Years as ranges.
+
+    >>> spans([1880, 1951, 1952, 1953])
+    '1880, 1951-1953'
+    """
+    ordered = np.fromiter(years, int)
+    blocks = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
+    return ", ".join(f"{b[0]}-{b[-1]}" if len(b) > 1 else f"{b[0]}" for b in blocks if len(b))

@@ -1,0 +1,8 @@
+"""Type aliases."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Row: TypeAlias = dict[str, Any]  #: of a result table

@@ -1,0 +1,1 @@
+"""Bayesian inference on a grid: priors, likelihoods, posteriors and evidence."""

@@ -1,0 +1,92 @@
+"""Priors and uncertain inputs: any scipy distribution, truncated if wished."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.settings import Settings
+from climweigh.core.types import Array
+
+
+class Prior(Settings):
+    """A distribution of one parameter.
+
+    >>> cauchy = Prior(distribution="cauchy", loc=2.5, scale=3, lower=0)
+    >>> cauchy.quantile([0.05, 0.5, 0.95]).round(1).tolist()
+    [0.5, 3.9, 28.9]
+    """
+
+    distribution: str = Field(
+        "norm",
+        description="A continuous distribution of `scipy.stats`, or `flat` for the improper "
+        "density x^`power`.",
+    )
+    loc: float = Field(0.0, description="scipy's `loc`: a normal's mean, a uniform's lower end.")
+    scale: float = Field(1.0, description="scipy's `scale`: a normal's SD, a uniform's width.")
+    shape: dict[str, float] = Field({}, description="scipy's shape parameters, such as `{a: 2}`.")
+    power: float = Field(0.0, description="For `flat`: 0 is uniform in x, -2 uniform in 1/x.")
+    lower: float | None = Field(None, description="Truncate below this value.")
+    upper: float | None = Field(None, description="Truncate above this value.")
+
+    @model_validator(mode="after")
+    def _is_a_distribution(self) -> Self:
+        if self.scale <= 0:
+            raise ValueError(f"scale is {self.scale:g}, but a standard deviation must be positive.")
+        if self.cuts[0] >= self.cuts[1]:
+            raise ValueError(f"lower ({self.lower:g}) must be less than upper ({self.upper:g}).")
+        return self
+
+    @property
+    def proper(self) -> bool:
+        """Whether the density integrates to 1, as evidence requires."""
+        return self.distribution != "flat"
+
+    @property
+    def cuts(self) -> tuple[float, float]:
+        """Where it is truncated; infinite where it is not."""
+        lower = -math.inf if self.lower is None else self.lower
+        return lower, math.inf if self.upper is None else self.upper
+
+    def log_density(self, x: ArrayLike) -> Array:
+        """The log density, normalised over the truncated range."""
+        x = np.asarray(x, float)
+        if self.proper:
+            frozen, low, high = self._truncated()
+            log = frozen.logpdf(x) - np.log(high - low)
+        else:
+            log = scipy.special.xlogy(self.power, np.abs(x))
+        return np.where((x >= self.cuts[0]) & (x <= self.cuts[1]), log, -np.inf)
+
+    def quantile(self, probability: ArrayLike) -> Array:
+        """Quantiles. Of uniform random numbers, they are draws."""
+        if not self.proper:
+            raise ClimweighError("A flat prior is improper: it has no quantiles. Use `uniform`.")
+        frozen, low, high = self._truncated()
+        return np.asarray(frozen.ppf(low + (high - low) * np.asarray(probability)))
+
+    def _truncated(self) -> tuple[Any, float, float]:
+        """The scipy distribution, and its cumulative probability at the two cuts."""
+        known = {
+            name: family
+            for name, family in vars(scipy.stats).items()
+            if isinstance(family, scipy.stats.rv_continuous)
+        }
+        name = self.distribution
+        if name not in known:
+            raise ClimweighError(f"scipy has no distribution '{name}'. {suggest(name, known)}")
+        shapes = (known[name].shapes or "").replace(",", " ").split()
+        if set(shapes) != set(self.shape):
+            raise ClimweighError(f"'{name}' needs `shape` keys {shapes}, not {list(self.shape)}.")
+        frozen = known[name](**self.shape, loc=self.loc, scale=self.scale)
+        low, high = frozen.cdf(self.cuts)
+        if not high > low:
+            raise ClimweighError(
+                f"'{name}' with shape {self.shape} has no probability between {self.cuts[0]:g} "
+                f"and {self.cuts[1]:g}. Check its parameters, `lower` and `upper`."
+            )
+        return frozen, low, high
