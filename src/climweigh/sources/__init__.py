@@ -1,0 +1,1 @@
+"""Where runs and observations come from. Every source yields an ensemble."""

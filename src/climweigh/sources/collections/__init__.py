@@ -1,0 +1,1 @@
+"""Published collections: pinned files, and a reader for each layout."""

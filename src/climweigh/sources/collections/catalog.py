@@ -1,0 +1,60 @@
+"""The published collections that a study can name, and how to credit them."""
+
+from dataclasses import dataclass, field
+
+SSPS = ("ssp126", "ssp245", "ssp370", "ssp585")
+IGCC = "Indicators of Global Climate Change, v2025.06.11, doi:10.5281/zenodo.7883757"
+CMIP = "the World Climate Research Programme, the CMIP modelling groups and ESGF"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One collection."""
+
+    reader: str  #: a module of this package, with `downloads` and `read`
+    citation: str
+    scenarios: tuple[str, ...] = ()
+    options: dict[str, str] = field(default_factory=dict)  #: for the reader
+
+
+def _record(name: str, citation: str, **options: str) -> Entry:
+    return Entry("records", f"{name}: {citation}", options={"name": name, **options})
+
+
+def _indicator(name: str, units: str, citation: str, **columns: str) -> Entry:
+    return Entry("indicators", citation, options={"name": name, "units": units, **columns})
+
+
+CATALOG = {
+    "cmip5-global": Entry(
+        "cmip5",
+        f"CMIP5 global means: Sansom et al. 2021, arXiv:2101.08198; {CMIP}",
+        ("rcp45", "rcp85"),
+    ),
+    "cmip6-global": Entry(
+        "cmip6",
+        f"CMIP6 global means: Fredriksen et al. 2023, doi:10.1029/2023GL102916; {CMIP}",
+        SSPS,
+    ),
+    "schlund2020": Entry(
+        "sensitivities", "ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020"
+    ),
+    "zelinka2020": Entry(
+        "sensitivities", "ECS and feedbacks: Zelinka et al. 2020, doi:10.1029/2019GL085782"
+    ),
+    "ar5": Entry("sensitivities", "ECS: IPCC AR5 WG1, Table 9.5, as tabulated in ESMValTool"),
+    "hadcrut4": _record("HadCRUT4.6", "Morice et al. 2012"),
+    "hadcrut5": _record("HadCRUT5.1", "Morice et al. 2021"),
+    "cowtan-way": _record("Cowtan & Way v2", "Cowtan and Way 2014"),
+    "gistemp": _record("GISTEMP v4", "Lenssen et al. 2019", column="J-D"),
+    "noaaglobaltemp": _record("NOAAGlobalTemp v6", "Huang et al. 2022"),
+    "berkeley": _record("Berkeley Earth", "Rohde and Hausfather 2020 (CC BY-NC 4.0)"),
+    "igcc-temperature": _indicator("IGCC temperature", "K", IGCC, tas="GMST"),
+    "igcc-forcing": _indicator("IGCC forcing", "W m-2", IGCC),
+    "igcc-forcing-p05": _indicator("IGCC forcing, 5%", "W m-2", IGCC),
+    "igcc-forcing-p95": _indicator("IGCC forcing, 95%", "W m-2", IGCC),
+    "igcc-heat": _indicator("IGCC energy inventory", "ZJ", IGCC),
+    "ar6-forcing": _indicator("AR6 forcing", "W m-2", "Forcing: IPCC AR6 WG1, chapter 7"),
+    "ar6-heat": _indicator("AR6 ocean heat", "ZJ", "Ocean heat content: IPCC AR6 WG1, chapter 7"),
+    "ar5-forcing": _indicator("AR5 forcing", "W m-2", "Forcing: IPCC AR5 WG1, Table AII.1.2"),
+}

@@ -1,0 +1,52 @@
+"""CMIP5 annual global means, one member per model, in two R files (Sansom et al. 2021).
+
+The files store no years, members or units. The years in `FIRST_YEAR` were inferred, and agree with
+two independent reductions of r1i1p1. Absolute temperatures come from one file; fluxes and the
+abrupt-4xCO2 runs, which are anomalies except in the control run, from the other.
+"""
+
+import warnings
+
+import rdata
+import xarray as xr
+
+from climweigh.core.ensemble import from_series
+from climweigh.core.errors import NotProvided, suggest
+from climweigh.sources.collections.pinned import apply_errata, pinned
+from climweigh.sources.download import Remote, fetch
+from climweigh.sources.experiments import join_experiments
+from climweigh.sources.faults import drop_outlying_first_year, exclude_duplicates
+from climweigh.sources.settings import Collection
+
+FIRST_YEAR = {"historical": 1850, "rcp45": 2006, "rcp85": 2006, "piControl": 1, "abrupt-4xCO2": 1}
+VARIABLES = {"tas": ("tas", "K"), "rtnt": ("toa", "W m-2")}
+
+
+def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
+    """The one file that holds the variable."""
+    for name, known in (variable, VARIABLES), (experiment or "historical", FIRST_YEAR):
+        if name not in known:
+            raise NotProvided(f"cmip5-global has no '{name}'. {suggest(name, known)}")
+    absolute = variable == "tas" and experiment != "abrupt-4xCO2"
+    return [pinned("cmip5-tas" if absolute else "cmip5-fluxes")]
+
+
+def read(source: Collection, variable: str, experiment: str | None) -> xr.DataArray:
+    """One experiment, or by default the historical runs joined to the scenario."""
+    (remote,) = downloads(source, variable, experiment)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # no encoding is stored
+        data = rdata.read_rda(*fetch([remote]))["data"]
+    key, units = VARIABLES[variable]
+    anomaly = remote == pinned("cmip5-fluxes") and experiment != "piControl"
+    parts = []
+    for name in source.experiments(experiment):
+        series = data[name.replace("-", "")][key]
+        part = from_series(
+            [{"model": str(model), "member": "r1i1p1"} for model in series],
+            (dict(enumerate(values, FIRST_YEAR[name])) for values in series.values()),
+            units=units,
+            anomaly=int(anomaly),
+        )
+        part = exclude_duplicates(apply_errata(part, [remote.sha256] * len(series)), name)
+        parts.append(drop_outlying_first_year(part) if name == "piControl" else part)
+    return join_experiments(*parts) if len(parts) == 2 else parts[0]

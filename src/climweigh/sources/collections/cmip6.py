@@ -1,0 +1,95 @@
+"""CMIP6 annual global means, one CSV file per run (Fredriksen et al. 2023)."""
+
+from functools import cache
+
+import numpy as np
+import xarray as xr
+
+from climweigh.core.ensemble import exclude, from_series
+from climweigh.core.errors import NotProvided, suggest
+from climweigh.sources.collections.pinned import apply_errata, packaged_table
+from climweigh.sources.download import Remote, fetch
+from climweigh.sources.experiments import IDEALISED, join_experiments, pairing_faults
+from climweigh.sources.faults import drop_outlying_first_year, exclude_duplicates
+from climweigh.sources.members import Run, not_chosen
+from climweigh.sources.settings import Collection
+
+REPOSITORY = "Hegebf/CMIP6-forcing/76629c320559f576ba52e2cad4854cc3f59799cc/Processed_data"
+ANOMALIES = ("abrupt-4xCO2", "1pctCO2")  # from a linear fit to the control run
+#: Each variable as a sum of the files' columns tas, rlut, rsut and rsdt.
+VARIABLES = {
+    "tas": {0: 1},
+    "rlut": {1: 1},
+    "rsut": {2: 1},
+    "rsdt": {3: 1},
+    "rtnt": {3: 1, 2: -1, 1: -1},
+}
+
+
+def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
+    """The files of the chosen runs alone."""
+    if variable not in VARIABLES:
+        raise NotProvided(f"cmip6-global has no '{variable}'. {suggest(variable, VARIABLES)}")
+    experiments = source.experiments(experiment)
+    chosen = [run for run, fault in _runs(source, experiments).items() if not fault]
+    return [_files(name)[run] for name in experiments for run in chosen]
+
+
+def read(source: Collection, variable: str, experiment: str | None) -> xr.DataArray:
+    """One experiment, or by default the historical runs joined to the scenario."""
+    wanted = downloads(source, variable, experiment)
+    paths = dict(zip(wanted, fetch(wanted), strict=True))
+    experiments = source.experiments(experiment)
+    runs = _runs(source, experiments)
+    labels = [{"model": model, "member": member} for model, member in runs]
+    attrs = {
+        "units": "K" if variable == "tas" else "W m-2",
+        "anomaly": int(experiment in ANOMALIES),
+    }
+    parts = []
+    for name in experiments:
+        remotes = [None if fault else _files(name)[run] for run, fault in runs.items()]
+        texts = [paths[remote].read_text(encoding="ascii") if remote else "" for remote in remotes]
+        tas = from_series(labels, (_parse(text, "tas", name) for text in texts), **attrs)
+        tas = exclude(tas, list(runs.values()))
+        tas = apply_errata(tas, [remote.sha256 if remote else "" for remote in remotes])
+        part = exclude_duplicates(tas, name)  # judged on tas: members share their rsdt
+        if variable != "tas":
+            part = part.copy(data=from_series(labels, (_parse(t, variable, name) for t in texts)))
+        parts.append(drop_outlying_first_year(part) if name == "piControl" else part)
+    return join_experiments(*parts) if len(parts) == 2 else parts[0]
+
+
+@cache
+def _files(experiment: str) -> dict[Run, Remote]:
+    rows = packaged_table("cmip6_files.csv")
+    known = sorted({row["experiment"] for row in rows})
+    if experiment not in known:
+        raise NotProvided(f"cmip6-global has no '{experiment}'. {suggest(experiment, known)}")
+    kind = "anomalies" if experiment in ANOMALIES else "means"
+    pattern = "{model}/{experiment}/{model}_{experiment}_{member}_" + f"{kind}.csv"
+    return {
+        (row["model"], row["member"]): Remote(
+            f"{REPOSITORY}/Global_annual_{kind}/{pattern.format_map(row)}", row["sha256"]
+        )
+        for row in rows
+        if row["experiment"] == experiment
+    }
+
+
+def _runs(source: Collection, experiments: list[str]) -> dict[Run, str]:
+    """Every run of the experiments, with the reason if it is not to be read."""
+    faults = pairing_faults({name: list(_files(name)) for name in experiments})
+    return faults | not_chosen([run for run, fault in faults.items() if not fault], source)
+
+
+def _parse(text: str, variable: str, experiment: str) -> dict[int, float]:
+    """Values by year. Some years are written `185003-185102`; idealised runs count from 1."""
+    rows = [line.split(",") for line in text.splitlines()[1:]]
+    years = [int(row[0][:4] if "-" in row[0] else row[0]) for row in rows]
+    shift = years[0] - 1 if years and experiment in IDEALISED else 0
+    terms = VARIABLES[variable].items()
+    return {
+        year - shift: sum(sign * float(row[column + 1] or np.nan) for column, sign in terms)
+        for year, row in zip(years, rows, strict=True)
+    }

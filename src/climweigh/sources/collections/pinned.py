@@ -1,0 +1,42 @@
+"""The collections' files by name, and the faults in them that their values cannot show."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from climweigh.core.ensemble import exclude, remark
+from climweigh.sources.download import Remote
+
+
+@cache
+def packaged_table(name: str) -> list[dict[str, str]]:
+    """The rows of a CSV file that lies beside this module."""
+    with (Path(__file__).parent / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def pinned(name: str) -> Remote:
+    """The address and checksum of a named file."""
+    row = next(row for row in packaged_table("files.csv") if row["name"] == name)
+    return Remote(row["address"], row["sha256"])
+
+
+def apply_errata(ensemble: xr.DataArray, checksums: list[str]) -> xr.DataArray:
+    """Exclude, repair or annotate runs, given the checksum of the file that each came from."""
+    for erratum in packaged_table("errata.csv"):
+        hit = np.array(checksums) == erratum["sha256"]
+        if erratum["model"]:
+            hit &= ensemble.model.values == erratum["model"]
+        if not hit.any():
+            continue
+        reason = erratum["reason"]
+        if erratum["action"] == "drop":
+            spared = xr.DataArray(~hit, dims="run") | (ensemble.year != int(erratum["year"]))
+            ensemble = ensemble.where(spared)
+            reason = f"repaired: {erratum['year']} dropped, as {reason}"
+        mark = exclude if erratum["action"] == "exclude" else remark
+        ensemble = mark(ensemble, [reason if one else "" for one in hit])
+    return ensemble

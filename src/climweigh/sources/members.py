@@ -1,0 +1,37 @@
+"""Which of a source's runs a study has chosen."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from climweigh.core.names import MemberOrder, member_order, model_key
+from climweigh.sources.settings import Source
+
+Run = tuple[str, str]  #: model and member
+
+
+def run_order(run: Run) -> tuple[str, MemberOrder]:
+    """Sorts runs by model, and a model's members with the first in front."""
+    return model_key(run[0]), member_order(run[1])
+
+
+def not_chosen(runs: Iterable[Run], source: Source) -> dict[Run, str]:
+    """The runs that the source's settings leave out, each with the reason."""
+    wanted = {model_key(model) for model in source.models or ()}
+    unwanted = {model_key(model) for model in source.exclude}
+    reasons = {}
+    for key, group in groupby(sorted(runs, key=run_order), lambda run: model_key(run[0])):
+        members = list(group)
+        first = member_order(members[0][1])
+        for run in members:
+            if key in unwanted:
+                reasons[run] = "the study excludes the model"
+            elif source.models is not None and key not in wanted:
+                reasons[run] = "not among the study's models"
+            elif isinstance(source.members, list):
+                if run[1] not in source.members:
+                    reasons[run] = "not among the study's members"
+            elif source.members == "first" and run != members[0]:
+                reasons[run] = "not the first member"
+            elif source.physics == "first" and member_order(run[1]).physics != first.physics:
+                reasons[run] = f"other physics than p{first.physics} (`physics: pool` keeps it)"
+    return reasons

@@ -1,0 +1,128 @@
+"""How a study names its ensembles and observations."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Discriminator, Field, NonNegativeInt, PositiveFloat, Tag, model_validator
+
+from climweigh.core.errors import suggest
+from climweigh.core.settings import Settings, StudyPath
+from climweigh.sources.collections.catalog import CATALOG
+
+
+class Source(Settings):
+    """Settings that every ensemble and every observation takes."""
+
+    scenario: str | None = Field(None, description="The experiment that continues `historical`.")
+    models: list[str] | None = Field(
+        None, description="Use only these. One that cannot be used stops the study."
+    )
+    exclude: list[str] = Field([], description="Models to leave out.")
+    members: Literal["all", "first"] | list[str] = Field(
+        "all", description="`first` is a model's smallest (p, i, r, f)."
+    )
+    physics: Literal["first", "pool"] = Field(
+        "first", description="Keep a model's lowest p index only, or pool all as members."
+    )
+    families: dict[str, str] = Field({}, description="Model: family, over the packaged list.")
+    inputs: str = Field("", description="A caveat shown with every result: `model-recalled`...")
+
+    #: The module, under `climweigh.sources`, whose `read` function reads this kind of source.
+    module: ClassVar[str]
+
+    @property
+    def reader(self) -> str:
+        """The full name of the module that reads this source."""
+        return f"climweigh.sources.{self.module}"
+
+    def experiments(self, experiment: str | None) -> list[str]:
+        """The experiments behind a diagnostic: the one it names, or historical and scenario."""
+        if experiment:
+            return [experiment]
+        return ["historical", self.scenario] if self.scenario else ["historical"]
+
+
+class Collection(Source):
+    """A published collection, downloaded on first use."""
+
+    collection: str = Field(description=f"One of {', '.join(CATALOG)}.")
+
+    @model_validator(mode="after")
+    def _is_known(self) -> Self:
+        name = self.collection
+        if name not in CATALOG:
+            raise ValueError(f"no collection is named '{name}'. {suggest(name, CATALOG)}")
+        known = CATALOG[name].scenarios
+        if self.scenario and self.scenario not in known:
+            raise ValueError(
+                f"{name} has no scenario '{self.scenario}'. {suggest(self.scenario, known)}"
+            )
+        return self
+
+    @property
+    def reader(self) -> str:
+        return f"climweigh.sources.collections.{CATALOG[self.collection].reader}"
+
+
+class TextSource(Source):
+    """Settings of the user's own tables."""
+
+    variable: str = Field("tas", description="What a series holds, if no column is named so.")
+    units: str | None = Field(None, description="Default K for `tas`; degC is converted.")
+    anomaly: bool | None = Field(
+        None, description="Whether values are anomalies. By default, temperatures below 100 K are."
+    )
+
+
+class RunTable(TextSource):
+    """A table with one row per run, or a series per run."""
+
+    module = "run_tables"
+    table: StudyPath | list[dict[str, float | str | None]] = Field(
+        description="A CSV, text or xlsx file, or the rows themselves."
+    )
+
+
+class ObservedFile(TextSource):
+    """One observed series, annual or monthly."""
+
+    module = "observed"
+    path: StudyPath = Field(description="A CSV, text or xlsx file.")
+    column: str | int | None = Field(None, description="The values' header, or position from 1.")
+    name: str | None = Field(None, description="The product's name; default the file's.")
+
+
+class World(Settings):
+    """A synthetic world of two-layer energy-balance models."""
+
+    seed: NonNegativeInt = Field(0, description="Seeds every model and member by its name.")
+    families: int = Field(12, ge=1, le=200, description="Each has one to three related models.")
+    members: int = Field(4, ge=1, le=100, description="The most members that a model has.")
+    real_world: PositiveFloat | None = Field(
+        None, description="Give not the ensemble but a held-out world with this ECS, in K."
+    )
+
+
+class Synthetic(Source):
+    """A synthetic ensemble, or its held-out real world."""
+
+    module = "synthetic"
+    synthetic: World
+
+
+def _kind(source: Any) -> str | None:
+    keys = source if isinstance(source, dict) else getattr(source, "__dict__", ())
+    kinds = [key for key in ("collection", "table", "path", "synthetic") if key in keys]
+    return kinds[0] if kinds else None
+
+
+AnySource = Annotated[
+    Annotated[Collection, Tag("collection")]
+    | Annotated[RunTable, Tag("table")]
+    | Annotated[ObservedFile, Tag("path")]
+    | Annotated[Synthetic, Tag("synthetic")],
+    Discriminator(
+        _kind,
+        custom_error_type="source",
+        custom_error_message="a data set needs one of the keys collection, table, path, synthetic",
+    ),
+]

@@ -1,0 +1,1 @@
+"""Tables as people and providers really save them."""
