@@ -1,0 +1,1 @@
+"""From series to the numbers and fields that analyses compare."""

@@ -1,0 +1,63 @@
+"""Cutting a period out of each run, and finding the runs that do not cover it."""
+
+import numpy as np
+import xarray as xr
+
+from climweigh.core.ensemble import exclude, remark, spans
+from climweigh.core.types import Array
+from climweigh.diagnostics.settings import Stretch
+
+
+def cut(series: xr.DataArray, period: tuple[int, int] | Stretch, coverage: float) -> xr.DataArray:
+    """Exactly the period's years, last in order. A run with too few of them is marked faulty.
+
+    In a field, a cell with too few becomes NaN. A stretch's years are numbered from 1.
+    """
+    series = series.transpose("run", ..., "year")
+    present = _years_present(series.values)
+    ends = [series.year.values[row][[0, -1]] if row.any() else None for row in present]
+    if isinstance(period, Stretch):
+        part = _stretch(series, present, period)
+        name = f"the {'first' if period.first else 'last'} {part.sizes['year']} years"
+    else:
+        part = series.reindex(year=np.arange(period[0], period[1] + 1))
+        name = f"{period[0]}-{period[1]}"
+    years = part.year.values
+    needed = coverage * len(years) - 1e-9
+    faults, notes = [], []
+    for row, end in zip(_years_present(part.values), ends, strict=True):
+        text = "" if row.all() else _shortfall(row, years, end, name, isinstance(period, Stretch))
+        faults.append(text if row.sum() < needed else "")
+        notes.append("" if row.sum() < needed else text)
+    part = part.where(part.notnull().sum("year") >= needed)
+    return remark(
+        exclude(part, faults),
+        [n if not f else "" for n, f in zip(notes, series.fault.values, strict=True)],
+    )
+
+
+def _years_present(values: Array) -> Array:
+    return np.asarray(np.isfinite(values).reshape(len(values), -1, values.shape[-1]).any(axis=1))
+
+
+def _stretch(series: xr.DataArray, present: Array, stretch: Stretch) -> xr.DataArray:
+    length = stretch.first or stretch.last or 0
+    part = series.reindex(year=np.arange(1, length + 1))
+    values = np.full(part.shape, np.nan)
+    for run in np.flatnonzero(present.any(axis=1)):
+        first, last = np.flatnonzero(present[run])[[0, -1]]
+        whole = series.values[run, ..., first : last + 1]
+        kept = whole[..., :length] if stretch.first else whole[..., -length:]
+        values[run, ..., : kept.shape[-1]] = kept
+    return part.copy(data=values)
+
+
+def _shortfall(present: Array, years: Array, ends: Array | None, name: str, counted: bool) -> str:
+    if ends is None:
+        return "has no values"
+    cause = f"{spans(years[~present])} missing"
+    if not counted and ends[1] < years[-1]:
+        cause = f"ends in {ends[1]}"
+    elif not counted and ends[0] > years[0]:
+        cause = f"starts in {ends[0]}"
+    return f"has {present.sum()} of {len(years)} years for {name} ({cause})"
