@@ -1,0 +1,141 @@
+"""From labelled diagnostics to the training runs and the observation that methods take."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from climweigh.constraint.cells import Cells
+from climweigh.constraint.join import join_by_run
+from climweigh.constraint.observe import observe, products_of
+from climweigh.constraint.settings import Constraint
+from climweigh.core.analysis import Data
+from climweigh.core.ensemble import concatenate, exclude, ledger, usable
+from climweigh.core.errors import ClimweighError, some
+from climweigh.core.names import model_key
+from climweigh.core.result import Result
+from climweigh.core.types import Row
+from climweigh.validation.training import Observation, Quantity, Training
+
+FEWEST_MODELS = 3
+
+
+@dataclass(frozen=True)
+class Case:
+    """One analysis's inputs."""
+
+    training: Training
+    observation: Observation | None  #: None if nothing was observed
+    runs: dict[str, xr.Dataset]  #: each diagnostic of the runs that are used
+    cells: dict[str, Cells]
+    record: Result  #: the ledger of runs, and notes on the inputs
+
+    def quantity(self, name: str) -> Quantity:
+        """Any of the analysis's diagnostics, as methods take it."""
+        return self.cells[name].quantity(self.runs[name].value, self.runs[name].attrs["limits"])
+
+
+def build_case(settings: Constraint, data: Data) -> Case:
+    """Join the diagnostics, set aside the unusable runs, and refuse if too few remain."""
+    record, names = Result(), settings.diagnostics()
+    pooled = [_sound_runs(settings, data, ensemble, record) for ensemble in settings.ensemble]
+    runs = {name: concatenate([ensemble[name] for ensemble in pooled]) for name in names}
+    labels = runs[settings.target]
+    _require_models(labels, record.rows("runs"))
+    products = products_of(settings, data, runs, record)
+    cells = {
+        name: Cells.of(runs[name].value, *([products[name].value] if name in products else []))
+        for name in names
+    }
+    for name in (name for name in names if not cells[name].valid.any()):
+        raise ClimweighError(
+            f"There is no cell in which all runs and the observations have '{name}'. "
+            "Widen its region, or lower its `coverage`."
+        )
+    inputs = settings.model_diagnostics()
+    quantities = {
+        name: cells[name].quantity(runs[name].value, runs[name].attrs["limits"])
+        for name in (*inputs, settings.target)
+    }
+    training = Training(
+        {
+            k: labels[k].values.astype(str)
+            for k in ("run", "model", "family", "institution", "generation")
+        },
+        {name: quantities[name] for name in inputs},
+        tuple(settings.predictors),
+        quantities[settings.target],
+        settings.validation,
+    )
+    _require_spread(training)
+    observation = observe(settings, products, cells, training, record)
+    _note_unlisted(labels, record)
+    return Case(training, observation, runs, cells, record)
+
+
+def _sound_runs(
+    settings: Constraint, data: Data, ensemble: str, record: Result
+) -> dict[str, xr.Dataset]:
+    joined = join_by_run({name: data[ensemble, name] for name in settings.diagnostics()})
+    labels = joined[settings.target]
+    first: dict[tuple[object, ...], str] = {}
+    values = [diagnostic.value.transpose("run", ...).values for diagnostic in joined.values()]
+    twins = [
+        run if fault else first.setdefault((model, *(hash(v[i].tobytes()) for v in values)), run)
+        for i, (run, model, fault) in enumerate(
+            zip(labels.run.values, labels.model.values, labels.fault.values, strict=True)
+        )
+    ]
+    pairs = zip(labels.run.values, twins, strict=True)
+    labels = exclude(labels, ["" if run == twin else f"identical to {twin}" for run, twin in pairs])
+    rows = ledger(labels, ensemble)
+    record.add("runs", *rows)
+    named = {model for one in joined.values() for model in json.loads(one.attrs.get("named", "[]"))}
+    _require_named(sorted(named), rows)
+    return {name: usable(one.assign_coords(fault=labels.fault)) for name, one in joined.items()}
+
+
+def _require_named(models: list[str], rows: list[Row]) -> None:
+    for model in models:
+        own = [row for row in rows if model_key(row["model"]) == model_key(model)]
+        if all(row["status"] == "excluded" for row in own):
+            why = f"{own[0]['member']} {own[0]['reason']}".strip() if own else "it has no run"
+            raise ClimweighError(
+                f"The study names {model}, but it cannot be used: {why}. Change the period, or "
+                "remove it from `models`."
+            )
+
+
+def _require_models(labels: xr.Dataset, rows: list[Row]) -> None:
+    for run, count in Counter(labels.run.values).most_common(1):
+        if count > 1:
+            raise ClimweighError(f"{run} is in two of the pooled ensembles. Exclude it from one.")
+    count = len(set(labels.model.values))
+    if count < FEWEST_MODELS:
+        excluded = [row for row in rows if row["status"] == "excluded"]
+        reasons = Counter(row["reason"].split("; ")[0] for row in excluded).most_common(2)
+        causes = "".join(f" {runs} excluded run(s): {reason}." for reason, runs in reasons)
+        raise ClimweighError(
+            f"'{rows[0]['dataset']}' has {count} usable model(s), and a constraint needs at least "
+            f"{FEWEST_MODELS}.{causes} Add models, or choose a period or scenario that they cover."
+        )
+
+
+def _require_spread(training: Training) -> None:
+    means = (training.averaging @ training.diagnostics[n].values for n in training.predictors)
+    if all(np.allclose(values, values[0], rtol=1e-12, atol=0) for values in means):
+        raise ClimweighError(
+            f"The predictor {some(training.predictors)} is the same in every model, so it cannot "
+            "constrain anything. Choose another."
+        )
+
+
+def _note_unlisted(labels: xr.Dataset, record: Result) -> None:
+    pairs = zip(labels.model.values, labels.unlisted.values, strict=True)
+    if models := list(dict.fromkeys(model for model, unlisted in pairs if unlisted)):
+        record.note(
+            f"Not in the family list, so each counts as a family of its own: {some(models)}. "
+            "If some are related, the skill is overstated: give their families."
+        )

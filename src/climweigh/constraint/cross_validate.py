@@ -1,0 +1,47 @@
+"""Put every method through the perfect-model test."""
+
+import numpy as np
+import xarray as xr
+
+from climweigh.constraint.case import build_case
+from climweigh.constraint.settings import Constraint
+from climweigh.constraint.sigma_curves import sigma_curves
+from climweigh.core.analysis import Data
+from climweigh.core.errors import Unsuitable
+from climweigh.core.result import Result
+from climweigh.methods.knutti import Knutti
+from climweigh.validation.perfect_model import Trials, perfect_model_test
+from climweigh.validation.scores import skill
+from climweigh.validation.training import Training
+
+
+def cross_validate(settings: Constraint, data: Data) -> Result:
+    """Each method's skill against `equal`; for the main setting also the figures' arrays."""
+    case = build_case(settings, data)
+    training, result = case.training, Result()
+    trials = {}
+    for name, method in settings.chosen().items():
+        try:
+            trials[name] = perfect_model_test(method.fit, training)
+        except Unsuitable as reason:
+            result.add("untested", {"method": name, "reason": str(reason)})
+            continue
+        scores = {
+            key: float(x) for key, x in skill(trials[name], trials["equal"], training).items()
+        }
+        result.add("skill", {"method": name, "leave_out": training.protocol.leave_out, **scores})
+    if data.main and trials:
+        attrs = case.runs[settings.target].value.attrs
+        result.arrays["trials"] = _labelled(trials, training).assign_attrs(attrs)
+        if isinstance(knutti := settings.chosen().get("knutti"), Knutti):
+            result.arrays["sigma"] = sigma_curves(knutti, training, trials["equal"])
+    return result
+
+
+def _labelled(trials: dict[str, Trials], training: Training) -> xr.Dataset:
+    variables = {
+        name: (("method", "run"), np.stack([vars(one)[name] for one in trials.values()]))
+        for name in vars(trials["equal"])
+    }
+    labels = {name: ("run", values[training.truths]) for name, values in training.labels.items()}
+    return xr.Dataset(variables, {"method": list(trials), **labels})

@@ -1,0 +1,106 @@
+"""Fit every method to the whole ensemble, and predict from the real observation."""
+
+import numpy as np
+import scipy
+
+from climweigh.constraint.case import Case, build_case
+from climweigh.constraint.projections import predict_other, save_projections
+from climweigh.constraint.settings import Constraint
+from climweigh.core.analysis import Data
+from climweigh.core.errors import ClimweighError, Unsuitable
+from climweigh.core.estimates import add_estimate, add_evidence
+from climweigh.core.result import Result
+from climweigh.validation.interface import Fit, Method, WeightedFit
+from climweigh.validation.training import Training
+
+FEW_MODELS = 3  # an effective ensemble size below this draws a warning
+
+
+def estimate(settings: Constraint, data: Data) -> Result:
+    """Estimates, weights and fitted values; for the main setting also series and maps."""
+    case = build_case(settings, data)
+    result = case.record
+    _add_correlations(result, case.training)
+    fits = _fit_methods(settings, case, result)
+    headline = settings.headline or list(fits)[-1]
+    if headline not in fits:
+        reason = result.rows("unsuitable", method=headline)[0]["reason"]
+        raise ClimweighError(f"The headline method {headline} cannot serve: {reason}.")
+    for name, fit in fits.items():
+        _add_estimates(result, settings, case, settings.chosen()[name], fit, name == headline)
+        if isinstance(fit, WeightedFit):
+            _add_weights(result, case, name, fit)
+    if data.main:
+        save_projections(result, settings, data, case, fits, headline)
+    return result
+
+
+def _fit_methods(settings: Constraint, case: Case, result: Result) -> dict[str, Fit]:
+    """The fits that can predict. The others are listed with the reason."""
+    fits = {}
+    for name, method in settings.chosen().items():
+        try:
+            fit = method.fit(case.training)
+            result.merge(fit.describe(case.observation), method=name)
+            result.cite(*method.cites)
+            if method.needs_observation and case.observation is None:
+                raise Unsuitable("nothing is observed, so it is only tested")
+            fits[name] = fit
+        except Unsuitable as reason:
+            result.add("unsuitable", {"method": name, "reason": str(reason)})
+    return fits
+
+
+def _add_estimates(
+    result: Result, settings: Constraint, case: Case, method: Method, fit: Fit, headline: bool
+) -> None:
+    """A row for each target. That of a series or a map is for its mean."""
+    for name in (settings.target, *settings.also):
+        quantity = case.quantity(name)
+        main = name == settings.target
+        if main and len(quantity.area) == 1:
+            prediction = fit.predict(case.observation or {})
+        else:
+            prediction = predict_other(case, method, fit, quantity.mean())
+        add_estimate(
+            result,
+            prediction[0],
+            method=method.name,
+            quantity=name,
+            units=case.runs[name].attrs["units"],
+            headline=headline and main,
+            thresholds=settings.thresholds if main else (),
+            n_models=case.training.n_models,
+            label=("mean of " if len(quantity.area) > 1 else "") + case.runs[name].attrs["label"],
+        )
+
+
+def _add_weights(result: Result, case: Case, method: str, fit: WeightedFit) -> None:
+    weights = fit.weights(case.observation or {})
+    by_model = np.bincount(case.training.model_index, weights)
+    runs = next(iter(case.runs.values()))
+    labels = zip(runs.model.values, runs.member.values, runs.family.values, strict=True)
+    totals = by_model[case.training.model_index]
+    for (model, member, family), weight, total in zip(labels, weights, totals, strict=True):
+        run = {"model": model, "member": member, "family": family}
+        result.add("weights", {"method": method, **run, "weight": weight, "model_weight": total})
+    size = 1 / (by_model**2).sum()
+    add_evidence(result, size, method=method, quantity="effective ensemble size", kind="parameter")
+    if size < FEW_MODELS - 1e-9:
+        result.note(
+            f"The {method} weights have an effective ensemble size {size:.1f}: the result rests "
+            "on very few models.",
+            level="warning",
+        )
+
+
+def _add_correlations(result: Result, training: Training) -> None:
+    """Pearson's r across models for each predictor, with the p-value of independent models."""
+    target = training.averaging @ training.target.mean().values[:, 0]
+    for name in training.predictors:
+        values = training.averaging @ training.diagnostics[name].values
+        if values.shape[1] == 1 and np.ptp(values) > 0 and np.ptp(target) > 0:
+            r = np.corrcoef(values[:, 0], target)[0, 1]
+            p = scipy.special.betainc(training.n_models / 2 - 1, 0.5, max(1 - r**2, 0))
+            add_evidence(result, r, quantity=f"r({name})", kind="correlation")
+            add_evidence(result, p, quantity=f"p({name})", kind="p-value")

@@ -1,0 +1,154 @@
+"""The observed value of each predictor, and its uncertainty."""
+
+import numpy as np
+import xarray as xr
+
+from climweigh.constraint.cells import Cells
+from climweigh.constraint.settings import Constraint, ObservedValue
+from climweigh.core.analysis import Data
+from climweigh.core.distribution import standard_quantiles
+from climweigh.core.ensemble import concatenate, ledger
+from climweigh.core.errors import ClimweighError
+from climweigh.core.result import Result
+from climweigh.core.types import Array
+from climweigh.validation.training import Observation, Observed, Training
+
+
+def products_of(
+    settings: Constraint, data: Data, runs: dict[str, xr.Dataset], record: Result
+) -> dict[str, xr.Dataset]:
+    """For each predictor that is observed, the products that hold it, on the models' cells."""
+    wanted = settings.observed_diagnostics()
+    found: dict[str, list[xr.Dataset]] = {}
+    for product in settings.observations:
+        held = [name for name in wanted if (product, name) in data.found]
+        if not held:
+            raise ClimweighError(
+                f"'{product}' holds none of the predictors. {data.why_not((product, wanted[0]))}"
+            )
+        for name in held:
+            observed, model = data[product, name], runs[name]
+            _require_comparable(product, name, observed, model)
+            cells = {dim: model[dim] for dim in model.value.dims if dim != "run"}
+            found.setdefault(name, []).append(observed.reindex(cells))
+            rows = ledger(observed, product)
+            record.add(
+                "runs", *(row for row in rows if row not in record.rows("runs", dataset=product))
+            )
+    return {name: concatenate(products) for name, products in found.items()}
+
+
+def observe(
+    settings: Constraint,
+    products: dict[str, xr.Dataset],
+    cells: dict[str, Cells],
+    training: Training,
+    record: Result,
+) -> Observation | None:
+    """The observation, or None if the analysis has neither products nor stated values."""
+    if not products and not settings.observed:
+        return None
+    observation = {}
+    for name in settings.observed_diagnostics():
+        stated = settings.observed.get(name, ObservedValue())
+        fields = {
+            k: cells[name].flatten(products[name][k])
+            for k in ("value", "window_sd")
+            if k in products.get(name, ())
+        }
+        if stated.value is None and not fields:
+            raise ClimweighError(
+                f"No observation holds '{name}'. Add one to `observations`, or state it, as in "
+                f"`observed: {{{name}: {{value: 1.0, sd: 0.1}}}}`."
+            )
+        shape = training.diagnostics[name].area.shape
+        value = (
+            fields["value"].mean(axis=0) if stated.value is None else np.full(shape, stated.value)
+        )
+        error = _error(name, stated, fields)
+        if error is None:
+            _accept_missing_error(name, stated, training, record)
+        variability = (
+            None if stated.variability == "members" else _sd(name, stated.variability, fields)
+        )
+        observation[name] = Observed(
+            value, error if error is not None else 0.0, stated.dof or np.inf, variability
+        )
+        _note_if_outside(name, value, training, record)
+    return observation
+
+
+def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr.Dataset) -> None:
+    for fault in filter(None, observed.fault.values):
+        raise ClimweighError(
+            f"The observations '{product}' cannot give '{name}': the record {fault}. Change the "
+            "period, or use another product."
+        )
+    if set(observed.value.dims) != set(model.value.dims):
+        raise ClimweighError(
+            f"'{name}' has the dimensions {observed.value.dims} in '{product}' but "
+            f"{model.value.dims} in the models. Reduce both to the same region or grid."
+        )
+    if observed.attrs["anomaly"] or model.attrs["anomaly"]:
+        holder = f"'{product}'" if observed.attrs["anomaly"] else "the models"
+        raise ClimweighError(
+            f"'{name}' compares anomalies in {holder} "
+            "with values on another baseline. Give the diagnostic a `baseline`."
+        )
+    units = observed.attrs["units"], model.attrs["units"]
+    if all(unit.split("/")[0] for unit in units) and units[0] != units[1]:
+        raise ClimweighError(
+            f"'{name}' is in {units[0]} in '{product}' but in {units[1]} in the models. "
+            "Convert one, or correct its `units`."
+        )
+
+
+def _error(name: str, stated: ObservedValue, fields: dict[str, Array]) -> float | Array | None:
+    if stated.half_width is not None:
+        return stated.half_width / standard_quantiles((1 + stated.level) / 2, stated.dof or np.inf)
+    if stated.sd is None:
+        return _sd(name, "products", fields) if len(fields["value"]) > 1 else None
+    return _sd(name, stated.sd, fields)
+
+
+def _sd(name: str, choice: float | str, fields: dict[str, Array]) -> float | Array:
+    if not isinstance(choice, str):
+        return choice
+    if choice == "products" and len(fields.get("value", ())) > 1:
+        return np.asarray(fields["value"].std(axis=0, ddof=1))
+    if choice == "windows" and "window_sd" in fields:
+        return np.sqrt((fields["window_sd"] ** 2).mean(axis=0))
+    lack = "two or more observed products" if choice == "products" else "an observed `window`"
+    raise ClimweighError(f"The uncertainty of '{name}' is `{choice}`, but that needs {lack}.")
+
+
+def _accept_missing_error(
+    name: str, stated: ObservedValue, training: Training, record: Result
+) -> None:
+    """One product says nothing of its own error. That will do only if variability is known."""
+    unknown = stated.variability == "members" and training.member_counts.max() == 1
+    if unknown and len(training.diagnostics[name].area) == 1:
+        raise ClimweighError(
+            f"The observed '{name}' has no uncertainty: there is one product, and no model has "
+            f"several members. State it, as in `observed: {{{name}: {{sd: 0.02}}}}` (one sigma) "
+            "or `{half_width: 0.04}` (95%), or list several products."
+        )
+    record.note(
+        f"The observed '{name}' comes from one product with no stated error, so only its internal "
+        "variability is counted. List several products, or state `sd`."
+    )
+
+
+def _note_if_outside(name: str, value: Array, training: Training, record: Result) -> None:
+    quantity = training.diagnostics[name]
+    low, high = quantity.values.min(axis=0), quantity.values.max(axis=0)
+    share = ((value < low) | (value > high)) @ quantity.area
+    if share > 0.5:
+        detail = f"in {share:.0%} of its area"
+        if len(value) == 1:
+            detail = f"({value[0]:.3g}, against {low[0]:.3g} to {high[0]:.3g})"
+        record.note(
+            f"The observed '{name}' lies outside the ensemble {detail}. Regressions extrapolate, "
+            "weights cannot, and the perfect-model test does not cover this case.",
+            level="warning",
+        )

@@ -1,0 +1,140 @@
+"""How a study asks for a constraint."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    create_model,
+    model_validator,
+)
+
+from climweigh.core.analysis import Analysis, Use
+from climweigh.core.errors import suggest
+from climweigh.core.settings import Names, Settings
+from climweigh.methods.registry import METHODS
+from climweigh.validation.interface import Method
+from climweigh.validation.training import Protocol
+
+
+class ObservedValue(Settings):
+    """An observed diagnostic's value and uncertainty, where they are not the defaults."""
+
+    value: float | None = Field(None, description="Default: the mean over the observed products.")
+    sd: NonNegativeFloat | Literal["products", "windows"] | None = Field(
+        None,
+        description="The error as one standard deviation: a number, the spread of the products "
+        "(the default, if there are several), or that of the moving windows. It counts in full.",
+    )
+    half_width: NonNegativeFloat | None = Field(
+        None, description="The error as the half-width of a range, in place of `sd`."
+    )
+    level: float = Field(0.95, gt=0, lt=1, description="The probability within `half_width`.")
+    dof: PositiveFloat | None = Field(
+        None, description="Make the error Student's t; `sd` is then its scale."
+    )
+    variability: NonNegativeFloat | Literal["members", "windows"] = Field(
+        "members",
+        description="The SD of internal variability. A method adds only the part that its "
+        "training runs lack.",
+    )
+
+    @model_validator(mode="after")
+    def _one_error(self) -> Self:
+        if self.sd is not None and self.half_width is not None:
+            raise ValueError("give the error as `sd` or as `half_width`, not both.")
+        if self.value is not None and self.sd is None and self.half_width is None:
+            raise ValueError(
+                f"the value {self.value:g} needs its error: `sd` (one sigma), or `half_width` "
+                "(95% unless `level` says otherwise)."
+            )
+        return self
+
+
+def _by_name(methods: Any) -> Any:
+    """Take a list of names, and `name:` with nothing after it, for default settings."""
+    if isinstance(methods, str):
+        methods = [methods]
+    if isinstance(methods, list):
+        entries = (entry if isinstance(entry, dict) else {str(entry): {}} for entry in methods)
+        methods = {name: settings for entry in entries for name, settings in entry.items()}
+    if isinstance(methods, dict):
+        return {"equal": {}} | {name: settings or {} for name, settings in methods.items()}
+    return methods
+
+
+def _left_out(method: Method | None) -> bool:
+    return method is None
+
+
+_FIELDS: dict[str, Any] = {
+    name: (method | None, Field(None, exclude_if=_left_out)) for name, method in METHODS.items()
+}
+Methods = create_model("Methods", __base__=Settings, __doc__="Methods by name.", **_FIELDS)
+
+
+class Constraint(Analysis):
+    """Predict a target from observed predictors by every method, and test each method."""
+
+    kind: Literal["constraint"] = "constraint"
+    ensemble: Names = Field(min_length=1, description="An ensemble, or several to pool.")
+    observations: Names = Field([], description="Each serves the predictors that it holds.")
+    predictors: Names = Field(min_length=1, description="Diagnostics, or a table's columns.")
+    target: str = Field(description="The diagnostic to predict: a number, a series or a map.")
+    also: Names = Field([], description="Further targets, given the same weights.")
+    observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
+    methods: Annotated[Methods, BeforeValidator(_by_name)] = Field(
+        list(METHODS),
+        validate_default=True,
+        description="Names, or settings by name. Default: all. `equal` always runs.",
+    )
+    headline: str | None = Field(
+        None, description="The method that the report leads with; default the last in the tables."
+    )
+    validation: Protocol = Field(Protocol(), description="The perfect-model test.")
+    thresholds: list[float] = Field([], description="Report the probability above each of these.")
+
+    steps = {  # noqa: RUF012
+        "estimate": "climweigh.constraint.estimate:estimate",
+        "cross_validate": "climweigh.constraint.cross_validate:cross_validate",
+    }
+    tables = ("skill", "weights", "evidence")
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        for name in set(self.observed) - set(self.observed_diagnostics()):
+            choices = suggest(name, self.observed_diagnostics())
+            raise ValueError(f"`observed` names '{name}', which is no predictor. {choices}")
+        if self.headline and self.headline not in self.chosen():
+            choices = suggest(self.headline, self.chosen())
+            raise ValueError(f"the headline '{self.headline}' is not among `methods`. {choices}")
+        if self.target in self.observed_diagnostics():
+            raise ValueError(f"'{self.target}' is both target and predictor. Choose another.")
+        return self
+
+    def chosen(self) -> dict[str, Method]:
+        """The methods to run, by name."""
+        return {name: method for name in METHODS if (method := getattr(self.methods, name))}
+
+    def observed_diagnostics(self) -> list[str]:
+        """The diagnostics that are compared with observations."""
+        own = (name for method in self.chosen().values() for name in method.observed_diagnostics())
+        return list(dict.fromkeys([*self.predictors, *own]))
+
+    def model_diagnostics(self) -> list[str]:
+        """The diagnostics that methods may learn from."""
+        own = (name for method in self.chosen().values() for name in method.model_diagnostics())
+        return list(dict.fromkeys([*self.observed_diagnostics(), *own]))
+
+    def diagnostics(self) -> list[str]:
+        """All the diagnostics that a run must have."""
+        return list(dict.fromkeys([*self.model_diagnostics(), self.target, *self.also]))
+
+    def uses(self) -> list[Use]:
+        """Observations of the targets are only drawn, so they need not exist."""
+        observed = [*self.observed_diagnostics(), self.target, *self.also]
+        return [(ensemble, name) for ensemble in self.ensemble for name in self.diagnostics()] + [
+            (product, name) for product in self.observations for name in observed
+        ]

@@ -1,0 +1,1 @@
+"""Weighting schemes and regressions, behind the interface of `validation.interface`."""

@@ -1,0 +1,112 @@
+"""The emergent constraint: least squares of the target on the predictors, across models.
+
+Each model is one point, the mean of its members. Given the predictors x, the target is
+
+    y = a + b x + s sqrt(1 + h(x)) t
+
+with s the residual SD, h the leverage of x and t Student's on n - p - 1 degrees of freedom (or
+normal). This is averaged over the measurement error of x. The scatter of member means lacks some
+of a single run's internal variability; that part, and no more, is added to s^2 (1 + h).
+"""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from climweigh.core.distribution import Distribution, finite_moments
+from climweigh.core.errors import Unsuitable
+from climweigh.core.estimates import add_evidence
+from climweigh.core.result import Result
+from climweigh.core.types import Array
+from climweigh.inference.draws import even_draws
+from climweigh.validation.interface import Fit, Method
+from climweigh.validation.training import Observation, Observed, Training
+
+
+class OLS(Method):
+    """A linear emergent constraint with its full predictive spread."""
+
+    name = "ols"
+    cites = ("Cox, Huntingford and Williamson 2018, Nature 553, doi:10.1038/nature25450",)
+
+    errors: Literal["student", "gaussian"] = Field(
+        "student", description="Gaussian errors ignore that the scatter is itself estimated."
+    )
+
+    def fit(self, training: Training) -> "LeastSquares":
+        return LeastSquares(training, gaussian=self.errors == "gaussian")
+
+
+class LeastSquares(Fit):
+    """The regression of each of the target's cells on the same predictors."""
+
+    def __init__(self, training: Training, *, gaussian: bool) -> None:
+        self.training = training
+        self.runs = scalar_predictors(training)
+        x, y = training.averaging @ self.runs, training.averaging @ training.target.values
+        residual_dof = len(x) - x.shape[1] - 1
+        if residual_dof < 1:
+            raise Unsuitable(f"it needs {x.shape[1] + 2} models or more, and has {len(x)}")
+        self.x_mean, self.y_mean = x.mean(axis=0), y.mean(axis=0)
+        x, y = x - self.x_mean, y - self.y_mean
+        spread = np.linalg.norm(x, axis=0)
+        flat = spread <= 1e-12 * np.abs(self.x_mean)
+        if flat.any() or np.linalg.matrix_rank(x / spread, tol=1e-8) < x.shape[1]:
+            raise Unsuitable("a predictor is constant across models, or repeats the others")
+        self.precision = np.linalg.inv((x / spread).T @ (x / spread)) / np.outer(spread, spread)
+        self.slopes = self.precision @ x.T @ y
+        self.variance = ((y - x @ self.slopes) ** 2).sum(axis=0) / residual_dof
+        self.dof = np.inf if gaussian else residual_dof
+
+    def predict(self, observation: Observation) -> Distribution:
+        observed = [observation[name] for name in self.training.predictors]
+        x = np.hstack([one.value for one in observed])
+        error = np.hstack([one.error for one in observed])
+        lacking = self.training.averaged_out * self._internal_variance(observed)
+        if not error.any():
+            centre, scale = self._given(x[:, None], lacking)
+            prediction = Distribution.student(centre[:, 0], scale[:, 0], self.dof)
+        else:
+            dofs = [self.dof, *(one.dof for one in observed)]
+            draws = even_draws(int(np.clip(2**23 // len(lacking), 2**10, 2**16)), dofs)
+            centre, scale = self._given(x[:, None] + error[:, None] * draws[1:], lacking)
+            moments = finite_moments(min(dofs))
+            prediction = Distribution.from_draws(centre + scale * draws[0], moments)
+        return prediction.clip(self.training.target.bounds)
+
+    def describe(self, observation: Observation | None) -> Result:
+        result, area = Result(), self.training.target.area
+        values = {
+            "intercept": (self.y_mean - self.x_mean @ self.slopes) @ area,
+            **{
+                f"slope on {name}": slope @ area
+                for name, slope in zip(self.training.predictors, self.slopes, strict=True)
+            },
+            "residual SD": np.sqrt(self.variance @ area),
+        }
+        for name, value in values.items():
+            add_evidence(result, value, quantity=name, kind="parameter")
+        return result
+
+    def _given(self, x: Array, lacking: Array) -> tuple[Array, Array]:
+        """The centre and scale (cell, draw) of the target, for exact predictors (p, draw)."""
+        offset = x - self.x_mean[:, None]
+        leverage = 1 / self.training.n_models + (offset * (self.precision @ offset)).sum(axis=0)
+        variance = np.outer(self.variance, 1 + leverage) + lacking[:, None]
+        return self.y_mean[:, None] + self.slopes.T @ offset, np.sqrt(variance)
+
+    def _internal_variance(self, observed: list[Observed]) -> Array:
+        """The variance that internal variability gives a single run about the regression line."""
+        stated = np.array([one.variability is not None for one in observed])
+        sd = np.hstack([0.0 if one.variability is None else one.variability for one in observed])
+        residual = self.training.target.values - self.runs[:, ~stated] @ self.slopes[~stated]
+        return np.asarray(self.training.member_variance(residual) + sd**2 @ self.slopes**2)
+
+
+def scalar_predictors(training: Training) -> Array:
+    """The predictors as (run, predictor), for methods that cannot take a field."""
+    for name in training.predictors:
+        if len(training.diagnostics[name].area) > 1:
+            raise Unsuitable(f"it needs each predictor to be one number, and '{name}' is a field")
+    return np.hstack([training.diagnostics[name].values for name in training.predictors])

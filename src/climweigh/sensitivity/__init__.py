@@ -1,0 +1,1 @@
+"""Estimates of climate sensitivity that rest on simple physical models."""

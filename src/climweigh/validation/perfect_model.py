@@ -1,0 +1,53 @@
+"""Each model in turn plays the real world, and a method fitted without it predicts its target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from climweigh.core.distribution import Distribution
+from climweigh.core.errors import Unsuitable
+from climweigh.core.estimates import PERCENTILES
+from climweigh.core.types import Array
+from climweigh.validation.interface import Fit
+from climweigh.validation.training import Training
+
+
+@dataclass(frozen=True)
+class Trials:
+    """One prediction for each run in `Training.truths`, averaged over the target's cells.
+
+    Arrays are (truth, ...), with any dimensions that the predictions had in front of the target's.
+    """
+
+    truth: Array
+    predicted: Array  #: the mean, or the median where there is no mean
+    lower: Array  #: 5th percentile
+    upper: Array  #: 95th percentile
+    crps: Array
+    covered66: Array
+    covered90: Array
+
+
+def perfect_model_test(fit: Callable[[Training], Fit], training: Training) -> Trials:
+    """Fit and predict in every fold. `fit` is usually a method's `fit`."""
+    outcomes = {}
+    for truths, remaining in training.folds():
+        if not remaining.any():
+            raise Unsuitable(
+                f"all runs belong to one {training.protocol.leave_out}, so none remain when it is "
+                "withheld"
+            )
+        fitted = fit(training.subset(remaining))
+        for run in truths:
+            prediction = fitted.predict(training.pseudo_observation(run))
+            outcomes[run] = score(prediction, training.target.values[run], training.target.area)
+    return Trials(*map(np.array, zip(*(outcomes[run] for run in training.truths), strict=True)))
+
+
+def score(prediction: Distribution, truth: Array, area: Array) -> list[Array]:
+    """The fields of `Trials` for one prediction."""
+    p05, p17, p50, p83, p95 = prediction.quantile(list(PERCENTILES.values()))
+    centre = prediction.mean() if prediction.moments else p50
+    covered = [(p17 <= truth) & (truth <= p83), (p05 <= truth) & (truth <= p95)]
+    return [cells @ area for cells in (truth, centre, p05, p95, prediction.crps(truth), *covered)]

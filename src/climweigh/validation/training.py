@@ -1,0 +1,184 @@
+"""The runs that a method learns from and the observation it predicts from, as plain arrays."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from climweigh.core.distances import pairwise_distances
+from climweigh.core.distribution import Bounds
+from climweigh.core.settings import Settings
+from climweigh.core.types import Array
+
+
+class Protocol(Settings):
+    """How the perfect-model test is run. Methods that tune themselves follow it too."""
+
+    leave_out: Literal["family", "institution", "model", "run"] = Field(
+        "family", description="What is withheld together with the run that plays the truth."
+    )
+    members: PositiveInt = Field(
+        3, description="How many of each model's members serve, singly, as pseudo-observations."
+    )
+    bootstrap: int = Field(2000, ge=100, le=100_000, description="Resamples for the skill's range.")
+    seed: NonNegativeInt = Field(0, description="Seeds the bootstrap.")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One diagnostic of every run. A number is a field of one cell."""
+
+    values: Array  #: (run, cell), finite
+    area: Array  #: (cell,), summing to 1
+    bounds: Bounds = (None, None)
+    parent: "tuple[Quantity, Array] | None" = None  #: what this is a subset of, to share distances
+
+    @classmethod
+    def of(
+        cls, values: ArrayLike, area: ArrayLike = 1.0, bounds: Bounds = (None, None)
+    ) -> "Quantity":
+        """From values (run, ...) and areas of any scale that broadcast against one run's."""
+        values = np.asarray(values, float)
+        area = np.broadcast_to(np.asarray(area, float), values.shape[1:]).ravel()
+        return cls(values.reshape(len(values), -1), area / area.sum(), bounds)
+
+    def mean(self) -> "Quantity":
+        """The mean over the cells."""
+        return Quantity.of(self.values @ self.area, bounds=self.bounds)
+
+    def subset(self, runs: Array) -> "Quantity":
+        """These runs only."""
+        return replace(self, values=self.values[runs], parent=(self, runs))
+
+    @cached_property
+    def distances(self) -> Array:
+        """RMS differences between the runs. Each depends on its own two runs alone."""
+        if self.parent is None:
+            return pairwise_distances(self.values, self.area)
+        whole, runs = self.parent
+        return whole.distances[np.ix_(runs, runs)]
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One observed diagnostic. Measurement error and internal variability are kept apart."""
+
+    value: Array  #: (cell,)
+    error: float | Array = 0.0  #: measurement error: an SD, or the scale of Student's t
+    dof: float = np.inf  #: of the error
+    variability: float | Array | None = None  #: an SD; None to take it from the models' members
+
+
+Observation = Mapping[str, Observed]
+
+
+@dataclass(frozen=True)
+class Training:
+    """Labelled runs with their diagnostics and target. A model's members are in order."""
+
+    labels: Mapping[str, Array]  #: `run`, `model`, `family`, `institution`, `generation`
+    diagnostics: Mapping[str, Quantity]
+    predictors: tuple[str, ...]  #: the diagnostics that a method uses unless it names its own
+    target: Quantity
+    protocol: Protocol = field(default_factory=Protocol)
+
+    @classmethod
+    def of(
+        cls,
+        predictors: Mapping[str, ArrayLike],
+        target: ArrayLike,
+        *,
+        model: ArrayLike | None = None,
+        family: ArrayLike | None = None,
+        protocol: Protocol | None = None,
+    ) -> "Training":
+        """From arrays with a row per run. By default each run is a model and a family."""
+        goal = Quantity.of(target)
+        run = np.arange(len(goal.values)).astype(str)
+        model = run if model is None else np.asarray(model)
+        family = model if family is None else np.asarray(family)
+        labels = {"run": run, "model": model, "family": family, "institution": family}
+        labels["generation"] = np.full(len(run), "")
+        diagnostics = {name: Quantity.of(values) for name, values in predictors.items()}
+        return cls(labels, diagnostics, tuple(predictors), goal, protocol or Protocol())
+
+    def subset(self, keep: Array) -> "Training":
+        """The runs for which `keep` is true."""
+        runs = np.flatnonzero(keep)
+        return replace(
+            self,
+            labels={name: labels[runs] for name, labels in self.labels.items()},
+            diagnostics={name: values.subset(runs) for name, values in self.diagnostics.items()},
+            target=self.target.subset(runs),
+        )
+
+    def index(self, label: str) -> Array:
+        """Each run's `label` as a number from 0."""
+        return np.unique(self.labels[label], return_inverse=True)[1]
+
+    @cached_property
+    def model_index(self) -> Array:
+        """Each run's model as a number from 0."""
+        return self.index("model")
+
+    @cached_property
+    def member_counts(self) -> Array:
+        """The number of runs of each model."""
+        return np.bincount(self.model_index)
+
+    @property
+    def n_models(self) -> int:
+        """The number of models."""
+        return len(self.member_counts)
+
+    @cached_property
+    def averaging(self) -> Array:
+        """(model, run): multiplying by it averages over each model's members."""
+        belongs = self.model_index == np.arange(self.n_models)[:, None]
+        return np.asarray(belongs / self.member_counts[:, None])
+
+    @property
+    def votes(self) -> Array:
+        """Weights of the runs that give each model one vote."""
+        return np.asarray(1 / self.member_counts[self.model_index] / self.n_models)
+
+    @cached_property
+    def truths(self) -> Array:
+        """The runs that serve as pseudo-observations: the first few members of each model."""
+        rank = (self.averaging > 0).cumsum(axis=1).T[np.arange(len(self.votes)), self.model_index]
+        return np.flatnonzero(rank <= self.protocol.members)
+
+    @property
+    def truth_votes(self) -> Array:
+        """Weights of `truths` that count each model once."""
+        models = self.model_index[self.truths]
+        return np.asarray(1 / np.bincount(models)[models] / self.n_models)
+
+    def folds(self) -> Iterator[tuple[Array, Array]]:
+        """For each group that is withheld in turn: its `truths`, and which runs remain."""
+        groups = self.index(self.protocol.leave_out)
+        for group in np.unique(groups[self.truths]):
+            yield self.truths[groups[self.truths] == group], groups != group
+
+    def pseudo_observation(self, run: int) -> Observation:
+        """One run, as if it had been observed without error."""
+        return {name: Observed(values.values[run]) for name, values in self.diagnostics.items()}
+
+    def member_variance(self, values: Array) -> Array:
+        """The variance among members of (run, ...), pooled over models; 0 without members.
+
+        A model counts by its degrees of freedom up to ten, so a large ensemble cannot dominate.
+        """
+        spare = self.member_counts - 1
+        share = np.minimum(spare, 10) / np.maximum(spare, 1) / max(np.minimum(spare, 10).sum(), 1)
+        anomalies = values - np.tensordot(self.averaging, values, 1)[self.model_index]
+        return np.tensordot(share[self.model_index], anomalies**2, 1)
+
+    @property
+    def averaged_out(self) -> float:
+        """The share of internal variance that the scatter of the models' member means lacks."""
+        return float(1 - np.mean(1 / self.member_counts))
