@@ -1,0 +1,1 @@
+"""Drawing. Each kind of analysis has a module of its name, with a `draw` function."""

@@ -1,0 +1,93 @@
+"""The emergent relationship: the target against each predictor, across models."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from climweigh.core.result import Result
+from climweigh.figures.style import (
+    BLACK,
+    BLUE,
+    ORANGE,
+    Drawing,
+    axis_label,
+    label_of,
+    letter,
+    panels,
+)
+
+MOST_PANELS = 6
+MOST_NUMBERED = 20
+
+
+def scatter(result: Result) -> Iterator[Drawing]:
+    """A panel for each of the first few predictors."""
+    if "scatter" not in result.arrays:
+        return
+    points = result.arrays["scatter"]
+    count = min(points.sizes["predictor"], MOST_PANELS)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    figure, axes = panels(
+        rows, columns, height=3.9 if count == 1 else 2.6 * rows + 0.5, sharey=True
+    )
+    numbered = count == 1 and points.sizes["model"] <= MOST_NUMBERED
+    for index, panel in enumerate(axes[:count]):
+        one = points.isel(predictor=index)
+        _panel(panel, one, numbered=numbered)
+        found = result.rows("evidence", variant="", quantity=f"r({one.predictor.item()})")
+        title = ", ".join(f"r = {row['value']:.2f}".replace("-", "−") for row in found)
+        panel.set_title(letter(index, title) if count > 1 else title)
+        panel.set_xlabel(
+            axis_label(one.label.item(), one["units"].item(), 70 if count == 1 else 32)
+        )
+        if index % columns == 0:
+            panel.set_ylabel(label_of(points.y.attrs, 36))
+    for unused in axes[count:]:
+        unused.remove()
+    place = (
+        {"loc": "outside right upper"}
+        if count == 1
+        else {"loc": "outside upper center", "ncols": 4}
+    )
+    figure.legend(*axes[0].get_legend_handles_labels(), **place)
+    caption = "The target against the predictor: one point per model, the mean of its members."
+    if "band" in points:
+        caption += " The bands are the least-squares line's 17–83% and 5–95% prediction ranges."
+    if "observed" in points:
+        caption += " The observation is drawn with one standard deviation either side."
+    yield Drawing("constraint", figure, caption)
+
+
+def _panel(axes: Axes, points: xr.Dataset, *, numbered: bool) -> None:
+    if "band" in points:
+        p05, p17, p50, p83, p95 = points.band.values.T
+        axes.fill_between(points.grid, p05, p95, color=BLUE, alpha=0.12, lw=0)
+        axes.fill_between(points.grid, p17, p83, color=BLUE, alpha=0.18, lw=0)
+        axes.plot(points.grid, p50, color=BLUE, label="least squares")
+        axes.margins(x=0)
+    if "observed" in points:
+        value, error = float(points.observed), float(points.error)
+        axes.axvline(value, color=BLACK, lw=1.2, label="observed")
+        total = np.hypot(error, float(points.variability))
+        for width, name, alpha in (error, "its error", 0.5), (total, "with variability", 0.2):
+            if width > (0 if name == "its error" else error):
+                axes.axvspan(
+                    value - width, value + width, color=ORANGE, alpha=alpha, lw=0, label=name
+                )
+    if points.sizes["run"] > points.sizes["model"]:
+        axes.plot(points.x, points.y, ".", color="0.55", ms=2.5, alpha=0.6, label="members")
+    if not numbered:
+        axes.plot(
+            points.model_x, points.model_y, "o", color=BLUE, mec="white", ms=5.5, label="models"
+        )
+        return
+    for number, model in enumerate(points.model.values):
+        x, y = points.model_x.values[number], points.model_y.values[number]
+        axes.plot(x, y, "o", color="white", mec=BLUE, ms=10, zorder=3 + number)
+        axes.text(
+            x, y, str(number + 1), size=6.5, ha="center", va="center_baseline", zorder=3.5 + number
+        )
+        axes.plot([], [], " ", label=f"{number + 1}  {model}")

@@ -1,0 +1,109 @@
+"""The report: one self-contained HTML page."""
+
+import base64
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import yaml
+
+from climweigh.core.result import Result
+from climweigh.core.types import Row
+from climweigh.report.tables import number
+from climweigh.report.trust import SHARED_ERRORS, trust, verdict
+
+
+@dataclass(frozen=True)
+class Section:
+    """What the page says of one analysis."""
+
+    anchor: str
+    title: str
+    description: str
+    main: Result  #: the rows of the main setting
+    variants: list[Row]  #: each variant's headline estimate, with its skill
+
+    @property
+    def answers(self) -> list[Row]:
+        """The headline estimates, each with the unweighted one that stands beside it."""
+        rows = self.main.rows("estimates", headline=True) or self.main.rows("estimates")[:1]
+        equal = {row["quantity"]: row for row in self.main.rows("estimates", method="equal")}
+        return [
+            row | {"unweighted": row["method"] != "equal" and equal.get(row["quantity"])}
+            for row in rows
+        ]
+
+    @property
+    def notes(self) -> list[Row]:
+        """The headline's skill and coverage, and the notes that bear on the headline."""
+        methods = dict.fromkeys(row["method"] for row in self.answers)
+        notes = [note for method in methods for note in trust(self.main, method)]
+        return notes + [n for n in self.main.rows("notes") if n.get("method", "") in ("", *methods)]
+
+    @property
+    def other_notes(self) -> list[Row]:
+        """The notes on the other methods."""
+        return [note for note in self.main.rows("notes") if note not in self.notes]
+
+    @property
+    def run_counts(self) -> Counter[str]:
+        """How many runs were used, repaired and excluded."""
+        return Counter(row["status"] for row in self.main.rows("runs"))
+
+    @property
+    def remarks(self) -> dict[tuple[str, str, str], list[str]]:
+        """The runs that have a reason, grouped by data set, status and reason."""
+        groups: dict[tuple[str, str, str], list[str]] = {}
+        for row in (row for row in self.main.rows("runs") if row["reason"]):
+            key = row["dataset"], row["status"], row["reason"]
+            groups.setdefault(key, []).append(f"{row['model']} {row['member']}".strip())
+        return dict(sorted(groups.items()))
+
+
+def render(study: Row, results: Result) -> str:
+    """The page for a study's settings and all its rows."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": number,
+        "verdict": verdict,
+        "base64": lambda data: base64.b64encode(data).decode(),
+    }
+    sections = [
+        _section(f"analysis-{index}", name, settings, results)
+        for index, (name, settings) in enumerate(study["analyses"].items(), 1)
+    ]
+    return environment.get_template("report.html.jinja").render(
+        study=study,
+        sections=sections,
+        style=Path(__file__).with_name("report.css").read_text(encoding="utf-8"),
+        caveats=" ".join(
+            row["inputs"] for table in ("estimates", "published") for row in results.rows(table)
+        ),
+        shared_errors=SHARED_ERRORS if results.rows("skill") else "",
+        settings=yaml.safe_dump(
+            study, sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        citations=sorted({row["reference"] for row in results.rows("citations")}),
+    )
+
+
+def _section(anchor: str, name: str, settings: Row, results: Result) -> Section:
+    main = Result(
+        {table: results.rows(table, analysis=name, variant="") for table in results.tables}
+    )
+    skill = {(row["variant"], row["method"]): row for row in results.rows("skill", analysis=name)}
+    variants = [
+        row | {"skill": skill.get((row["variant"], row["method"]))}
+        for row in results.rows("estimates", analysis=name, headline=True)
+    ]
+    varied = any(row["variant"] for row in variants)
+    return Section(
+        anchor, settings["title"] or name, settings["description"], main, variants * varied
+    )

@@ -1,0 +1,49 @@
+"""How far a result can be trusted, in plain words."""
+
+from climweigh.core.result import Result
+from climweigh.core.types import Row
+
+OVERCONFIDENT = 0.85  # a 5-95% range that holds fewer truths than this
+SHARED_ERRORS = (
+    "The perfect-model test compares models with each other, so an error that all models share is "
+    "invisible to it."
+)
+
+
+def verdict(skill: Row) -> str:
+    """A few words on one method's row of `skill.csv`."""
+    words = (
+        []
+        if skill["method"] == "equal"
+        else ["skilful" if _skilful(skill) else "no demonstrable skill"]
+    )
+    return ", ".join(words + ["overconfident"] * (skill["coverage90"] < OVERCONFIDENT))
+
+
+def trust(results: Result, method: str) -> list[Row]:
+    """Notes on one method: its skill and coverage, or why it could not be tested."""
+    notes = Result()
+    for row in results.rows("untested", method=method):
+        notes.note(f"{method} could not be tested: {row['reason']}.", level="warning")
+    for skill in results.rows("skill", method=method):
+        gain = (
+            f"{skill['crpss']:+.2f} (5–95%: {skill['crpss_p05']:+.2f} to {skill['crpss_p95']:+.2f})"
+        )
+        test = f"with each {skill['leave_out']} withheld in turn, its CRPSS is {gain}"
+        if method != "equal" and _skilful(skill):
+            notes.note(f"{method} has skill: {test}.")
+        elif method != "equal":
+            notes.note(
+                f"{method} has no demonstrable skill: {test}. Prefer the unweighted range.",
+                level="warning",
+            )
+        held = f"The 5–95% range of {method} held {skill['coverage90']:.0%} of the withheld truths"
+        if skill["coverage90"] < OVERCONFIDENT:
+            notes.note(f"{held}, not 90%: it is overconfident.", level="warning")
+        else:
+            notes.note(f"{held}.")
+    return notes.rows("notes")
+
+
+def _skilful(skill: Row) -> bool:
+    return bool(skill["crpss_p05"] > 0)
