@@ -1,0 +1,101 @@
+"""`climweigh constrain`: every method and its skill on one table, by the workflow's own code."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from climweigh.constraint.cross_validate import cross_validate
+from climweigh.constraint.estimate import estimate
+from climweigh.constraint.settings import Constraint
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.result import Result
+from climweigh.core.types import Row
+from climweigh.methods.registry import METHODS
+from climweigh.report.tables import COLUMNS, number, to_csv
+from climweigh.report.trust import SHARED_ERRORS, trust, verdict
+from climweigh.sources.text.numbers import NUMBER, PLAIN
+from climweigh.study.data import read_data
+from climweigh.study.load import load_study
+
+
+def main(
+    table: str,
+    target: str,
+    observed: list[str],
+    method: list[str] | None,
+    leave_out: str,
+    csv: bool,
+) -> None:
+    """Print a row per method; notes go to standard error."""
+    if not Path(table).exists():
+        raise ClimweighError(f"There is no file {table}. Check the path.")
+    for name in set(method or ()) - set(METHODS):
+        raise ClimweighError(f"There is no method '{name}'. {suggest(name, METHODS)}")
+    result = Result()
+    values = _observed(observed, result)
+    analysis = {
+        "ensemble": table,
+        "predictors": list(values),
+        "target": target,
+        "observed": values,
+        "methods": method or list(METHODS),
+        "validation": {"leave_out": leave_out},
+    }
+    content = {"ensembles": {table: {"table": Path(table)}}, "analyses": {"constrain": analysis}}
+    (variant,) = load_study(Path("arguments"), content).variants["constrain"]
+    data = replace(read_data(variant), main=False)
+    for step in (estimate, cross_validate):
+        result.merge(step(cast(Constraint, variant.analysis), data), analysis=Path(table).stem)
+    skill = {row["method"]: row for row in result.rows("skill")}
+    rows = [row | skill.get(row["method"], {}) for row in result.rows("estimates")]
+    columns = list(dict.fromkeys(COLUMNS["estimates"] + COLUMNS["skill"]))
+    print(to_csv(rows, columns) if csv else _text(rows), end="", flush=True)
+    print(*_notes(result), sep="\n", file=sys.stderr)
+
+
+def _observed(arguments: list[str], result: Result) -> dict[str, Row]:
+    values: dict[str, Row] = {}
+    for argument in arguments:
+        column, _, text = argument.rpartition("=")
+        parts = [part.strip().replace(",", ".") for part in text.translate(PLAIN).split(":")]
+        if not column or len(parts) > 2 or not all(map(NUMBER.fullmatch, parts)):
+            raise ClimweighError(
+                f"--observed {argument} should read COL=VALUE:SD, as in psi=0.13:0.02."
+            )
+        if column in values:
+            raise ClimweighError(f"--observed names '{column}' twice. Give it once.")
+        value, sd = [*map(float, parts), 0.0][:2]
+        if sd < 0:
+            raise ClimweighError(f"--observed {argument}: a standard deviation cannot be negative.")
+        if len(parts) == 1:
+            result.note(f"'{column}' is taken as exact. Give its one-sigma error as {argument}:SD.")
+        values[column] = {"value": value, "sd": sd}
+    return values
+
+
+def _text(rows: list[Row]) -> str:
+    lines = [["method", "median", "17–83%", "5–95%", "CRPSS", "its 5–95%", "in 5–95%", ""]]
+    for row in rows:
+        ranges = [
+            f"{number(row[a])} to {number(row[b])}" for a, b in (("p17", "p83"), ("p05", "p95"))
+        ]
+        tested = ["", "", "", "not tested"]
+        if "crpss" in row:
+            spread = f"{row['crpss_p05']:+.2f} to {row['crpss_p95']:+.2f}"
+            tested = [f"{row['crpss']:+.2f}", spread, f"{row['coverage90']:.0%}", verdict(row)]
+        lines.append([row["method"], number(row["p50"]), *ranges, *tested])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    table = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join([f"{rows[0]['quantity']} from {rows[0]['n_models']} models", *table, ""])
+
+
+def _notes(result: Result) -> list[str]:
+    (headline,) = result.rows("estimates", headline=True)
+    notes = [note["text"] for note in trust(result, headline["method"]) + result.rows("notes")]
+    notes += [f"No estimate by {r['method']}: {r['reason']}." for r in result.rows("unsuitable")]
+    notes += [
+        f"{row['model']} {row['member']}".strip() + f" is excluded: {row['reason']}."
+        for row in result.rows("runs", status="excluded")
+    ]
+    return [*notes, SHARED_ERRORS]

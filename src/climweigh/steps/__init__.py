@@ -1,0 +1,1 @@
+"""One module per workflow rule: the only code that knows the results folder."""

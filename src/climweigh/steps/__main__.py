@@ -1,0 +1,27 @@
+"""Run one job: `python -m climweigh.steps JOB_FILE OUTPUT_FOLDER`.
+
+A step is a module with `run(output, **settings) -> Result`. Its folder appears only when whole.
+"""
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+from climweigh.core.errors import ClimweighError
+from climweigh.core.files import atomic
+
+
+def main(job_file: str, output: str) -> None:
+    """Run the step that the job file names."""
+    job = json.loads(Path(job_file).read_text(encoding="utf-8"))
+    try:
+        with atomic(Path(output)) as folder:
+            folder.mkdir()
+            importlib.import_module(job["step"]).run(folder, **job["settings"]).save(folder)
+    except (ClimweighError, OSError) as error:
+        sys.exit(f"climweigh: {error}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,140 @@
+"""From a study to its jobs. Each gets its own settings and nothing else."""
+
+from pathlib import Path
+from typing import Any
+
+from climweigh.core.settings import digest
+from climweigh.diagnostics.selection import Selection
+from climweigh.sources.settings import Collection, Source
+from climweigh.steps.job import Job, pack, slug
+from climweigh.study.load import LoadedStudy
+from climweigh.study.variants import PRESENTATION, Read, Variant
+
+LABELLING = {"families", "inputs"}  # settings of a source that change nothing that is read
+
+
+class Plan:
+    """The jobs of one study, by rule and name."""
+
+    def __init__(self, study: LoadedStudy, root: Path = Path("results")) -> None:
+        self.study = study
+        self.results = root / study.name
+        self.jobs: dict[tuple[str, str], Job] = {}
+        reads = [r for each in study.variants.values() for v in each for r in v.reads.values()]
+        self._fetch = self._plan_fetch(reads)
+        analyses = {name: self._plan_analysis(name, each) for name, each in study.variants.items()}
+        optional = {t for analysis in study.settings.analyses.values() for t in analysis.tables}
+        if reads:
+            optional |= {"diagnostics", "runs"}
+        if any(analysis.published for analysis in study.settings.analyses.values()):
+            optional.add("published")
+        self.tables = ["estimates", *sorted(optional)]
+        self._plan_results(analyses)
+
+    def _add(self, rule: str, name: str, settings: dict[str, Any], **rest: Any) -> Job:
+        return self.jobs.setdefault((rule, name), Job(self.results, rule, name, settings, **rest))
+
+    def _plan_fetch(self, reads: list[Read]) -> Job:
+        wanted = {
+            _key(read.source, selection): (read.source, selection)
+            for read in reads
+            if isinstance(read.source, Collection)
+            for selection in read.diagnostic.selections()
+        }
+        series = [_series(*wanted[key]) for key in sorted(wanted)]
+        readers = tuple(source.reader for source, _ in wanted.values())
+        return self._add("fetch", "all", {"series": series}, modules=readers)
+
+    def _plan_reduce(self, read: Read, selection: Selection) -> list[Job]:
+        """The jobs whose results together hold one series of one data set."""
+        source = read.source
+        job = self._add(
+            "reduce",
+            f"{slug(read.dataset)}-{_key(source, selection)}",
+            _series(source, selection),
+            modules=(source.reader,),
+            files=tuple(source.paths()),
+        )
+        return [job]
+
+    def _plan_diagnose(self, name: str, variants: list[Variant]) -> Job:
+        reads, needs = {}, []
+        for read in (read for variant in variants for read in variant.reads.values()):
+            series = {s.digest(): self._plan_reduce(read, s) for s in read.diagnostic.selections()}
+            needs += [job for jobs in series.values() for job in jobs]
+            reads[read.key] = {
+                "source": pack(read.source),
+                "diagnostic": pack(read.diagnostic),
+                "series": {key: [job.output for job in jobs] for key, jobs in series.items()},
+            }
+        return self._add("diagnose", slug(name), {"reads": reads}, needs=needs)
+
+    def _plan_analysis(self, name: str, variants: list[Variant]) -> dict[str, Job]:
+        analysis = variants[0].analysis
+        needs = [self._plan_diagnose(name, variants)] if any(v.reads for v in variants) else []
+        settings = {
+            "name": name,
+            "diagnostics": needs[0].output if needs else None,
+            "variants": [
+                {
+                    "label": variant.label,
+                    "analysis": pack(variant.analysis, PRESENTATION),
+                    "reads": [[*use, read.key] for use, read in variant.reads.items()],
+                }
+                for variant in variants
+            ],
+        }
+        files = tuple(path for variant in variants for path in variant.analysis.paths())
+        jobs = {
+            rule: self._add(
+                rule,
+                slug(name),
+                {**settings, "function": function},
+                needs=needs,
+                modules=(function.partition(":")[0], type(analysis).__module__),
+                files=files,
+            )
+            for rule, function in analysis.steps.items()
+        }
+        painter = f"climweigh.figures.{analysis.kind.replace('-', '_')}"
+        drawing = {
+            "results": [job.output for job in jobs.values()],
+            "painter": painter,
+            "context": [one.model_dump() for one in analysis.published if one.label],
+            "dpi": self.study.settings.figures.dpi,
+        }
+        plot = self._add("plot", slug(name), drawing, needs=list(jobs.values()), modules=(painter,))
+        return jobs | {"plot": plot}
+
+    def _plan_results(self, analyses: dict[str, dict[str, Job]]) -> None:
+        computed = [
+            job for jobs in analyses.values() for job in jobs.values() if job.rule != "plot"
+        ]
+        study = self.study.settings.model_dump(mode="json")
+        settings = {
+            "study": study,
+            "results": [job.output for job in (self._fetch, *computed)],
+            "tables": self.tables,
+            "folder": str(self.results),
+        }
+        files = tuple(dict.fromkeys(path for job in self.jobs.values() for path in job.files))
+        settings["files"] = [str(path) for path in files]
+        tabulate = self._add(
+            "tabulate", "all", settings, needs=[self._fetch, *computed], files=files
+        )
+        plots = {name: jobs["plot"] for name, jobs in analyses.items()}
+        settings = {
+            "study": {**study, "title": study["title"] or self.study.name},
+            "tables": tabulate.output,
+            "plots": {name: job.output for name, job in plots.items()},
+            "folder": str(self.results),
+        }
+        self._add("report", "all", settings, needs=[tabulate, *plots.values()])
+
+
+def _series(source: Source, selection: Selection) -> dict[str, Any]:
+    return {"source": pack(source, LABELLING), "selection": pack(selection)}
+
+
+def _key(source: Source, selection: Selection) -> str:
+    return digest(_series(source, selection))

@@ -1,0 +1,27 @@
+"""Collect the figures, and write the report."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from climweigh.core.files import atomic, write_text
+from climweigh.core.result import Result
+from climweigh.report.page import render
+
+
+def run(
+    output: Path, study: dict[str, Any], tables: str, plots: dict[str, str], folder: str
+) -> Result:
+    """Write `figures/` and `report.html`."""
+    gathered = Result.load(Path(tables), arrays=False)
+    with atomic(Path(folder, "figures")) as figures:
+        figures.mkdir()
+        for analysis, drawn in plots.items():
+            for row in Result.load(Path(drawn), arrays=False).rows("figures"):
+                stem = f"{Path(drawn).name}-{row['name']}"
+                for suffix in ("png", "pdf"):
+                    shutil.copyfile(f"{drawn}/{row['name']}.{suffix}", figures / f"{stem}.{suffix}")
+                image = Path(drawn, f"{row['name']}.png").read_bytes()
+                gathered.add("figures", {**row, "analysis": analysis, "stem": stem, "png": image})
+    write_text(Path(folder, "report.html"), render(study, gathered))
+    return Result()

@@ -1,0 +1,49 @@
+"""Calling an analysis's function once for each variant."""
+
+import pkgutil
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from climweigh.core.analysis import Analysis, Data
+from climweigh.core.errors import ClimweighError, join_notes
+from climweigh.core.result import Result, SavedArrays
+from climweigh.steps.job import unpack
+
+
+def run_variants(
+    name: str,
+    function: str,
+    diagnostics: str | None,
+    variants: list[dict[str, Any]],
+    finish: Callable[[Result, Analysis, Data], None] | None = None,
+) -> Result:
+    """All variants' rows, labelled by analysis and variant, and the main setting's arrays."""
+    folder = Path(diagnostics or "")
+    saved = Result.load(folder, arrays=False) if diagnostics else Result()
+    reasons = {row["key"]: row["reason"] for row in saved.rows("missing")}
+    read = cache(SavedArrays(folder).__getitem__)
+    merged = Result()
+    for variant in variants:
+        analysis, label = unpack(variant["analysis"]), variant["label"]
+        keys = {(dataset, diagnostic): key for dataset, diagnostic, key in variant["reads"]}
+        found = {use: read(key) for use, key in keys.items() if key not in reasons}
+        missing = {use: reasons[key] for use, key in keys.items() if key in reasons}
+        data = Data(found, missing, main=not label)
+        try:
+            result = pkgutil.resolve_name(function)(analysis, data)
+        except ClimweighError as error:
+            where = f"Analysis '{name}'" + (f", variant {label}" if label else "")
+            raise ClimweighError(f"{where}: {error}") from None
+        if finish:
+            finish(result, analysis, data)
+        caveats = [analysis.inputs, data.caveats()]
+        for row in (
+            row for table in ("estimates", "evidence", "skill") for row in result.rows(table)
+        ):
+            row["inputs"] = join_notes(row.get("inputs", ""), *caveats)
+        merged.merge(
+            Result(result.tables, {} if label else result.arrays), analysis=name, variant=label
+        )
+    return merged

@@ -1,0 +1,1 @@
+"""The study file, composed from the settings that each package below owns."""

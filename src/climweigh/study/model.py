@@ -1,0 +1,49 @@
+"""The study file as a whole."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Self, Union
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from climweigh.core.analysis import Analysis
+from climweigh.core.settings import Settings
+from climweigh.diagnostics.settings import AnyDiagnostic
+from climweigh.sources.settings import AnySource
+from climweigh.study.kinds import KINDS
+
+
+def _constraint_by_default(analysis: Any) -> Any:
+    return {"kind": "constraint", **analysis} if isinstance(analysis, dict) else analysis
+
+
+if TYPE_CHECKING:
+    AnyAnalysis = Analysis
+else:
+    AnyAnalysis = Annotated[
+        Union[KINDS],  # noqa: UP007
+        Field(discriminator="kind"),
+        BeforeValidator(_constraint_by_default),
+    ]
+
+
+class Figures(Settings):
+    """How figures are saved."""
+
+    dpi: int = Field(200, ge=50, le=1200, description="Of the PNG files.")
+
+
+class Study(Settings):
+    """Data, diagnostics of them, and analyses of those."""
+
+    title: str = Field("", description="The report's heading; default the file's name.")
+    description: str = Field("", description="A paragraph for the report.")
+    ensembles: dict[str, AnySource] = Field({}, description="Model runs, by a name of your choice.")
+    observations: dict[str, AnySource] = Field({}, description="Observed products, by name.")
+    diagnostics: dict[str, AnyDiagnostic] = Field({}, description="What is computed from them.")
+    analyses: dict[str, AnyAnalysis] = Field(min_length=1, description="The questions, by name.")
+    figures: Figures = Figures()
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        for name in self.ensembles.keys() & self.observations.keys():
+            raise ValueError(f"'{name}' names both an ensemble and an observation. Rename one.")
+        return self

@@ -1,0 +1,106 @@
+"""`vary`: an analysis over alternative settings, and what each alternative reads."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from climweigh.core.analysis import Analysis, Use
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.settings import digest
+from climweigh.diagnostics.settings import Diagnostic, Value
+from climweigh.sources.settings import RunTable, Source
+from climweigh.study.model import Study
+
+MOST_VARIANTS = 1000  # of one analysis
+SHARED = ("ensembles", "observations", "diagnostics")
+#: Settings that change how an analysis is presented, but none of its numbers.
+PRESENTATION = {"title", "description", "published", "vary", "vary_together", "variants"}
+
+
+@dataclass(frozen=True)
+class Read:
+    """One diagnostic of one data set."""
+
+    dataset: str
+    source: Source
+    diagnostic: Diagnostic
+
+    @property
+    def key(self) -> str:
+        """A name that reads with the same result share."""
+        return digest([self.source.digest(), self.diagnostic.digest()])
+
+
+@dataclass(frozen=True)
+class Variant:
+    """An analysis under one choice of settings."""
+
+    label: str  #: empty for the main setting
+    analysis: Analysis
+    reads: dict[Use, Read]
+
+
+def alternatives(analysis: Analysis) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each variant's label, and its changes by dotted path."""
+    choices = [[(path, value) for value in values] for path, values in analysis.vary.items()]
+    together = analysis.vary_together and bool(choices)
+    count = (math.prod if together else sum)(map(len, choices)) + len(analysis.variants)
+    if count > MOST_VARIANTS:
+        raise ClimweighError(
+            f"{count:,} variants are over the limit of {MOST_VARIANTS:,}. Vary less."
+        )
+    for changes in product(*choices) if together else ([one] for each in choices for one in each):
+        yield "; ".join(f"{path}={_show(value)}" for path, value in changes), dict(changes)
+    yield from analysis.variants.items()
+
+
+def changed(study: Study, name: str, changes: dict[str, Any]) -> dict[str, Any]:
+    """The content of a study that holds only this analysis, with the changes made."""
+    content = study.model_dump(include=set(SHARED), exclude_unset=True)
+    analysis = study.analyses[name].model_dump(exclude=PRESENTATION)
+    for path, value in changes.items():
+        *parents, last = path.removeprefix(f"analyses.{name}.").split(".")
+        node = analysis
+        if parents and parents[0] in SHARED:
+            node, entry = content.setdefault(parents[0], {}), [*parents, last][1]
+            if entry not in node:
+                raise ClimweighError(f"{parents[0]} has no '{entry}'. {suggest(entry, node)}")
+            parents = parents[1:]
+        for key in parents:
+            if node.get(key) is None:
+                node[key] = {}
+            if not isinstance(node := node[key], dict):
+                raise ClimweighError(f"'{key}' has no settings inside it. Vary it as a whole.")
+        node[last] = value
+    return content | {"analyses": {name: analysis}}
+
+
+def resolve(study: Study, name: str, label: str = "") -> Variant:
+    """Look up the data sets and diagnostics that an analysis names."""
+    analysis, datasets = study.analyses[name], study.ensembles | study.observations
+    tabular = any(isinstance(datasets.get(dataset), RunTable) for dataset, _ in analysis.uses())
+    reads = {}
+    for dataset, key in analysis.uses():
+        if key not in study.diagnostics and not tabular:
+            raise ClimweighError(
+                f"no diagnostic is named '{key}'. {suggest(key, study.diagnostics)}"
+            )
+        diagnostic = study.diagnostics.get(key) or Value(variable=key)
+        if dataset in study.observations and diagnostic.source:
+            continue
+        origin = diagnostic.source or dataset
+        if origin not in datasets:
+            raise ClimweighError(f"no data set is named '{origin}'. {suggest(origin, datasets)}")
+        reads[dataset, key] = Read(origin, datasets[origin], diagnostic)
+    return Variant(label, analysis, reads)
+
+
+def _show(value: object) -> str:
+    if isinstance(value, list) and len(value) == 2 and all(isinstance(x, int) for x in value):
+        return f"{value[0]}-{value[1]}"
+    if isinstance(value, list):
+        return "+".join(map(_show, value))
+    return value if isinstance(value, str) else json.dumps(value, default=str).replace('"', "")
