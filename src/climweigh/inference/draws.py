@@ -1,17 +1,26 @@
 """Evenly spread draws, for integrating over a few uncertain quantities without random noise."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
+import scipy
 
 from climweigh.core.distribution import levels, standard_quantiles
 from climweigh.core.types import Array
 
 
-def even_draws(count: int, dofs: list[float]) -> Array:
+def even_draws(count: int, dofs: Sequence[float]) -> Array:
     """(len(dofs), count) independent standard draws: Student's t, or normal for infinite `dof`.
 
     The points are Roberts' low-discrepancy sequence. In a few dimensions, 2^16 of them give
-    quantiles to about 0.001 standard deviations.
+    quantiles to about 0.001 standard deviations. The array is shared, and so cannot be changed.
     """
+    return _even_draws(count, tuple(dofs))
+
+
+@lru_cache(maxsize=4)
+def _even_draws(count: int, dofs: tuple[float, ...]) -> Array:
     root = 2.0
     for _ in range(60):  # the positive root of x^(d+1) = x + 1
         root = (1 + root) ** (1 / (len(dofs) + 1))
@@ -19,4 +28,28 @@ def even_draws(count: int, dofs: list[float]) -> Array:
     uniform = (0.5 + np.outer(steps, np.arange(count))) % 1
     table = levels(4097)
     rows = zip(uniform, dofs, strict=True)
-    return np.stack([np.interp(row, table, standard_quantiles(table, dof)) for row, dof in rows])
+    draws = np.stack([np.interp(row, table, standard_quantiles(table, dof)) for row, dof in rows])
+    draws.flags.writeable = False
+    return draws
+
+
+def student_scales(normal: Array, dof: float) -> Array:
+    """sqrt(dof / chi^2) from standard normal values. Times another normal, it is Student's t."""
+    if np.isinf(dof):
+        return np.ones_like(normal)
+    table = np.linspace(-6, 6, 241)
+    chi_squared = np.maximum(scipy.special.chdtri(dof, scipy.special.ndtr(table)), 1e-100)
+    return np.asarray(np.exp(np.interp(normal, table, np.log(dof / chi_squared) / 2)))
+
+
+def scale_mixture(dofs: Sequence[float]) -> tuple[Array, Array]:
+    """Student's t as a mixture of normals: their SDs (node, len(dofs)), and their log weights.
+
+    >>> scales, log_weights = scale_mixture([6])
+    >>> round(float(np.exp(log_weights) @ scales[:, 0] ** 2), 3)  # the variance, 6 / (6 - 2)
+    1.5
+    """
+    nodes = np.zeros(1) if np.isinf(dofs).all() else np.linspace(-6, 6, 41)
+    weights = np.exp(-(nodes**2) / 2)
+    scales = np.stack([student_scales(nodes, dof) for dof in dofs], axis=-1)
+    return scales, np.log(weights / weights.sum())

@@ -1,0 +1,181 @@
+"""The Bayesian regression of Renoult et al. 2020, in which the target predicts the observable.
+
+    x = a y + b + N(0, sigma)
+
+is fitted to the models, and the real world obeys the same law. The priors on a and b are normal, so
+they are integrated out exactly, and the half-Cauchy sigma by quadrature. What remains is the
+likelihood of the target y given an observed x. The observation never enters the fit.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike
+from pydantic import Field, PositiveFloat
+
+from climweigh.core.errors import Unsuitable
+from climweigh.core.settings import Settings
+from climweigh.core.types import Array
+from climweigh.inference.draws import scale_mixture
+from climweigh.inference.likelihood import log_normal
+
+VAGUE = 2.5  # the default priors' width, in SDs of the observable (per SD of the target)
+NODES = 24  # of the quadrature over sigma
+
+
+class Normal(Settings):
+    """A normal prior."""
+
+    mean: float = Field(description="Its centre.")
+    sd: PositiveFloat = Field(description="Its standard deviation.")
+
+
+class Coefficients(Settings):
+    """Priors on x = a y + b + N(0, sigma). The defaults depend on neither units nor origins."""
+
+    slope: Normal | None = Field(None, description=f"On a. Default: 0 ± {VAGUE} SD(x) / SD(y).")
+    intercept: Normal | None = Field(
+        None, description=f"On b. Default: the line is mean(x) ± {VAGUE} SD(x) at mean(y)."
+    )
+    scatter: PositiveFloat | None = Field(
+        None, description="The scale of the half-Cauchy prior on sigma. Default: SD(x)."
+    )
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The posterior of the line x = level + rise (y - centre) / spread, at each node of sigma.
+
+    Arrays are (node,), or (node, cell) if the target has cells.
+
+    >>> line = Regression.fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.0, 8.1, 9.9])
+    >>> grid = np.linspace(0, 6, 61)
+    >>> float(grid[line.log_likelihood(grid, 7.0, error=0.2).argmax()])
+    3.5
+    """
+
+    centre: Array
+    spread: Array
+    log_weight: Array
+    sigma: Array
+    rise: Array
+    level: Array
+    covariance: tuple[Array, Array, Array]  #: of (rise, rise), (rise, level) and (level, level)
+
+    @classmethod
+    def fit(
+        cls, target: ArrayLike, observable: ArrayLike, priors: Coefficients | None = None
+    ) -> "Regression":
+        """From each model's target, (model,) or (model, cell), and observable, (model,)."""
+        y, x = np.asarray(target, float), np.asarray(observable, float)
+        if len(x) < 3:
+            raise Unsuitable(f"the regression needs 3 models or more, and has {len(x)}")
+        if x.std() <= 1e-12 * abs(x.mean()):
+            raise Unsuitable("a predictor is constant across models")
+        sample = _Sample(y, x, priors or Coefficients())
+        # A coarse pass finds where sigma has any probability; the nodes are then put there.
+        coarse = np.add.outer(np.linspace(-3, 9, 49), np.log(sample.squares / len(x)) / 2)
+        held = sample.given(np.exp(coarse)).log_weight > -14
+        low, high = np.where(held, coarse, np.inf).min(0), np.where(held, coarse, -np.inf).max(0)
+        return sample.given(np.exp(np.linspace(low - 0.25, high + 0.25, NODES)))
+
+    def means(self) -> dict[str, Array]:
+        """The posterior means of a, b and sigma."""
+        slope = self.rise / self.spread
+        each = {"slope": slope, "intercept": self.level - slope * self.centre, "sigma": self.sigma}
+        return {name: (np.exp(self.log_weight) * one).sum(axis=0) for name, one in each.items()}
+
+    def log_likelihood(
+        self,
+        target: ArrayLike,
+        observed: float,
+        *,
+        error: float = 0.0,
+        dof: float = np.inf,
+        inadequacy: ArrayLike = 0.0,
+    ) -> Array:
+        """The log density of the observation at each value of `target` (any cells last).
+
+        `error` is the SD of the measurement, or its scale if `dof` makes it Student's t.
+        `inadequacy` is the SD of whatever else sets the real world apart from the models' line.
+        """
+        log_weight, mean, sd = self._mixture(target, error, dof, inadequacy)
+        return _log_sum(log_weight + log_normal(observed, mean, sd))
+
+    def normal_score(
+        self,
+        target: ArrayLike,
+        observed: float,
+        *,
+        error: float = 0.0,
+        dof: float = np.inf,
+        inadequacy: ArrayLike = 0.0,
+    ) -> Array:
+        """The standard normal value that is as far out as the observation, at each `target`."""
+        log_weight, mean, sd = self._mixture(target, error, dof, inadequacy)
+        z = (observed - mean) / sd
+        side = np.where((np.exp(log_weight) * np.tanh(z)).sum(axis=(0, 1)) > 0, -1, 1)
+        nearer_tail = _log_sum(log_weight + scipy.special.log_ndtr(side * z))
+        return np.asarray(side * scipy.special.ndtri_exp(nearer_tail))
+
+    def _mixture(
+        self, target: ArrayLike, error: float, dof: float, inadequacy: ArrayLike
+    ) -> tuple[Array, Array, Array]:
+        """The observation's distribution: normals on (error's node, sigma's node, ...)."""
+        u = (np.asarray(target, float) - self.centre) / self.spread
+        between = tuple(range(1, 1 + u.ndim - self.centre.ndim))
+        nodes = self.log_weight, self.sigma, self.rise, self.level, *self.covariance
+        log_weight, sigma, rise, level, rr, rl, ll = (np.expand_dims(a, between) for a in nodes)
+        variance = (rr * u + 2 * rl) * u + (ll + sigma**2 + np.square(inadequacy))
+        scales, shares = (a.reshape(-1, *[1] * (u.ndim + 1)) for a in scale_mixture([dof]))
+        return log_weight + shares, level + rise * u, np.sqrt(variance + (error * scales) ** 2)
+
+
+class _Sample:
+    """The models' least-squares line and the priors, both in terms of (rise, level)."""
+
+    def __init__(self, y: Array, x: Array, priors: Coefficients) -> None:
+        self.count, self.centre = len(x), np.asarray(y.mean(axis=0))
+        self.spread = np.where(np.ptp(y, axis=0) > 0, y.std(axis=0), 1.0)
+        self.level, sd = x.mean(), x.std()
+        self.rise = (x - self.level) @ (y - self.centre) / self.spread / self.count
+        self.squares = self.count * np.maximum(sd**2 - self.rise**2, 1e-12 * sd**2)
+        self.scatter = priors.scatter or sd
+        slope, intercept = priors.slope, priors.intercept or Normal(mean=self.level, sd=VAGUE * sd)
+        rise = slope.mean * self.spread if slope else 0.0
+        variance = (slope.sd * self.spread if slope else VAGUE * sd) ** 2
+        lever = self.centre / self.spread if priors.intercept else 0.0  # level = b + lever rise
+        self.misfit = self.rise - rise, self.level - intercept.mean - lever * rise
+        self.prior = variance, lever, intercept.sd**2
+
+    def given(self, sigma: Array) -> Regression:
+        """The posterior at these nodes, which are evenly spaced in log sigma."""
+        noise = sigma**2 / self.count  # of each least-squares coefficient
+        (variance, lever, own), (of_rise, of_level) = self.prior, self.misfit
+        rr, rl, ll = variance + noise, lever * variance, own + lever**2 * variance + noise
+        determinant = rr * (own + noise) + noise * lever**2 * variance
+        pull_rise = (ll * of_rise - rl * of_level) / determinant
+        pull_level = (rr * of_level - rl * of_rise) / determinant
+        log = (
+            (3 - self.count) * np.log(sigma)
+            - np.log1p((sigma / self.scatter) ** 2)
+            - (self.squares / sigma**2 + np.log(determinant)) / 2
+            - (of_rise * pull_rise + of_level * pull_level) / 2
+        )
+        shrink = noise**2 / determinant
+        return Regression(
+            self.centre,
+            self.spread,
+            log - _log_sum(log[None]),
+            sigma,
+            self.rise - noise * pull_rise,
+            self.level - noise * pull_level,
+            (noise - shrink * ll, shrink * rl, noise - shrink * rr),
+        )
+
+
+def _log_sum(logs: Array) -> Array:
+    """Over the first two axes. Several times quicker than scipy's `logsumexp` at these sizes."""
+    peak = logs.max(axis=(0, 1))
+    return np.asarray(peak + np.log(np.exp(logs - peak).sum(axis=(0, 1))))
