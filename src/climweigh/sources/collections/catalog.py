@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 SSPS = ("ssp126", "ssp245", "ssp370", "ssp585")
 IGCC = "Indicators of Global Climate Change, v2025.06.11, doi:10.5281/zenodo.7883757"
+ATLAS = "Iturbide et al. 2022, doi:10.1038/s41597-022-01739-y (CC BY 4.0)"
 CMIP = "the World Climate Research Programme, the CMIP modelling groups and ESGF"
 
 
@@ -25,6 +26,16 @@ def _indicator(name: str, units: str, citation: str, **columns: str) -> Entry:
     return Entry("indicators", citation, options={"name": name, "units": units, **columns})
 
 
+def _regions(generation: str, *scenarios: str) -> Entry:
+    citation = f"{generation} regional means of the IPCC AR6 Atlas: {ATLAS}; {CMIP}"
+    return Entry("atlas", citation, scenarios, {"generation": generation})
+
+
+def _uhh(name: str, product: str) -> Entry:
+    citation = "UHH sea-ice area, v2019: Notz, Doerr and Kern, University of Hamburg (CC BY 4.0)"
+    return Entry("observed_ice", citation, options={"name": f"UHH {name}", "product": product})
+
+
 CATALOG = {
     "cmip5-global": Entry(
         "cmip5",
@@ -36,6 +47,14 @@ CATALOG = {
         f"CMIP6 global means: Fredriksen et al. 2023, doi:10.1029/2023GL102916; {CMIP}",
         SSPS,
     ),
+    "cmip6-ice": Entry(
+        "cmip6_ice",
+        "CMIP6 sea-ice area: Fox-Kemper et al. 2021 (IPCC AR6 WG1, chapter 9), "
+        f"doi:10.5281/zenodo.5217365; Notz and SIMIP Community 2020; {CMIP}",
+        ("ssp126", "ssp585"),
+    ),
+    "cmip5-regions": _regions("CMIP5", "rcp45"),
+    "cmip6-regions": _regions("CMIP6", "ssp126", "ssp245", "ssp585"),
     "schlund2020": Entry(
         "sensitivities", "ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020"
     ),
@@ -49,6 +68,19 @@ CATALOG = {
     "gistemp": _record("GISTEMP v4", "Lenssen et al. 2019", column="J-D"),
     "noaaglobaltemp": _record("NOAAGlobalTemp v6", "Huang et al. 2022"),
     "berkeley": _record("Berkeley Earth", "Rohde and Hausfather 2020 (CC BY-NC 4.0)"),
+    "w5e5": Entry(
+        "atlas",
+        f"W5E5, doi:10.5880/PIK.2019.023, as regional means of the IPCC AR6 Atlas: {ATLAS}",
+        options={"name": "W5E5"},
+    ),
+    "uhh-osisaf": _uhh("OSI SAF", "osisaf"),
+    "uhh-nsidc-nt": _uhh("NASA Team", "nsidc_nt"),
+    "uhh-nsidc-bt": _uhh("Bootstrap", "nsidc_bt"),
+    "nsidc-index": Entry(
+        "observed_ice",
+        "NSIDC Sea Ice Index v4: Fetterer et al., G02135",
+        options={"name": "NSIDC Sea Ice Index"},
+    ),
     "igcc-temperature": _indicator("IGCC temperature", "K", IGCC, tas="GMST"),
     "igcc-forcing": _indicator("IGCC forcing", "W m-2", IGCC),
     "igcc-forcing-p05": _indicator("IGCC forcing, 5%", "W m-2", IGCC),

@@ -1,6 +1,7 @@
 """The collections' files by name, and the faults in them that their values cannot show."""
 
 import csv
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import exclude, remark
+from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.download import Remote
 
 
@@ -22,6 +24,14 @@ def pinned(name: str) -> Remote:
     """The address and checksum of a named file."""
     row = next(row for row in packaged_table("files.csv") if row["name"] == name)
     return Remote(row["address"], row["sha256"])
+
+
+def require_held(name: str, variable: str, experiment: str | None, held: Iterable[str]) -> None:
+    """Refuse a variable that a collection lacks, or an experiment other than the historical."""
+    if variable not in held:
+        raise NotProvided(f"{name} has no '{variable}'. {suggest(variable, held)}")
+    if experiment not in (None, "historical"):
+        raise NotProvided(f"{name} is observed, so it has no '{experiment}'.")
 
 
 def apply_errata(ensemble: xr.DataArray, checksums: list[str]) -> xr.DataArray:

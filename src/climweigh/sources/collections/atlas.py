@@ -1,0 +1,117 @@
+"""Monthly temperature of the 58 IPCC AR6 reference regions, land and sea (Iturbide et al. 2022).
+
+There is one CSV file per run, and one member per model. `atlas_regions.csv` holds each region's
+area in million km2, computed from its polygon (version 4) on a sphere of radius 6371 km.
+"""
+
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from climweigh.core.ensemble import exclude, run_coordinates
+from climweigh.core.errors import NotProvided, suggest
+from climweigh.sources.collections.catalog import CATALOG
+from climweigh.sources.collections.pinned import packaged_table, pinned, require_held
+from climweigh.sources.download import Remote, fetch
+from climweigh.sources.experiments import pairing_faults
+from climweigh.sources.members import Run, not_chosen
+from climweigh.sources.settings import Collection
+
+REPOSITORY = "traupach/warming_levels/96313bef3c8fb91be1429d457807e44049753eb3/data"
+NAMES = {
+    "CMIP5": "CMIP5_{model}_{member}_{experiment}.csv",
+    "CMIP6": "CMIP6_{model}_{experiment}_{member}.csv",
+}
+FREEZING = 273.15  # K
+STAND_IN = "#Stand-in"  # how a file begins that a mirror holds in place of the real one
+
+
+def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
+    """The observed file, or those of the chosen runs alone."""
+    generation = CATALOG[source.collection].options.get("generation")
+    if generation is None:
+        require_held(source.collection, variable, experiment, ["tas"])
+        return [pinned(source.collection)]
+    require_held(source.collection, variable, None, ["tas"])
+    experiments = source.experiments(experiment)
+    chosen = [run for run, fault in _runs(source, generation, experiments).items() if not fault]
+    return [_files(generation, name)[run] for name in experiments for run in chosen]
+
+
+def read(source: Collection, variable: str, experiment: str | None) -> xr.DataArray:
+    """(run, year, month, cell) in K; by default the historical runs joined to the scenario."""
+    wanted = downloads(source, variable, experiment)
+    paths = dict(zip(wanted, fetch(wanted), strict=True))
+    options = CATALOG[source.collection].options
+    if "generation" not in options:
+        return _observed(options["name"], *paths.values())
+    generation, experiments = options["generation"], source.experiments(experiment)
+    runs = _runs(source, generation, experiments)
+    labels = [{"model": model, "member": member} for model, member in runs]
+    files = [
+        [] if fault else [paths[_files(generation, name)[run]] for name in experiments]
+        for run, fault in runs.items()
+    ]
+    return exclude(_ensemble(labels, files), list(runs.values()))
+
+
+def _observed(name: str, path: Path) -> xr.DataArray:
+    record = _ensemble([{"model": name}], [[path]])
+    if path.read_bytes().startswith(STAND_IN.encode()):
+        record.attrs["inputs"] = f"model-transcribed stand-in for {name}"
+    return record
+
+
+@cache
+def _files(generation: str, experiment: str) -> dict[Run, Remote]:
+    rows = [row for row in packaged_table("atlas_files.csv") if row["generation"] == generation]
+    known = sorted({row["experiment"] for row in rows})
+    if experiment not in known:
+        raise NotProvided(
+            f"{generation.lower()}-regions has no '{experiment}'. {suggest(experiment, known)}"
+        )
+    pattern = f"{REPOSITORY}/{generation}_tas_landsea/{NAMES[generation]}"
+    return {
+        (row["model"], row["member"]): Remote(pattern.format_map(row), row["sha256"])
+        for row in rows
+        if row["experiment"] == experiment
+    }
+
+
+def _runs(source: Collection, generation: str, experiments: list[str]) -> dict[Run, str]:
+    """Every run of the experiments, with the reason if it is not to be read."""
+    faults = pairing_faults({name: list(_files(generation, name)) for name in experiments})
+    return faults | not_chosen([run for run, fault in faults.items() if not fault], source)
+
+
+def _ensemble(labels: list[dict[str, str]], files: list[list[Path]]) -> xr.DataArray:
+    """Each run's files, which do not overlap, as one. Months and regions that they lack are NaN."""
+    areas = {row["region"]: float(row["area"]) for row in packaged_table("atlas_regions.csv")}
+    read_one = partial(pd.read_csv, comment="#", index_col="date")
+    tables = {
+        run: pd.concat(map(read_one, paths)).reindex(columns=list(areas))
+        for run, paths in enumerate(files)
+        if paths
+    }
+    months = {run: table.index.to_numpy("datetime64[M]") for run, table in tables.items()}
+    known = np.concatenate(list(months.values()) or [np.zeros(1, "datetime64[M]")]).astype(int)
+    first, last = known.min() // 12, known.max() // 12  # years from 1970
+    values = np.full((len(labels), 12 * (last - first + 1), len(areas)), np.nan)
+    for run, table in tables.items():
+        values[run, months[run].astype(int) - 12 * first] = table.to_numpy(float) + FREEZING
+    coords = {
+        **run_coordinates(labels),
+        "year": 1970 + np.arange(first, last + 1),
+        "month": np.arange(1, 13),
+        "cell": list(areas),
+        "area": ("cell", list(areas.values())),
+    }
+    return xr.DataArray(
+        values.reshape(len(labels), -1, 12, len(areas)),
+        coords,
+        ("run", "year", "month", "cell"),
+        attrs={"units": "K", "anomaly": 0},
+    )
