@@ -52,6 +52,12 @@ class Prior(Settings):
         lower = -math.inf if self.lower is None else self.lower
         return lower, math.inf if self.upper is None else self.upper
 
+    @property
+    def support(self) -> tuple[float, float]:
+        """Where the density ends, by a cut or by the distribution's own nature."""
+        low, high = self._truncated()[0].support() if self.proper else self.cuts
+        return max(float(low), self.cuts[0]), min(float(high), self.cuts[1])
+
     def log_density(self, x: ArrayLike) -> Array:
         """The log density, normalised over the truncated range."""
         x = np.asarray(x, float)

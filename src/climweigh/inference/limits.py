@@ -1,0 +1,128 @@
+"""Whether a posterior's bounds come from the evidence, or from where its prior or grid ends.
+
+The density near each end is continued as a power of the distance from the median, until that
+distance has doubled. A percentile depends on the end if this would move it by more than 1% of the
+5-95% range.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from climweigh.core.distribution import Bounds, Distribution
+from climweigh.core.errors import ClimweighError
+from climweigh.core.estimates import PERCENTILES, add_evidence
+from climweigh.core.result import Result
+
+TOLERANCE = 0.01  # of the 5-95% range
+SLICE = 0.1  # of the distance from the median: the tail's shape is read from the last two
+SLACK = 0.1  # a power this close to a divergent one counts as divergent
+NOTHING = 1e-13  # less probability than this is rounding
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One end of the range over which a posterior was computed."""
+
+    side: str  #: "lower" or "upper"
+    value: float
+    cause: str  #: "prior" or "grid"
+    moved: tuple[str, ...]  #: the keys of `PERCENTILES` that depend on it
+    power: float  #: of the density's tail there; minus infinity if it has died out
+
+
+def find_limits(
+    marginal: Distribution,
+    support: tuple[float, float] = (-math.inf, math.inf),
+    natural: Bounds = (None, None),
+) -> list[Limit]:
+    """The ends of a marginal posterior, apart from those that are `natural`, like 0 for a variance.
+
+    `support` is the prior's (`Prior.support`).
+
+    >>> even = Distribution.from_density([0, 10], [1, 1])
+    >>> [(end.cause, end.value, end.moved[-1]) for end in find_limits(even, (0, 10), (0, None))]
+    [('prior', 10.0, 'p95')]
+    """
+    limits = []
+    for sign, cut, edge, bound in zip(
+        (-1, 1), support, marginal.values[[0, -1]], natural, strict=True
+    ):
+        by_prior = sign * cut <= sign * edge + 1e-9 * abs(edge) and cut != bound
+        end = float(cut if by_prior else edge)
+        room = math.inf if bound is None else sign * (bound - end)
+        if room > 0:
+            moved, power = _continue_tail(marginal, end, room)
+            side, cause = "upper" if sign > 0 else "lower", "prior" if by_prior else "grid"
+            limits.append(Limit(side, end, cause, moved, power if bound is None else -math.inf))
+    return limits
+
+
+def check_limits(
+    result: Result,
+    marginal: Distribution,
+    *,
+    quantity: str,
+    method: str = "",
+    support: tuple[float, float] = (-math.inf, math.inf),
+    proper: bool = True,
+    natural: Bounds = (None, None),
+) -> Distribution:
+    """Report a posterior's cuts and the bounds that depend on them; refuse an improper one.
+
+    `support` and `proper` are the prior's. Returns the marginal, without a mean or SD if its tail
+    at the grid's end is too heavy to have one.
+    """
+    moments = marginal.moments
+    for limit in find_limits(marginal, support, natural):
+        if limit.cause == "grid":
+            finite = sum(limit.power < -order - SLACK for order in (1, 2, 3))
+            if not proper and (limit.moved or not finite):
+                raise ClimweighError(
+                    f"The posterior of {quantity} is improper, or cannot be told from one: its "
+                    f"prior is flat with no `{limit.side}` cut, and the evidence has not died out "
+                    f"where the grid ends, at {limit.value:g}. Give the prior that cut, or use a "
+                    "proper prior."
+                )
+            moments = min(moments, max(finite - 1, 0))
+        if limit.cause == "prior" or limit.moved:
+            _report(result, limit, quantity, method)
+    return replace(marginal, moments=moments)
+
+
+def _report(result: Result, limit: Limit, quantity: str, method: str) -> None:
+    kind = f"end of the {limit.cause}"
+    if limit.moved:
+        kind += f", which moves {' '.join(limit.moved)}"
+    name = f"{limit.side} limit of {quantity}"
+    add_evidence(result, limit.value, quantity=name, kind=kind, method=method)
+    text = f"the {limit.cause} ends at {quantity} = {limit.value:g}"
+    if limit.moved:
+        levels = ", ".join(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
+        text += f". That limit, and not only the evidence, sets these bounds: {levels}."
+    else:
+        text += ". No reported bound depends on that cut."
+    text = f"{method}: {text}" if method else text[0].upper() + text[1:]
+    level = "warning" if limit.moved else "info"
+    result.add("notes", {"level": level, "text": text, "method": method})
+
+
+def _continue_tail(
+    marginal: Distribution, end: float, room: float
+) -> tuple[tuple[str, ...], float]:
+    """The percentiles that would move if the tail went on beyond `end`, and the tail's power."""
+    median = float(marginal.quantile(0.5))
+    shares = 1 - SLICE * np.array([2, 1, 0])
+    inner, outer = np.abs(np.diff(marginal.cdf(median + shares * (end - median))))
+    if outer < NOTHING:
+        return (), -math.inf
+    power = math.log(outer / max(inner, NOTHING)) / math.log((2 - SLICE) / (2 - 3 * SLICE))
+    growth = min(power, 0) + 1 or 1e-9  # a density that still rises is taken to level off
+    reach = 1 + min(1, room / abs(end - median))
+    beyond = outer * (reach**growth - 1) / (1 - (1 - SLICE) ** growth)
+    levels = np.array(list(PERCENTILES.values()))
+    wider = levels * (1 + beyond) - beyond * (end < median)
+    now, then = marginal.quantile(levels), marginal.quantile(wider.clip(0, 1))
+    moves = (np.abs(then - now) > TOLERANCE * (now[-1] - now[0])) | (wider != wider.clip(0, 1))
+    return tuple(key for key, moved in zip(PERCENTILES, moves, strict=True) if moved), power
