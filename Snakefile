@@ -1,4 +1,4 @@
-"""climweigh: `snakemake -c2 [--configfile STUDY.yaml]`. Without a study it runs the demo."""
+# climweigh: `snakemake -c2 [--configfile STUDY.yaml]`. Without a study it runs the demo.
 
 import sys
 from pathlib import Path
