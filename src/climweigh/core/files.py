@@ -7,10 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
-from climweigh.core.errors import ClimweighError
-
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -36,10 +32,9 @@ def remove(path: Path) -> None:
 
 def read_text(path: Path) -> str:
     """The text of a file that an editor or a spreadsheet saved."""
-    decoded = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
-        raise ClimweighError(f"{path} is not a text file. Save it again as UTF-8 text.")
-    return str(decoded)
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def write_text(path: Path, text: str) -> None:

@@ -55,7 +55,12 @@ class Result:
         (folder / "tables.json").write_text(text, encoding="utf-8")
         for name, dataset in self.arrays.items():
             cf = dataset.drop_encoding().assign_attrs(Conventions="CF-1.11")
-            cf.to_netcdf(folder / f"{name}.nc", engine="netcdf4")
+            try:
+                cf.to_netcdf(folder / f"{name}.nc", engine="netcdf4")
+            except RuntimeError as error:  # how the netCDF library reports a failed write
+                raise OSError(
+                    f"Cannot write in {folder.parent} ({error}). Is the disk full?"
+                ) from error
 
     @classmethod
     def load(cls, folder: Path, *, arrays: bool = True) -> "Result":

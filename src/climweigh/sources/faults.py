@@ -9,7 +9,7 @@ OUTLYING = 8  # standard deviations; real control runs start within 6, part year
 
 
 def exclude_duplicates(series: xr.DataArray, experiment: str = "") -> xr.DataArray:
-    """Of runs with identical values, keep the first."""
+    """Of runs whose values are identical but for rounding, keep the first."""
     first: dict[bytes, str] = {}
     reasons = []
     for run, fault, values in zip(
@@ -17,7 +17,7 @@ def exclude_duplicates(series: xr.DataArray, experiment: str = "") -> xr.DataArr
     ):
         finite = values[np.isfinite(values)]
         varies = len(finite) > 1 and finite.min() < finite.max()
-        twin = first.setdefault(finite.tobytes(), run) if varies and not fault else run
+        twin = first.setdefault(finite.round(9).tobytes(), run) if varies and not fault else run
         reasons.append("" if twin == run else f"{experiment} identical to {twin}".strip())
     return exclude(series, reasons)
 

@@ -7,7 +7,6 @@ import xarray as xr
 from climweigh.core.ensemble import remark
 from climweigh.core.errors import ClimweighError, NotProvided, some
 from climweigh.sources.settings import ObservedFile
-from climweigh.sources.text.numbers import NUMBER
 from climweigh.sources.text.series import (
     MONTHS,
     dates,
@@ -54,7 +53,7 @@ def _value_columns(table: Table, column: str | int | None, variable: str) -> lis
     others = [
         position
         for position in range(len(table.rows[0]))
-        if position not in time_columns(table) and any(map(NUMBER.fullmatch, table.texts(position)))
+        if position not in time_columns(table) and table.has_numbers(position)
     ]
     if not others:
         raise ClimweighError(f"{table.name} has no column of numbers beside the dates.")

@@ -20,7 +20,7 @@ from climweigh.sources.text.series import (
     time_series,
     with_units,
 )
-from climweigh.sources.text.table import Table, header_key, read_table
+from climweigh.sources.text.table import SUMMARY, Table, header_key, read_table
 
 HEADERS = {
     "model": ("model", "source_id", "model_name", "models"),
@@ -29,9 +29,6 @@ HEADERS = {
     "institution": ("institution", "institution_id"),
     "generation": ("generation", "mip_era"),
 }
-SUMMARY = re.compile(
-    r"((multi.?model|ensemble|grand) )?(mean|average|median|total|sum)|sd|std|stdev|mmm", re.I
-)
 
 
 def read(source: RunTable, variable: str, experiment: str | None) -> xr.DataArray:
@@ -58,19 +55,13 @@ def _model_rows(table: Table) -> Table:
     """Without the sentences and the row of units that people add to a table."""
     model = table.find(*HEADERS["model"]) or 0
     table = table.where(
-        any(map(NUMBER.fullmatch, row)) or (row[model] and " " not in row[model])
+        any(map(NUMBER.fullmatch, row))
+        or (row[model] and (" " not in row[model] or sum(map(bool, row)) > 1))
         for row in table.rows
     )
     if not table.rows:
         raise ClimweighError(f"{table.name} has a header but no rows.")
-    width = max(index for index, name in enumerate(table.header) if name) + 1
-    for line, row in zip(table.lines, table.rows, strict=True):
-        if any(map(NUMBER.fullmatch, row[width:])):
-            raise ClimweighError(
-                f"{table.name}, row {line} has more cells than the header. If commas are decimal "
-                "marks here, separate the columns by semicolons."
-            )
-    return table
+    return table.require_aligned()
 
 
 def _runs(table: Table) -> tuple[list[dict[str, str]], list[int]]:
@@ -128,6 +119,8 @@ def _row_per_run(table: Table, variable: str) -> xr.DataArray:
 def _row_per_date(
     table: Table, source: RunTable, variable: str, experiment: str | None
 ) -> xr.DataArray:
+    time = time_columns(table)[0]
+    table = table.where(row[time] or not any(map(SUMMARY.fullmatch, row)) for row in table.rows)
     if (column := table.find("experiment", "experiment_id")) is not None:
         wanted = source.experiments(experiment)
         table = table.where(name in wanted for name in table.texts(column))
@@ -150,7 +143,13 @@ def _column_per_run(table: Table, source: RunTable, variable: str) -> xr.DataArr
         raise NotProvided(f"{table.name} holds '{source.variable}' by year, not '{variable}'.")
     table = time_series(table)
     when = dates(table)
-    columns = [i for i, name in enumerate(table.header) if name and i not in time_columns(table)]
+    columns = [
+        column
+        for column in range(len(table.header))
+        if column not in time_columns(table)
+        and table.header[column]
+        and (table.has_numbers(column) or not any(table.texts(column)))
+    ]
     runs, entries = [], []
     for number, column in enumerate(columns):
         table.find(table.header[column])  # refuses a repeated name

@@ -18,7 +18,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping that a study file holds."""
     if path.stat().st_size > LARGEST_FILE:
         raise ClimweighError(f"{path} is over the limit of {LARGEST_FILE / 1e6:g} MB for a study.")
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ")  # as pasted from a web page
     try:
         depth = 0
         for event in yaml.parse(text, Loader):

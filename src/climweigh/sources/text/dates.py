@@ -40,7 +40,8 @@ def parse_dates(cells: list[str]) -> list[Date]:
     for day_first in (False, True):
         dates = {cell: parse_date(cell, day_first=day_first) for cell in dict.fromkeys(cells)}
         for cell in (cell for cell, date in dates.items() if date is None):
-            raise BadCell(cells.index(cell), "is not a date. Write it as 1995 or 1995-01.")
+            what = "looks like a spreadsheet's day count" if cell.isdigit() else "is not a date"
+            raise BadCell(cells.index(cell), f"{what}. Write it as 1995 or 1995-01.")
         readings.append([date for cell in cells if (date := dates[cell])])
     fewer, more = sorted(readings, key=lambda dates: len(set(dates)))
     if len(set(more)) == len({year for year, _ in more}):

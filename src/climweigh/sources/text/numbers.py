@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 
 NUMBER = re.compile(r"[+\-−–]?(\d+([.,]\d*)?|[.,]\d+)([eE][+\-−]?\d+)?")
@@ -25,7 +26,7 @@ def parse_numbers(cells: list[str], separator: str = ",") -> list[float]:
     >>> parse_numbers(["0,25", "−1,234", "***", "1.234,5"])
     [0.25, -1.234, nan, 1234.5]
     """
-    cells = [cell.translate(PLAIN) for cell in cells]
+    cells = [unicodedata.normalize("NFKC", cell).translate(PLAIN) for cell in cells]
     doubtful = [bool(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell)) for cell in cells]
     clear = (cell for cell, doubt in zip(cells, doubtful, strict=True) if not doubt)
     marks = {found[1] for cell in clear if (found := re.search(r"([.,])\d+(?:[eE]|$)", cell))}

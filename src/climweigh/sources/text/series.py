@@ -12,35 +12,47 @@ from climweigh.core.types import Array
 from climweigh.sources.settings import TextSource
 from climweigh.sources.text.dates import Date, parse_date, parse_dates
 from climweigh.sources.text.numbers import NUMBER, BadCell
-from climweigh.sources.text.table import Table, header_key
+from climweigh.sources.text.table import SUMMARY, Table, header_key
 
 TIME_HEADERS = ("year", "date", "time", "yr", "years")
 MONTH_HEADERS = ("month", "mo", "mon")
 MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
+HEADER_WITHIN = 500  # rows
 CELSIUS = ("degc", "°c", "c", "celsius", "degreesc", "degcelsius", "degreescelsius")
+
+
+def _time_column(table: Table) -> int:
+    """The first column with the name of a time (GISTEMP has two), or else the first of all."""
+    keys = [header_key(name) for name in table.header]
+    return next((keys.index(name) for name in TIME_HEADERS if name in keys), 0)
 
 
 def time_series(table: Table) -> Table:
     """The dated rows, under their header if they have one. Lines of text among them are dropped."""
-    keys = ([header_key(cell) for cell in row] for row in table.rows)
+    keys = [[header_key(cell) for cell in row] for row in table.rows[:HEADER_WITHIN]]
     named = (
         i for i, row in enumerate(keys) if set(row) & set(TIME_HEADERS) and sum(map(bool, row)) > 1
     )
-    dated = [i for i, row in enumerate(table.rows) if parse_date(row[0]) and _has_numbers(row[1:])]
+    dated = [
+        i
+        for i, row in enumerate(table.rows[:HEADER_WITHIN])
+        if parse_date(row[0]) and _has_numbers(row[1:])
+    ]
     header = next(named, dated[0] - 1 if dated else -1)
     if header >= 0 and sum(map(bool, table.rows[header])) > 1:
         width = max(i for i, cell in enumerate(table.rows[header]) if cell) + 1
         titled = table.under_header(header)
-        if titled.find(*TIME_HEADERS) is not None or not any(table.rows[header + 1][width:]):
+        if set(keys[header]) & set(TIME_HEADERS) or not any(table.rows[header + 1][width:]):
             table = titled
-    time = table.find(*TIME_HEADERS) or 0
+    time = _time_column(table)
+    table = table.where(not SUMMARY.fullmatch(row[time]) for row in table.rows)
     table = table.where(
         parse_date(row[time]) or (row[time][:1].isdigit() and _has_numbers(row)) or _is_data(row)
         for row in table.rows
     )
     if not table.rows:
         raise ClimweighError(f"{table.name} has no dated rows. Give it a column `year` or `date`.")
-    return table
+    return table.require_aligned()
 
 
 def _has_numbers(cells: list[str]) -> bool:
@@ -54,7 +66,7 @@ def _is_data(row: list[str]) -> bool:
 
 def time_columns(table: Table) -> list[int]:
     """The positions of the year or date and, if there is one, of the month."""
-    time, month = table.find(*TIME_HEADERS) or 0, table.find(*MONTH_HEADERS)
+    time, month = _time_column(table), table.find(*MONTH_HEADERS)
     if not table.header and len(table.rows[0]) > 2:
         counted = all(cell.isdigit() and 1 <= int(cell) <= 12 for cell in table.texts(1))
         month = 1 if counted else None

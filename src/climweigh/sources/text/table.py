@@ -12,9 +12,14 @@ import numpy as np
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.files import read_text
 from climweigh.core.types import Array
-from climweigh.sources.text.numbers import NUMBER, BadCell, parse_numbers
+from climweigh.sources.text.numbers import NUMBER, PLAIN, BadCell, parse_numbers
 
 LARGEST_FILE = 200e6  # bytes
+COMMENT = re.compile(r"\s*(#|%|```)")
+#: The name of a row or column that people add to sum up the others.
+SUMMARY = re.compile(
+    r"((multi.?model|ensemble|grand) )?(mean|average|median|total|sum)|sd|std|stdev|mmm", re.I
+)
 
 
 def header_key(name: str) -> str:
@@ -40,7 +45,9 @@ class Table:
     @classmethod
     def of(cls, name: str, rows: Iterable[tuple[int, Sequence[object]]], **rest: str) -> "Table":
         """From numbered rows of any length, without the empty rows and columns."""
-        cleaned = ((n, ["" if c is None else str(c).strip() for c in row]) for n, row in rows)
+        cleaned = (
+            (n, ["" if c is None else " ".join(str(c).split()) for c in row]) for n, row in rows
+        )
         filled = {line: row for line, row in cleaned if any(row)}
         if not filled:
             raise ClimweighError(f"{name} is empty. It should hold a table.")
@@ -60,6 +67,21 @@ class Table:
         above = "\n".join(" ".join(cells) for cells in self.rows[:row])
         table = replace(self, header=tuple(header), preamble=f"{self.preamble}\n{above}")
         return table.where([i > row and cells != header for i, cells in enumerate(self.rows)])
+
+    def require_aligned(self) -> "Table":
+        """Refuse numbers to the right of the header: a decimal comma has split a cell."""
+        width = max((index + 1 for index, name in enumerate(self.header) if name), default=None)
+        for line, row in zip(self.lines, self.rows, strict=True):
+            if width and any(map(NUMBER.fullmatch, row[width:])):
+                raise ClimweighError(
+                    f"{self.name}, row {line} has more cells than the header. If commas are "
+                    "decimal marks here, separate the columns by semicolons."
+                )
+        return self
+
+    def has_numbers(self, column: int) -> bool:
+        """Whether a column holds numbers, not remarks."""
+        return any(NUMBER.fullmatch(cell.translate(PLAIN)) for cell in self.texts(column))
 
     def where(self, keep: Iterable[object]) -> "Table":
         """The rows for which `keep` is true."""
@@ -120,8 +142,8 @@ def read_table(path: Path) -> Table:
     if "\0" in text or re.match(r"\s*<(!doctype|html|\?xml)", text, re.I):
         raise ClimweighError(f"{path} is not a text table. Save or download it again as CSV.")
     lines = re.split(r"\r*\n|\r", text)
-    comments = [line for line in lines if line.lstrip().startswith(("#", "%"))]
-    lines = ["" if line.lstrip().startswith(("#", "%")) else line for line in lines]
+    comments = [line for line in lines if COMMENT.match(line)]
+    lines = ["" if COMMENT.match(line) else line for line in lines]
     separator = _separator([line for line in lines if line.strip()][-200:])
     try:
         rows = _split(lines, separator)
@@ -135,7 +157,7 @@ def read_table(path: Path) -> Table:
 def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
     if separator == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     return [(reader.line_num, row) for row in reader]
 
 
