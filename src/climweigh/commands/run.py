@@ -2,9 +2,12 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
 from climweigh.study.shipped import ROOT, find_study
@@ -16,7 +19,9 @@ CHATTER = re.compile(
     r"|Execute \d|\[.*\]$|Finished jobid|Complete log"
 )
 PROGRESS = re.compile(r"\d+ of \d+ steps")
-FAILURE = re.compile(r"RuleException|Error in |Exiting because|WorkflowError|Complete log")
+FAILURE = re.compile(r"RuleException|Error in |Exiting because|\w*Error\b|Traceback|--- Logging")
+RESUMED = ("Complete log", "WorkflowError")  # how Snakemake goes on after our message
+FULL = 1e6  # bytes free
 
 
 def main(study: str, options: list[str]) -> int:
@@ -29,18 +34,37 @@ def main(study: str, options: list[str]) -> int:
     if not any(map(TALKATIVE.fullmatch, options)):
         command += ["--quiet", "rules", "host"]
     path = json.dumps(str(find_study(study).absolute()), ensure_ascii=False)
-    command += ["--rerun-incomplete", *options, "--config", f"study={path}"]
+    # The workflow holds its own lock, which a killed run does not leave behind.
+    command += [
+        "--nolock",
+        "--rerun-incomplete",
+        *_with_profiles(options),
+        "--config",
+        f"study={path}",
+    ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
-        _relay(process.stderr or ())
+        unexplained = _relay(process.stderr or ())
+    if process.returncode and shutil.disk_usage(".").free < FULL:
+        raise ClimweighError(f"The disk of {Path.cwd()} is full. Free some space and run again.")
+    sys.stderr.writelines(unexplained)
     return process.returncode
 
 
-def _relay(lines: Iterable[str]) -> None:
-    """Pass progress on. Snakemake's account of a failure is shown only if we have no better."""
+def _with_profiles(options: list[str]) -> list[str]:
+    """`--profile slurm` means the shipped profile, unless there is a folder of that name here."""
+    shipped = {path.name: str(path) for path in (ROOT / "workflow" / "profiles").iterdir()}
+    return [
+        shipped.get(word, word) if before == "--profile" and not Path(word).is_dir() else word
+        for before, word in pairwise(["", *options])
+    ]
+
+
+def _relay(lines: Iterable[str]) -> list[str]:
+    """Pass progress on, and return Snakemake's account of a failure if we gave no better."""
     withheld: list[str] = []
     speaking = explained = False
     for line in lines:
-        speaking = line.startswith("climweigh: ") or (speaking and not FAILURE.match(line))
+        speaking = line.startswith("climweigh: ") or (speaking and not line.startswith(RESUMED))
         explained |= speaking
         if speaking:
             sys.stderr.write(line)
@@ -50,5 +74,4 @@ def _relay(lines: Iterable[str]) -> None:
             print(line.strip(), end="\r", file=sys.stderr, flush=True)
         elif not CHATTER.match(line):
             sys.stderr.write(line)
-    if not explained:
-        sys.stderr.writelines(withheld)
+    return [] if explained else withheld

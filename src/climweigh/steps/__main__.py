@@ -10,12 +10,14 @@ from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import atomic
+from climweigh.steps.locks import announce_job
 
 
 def main(job_file: str, output: str) -> None:
     """Run the step that the job file names."""
-    job = json.loads(Path(job_file).read_text(encoding="utf-8"))
     try:
+        announce_job(Path(output).parents[1])
+        job = json.loads(Path(job_file).read_text(encoding="utf-8"))
         with atomic(Path(output)) as folder:
             folder.mkdir()
             importlib.import_module(job["step"]).run(folder, **job["settings"]).save(folder)

@@ -8,6 +8,7 @@ from typing import Any
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import remove
+from climweigh.steps.locks import claim_study
 from climweigh.steps.plan import Plan
 from climweigh.study.load import LoadedStudy, load_study
 from climweigh.study.shipped import find_study, shipped_studies
@@ -22,8 +23,10 @@ def plan_workflow(config: dict[str, Any], configfiles: list[str], *, write: bool
         plan = Plan(_study(config, configfiles))
         if set("{}") & set(plan.study.name):
             raise ClimweighError(f"Rename the study '{plan.study.name}': it cannot hold braces.")
-        for job in plan.jobs.values() if write else ():
-            job.write()
+        if write:
+            claim_study(plan.results / "work")
+            for job in plan.jobs.values():
+                job.write()
     except (ClimweighError, OSError) as error:
         sys.exit(f"{PREFIX}{error}")
     return plan
@@ -58,8 +61,9 @@ def upstream(plan: Plan, rule: str) -> Callable[[Any], list[str]]:
 
 def on_start(plan: Plan, to_be_written: Iterable[str]) -> None:
     """Move outdated results to `previous/`, so that a failed run cannot leave them looking new."""
-    for log in plan.results.glob("logs/*/*.log"):
-        log.unlink()
+    for pattern in ("logs/*/*.log", ".*.partial", "work/*/.*.partial"):  # of earlier runs
+        for path in plan.results.glob(pattern):
+            remove(path)
     for path in map(Path, to_be_written):
         if path.parent == plan.results and path.exists():
             (plan.results / "previous").mkdir(exist_ok=True)
@@ -68,9 +72,13 @@ def on_start(plan: Plan, to_be_written: Iterable[str]) -> None:
 
 
 def on_success(plan: Plan) -> None:
-    """Drop the results that have been replaced."""
+    """Drop the results that have been replaced, and those of jobs that the study no longer has."""
     if (report := plan.results / "report.html").exists():
         remove(plan.results / "previous")
+        for file in plan.results.glob("work/jobs/*/*.json"):
+            if (file.parent.name, file.stem) not in plan.jobs:
+                remove(plan.results / "work" / file.parent.name / file.stem)
+                file.unlink()
         print(f"{PREFIX}the report is {report}", file=sys.stderr)
 
 
