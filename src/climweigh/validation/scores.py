@@ -14,8 +14,7 @@ def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Arr
     that were withheld together (whole models at least), since their errors are not independent.
     """
     votes, protocol = training.truth_votes, training.protocol
-    unit = "model" if protocol.leave_out == "run" else protocol.leave_out
-    groups = training.index(unit)[training.truths]
+    groups = training.index(protocol.unit)[training.truths]
     count = groups.max() + 1
     rng = np.random.default_rng(protocol.seed)
     resampled = rng.multinomial(count, np.full(count, 1 / count), protocol.bootstrap)

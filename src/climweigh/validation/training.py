@@ -25,7 +25,12 @@ class Protocol(Settings):
         3, description="How many of each model's members serve, singly, as pseudo-observations."
     )
     bootstrap: int = Field(2000, ge=100, le=100_000, description="Resamples for the skill's range.")
-    seed: NonNegativeInt = Field(0, description="Seeds the bootstrap.")
+    seed: NonNegativeInt = Field(0, description="Seeds the bootstrap and the permutations.")
+
+    @property
+    def unit(self) -> str:
+        """The label of the groups that count as independent: whole models at least."""
+        return "model" if self.leave_out == "run" else self.leave_out
 
 
 @dataclass(frozen=True)
