@@ -1,5 +1,7 @@
 """Evenly spread draws, for integrating over a few uncertain quantities without random noise."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -13,24 +15,31 @@ from climweigh.core.types import Array
 def even_draws(count: int, dofs: Sequence[float]) -> Array:
     """(len(dofs), count) independent standard draws: Student's t, or normal for infinite `dof`.
 
-    The points are Roberts' low-discrepancy sequence. In a few dimensions, 2^16 of them give
-    quantiles to about 0.001 standard deviations. The array is shared, and so cannot be changed.
+    The points are Halton's sequence, scrambled. In a few dimensions, 2^16 of them give
+    quantiles to about 0.005 standard deviations. The array is shared, and so cannot be changed.
     """
     return _even_draws(count, tuple(dofs))
 
 
 @lru_cache(maxsize=4)
 def _even_draws(count: int, dofs: tuple[float, ...]) -> Array:
-    root = 2.0
-    for _ in range(60):  # the positive root of x^(d+1) = x + 1
-        root = (1 + root) ** (1 / (len(dofs) + 1))
-    steps = root ** -np.arange(1.0, len(dofs) + 1)
-    uniform = (0.5 + np.outer(steps, np.arange(count))) % 1
+    primes = (n for n in itertools.count(2) if all(n % k for k in range(2, math.isqrt(n) + 1)))
+    uniform = (_reversed_digits(count, base) for base in itertools.islice(primes, len(dofs)))
     table = levels(4097)
     rows = zip(uniform, dofs, strict=True)
     draws = np.stack([np.interp(row, table, standard_quantiles(table, dof)) for row, dof in rows])
     draws.flags.writeable = False
     return draws
+
+
+def _reversed_digits(count: int, base: int) -> Array:
+    """0, 1, 2... with their digits mirrored about the point, and permuted in a fixed way."""
+    rng, points, step = np.random.default_rng(base), np.zeros(1), 1.0
+    while len(points) < count:
+        step /= base
+        digits = rng.permutation(base)[: -(-count // len(points))]
+        points = np.add.outer(step * digits, points).ravel()
+    return points[:count] + step / 2
 
 
 def student_scales(normal: Array, dof: float) -> Array:

@@ -137,7 +137,7 @@ class _Sample:
 
     def __init__(self, y: Array, x: Array, priors: Coefficients) -> None:
         self.count, self.centre = len(x), np.asarray(y.mean(axis=0))
-        self.spread = np.where(np.ptp(y, axis=0) > 0, y.std(axis=0), 1.0)
+        self.spread = np.where(np.ptp(y, axis=0) > 1e-12 * np.abs(self.centre), y.std(axis=0), 1.0)
         self.level, sd = x.mean(), x.std()
         self.rise = (x - self.level) @ (y - self.centre) / self.spread / self.count
         self.squares = self.count * np.maximum(sd**2 - self.rise**2, 1e-12 * sd**2)

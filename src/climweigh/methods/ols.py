@@ -20,8 +20,9 @@ from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.draws import even_draws
+from climweigh.methods.predictors import Measured, require_distinct, scalar_predictors
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.training import Observation, Observed, Training
+from climweigh.validation.training import Observation, Training
 
 
 class OLS(Method):
@@ -48,29 +49,25 @@ class LeastSquares(Fit):
         residual_dof = len(x) - x.shape[1] - 1
         if residual_dof < 1:
             raise Unsuitable(f"it needs {x.shape[1] + 2} models or more, and has {len(x)}")
+        require_distinct(x)
         self.x_mean, self.y_mean = x.mean(axis=0), y.mean(axis=0)
         x, y = x - self.x_mean, y - self.y_mean
         spread = np.linalg.norm(x, axis=0)
-        flat = spread <= 1e-12 * np.abs(self.x_mean)
-        if flat.any() or np.linalg.matrix_rank(x / spread, tol=1e-8) < x.shape[1]:
-            raise Unsuitable("a predictor is constant across models, or repeats the others")
         self.precision = np.linalg.inv((x / spread).T @ (x / spread)) / np.outer(spread, spread)
         self.slopes = self.precision @ x.T @ y
         self.variance = ((y - x @ self.slopes) ** 2).sum(axis=0) / residual_dof
         self.dof = np.inf if gaussian else residual_dof
 
     def predict(self, observation: Observation) -> Distribution:
-        observed = [observation[name] for name in self.training.predictors]
-        x = np.hstack([one.value for one in observed])
-        error = np.hstack([one.error for one in observed])
-        lacking = self.training.averaged_out * self._internal_variance(observed)
-        if not error.any():
-            centre, scale = self._given(x[:, None], lacking)
+        observed = Measured(observation, self.training)
+        x, lacking = observed.value[:, None], self.lacking(observed)
+        if not observed.error.any():
+            centre, scale = self._spread(x, lacking)
             prediction = Distribution.student(centre[:, 0], scale[:, 0], self.dof)
         else:
-            dofs = [self.dof, *(one.dof for one in observed)]
+            dofs = [self.dof, *observed.dofs]
             draws = even_draws(int(np.clip(2**23 // len(lacking), 2**10, 2**16)), dofs)
-            centre, scale = self._given(x[:, None] + error[:, None] * draws[1:], lacking)
+            centre, scale = self._spread(x + observed.error[:, None] * draws[1:], lacking)
             moments = finite_moments(min(dofs))
             prediction = Distribution.from_draws(centre + scale * draws[0], moments)
         return prediction.clip(self.training.target.bounds)
@@ -89,24 +86,21 @@ class LeastSquares(Fit):
             add_evidence(result, value, quantity=name, kind="parameter")
         return result
 
-    def _given(self, x: Array, lacking: Array) -> tuple[Array, Array]:
-        """The centre and scale (cell, draw) of the target, for exact predictors (p, draw)."""
+    def line(self, x: Array) -> tuple[Array, Array]:
+        """The fitted target (cell, draw) and the leverage (draw,) at predictors (p, draw)."""
         offset = x - self.x_mean[:, None]
         leverage = 1 / self.training.n_models + (offset * (self.precision @ offset)).sum(axis=0)
-        variance = np.outer(self.variance, 1 + leverage) + lacking[:, None]
-        return self.y_mean[:, None] + self.slopes.T @ offset, np.sqrt(variance)
+        return self.y_mean[:, None] + self.slopes.T @ offset, leverage
 
-    def _internal_variance(self, observed: list[Observed]) -> Array:
-        """The variance that internal variability gives a single run about the regression line."""
-        stated = np.array([one.variability is not None for one in observed])
-        sd = np.hstack([0.0 if one.variability is None else one.variability for one in observed])
-        residual = self.training.target.values - self.runs[:, ~stated] @ self.slopes[~stated]
-        return np.asarray(self.training.member_variance(residual) + sd**2 @ self.slopes**2)
+    def lacking(self, observed: Measured) -> Array:
+        """The variance about the line that a single run has and the member means lack."""
+        own = ~observed.stated
+        residual = self.training.target.values - self.runs[:, own] @ self.slopes[own]
+        stated = observed.variability**2 @ self.slopes**2
+        internal = self.training.member_variance(residual) + stated
+        return np.asarray(self.training.averaged_out * internal)
 
-
-def scalar_predictors(training: Training) -> Array:
-    """The predictors as (run, predictor), for methods that cannot take a field."""
-    for name in training.predictors:
-        if len(training.diagnostics[name].area) > 1:
-            raise Unsuitable(f"it needs each predictor to be one number, and '{name}' is a field")
-    return np.hstack([training.diagnostics[name].values for name in training.predictors])
+    def _spread(self, x: Array, lacking: Array) -> tuple[Array, Array]:
+        """The centre and scale (cell, draw) of the target, for exact predictors (p, draw)."""
+        centre, leverage = self.line(x)
+        return centre, np.sqrt(np.outer(self.variance, 1 + leverage) + lacking[:, None])

@@ -1,0 +1,162 @@
+"""Conditioning the ensemble's joint Gaussian on the observation (Bowman et al. 2018).
+
+With C the covariances of the predictors x and the target y over the runs, one vote per model, and
+R the variance of the measurement error, the target is normal:
+
+    mean = mean(y) + K (observed - mean(x)),  variance = Cyy - K Cxy,  K = Cyx (Cxx + R + k D)^-1
+
+The runs are single members, so C already holds internal variability. D scales each predictor by
+its variance, and the shrinkage k lets there be more values than models, as in a whole record. For
+one number k is 0, as in the paper. Otherwise it is the k that best predicts withheld families, and
+the variance is raised to the error with which it does so.
+"""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat
+
+from climweigh.core.distribution import Distribution
+from climweigh.core.errors import Unsuitable
+from climweigh.core.estimates import add_evidence
+from climweigh.core.result import Result
+from climweigh.core.types import Array
+from climweigh.validation.interface import Fit, Method
+from climweigh.validation.training import Observation, Observed, Quantity, Training
+
+SHRINKAGES = np.logspace(-4, 3, 15)
+FOLDS = 5  # in which the shrinkage is chosen
+LARGE = 500  # predictor values, beyond which only each model's first few members are used
+ALL = slice(None)
+LEAST = 1e-9  # shrinkage, which keeps the arithmetic finite
+
+
+class Kalman(Method):
+    """The ensemble as a Gaussian prior, updated by any number of observed values."""
+
+    name = "kalman"
+    cites = ("Bowman, Cressie, Qu and Hall 2018, GRL 45, 13050, arXiv:1808.05928",)
+
+    shrinkage: NonNegativeFloat | Literal["auto"] = Field(
+        "auto",
+        description="Noise added to each predictor, as a share of its variance. `auto` is 0 for "
+        "one number, and otherwise cross-validated.",
+    )
+
+    def fit(self, training: Training) -> "Conditioned":
+        size = sum(len(training.diagnostics[name].area) for name in training.predictors)
+        fewest = size + 2 if self.shrinkage == 0 else 3
+        if training.n_models < fewest:
+            raise Unsuitable(
+                f"it needs {fewest} models or more"
+                + " without `shrinkage`" * (fewest > 3)
+                + f", and has {training.n_models}"
+            )
+        if size > LARGE:
+            training = training.subset(np.isin(np.arange(len(training.votes)), training.truths))
+        return Conditioned(training, None if self.shrinkage == "auto" else self.shrinkage)
+
+
+class Conditioned(Fit):
+    """The joint Gaussian, with the predictors scaled so that each has a total variance of 1."""
+
+    def __init__(self, training: Training, shrinkage: float | None) -> None:
+        self.training = training
+        predictors = [training.diagnostics[name] for name in training.predictors]
+        self.scale = np.hstack([_scale(one, training.votes) for one in predictors])
+        self.x = np.hstack([one.values for one in predictors]) * self.scale
+        self.joint = _Gaussian(self.x, training)
+        self.exact = _Spectrum(self.joint.a, self.joint.b)
+        self.shrinkage, self.excess = max(shrinkage or 0, LEAST), np.zeros(())
+        if shrinkage is None and len(self.scale) > 1:
+            self._cross_validate()
+
+    def predict(self, observation: Observation) -> Distribution:
+        observed = [observation[name] for name in self.training.predictors]
+        offset = np.hstack([one.value for one in observed]) * self.scale - self.joint.x_mean
+        spectrum, shrinkage = self.exact, self.shrinkage
+        if (noise := self._noise(observed)).any():
+            sd = np.sqrt(noise + shrinkage)
+            spectrum, offset, shrinkage = _Spectrum(self.joint.a / sd, self.joint.b), offset / sd, 1
+        centre = self.joint.y_mean + spectrum.shift(offset @ spectrum.basis, shrinkage)
+        variance = np.maximum(self.joint.variance - spectrum.explained(shrinkage), 0) + self.excess
+        return Distribution.student(centre, np.sqrt(variance)).clip(self.training.target.bounds)
+
+    def describe(self, observation: Observation | None) -> Result:
+        for name, observed in (observation or {}).items():
+            if name in self.training.predictors and observed.dof <= 2:
+                raise Unsuitable(f"the error of '{name}' has no variance: its `dof` is 2 or less")
+        result = Result()
+        if self.shrinkage > LEAST:
+            add_evidence(result, self.shrinkage, quantity="shrinkage", kind="parameter")
+        return result
+
+    def _noise(self, observed: list[Observed]) -> Array:
+        """The variance of each observed value beyond what the runs hold."""
+        parts = []
+        for name, one in zip(self.training.predictors, observed, strict=True):
+            variance = np.square(one.error) / (1 - 2 / one.dof) + np.zeros_like(one.value)
+            if one.variability is not None:
+                held = self.training.member_variance(self.training.diagnostics[name].values)
+                variance += self.training.averaged_out * np.maximum(one.variability**2 - held, 0)
+            parts.append(variance)
+        return np.asarray(np.hstack(parts) * self.scale**2)
+
+    def _cross_validate(self) -> None:
+        """Choose the shrinkage, and find how far its errors exceed the Gaussian's own variance."""
+        training = self.training
+        groups = training.index(training.protocol.leave_out)
+        if training.protocol.leave_out == "run" or groups.max() < 2:
+            groups = training.model_index
+        x, y, votes = self.x, training.target.values, training.votes
+        if x.shape[1] > len(x):  # the same distances, in fewer columns
+            x = (x - self.joint.x_mean) @ self.exact.basis
+        errors = np.zeros((len(SHRINKAGES), y.shape[1]))
+        for fold in np.unique(groups % FOLDS):
+            out = groups % FOLDS == fold
+            joint = _Gaussian(x, training, ~out)
+            spectrum = _Spectrum(joint.a, joint.b)
+            scores = (x[out] - joint.x_mean) @ spectrum.basis
+            for row, shrinkage in zip(errors, SHRINKAGES, strict=True):
+                row += votes[out] @ (joint.y_mean + spectrum.shift(scores, shrinkage) - y[out]) ** 2
+        best = (errors @ training.target.area).argmin()
+        self.shrinkage = SHRINKAGES[best]
+        own = self.joint.variance - self.exact.explained(self.shrinkage)
+        self.excess = np.maximum(errors[best] - own, 0)
+
+
+class _Gaussian:
+    """Means, and rows `a` and `b` whose products a'a, a'b and b'b are the covariances."""
+
+    def __init__(self, x: Array, training: Training, runs: Array | slice = ALL) -> None:
+        x, y, votes = x[runs], training.target.values[runs], training.votes[runs]
+        weights, models = votes / votes.sum(), votes.sum() * training.n_models
+        self.x_mean, self.y_mean = weights @ x, weights @ y
+        root = np.sqrt(weights * models / (models - 1))[:, None]
+        self.a, self.b = root * (x - self.x_mean), root * (y - self.y_mean)
+        self.variance = (self.b**2).sum(axis=0)
+
+
+class _Spectrum:
+    """The principal axes of a'a, along which the gain for any shrinkage is a division."""
+
+    def __init__(self, a: Array, b: Array) -> None:
+        wide = a.shape[1] > len(a)
+        values, vectors = np.linalg.eigh(a @ a.T if wide else a.T @ a)
+        kept = values > 1e-14 * values[-1]
+        self.values, vectors = values[kept], vectors[:, kept]
+        self.basis = a.T @ vectors / np.sqrt(self.values) if wide else vectors
+        self.cross = np.linalg.multi_dot([self.basis.T, a.T, b])
+
+    def shift(self, scores: Array, shrinkage: float) -> Array:
+        return np.asarray(scores / (self.values + shrinkage) @ self.cross)
+
+    def explained(self, shrinkage: float) -> Array:
+        return np.asarray(1 / (self.values + shrinkage) @ self.cross**2)
+
+
+def _scale(predictor: Quantity, votes: Array) -> Array:
+    """Factors that give a predictor a total variance of 1, shared by area; 0 if it is constant."""
+    mean = votes @ predictor.values
+    spread = np.sqrt(votes @ (predictor.values - mean) ** 2 @ predictor.area)
+    return np.sqrt(predictor.area) / (spread if spread > 1e-12 * np.abs(mean).max() else np.inf)

@@ -1,0 +1,104 @@
+"""Bayesian model weights with kernel dressing (Hargreaves et al. 2012).
+
+A model's weight is the density of the observation about the mean of its members. That density
+holds the measurement error, the real world's internal variability, and what is left of the
+model's own in a mean of its m members: error^2 + variability^2 (1 + 1/m). The prediction is
+
+    sum of w_i N(y_i, h),  with h = 1.06 SD(y) n^(-1/5) by default.
+
+An observation with no uncertainty at all would match no model. The same rule then sets its width.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import scipy
+from pydantic import Field, NonNegativeFloat
+
+from climweigh.core.distribution import Distribution
+from climweigh.core.errors import Unsuitable
+from climweigh.core.estimates import add_evidence
+from climweigh.core.result import Result
+from climweigh.core.types import Array
+from climweigh.inference.draws import scale_mixture
+from climweigh.methods.predictors import (
+    Measured,
+    member_covariance,
+    scalar_predictors,
+    with_variances,
+)
+from climweigh.validation.interface import Method, WeightedFit
+from climweigh.validation.training import Observation, Training
+
+
+class LikelihoodWeights(Method):
+    """Each model weighted by how probable it makes the observation."""
+
+    name = "likelihood"
+    cites = ("Hargreaves, Annan, Yoshimori and Abe-Ouchi 2012, GRL, doi:10.1029/2012GL053872",)
+
+    bandwidth: NonNegativeFloat = Field(
+        1.06, description="The kernel's SD, in units of the target's SD times n^(-1/5); 0 for none."
+    )
+
+    def fit(self, training: Training) -> "DressedWeights":
+        if training.n_models < 2:
+            raise Unsuitable("it needs 2 models or more, and has 1")
+        return DressedWeights(training, self.bandwidth)
+
+
+class DressedWeights(WeightedFit):
+    """The weights, and a kernel on each run. A series or a map is weighted but not dressed."""
+
+    def __init__(self, training: Training, bandwidth: float) -> None:
+        super().__init__(training)
+        runs = scalar_predictors(training)
+        self.means = training.averaging @ runs
+        self.internal = member_covariance(training, runs)
+        self.fallback = 1.06 * _rule(self.means)
+        scalar = len(training.target.area) == 1
+        self.width = bandwidth * _rule(training.averaging @ training.target.values)[0] * scalar
+
+    def weights(self, observation: Observation) -> Array:
+        observed, members = Measured(observation, self.training), self.training.member_counts
+        internal = with_variances(self.internal, observed.variability**2, observed.stated)
+        unit = np.hypot(observed.error, np.sqrt(np.diag(internal)))
+        error = np.where(unit > 1e-9 * self.fallback, observed.error, self.fallback)
+        unit = np.maximum(np.maximum(unit, error), 1e-12 * np.abs(observed.value) + 1e-150)
+        scales, log_shares = scale_mixture(observed.dofs)
+        measurement = ((scales * error / unit) ** 2 + 1e-9)[:, None, :, None] * np.eye(len(unit))
+        sampled = np.multiply.outer(1 + 1 / members, internal / np.outer(unit, unit))
+        covariance = measurement + sampled  # (node, model, p, p)
+        miss = (observed.value - self.means) / unit * (self.fallback > 0)
+        distance = (miss * np.linalg.solve(covariance, miss[None, ..., None])[..., 0]).sum(axis=-1)
+        log = log_shares[:, None] - (distance + np.linalg.slogdet(covariance)[1]) / 2
+        by_model = np.exp(log - log.max()).sum(axis=0)
+        return np.asarray((by_model / by_model.sum() / members)[self.training.model_index])
+
+    def predict(self, observation: Observation) -> Distribution:
+        if not self.width:
+            return super().predict(observation)
+        grid, kernels = self._kernels
+        cumulative = self.weights(observation) @ kernels
+        cumulative = np.maximum.accumulate(cumulative - cumulative[0])
+        dressed = Distribution(grid[None], cumulative[None] / cumulative[-1])
+        return dressed.clip(self.training.target.bounds)
+
+    def describe(self, observation: Observation | None) -> Result:
+        result = Result()
+        if self.width:
+            add_evidence(result, self.width, quantity="kernel SD", kind="parameter")
+        return result
+
+    @cached_property
+    def _kernels(self) -> tuple[Array, Array]:
+        """A grid, and on it the cumulative probability (run, point) of each run's kernel."""
+        values = self.training.target.values
+        grid = np.linspace(values.min() - 5 * self.width, values.max() + 5 * self.width, 401)
+        return grid, scipy.special.ndtr((grid - values) / self.width)
+
+
+def _rule(means: Array) -> Array:
+    """SD n^(-1/5) of each column; exactly 0 for a constant one."""
+    varies = np.ptp(means, axis=0) > 1e-12 * np.abs(means[0])
+    return np.asarray(varies * means.std(axis=0, ddof=1) * len(means) ** -0.2)
