@@ -23,6 +23,7 @@ rule all:
         f"{RESULTS}/figures",
         f"{RESULTS}/provenance.json",
         [f"{RESULTS}/{table}.csv" for table in plan.tables],
+        [job.output for job in plan.jobs.values()],
 
 
 include: "workflow/rules/sources.smk"

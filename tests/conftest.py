@@ -102,3 +102,9 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    """Makes a folder that several tests can share, with a space in its path."""
+    return lambda: Project(tmp_path_factory.mktemp("a project"))

@@ -1,0 +1,149 @@
+"""Whatever goes wrong, `climweigh run` again gives the tables of an undisturbed run."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+COMMAND = [sys.executable, "-m", "climweigh.cli", "run", "study.yaml"]
+
+
+def start(project, *options, **popen):
+    return subprocess.Popen(
+        [*COMMAND, *options],
+        cwd=project.folder,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **popen,
+    )
+
+
+def wait_for_job(run, rule):
+    """The process of a job of this rule, once it has begun to write."""
+    while run.poll() is None:
+        for child in psutil.Process(run.pid).children(recursive=True):
+            try:
+                words, folder = child.cmdline(), child.cwd()
+            except psutil.Error:
+                continue
+            work = f"{folder}/results/study/work/{rule}"
+            writing = os.path.isdir(work) and any(f".{child.pid}." in f for f in os.listdir(work))  # noqa: PTH112, PTH208
+            if "climweigh.steps" in words and writing:
+                return child
+        time.sleep(0.01)
+    pytest.fail(f"no {rule} job ran")
+
+
+@pytest.fixture
+def outdated(copy):
+    """A finished project in which one analysis must be computed again."""
+    shutil.rmtree(copy.folder / "results/study/work/diagnose/first")
+    return copy
+
+
+def test_one_core_gives_the_same_tables_as_two(copy, finished, tables):
+    shutil.rmtree(copy.folder / "results")
+    copy.climweigh("run", "study.yaml", "-c1")
+    assert tables(copy) == tables(finished)
+
+
+def test_a_killed_job(outdated, finished, tables):
+    with start(outdated) as run:
+        wait_for_job(run, "estimate").kill()
+        assert "estimate" in run.communicate()[1]
+    results = outdated.folder / "results" / "study"
+    assert run.returncode
+    assert not (results / "estimates.csv").exists()  # no old result passes as new
+    assert (results / "previous" / "estimates.csv").read_bytes() == tables(finished)["estimates"]
+    outdated.climweigh("run", "study.yaml")
+    assert tables(outdated) == tables(finished)
+    assert not [*results.rglob("*.partial"), *results.glob("previous")]
+
+
+def test_a_killed_workflow_and_a_second_run_while_it_lived(outdated, finished, tables):
+    with start(outdated) as run:
+        wait_for_job(run, "estimate")
+        os.killpg(run.pid, signal.SIGSTOP)
+        assert "Another run" in outdated.climweigh("run", "study.yaml", status=1).stderr
+        os.killpg(run.pid, signal.SIGKILL)
+    outdated.climweigh("run", "study.yaml")
+    assert tables(outdated) == tables(finished)
+
+
+def test_a_job_that_outlives_its_workflow_cannot_overwrite_newer_results(outdated, study):
+    with start(outdated) as run:
+        orphan = wait_for_job(run, "estimate")
+        orphan.suspend()
+        for process in [*psutil.Process(run.pid).children(recursive=True), run]:
+            if process != orphan:
+                process.kill()
+    changed = study()
+    changed["analyses"]["first"]["observed"]["x"]["value"] = 50.0
+    outdated.write(changed)
+    with start(outdated) as again:
+        assert "Waiting for the jobs" in again.stderr.readline()
+        orphan.resume()
+        again.communicate()
+    assert again.returncode == 0
+    assert (
+        outdated.table("estimates").query("analysis == 'first' and method == 'ols'").p50.item() > 9
+    )
+
+
+def test_a_full_disk(outdated, finished, tables):
+    def no_room():  # for anything larger than a log
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+
+    with start(outdated, preexec_fn=no_room) as run:
+        message = run.communicate()[1]
+    assert run.returncode
+    assert "Is the disk full?" in message
+    assert "Traceback" not in message
+    outdated.climweigh("run", "study.yaml")
+    assert tables(outdated) == tables(finished)
+
+
+def test_a_refusal_inside_a_job_is_the_one_message_on_the_terminal(copy, study):
+    few = study()
+    few["ensembles"]["runs"]["models"] = ["M0", "M1"]
+    copy.write(few)
+    said = copy.climweigh("run", "study.yaml", status=1).stderr
+    assert said.count("climweigh: ") == 1
+    assert "has 2 usable model(s), and a constraint needs at least 3" in said
+    assert "Error" not in said
+
+
+def test_two_studies_share_a_cache_in_which_a_file_is_corrupt(project, mirror, monkeypatch, tables):
+    monkeypatch.setenv("CLIMWEIGH_CACHE", str(project.folder / "cache"))
+    content = {
+        "ensembles": {"cmip5": {"collection": "cmip5-global"}},
+        "diagnostics": {
+            "trend": {"statistic": "trend", "period": [1971, 2005]},
+            "ecs": {"statistic": "ecs"},
+        },
+        "analyses": {
+            "a": {"ensemble": "cmip5", "predictors": "trend", "target": "ecs", "methods": "equal"}
+        },
+        "figures": {"dpi": 50},
+    }
+    for name in ("study", "other"):
+        project.write(content, f"{name}.yaml")
+    project.climweigh("run", "study.yaml", "fetch")
+    assert not (project.folder / "results/study/work/reduce").exists()
+    cached = next((project.folder / "cache").rglob("cmip5.RData"))
+    whole = cached.read_bytes()
+    cached.write_bytes(whole[:1000])
+    with start(project, "-c1") as run:
+        project.climweigh("run", "other.yaml", "-c1")
+        run.communicate()
+    assert run.returncode == 0
+    assert tables(project) == tables(project, "other")
+    assert set(project.table("estimates").n_models) == {25}
+    assert cached.read_bytes() == whole

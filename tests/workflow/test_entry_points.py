@@ -1,0 +1,88 @@
+"""Plain Snakemake runs the same workflow as the command."""
+
+import shutil
+import subprocess
+import sys
+
+from climweigh.study.shipped import ROOT, shipped_studies
+
+IMPORTER = """\
+from climweigh.study.shipped import ROOT
+
+configfile: "study.yaml"
+
+module climweigh:
+    snakefile: str(ROOT / "Snakefile")
+    config: config
+
+use rule * from climweigh as climweigh_*
+
+rule count:
+    input: "results/study/estimates.csv"
+    output: "count.txt"
+    shell: "wc -l < {input} > {output}"
+"""
+
+
+def snakemake(project, *options):
+    command = [sys.executable, "-m", "snakemake", "-c2", *map(str, options)]
+    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def test_a_configfile_is_the_same_study_as_the_commands(copy):
+    said = snakemake(copy, "-s", ROOT / "Snakefile", "--configfile", "study.yaml")
+    assert "Nothing to be done" in said
+
+
+def test_without_a_study_it_is_the_demo(project):
+    assert "results/demo/report.html" in snakemake(project, "-s", ROOT / "Snakefile", "-n")
+
+
+def test_another_workflow_imports_ours_as_a_module(copy, finished, tables):
+    shutil.rmtree(copy.folder / "results")
+    (copy.folder / "Snakefile").write_text(IMPORTER)
+    snakemake(copy, "count.txt")
+    assert int((copy.folder / "count.txt").read_text()) == 5
+    assert tables(copy) == tables(finished)
+
+
+def test_init_lists_copies_and_never_overwrites(project):
+    listed = project.climweigh("init").stdout
+    assert [line.split()[0] for line in listed.splitlines()] == list(shipped_studies())
+    project.climweigh("init", "demo")
+    copied = project.folder / "demo.yaml"
+    assert copied.read_bytes() == shipped_studies()["demo"].read_bytes()
+    copied.write_text("my edits")
+    assert "already here" in project.climweigh("init", "demo", status=1).stderr
+    assert copied.read_text() == "my edits"
+
+
+def test_check_lists_the_runs_and_writes_nothing(finished, project, study):
+    table = (finished.folder / "runs.csv").read_text()
+    (project.folder / "runs.csv").write_text(table + "Late,1,1,\n")
+    project.write(study())
+    said = project.climweigh("check", "study.yaml").stdout
+    assert "runs: 8 used" in said
+    assert "runs: 1 excluded: has no y\n    Late" in said
+    assert not (project.folder / "results").exists()
+
+
+def test_a_misspelt_study_or_key_is_one_line(project, study):
+    said = project.climweigh("run", "cox2019", status=1).stderr
+    assert (
+        said == "climweigh: There is no file or shipped study 'cox2019'. Did you mean 'cox2018'?\n"
+    )
+    project.write({"analysis": {}})
+    said = project.climweigh("run", "study.yaml", status=1).stderr
+    assert said == "climweigh: study.yaml: unknown key 'analysis'. Did you mean 'analyses'?\n"
+
+
+def test_reading_a_study_imports_nothing_heavy():
+    code = (
+        "import sys; from climweigh.steps.workflow import *; "
+        "[Plan(load_study(path)) for path in shipped_studies().values()]; "
+        "print(*{'xarray', 'pandas', 'matplotlib', 'scipy.special'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
