@@ -11,6 +11,7 @@ ensembles:
   ssp370: {collection: cmip6-global, scenario: ssp370}
   ssp585: {collection: cmip6-global, scenario: ssp585}
   historical: {collection: cmip6-global}
+  cmip5: {collection: cmip5-global, scenario: rcp45}
 
 observations:
   hadcrut5: {collection: hadcrut5}
@@ -27,16 +28,26 @@ diagnostics:
     {statistic: mean, period: [2041, 2060], baseline: [1995, 2014], label: Warming in 2041–2060}
   warming-2100:
     {statistic: mean, period: [2081, 2100], baseline: [1995, 2014], label: Warming in 2081–2100}
+  trend-1990: {statistic: trend, period: [1961, 1990], label: "Trend, 1961–1990"}
+  warming-2024:
+    statistic: mean
+    period: [2015, 2024]
+    baseline: [1961, 1990]
+    label: Warming from 1961–1990 to 2015–2024
   ecs: {statistic: ecs} # Gregory regression of the abrupt-4xCO2 runs
   tcr: {statistic: tcr}
 
 analyses:
-  ssp245-2100: &projection
+  ssp245-2100:
+    <<: &projection
+      observations: [hadcrut5, gistemp, noaa, berkeley]
+      predictors: [trend]
     title: Warming in 2081–2100 under SSP2-4.5
     ensemble: ssp245
-    observations: [hadcrut5, gistemp, noaa, berkeley]
-    predictors: [trend]
     target: warming-2100
+    hindcast: {predictors: [trend-1990], target: warming-2024}
+    vary:
+      diagnostics.trend.period: [[1961, 2024], [1995, 2024], [1981, 2014]]
     published:
       - &ar6
         source: IPCC AR6 WG1, Figure 4.11 (assessed)
@@ -118,6 +129,11 @@ analyses:
         label: IPCC AR6
         inputs: model-recalled
         values: {p05: 2.0, p17: 2.5, p50: 3.0, p83: 4.0, p95: 5.0}
+
+  ecs-pooled:
+    <<: *sensitivity
+    title: Equilibrium climate sensitivity, from CMIP5 and CMIP6 together
+    ensemble: [cmip5, historical]
 
   tcr:
     <<: *sensitivity

@@ -44,7 +44,9 @@ def build_case(settings: Constraint, data: Data) -> Case:
     runs = {name: concatenate([ensemble[name] for ensemble in pooled]) for name in names}
     labels = runs[settings.target]
     _require_models(labels, record.rows("runs"))
-    products = products_of(settings, data, runs, record)
+    products = products_of(
+        settings.observations, settings.observed_diagnostics(), data, runs, record
+    )
     cells = {
         name: Cells.of(runs[name].value, *([products[name].value] if name in products else []))
         for name in names

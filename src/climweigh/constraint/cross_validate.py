@@ -4,19 +4,21 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.case import build_case
+from climweigh.constraint.generations import add_generations
+from climweigh.constraint.search import add_candidate, add_mean_skill, add_search
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.sigma_curves import sigma_curves
 from climweigh.core.analysis import Data
 from climweigh.core.errors import Unsuitable
 from climweigh.core.result import Result
 from climweigh.methods.knutti import Knutti
-from climweigh.validation.perfect_model import Trials, perfect_model_test
+from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_test
 from climweigh.validation.scores import skill
 from climweigh.validation.training import Training
 
 
 def cross_validate(settings: Constraint, data: Data) -> Result:
-    """Each method's skill against `equal`; for the main setting also the figures' arrays."""
+    """Each method's skill against `equal`; for the main setting also that across generations."""
     case = build_case(settings, data)
     training, result = case.training, Result()
     trials = {}
@@ -30,7 +32,9 @@ def cross_validate(settings: Constraint, data: Data) -> Result:
             key: float(x) for key, x in skill(trials[name], trials["equal"], training).items()
         }
         result.add("skill", {"method": name, "leave_out": training.protocol.leave_out, **scores})
+    add_candidate(result, training)
     if data.main and trials:
+        add_generations(result, {name: settings.chosen()[name] for name in trials}, training)
         attrs = case.runs[settings.target].value.attrs
         result.arrays["trials"] = _labelled(trials, training).assign_attrs(attrs)
         if isinstance(knutti := settings.chosen().get("knutti"), Knutti):
@@ -38,10 +42,22 @@ def cross_validate(settings: Constraint, data: Data) -> Result:
     return result
 
 
+def compare_variants(variants: Result) -> Result:
+    """Mean skill and the search's p-value. The rows that only served this are removed."""
+    result = Result()
+    add_mean_skill(result, variants)
+    add_search(result, variants)
+    variants.tables.pop("candidates", None)
+    return result
+
+
 def _labelled(trials: dict[str, Trials], training: Training) -> xr.Dataset:
     variables = {
         name: (("method", "run"), np.stack([vars(one)[name] for one in trials.values()]))
         for name in vars(trials["equal"])
+        if name != "covered"
     }
+    curves = [training.truth_votes @ one.covered for one in trials.values()]
+    variables["coverage"] = ("method", "nominal"), np.stack(curves)
     labels = {name: ("run", values[training.truths]) for name, values in training.labels.items()}
-    return xr.Dataset(variables, {"method": list(trials), **labels})
+    return xr.Dataset(variables, {"method": list(trials), "nominal": CENTRAL, **labels})

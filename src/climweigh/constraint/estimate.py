@@ -1,26 +1,26 @@
 """Fit every method to the whole ensemble, and predict from the real observation."""
 
 import numpy as np
-import scipy
 
 from climweigh.constraint.case import Case, build_case
+from climweigh.constraint.hindcast import add_hindcast
 from climweigh.constraint.projections import predict_other, save_projections
 from climweigh.constraint.settings import Constraint
+from climweigh.constraint.significance import add_influence, add_significance
 from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.estimates import add_estimate, add_evidence
 from climweigh.core.result import Result
 from climweigh.validation.interface import Fit, Method, WeightedFit
-from climweigh.validation.training import Training
 
 FEW_MODELS = 3  # an effective ensemble size below this draws a warning
 
 
 def estimate(settings: Constraint, data: Data) -> Result:
-    """Estimates, weights and fitted values; for the main setting also series and maps."""
+    """Estimates, weights and fitted values; for the main setting also series, maps and checks."""
     case = build_case(settings, data)
     result = case.record
-    _add_correlations(result, case.training)
+    add_significance(result, case.training)
     fits = _fit_methods(settings, case, result)
     headline = settings.headline or list(fits)[-1]
     if headline not in fits:
@@ -32,6 +32,10 @@ def estimate(settings: Constraint, data: Data) -> Result:
             _add_weights(result, case, name, fit)
     if data.main:
         save_projections(result, settings, data, case, fits, headline)
+        if settings.chosen()[headline].needs_observation:
+            add_influence(result, case, settings.chosen()[headline])
+        if settings.hindcast:
+            add_hindcast(result, settings.as_hindcast(settings.hindcast), data)
     return result
 
 
@@ -92,15 +96,3 @@ def _add_weights(result: Result, case: Case, method: str, fit: WeightedFit) -> N
             "on very few models.",
             level="warning",
         )
-
-
-def _add_correlations(result: Result, training: Training) -> None:
-    """Pearson's r across models for each predictor, with the p-value of independent models."""
-    target = training.averaging @ training.target.mean().values[:, 0]
-    for name in training.predictors:
-        values = training.averaging @ training.diagnostics[name].values
-        if values.shape[1] == 1 and np.ptp(values) > 0 and np.ptp(target) > 0:
-            r = np.corrcoef(values[:, 0], target)[0, 1]
-            p = scipy.special.betainc(training.n_models / 2 - 1, 0.5, max(1 - r**2, 0))
-            add_evidence(result, r, quantity=f"r({name})", kind="correlation")
-            add_evidence(result, p, quantity=f"p({name})", kind="p-value")

@@ -15,12 +15,11 @@ from climweigh.validation.training import Observation, Observed, Training
 
 
 def products_of(
-    settings: Constraint, data: Data, runs: dict[str, xr.Dataset], record: Result
+    names: list[str], wanted: list[str], data: Data, runs: dict[str, xr.Dataset], record: Result
 ) -> dict[str, xr.Dataset]:
-    """For each predictor that is observed, the products that hold it, on the models' cells."""
-    wanted = settings.observed_diagnostics()
+    """For each wanted diagnostic, the named products that hold it, on the models' cells."""
     found: dict[str, list[xr.Dataset]] = {}
-    for product in settings.observations:
+    for product in names:
         held = [name for name in wanted if (product, name) in data.found]
         if not held:
             raise ClimweighError(

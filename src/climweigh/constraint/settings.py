@@ -75,6 +75,19 @@ _FIELDS: dict[str, Any] = {
 Methods = create_model("Methods", __base__=Settings, __doc__="Methods by name.", **_FIELDS)
 
 
+class Hindcast(Settings):
+    """A test against the real record, with the same ensemble, observations and methods."""
+
+    predictors: Names = Field(min_length=1, description="Diagnostics of the early record.")
+    target: str = Field(description="A diagnostic of later years that have been observed.")
+    observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
+    methods: Annotated[Methods, BeforeValidator(_by_name)] | None = Field(
+        None,
+        description="Default: the analysis's methods with their default settings, since a prior or "
+        "a diagnostic chosen for the projection need not suit the hindcast.",
+    )
+
+
 class Constraint(Analysis):
     """Predict a target from observed predictors by every method, and test each method."""
 
@@ -95,6 +108,9 @@ class Constraint(Analysis):
     )
     validation: Protocol = Field(Protocol(), description="The perfect-model test.")
     thresholds: list[float] = Field([], description="Report the probability above each of these.")
+    hindcast: Hindcast | None = Field(
+        None, description="Also predict a later part of the real record from an earlier one."
+    )
 
     steps = {  # noqa: RUF012
         "estimate": "climweigh.constraint.estimate:estimate",
@@ -112,7 +128,15 @@ class Constraint(Analysis):
             raise ValueError(f"the headline '{self.headline}' is not among `methods`. {choices}")
         if self.target in self.observed_diagnostics():
             raise ValueError(f"'{self.target}' is both target and predictor. Choose another.")
+        if self.hindcast:
+            self.as_hindcast(self.hindcast)
         return self
+
+    def as_hindcast(self, hindcast: Hindcast) -> "Constraint":
+        """The hindcast as an analysis of its own."""
+        shared = self.model_dump(include={"ensemble", "observations", "validation"})
+        own = hindcast.model_dump() | ({} if hindcast.methods else {"methods": list(self.chosen())})
+        return Constraint.model_validate(shared | own)
 
     def chosen(self) -> dict[str, Method]:
         """The methods to run, by name."""
@@ -135,6 +159,8 @@ class Constraint(Analysis):
     def uses(self) -> list[Use]:
         """Observations of the targets are only drawn, so they need not exist."""
         observed = [*self.observed_diagnostics(), self.target, *self.also]
-        return [(ensemble, name) for ensemble in self.ensemble for name in self.diagnostics()] + [
-            (product, name) for product in self.observations for name in observed
+        return [
+            *((ensemble, name) for ensemble in self.ensemble for name in self.diagnostics()),
+            *((product, name) for product in self.observations for name in observed),
+            *(self.as_hindcast(self.hindcast).uses() if self.hindcast else ()),
         ]

@@ -21,12 +21,12 @@ from climweigh.core.errors import Unsuitable
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
-from climweigh.methods.ridge import MOST_COLUMNS, CalibratedRidge, Sample
+from climweigh.methods.patterns import Patterns
+from climweigh.methods.ridge import CalibratedRidge, Sample
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.training import Observation, Observed, Quantity, Training
 
 FEW_FAMILIES = 6  # fewer draw a warning
-ROUNDING = 1e-12  # a spread below this share of the values is no spread
 
 
 class Calibrated(Method):
@@ -116,42 +116,6 @@ class CalibratedFit(Fit):
             excess = observed.variability**2 - self.training.member_variance(quantity.values)
             variance += max(excess @ quantity.area, 0)
         return float(variance)
-
-
-class Patterns:
-    """A diagnostic as a few columns of total variance 1.
-
-    A number is standardised. A field or a series becomes the amplitudes of the leading patterns
-    (area-weighted EOFs) in which the training models differ.
-    """
-
-    def __init__(self, quantity: Quantity, training: Training) -> None:
-        means = training.averaging @ quantity.values
-        centre, root = means.mean(axis=0), np.sqrt(quantity.area)
-        self.basis = np.ones((1, 1))
-        if len(root) > 1:
-            anomalies = (means - centre) * root
-            power, vectors = np.linalg.eigh(anomalies @ anomalies.T)
-            leading = np.flatnonzero(power > ROUNDING * power[-1])[-MOST_COLUMNS:]
-            self.basis = root[:, None] * (
-                anomalies.T @ (vectors[:, leading] / power[leading] ** 0.5)
-            )
-        self.offset = centre @ self.basis
-        amplitudes = quantity.values @ self.basis - self.offset
-        variances = training.votes @ amplitudes**2
-        varies = variances.sum() > ROUNDING**2 * (centre**2 @ quantity.area)
-        self.scale = variances.sum() ** -0.5 if varies else 0.0
-        self.scores = amplitudes * self.scale
-        self.shares = variances * self.scale**2
-
-    def of(self, value: Array) -> Array:
-        """The columns for one run or observation."""
-        return np.asarray((value @ self.basis - self.offset) * self.scale)
-
-    def noise(self, variance: float) -> Array:
-        """An error variance by column. A field's error is taken to be as coherent as the models'
-        differences, so it does not average out over the cells."""
-        return np.asarray(variance * self.scale**2 * self.shares)
 
 
 def unbounded(values: Array, bounds: Bounds) -> Array:

@@ -21,7 +21,7 @@ def verdict(skill: Row) -> str:
 
 
 def trust(results: Result, method: str) -> list[Row]:
-    """Notes on one method: its skill and coverage, or why it could not be tested."""
+    """Notes on one method: how it fared in each test, or why it could not be tested."""
     notes = Result()
     for row in results.rows("untested", method=method):
         notes.note(f"{method} could not be tested: {row['reason']}.", level="warning")
@@ -42,6 +42,19 @@ def trust(results: Result, method: str) -> list[Row]:
             notes.note(f"{held}, not 90%: it is overconfident.", level="warning")
         else:
             notes.note(f"{held}.")
+    for row in results.rows("transfer", method=method):
+        if method != "equal" and (words := verdict(row)) != "skilful":
+            notes.note(
+                f"{method}, {row['direction']}: {words} (CRPSS {row['crpss']:+.2f}; "
+                f"its 5–95% range held {row['coverage90']:.0%}).",
+                level="warning",
+            )
+    for row in results.rows("hindcast", method=method):
+        outcome = "held" if row["held"] else "missed"
+        notes.note(
+            f"In the hindcast, the 5–95% range of {method} {outcome} the observed value.",
+            level="info" if row["held"] else "warning",
+        )
     return notes.rows("notes")
 
 

@@ -19,12 +19,16 @@ def run_variants(
     variants: list[dict[str, Any]],
     finish: Callable[[Result, Analysis, Data], None] | None = None,
 ) -> Result:
-    """All variants' rows, labelled by analysis and variant, and the main setting's arrays."""
+    """All variants' rows, labelled by analysis and variant, and the main setting's arrays.
+
+    If the function's module has a `compare_variants`, that is given the rows of all variants, and
+    the rows that it returns join those of the main setting.
+    """
     folder = Path(diagnostics or "")
     saved = Result.load(folder, arrays=False) if diagnostics else Result()
     reasons = {row["key"]: row["reason"] for row in saved.rows("missing")}
     read = cache(SavedArrays(folder).__getitem__)
-    merged = Result()
+    merged, caveats = Result(), {}
     for variant in variants:
         analysis, label = unpack(variant["analysis"]), variant["label"]
         keys = {(dataset, diagnostic): key for dataset, diagnostic, key in variant["reads"]}
@@ -38,12 +42,13 @@ def run_variants(
             raise ClimweighError(f"{where}: {error}") from None
         if finish:
             finish(result, analysis, data)
-        caveats = [analysis.inputs, data.caveats()]
-        for row in (
-            row for table in ("estimates", "evidence", "skill") for row in result.rows(table)
-        ):
-            row["inputs"] = join_notes(row.get("inputs", ""), *caveats)
+        caveats[label] = join_notes(analysis.inputs, data.caveats())
         merged.merge(
             Result(result.tables, {} if label else result.arrays), analysis=name, variant=label
         )
+    module = pkgutil.resolve_name(function.partition(":")[0])
+    if compare := getattr(module, "compare_variants", None):
+        merged.merge(compare(merged), analysis=name, variant="")
+    for row in (row for table in ("estimates", "evidence", "skill") for row in merged.rows(table)):
+        row["inputs"] = join_notes(row.get("inputs", ""), caveats[row["variant"]])
     return merged

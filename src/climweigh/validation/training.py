@@ -121,6 +121,10 @@ class Training:
             target=self.target.subset(runs),
         )
 
+    def of_mean_target(self) -> "Training":
+        """The same runs, with the mean of a series or a map as the target."""
+        return replace(self, target=self.target.mean())
+
     def index(self, label: str) -> Array:
         """Each run's `label` as a number from 0."""
         return np.unique(self.labels[label], return_inverse=True)[1]
