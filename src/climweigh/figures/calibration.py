@@ -48,7 +48,7 @@ def _marginals(result: Result, arrays: xr.Dataset, parameters: list[Row]) -> Dra
         x, density = arrays[f"x{i}"], arrays[f"density{i}"]
         top.plot(x, arrays[f"profile{i}"] * density.max(), "--", color=COLOURS["profile"], lw=1.2)
         for method in "uniform", "objective":
-            top.plot(x, density.sel(method=method), color=COLOURS[method])
+            top.plot(x, density.loc[method], color=COLOURS[method])
         top.set(title=letter(i), ylim=(0, None))
         where = {"variant": "", "quantity": row["quantity"]}
         bars = {entry["label"]: entry["values"] for entry in result.rows("context", **where)}
@@ -80,7 +80,7 @@ def _joint(arrays: xr.Dataset, parameters: list[Row]) -> Drawing:
     for index, ((i, j), one) in enumerate(zip(pairs, axes, strict=False)):
         x, y = arrays[f"x{i}"].values, arrays[f"x{j}"].values
         for method, tint in tints.items():
-            density = arrays[f"density{i}_{j}"].sel(method=method).values
+            density = arrays[f"density{i}_{j}"].loc[method].values
             for share, width in (0.5, 1.8), (0.9, 0.9):
                 region(one, x, y, density, share, colors=tint, linewidths=width)
         one.set(xlabel=name_of(parameters[i], 30), ylabel=name_of(parameters[j], 30))
@@ -99,7 +99,7 @@ def _factor(arrays: xr.Dataset, parameters: list[Row]) -> Drawing:
     figure, (axes,) = panels(width=5.6)
     x, y = np.asarray(arrays.x0), np.asarray(arrays.x1)
     surface(axes, x, y, arrays.factor.values, "Conversion factor, relative to its peak")
-    density = arrays.density0_1.sel(method="objective").values
+    density = arrays.density0_1.loc["objective"].values
     region(axes, x, y, density, 0.9, colors="white", linewidths=1.2)
     axes.set(xlabel=name_of(parameters[0]), ylabel=name_of(parameters[1]))
     at = f", at {where}" if (where := arrays.factor.attrs.get("comment")) else ""

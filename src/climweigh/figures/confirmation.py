@@ -92,7 +92,7 @@ def _calibration(rows: list[Row]) -> Drawing:
         axes.set(title=letter(index), xlabel=name_of(next(iter(found.values())), 26))
     figure.legend(handles=legend_lines(tints), loc="outside upper right", ncols=3)
     caption = (
-        "Each base model's parameters under each error model, from the pass that gave its evidence. "
+        "Each base model's parameters under each error model, from the pass that weighed it. "
         f"{RANGES} A model with no consistent instance has no bar."
     )
     return Drawing("calibration", figure, caption)

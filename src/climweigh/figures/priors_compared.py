@@ -48,7 +48,7 @@ def _densities(result: Result) -> Drawing:
     for method, (_, tint, line) in LOOKS.items():
         if method != "profile":
             width = 2.2 if method == "jeffreys" else 1.2
-            top.plot(arrays.S, arrays.density.sel(method=method), line, color=tint, lw=width)
+            top.plot(arrays.S, arrays.density.loc[method], line, color=tint, lw=width)
     for row in others:
         for curve in result.rows("densities", variant=row["variant"], method="jeffreys")[:1]:
             middles = np.convolve(curve["edges"], [0.5, 0.5], "valid")
@@ -64,8 +64,8 @@ def _densities(result: Result) -> Drawing:
     bottom.grid(axis="x", color="0.92")
     top.set(ylabel="Probability density (K⁻¹)", ylim=(0, None))
     caption = (
-        "Each method's density, in the colour and line of its box. Whiskers end at 5 and 95%, boxes "
-        "at 10 and 90%, and the bar is the median; the profile's are confidence limits and its "
+        "Each method's density, in the colour and line of its box. Whiskers end at 5 and 95%, "
+        "boxes at 10 and 90%. The bar is the median; the profile has confidence limits and a "
         "peak. The dashed methods take the observables' densities for likelihoods, as Frame et al. "
         "2005 did."
     )

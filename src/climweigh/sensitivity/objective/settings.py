@@ -104,7 +104,7 @@ class PriorsCompared(Analysis):
     parameters: dict[str, Parameter] = Field(description="The ranges of `S` and `k`.")
     warming: Warming = Field(description="Attributable warming in K: the trend times the period.")
     heat_capacity: Capacity = Field(
-        description="Effective heat capacity in GJ m-2 K-1, from the period's first year to its last."
+        description="Effective heat capacity in GJ m-2 K-1, between the period's two ends."
     )
     headline: Method = Field("jeffreys", description="The method that leads the report.")
     coverage: Coverage | None = Field(None, description="Run for the main setting only.")
