@@ -90,7 +90,7 @@ def _joint(arrays: xr.Dataset, parameters: list[Row]) -> Drawing:
     figure.legend(handles=legend_lines(tints), loc="outside upper right", ncols=2)
     caption = (
         "The smallest regions that hold 50% (thick) and 90% (thin) of each pair's posterior, the "
-        "other parameters integrated out. The axes span the grid."
+        "other parameters integrated out. A region that is open runs into the grid's end."
     )
     return Drawing("joint", figure, caption)
 

@@ -89,6 +89,7 @@ def _calibration(rows: list[Row]) -> Drawing:
         for start in starts[1:]:
             axes.axhline(start, color="0.85", lw=0.6)
         axes.tick_params(labelleft=index == 0)
+        axes.locator_params(axis="x", nbins=4)
         axes.set(title=letter(index), xlabel=name_of(next(iter(found.values())), 26))
     figure.legend(handles=legend_lines(tints), loc="outside upper right", ncols=3)
     caption = (

@@ -18,7 +18,8 @@ PROFILE = "The profile's bars are confidence intervals about its peak; an arrow 
 
 def name_of(row: Row, width: int = 48) -> str:
     """The axis label of an estimate's quantity."""
-    return axis_label(row.get("label") or row["quantity"], row["units"], width)
+    units = row["units"].replace(" ", "\N{NO-BREAK SPACE}")
+    return axis_label(row.get("label") or row["quantity"], units, width)
 
 
 def legend_lines(colours: Mapping[str, str]) -> list[Line2D]:
@@ -31,7 +32,14 @@ def region(axes: Axes, x: Array, y: Array, density: Array, share: float, **style
     ordered = np.sort(density, axis=None)[::-1]
     level = ordered[np.searchsorted(np.cumsum(ordered), share * ordered.sum())]
     if density.min() < level < density.max():
-        axes.contour(x, y, density.T, [level], **style)
+        i, j = (_around(density >= level, axis) for axis in (1, 0))
+        axes.contour(x[i], y[j], density[i, j].T, [level], **style)
+
+
+def _around(inside: Array, axis: int) -> slice:
+    """The part of the other axis that a region takes up, and a margin."""
+    first, last = np.flatnonzero(inside.any(axis=axis))[[0, -1]]
+    return slice(max(first - 2, 0), last + 3)
 
 
 def surface(axes: Axes, x: Array, y: Array, values: Array, label: str) -> None:
@@ -40,6 +48,7 @@ def surface(axes: Axes, x: Array, y: Array, values: Array, label: str) -> None:
     levels = np.logspace(lowest, 0, -4 * lowest + 1)
     shown = np.maximum(values, levels[0] * 0.99).T
     shades = axes.contourf(x, y, shown, levels, norm=LogNorm(), cmap="cividis", extend="min")
+    axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
     assert axes.figure
     ticks = 10.0 ** np.arange(lowest, 1)
     axes.figure.colorbar(shades, ax=axes, label=label, ticks=ticks, format="{x:g}")
