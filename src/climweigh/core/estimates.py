@@ -54,12 +54,15 @@ def add_evidence(
 def _density(distribution: Distribution) -> dict[str, object]:
     """Probability per unit in even bins: few for a sample of runs, many for a smooth density."""
     ends = distribution.quantile([0.001, 0.05, 0.5, 0.95, 0.999])
+    if not np.isfinite(ends[2]):
+        return {}
     reach = 2 * np.diff(ends[1:4])[np.isfinite(np.diff(ends[1:4]))].max(initial=0)
     low, high = max(ends[0], ends[2] - 2 * reach), min(ends[4], ends[2] + 2 * reach)
     if not np.isfinite([low, high]).all() or low == high:
         return {}
     mass = np.diff(distribution.cumulative)
-    sample = mass[np.diff(distribution.values) == 0].sum() > 0.999 and len(mass) < 10_000
-    edges = np.linspace(low - 1e-9 * (high - low), high, 13 if sample else 81)
-    density = np.diff([distribution.cdf(edge) for edge in edges]) / np.diff(edges)
+    jumps = distribution.values[1:] == distribution.values[:-1]
+    sample = mass[jumps].sum() > 0.999 and len(mass) < 10_000
+    edges = np.linspace(low - 1e-9 * (high - low), high, 13 if sample else 161)
+    density = np.diff(distribution.cdf(edges)) / np.diff(edges)
     return {"edges": edges, "density": density, "sample": bool(sample)}

@@ -16,6 +16,7 @@ class Datum:
 
     record: str
     years: tuple[int, int] | None = None  #: None stands for all of it
+    holder: str = ""  #: what used it, such as "the prior", for messages
 
     def overlaps(self, other: "Datum") -> bool:
         """Whether the two share any observation."""
@@ -26,7 +27,8 @@ class Datum:
         return self.years[0] <= other.years[1] and other.years[0] <= self.years[1]
 
     def __str__(self) -> str:
-        return f"'{self.record}'" + (f" ({self.years[0]}-{self.years[1]})" if self.years else "")
+        years = f" ({self.years[0]}-{self.years[1]})" if self.years else ""
+        return f"'{self.record}'{years}" + (f" in {self.holder}" if self.holder else "")
 
 
 def combine_data(held: Iterable[Datum], new: Iterable[Datum]) -> tuple[Datum, ...]:

@@ -1,0 +1,212 @@
+"""Uncertain inputs as a study gives them: a number, a distribution, or a formula.
+
+A formula is arithmetic on numbers, named terms and the functions of `DRAWS`. Each call of one is
+an independent draw; a term is drawn once, so formulas that name it are correlated. Formulas are
+parsed, and never run as code.
+"""
+
+import ast
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any
+
+import numpy as np
+import scipy
+from pydantic import AfterValidator, Discriminator, Tag
+
+from climweigh.core.distribution import levels
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.types import Array
+from climweigh.inference.priors import Prior
+
+Z95 = 1.6448536269514722
+MOST_PARTS = 500  # numbers, names and operators in one formula
+MOST_DRAWS = 200  # independent ones behind a set of inputs
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+
+
+def _scale(sd: Array) -> Array:
+    if np.min(sd) < 0:
+        raise ClimweighError(f"a standard deviation is {np.min(sd):g}, but must not be negative")
+    return sd
+
+
+def _split(u: Array, median: Array, below: Array, above: Array) -> Array:
+    """Two half normals, each with its own SD."""
+    sd = np.where(u < 0.5, _scale(below), _scale(above))
+    return np.asarray(median + sd * scipy.special.ndtri(u))
+
+
+def _student(u: Array, centre: Array, scale: Array, dof: Array) -> Array:
+    standard = np.interp(u, levels(), scipy.special.stdtrit(np.mean(dof), levels()))
+    return np.asarray(centre + _scale(scale) * standard)
+
+
+def _skewed(u: Array, low: Array, median: Array, high: Array) -> Array:
+    """The shifted lognormal with these 5, 50 and 95% points."""
+    if np.any((high - median) * (median - low) <= 0):
+        raise ClimweighError("`skewed` needs its median strictly between its 5% and 95% points")
+    skew, z = np.log((high - median) / (median - low)), scipy.special.ndtri(u) / Z95
+    shape = z * scipy.special.exprel(skew * z) / scipy.special.exprel(skew)
+    return np.asarray(median + (high - median) * shape)
+
+
+#: Functions of a uniform number and the formula's arguments.
+DRAWS: dict[str, Callable[..., Any]] = {
+    "normal": lambda u, mean, sd: mean + _scale(sd) * scipy.special.ndtri(u),
+    "student": _student,
+    "split": _split,
+    "skewed": _skewed,
+    "uniform": lambda u, low, high: low + (high - low) * u,
+    "uniform68": lambda u, p16, p84: p16 + (p84 - p16) * (u - 0.16) / 0.68,
+}
+
+
+def parse(formula: str) -> ast.expr:
+    """A formula's syntax tree. Anything but arithmetic and `DRAWS` is a ValueError."""
+    try:
+        tree = ast.parse(" ".join(formula.split()), mode="eval").body
+    except (SyntaxError, RecursionError, MemoryError):
+        raise ValueError(f"'{formula[:80]}' is neither a number nor a formula.") from None
+    parts = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
+    if len(parts) > MOST_PARTS:
+        raise ValueError(f"the formula is over the limit of {MOST_PARTS} parts. Use `terms`.")
+    for node in parts:
+        match node:
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                if name not in DRAWS:
+                    raise ValueError(f"there is no function '{name}'. {suggest(name, DRAWS)}")
+                code = DRAWS[name].__code__
+                if len(arguments) != len(wanted := code.co_varnames[1 : code.co_argcount]):
+                    raise ValueError(f"'{ast.unparse(node)}' must be {name}({', '.join(wanted)}).")
+            case ast.BinOp(op=sign) | ast.UnaryOp(op=sign) if type(sign) in OPERATORS:
+                pass
+            case ast.Constant(value=int(number) | float(number)) if number < 1e300:
+                pass
+            case ast.Name():
+                pass
+            case _:
+                raise ValueError(
+                    f"'{ast.unparse(node)}' is not allowed in a formula. Use numbers, terms, "
+                    f"+ - * / ** and {', '.join(DRAWS)}."
+                )
+    return tree
+
+
+def _checked(formula: str) -> str:
+    parse(formula)
+    return formula
+
+
+def _form(given: object) -> str:
+    if isinstance(given, dict | Prior):
+        return "a distribution"
+    return "a formula" if isinstance(given, str) else "a number"
+
+
+Input = Annotated[
+    Annotated[float, Tag("a number")]
+    | Annotated[Prior, Tag("a distribution")]
+    | Annotated[str, AfterValidator(_checked), Tag("a formula")],
+    Discriminator(_form),
+]
+
+
+def terms_behind(
+    given: Input, terms: Mapping[str, Input], within: tuple[str, ...] = ()
+) -> set[str]:
+    """The terms that an input rests on. An unknown or circular one is a ValueError."""
+    if not isinstance(given, str):
+        return set()
+    nodes = list(ast.walk(parse(given)))
+    functions = [node.func for node in nodes if isinstance(node, ast.Call)]
+    names = {node.id for node in nodes if isinstance(node, ast.Name) and node not in functions}
+    for name in sorted(names):
+        if name not in terms:
+            raise ValueError(f"no term is named '{name}'. {suggest(name, terms)}")
+        if name in within or len(within) > 8:
+            raise ValueError(f"the term '{name}' is defined by itself, or over 8 terms deep.")
+    return names.union(*(terms_behind(terms[name], terms, (*within, name)) for name in names))
+
+
+def draw(
+    inputs: Mapping[str, Input], terms: Mapping[str, Input], count: int, seed: int = 0
+) -> dict[str, Array]:
+    """Joint draws of some inputs, evenly spread, and the same each time.
+
+    >>> drawn = draw({"x": "2 * a", "y": "a + 1"}, {"a": "normal(1, 3)"}, 4096)
+    >>> round(float(drawn["x"].std()), 1), bool(np.allclose(drawn["x"] / 2 + 1, drawn["y"]))
+    (6.0, True)
+    """
+    drawing = _Drawing(terms, _streams(count, seed))
+    return {
+        name: np.broadcast_to(drawing.named(name, given), count) for name, given in inputs.items()
+    }
+
+
+def positive(name: str, values: Array, weights: Array | None = None) -> Array:
+    """The values of a positive quantity. A thousandth of the weight may stray, and is raised."""
+    if (stray := np.average(values <= 0, weights=weights)) > 1e-3:
+        raise ClimweighError(
+            f"{name} must be positive, but {stray:.1%} of its probability is not. Correct it, or "
+            "give it as a distribution with `lower: 0`."
+        )
+    return np.asarray(np.maximum(values, values[values > 0].min()))
+
+
+def _streams(count: int, seed: int) -> Iterator[Array]:
+    """Richtmyer's points: multiples of the roots of primes, modulo 1, each shifted at random.
+
+    Sobol's points will not do: with some thirty factors they misplaced a density by a tenth.
+    """
+    shifts, steps = np.random.default_rng(seed).random(MOST_DRAWS), np.arange(float(count))
+    primes = (n for n in range(2, 10 * MOST_DRAWS) if all(n % k for k in range(2, n)))
+    for shift, prime in zip(shifts, primes, strict=False):
+        points = steps * (prime**0.5 % 1) + shift
+        yield (points - np.floor(points)).clip(1e-12)
+    raise ClimweighError(f"the inputs are over the limit of {MOST_DRAWS} uncertain terms")
+
+
+class _Drawing:
+    """Evaluates inputs, taking a fresh stream of uniform numbers for each independent draw."""
+
+    def __init__(self, terms: Mapping[str, Input], streams: Iterator[Array]) -> None:
+        self.terms, self.streams = terms, streams
+        self.known: dict[str, Array] = {}
+
+    def named(self, name: str, given: Input) -> Array:
+        try:
+            with np.errstate(all="ignore"):
+                values = self._input(given)
+        except ClimweighError as error:
+            raise ClimweighError(f"{name}: {str(error).rstrip('.')}.") from None
+        if not np.isfinite(values).all():
+            raise ClimweighError(f"{name} is not always a finite number. Check '{given}'.")
+        return values
+
+    def _input(self, given: Input) -> Array:
+        if isinstance(given, Prior):  # tabulated, as some of scipy's quantiles are slow
+            return np.asarray(np.interp(next(self.streams), levels(), given.quantile(levels())))
+        return self._node(parse(given)) if isinstance(given, str) else np.asarray(given, float)
+
+    def _node(self, node: Any) -> Any:
+        match node:
+            case ast.Name(id=name):
+                if name not in self.known:
+                    self.known[name] = self.named(name, self.terms[name])
+                return self.known[name]
+            case ast.BinOp():
+                return OPERATORS[type(node.op)](self._node(node.left), self._node(node.right))
+            case ast.UnaryOp():
+                return OPERATORS[type(node.op)](self._node(node.operand))
+            case ast.Call(func=ast.Name(id=name)):
+                return DRAWS[name](next(self.streams), *map(self._node, node.args))
+        return np.asarray(node.value, float)
