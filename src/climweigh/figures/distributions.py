@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from climweigh.core.result import Result
 from climweigh.core.types import Row
-from climweigh.figures.style import BLACK, Drawing, axis_label, colour, panels
+from climweigh.figures.style import BLACK, GREY, Drawing, axis_label, colour, panels
 
+MOST_BARS = 40
 RANGES = "Dots are medians, thick bars 17–83% ranges and thin bars 5–95% ranges."
 
 
@@ -50,16 +51,21 @@ def distributions(result: Result) -> Iterator[Drawing]:
         figure, (top, bottom) = panels(
             2, width=5.6, height=2.5 + bars, sharex=True, height_ratios=[1.9, bars]
         )
-        colours = [colour(row["method"], index) for index, row in enumerate(rows)]
-        for row, tint in zip(rows, colours, strict=True):
+        colours = [
+            GREY if row["kind"] == "envelope" else colour(row["method"], index)
+            for index, row in enumerate(rows)
+        ]
+        for index, (row, tint) in enumerate(zip(rows, colours, strict=True)):
+            prominent = row["headline"] or row["method"] == "equal"
+            style = "--" if tint in colours[:index] else "-"
             for curve in result.rows(
                 "densities", variant="", quantity=quantity, method=row["method"]
             ):
-                _density(top, curve, tint, prominent=row["headline"] or row["method"] == "equal")
+                draw_density(top, curve, tint, prominent=prominent, style=style)
         draw_ranges(
             bottom,
             rows + [entry["values"] for entry in context],
-            [row["method"] for row in rows] + [entry["label"] for entry in context],
+            [_name(row) for row in rows] + [entry["label"] for entry in context],
             colours + [BLACK] * len(context),
         )
         low, high = bottom.dataLim.intervalx
@@ -73,12 +79,28 @@ def distributions(result: Result) -> Iterator[Drawing]:
         )
 
 
-def _density(axes: Axes, curve: Row, tint: str, *, prominent: bool) -> None:
+def variant_ranges(result: Result) -> Iterator[Drawing]:
+    """The headline estimate under each variant, if there are any."""
+    rows = result.rows("estimates", headline=True)
+    if len(rows) > 1:
+        rows = rows[:MOST_BARS]
+        figure, (axes,) = panels(height=0.9 + 0.27 * len(rows))
+        colours = [colour("", bool(row["variant"])) for row in rows]
+        draw_ranges(axes, rows, [row["variant"] or "main setting" for row in rows], colours)
+        axes.set_xlabel(axis_label(rows[0].get("label") or rows[0]["quantity"], rows[0]["units"]))
+        caption = f"The leading estimate under other settings (the first {MOST_BARS} at most)."
+        yield Drawing("variants", figure, f"{caption} {RANGES}")
+
+
+def _name(row: Row) -> str:
+    return f"{row['method']} (envelope)" if row["kind"] == "envelope" else str(row["method"])
+
+
+def draw_density(axes: Axes, curve: Row, tint: str, *, prominent: bool, style: str = "-") -> None:
     """Weighted runs are drawn as a histogram, and only if they lead: several would clutter."""
     edges = np.array(curve["edges"])
     if not curve["sample"]:
-        axes.plot(
-            (edges[1:] + edges[:-1]) / 2, curve["density"], color=tint, lw=2 if prominent else 1
-        )
+        middles = (edges[1:] + edges[:-1]) / 2
+        axes.plot(middles, curve["density"], color=tint, lw=2 if prominent else 1, ls=style)
     elif prominent:
         axes.stairs(curve["density"], edges, fill=True, color=tint, alpha=0.3)

@@ -1,0 +1,156 @@
+title: Sensitivity from the energy budget
+description: >-
+  Dividing warming by net forcing, draw by draw, looks free of priors but is not (Annan and
+  Hargreaves 2020). Each case sets that ratio beside Bayes' theorem, and shows the prior it assumes.
+
+observations:
+  hadcrut5: {collection: hadcrut5}
+  forcing: {collection: igcc-forcing}
+  forcing-p05: {collection: igcc-forcing-p05}
+  forcing-p95: {collection: igcc-forcing-p95}
+  heat: {collection: igcc-heat}
+
+diagnostics:
+  tas: {statistic: series}
+  co2: {statistic: series, variable: CO2}
+  gases: {statistic: series, variable: nonco2wmghg}
+  ozone: {statistic: series, variable: O3}
+  aerosol: {statistic: series, variable: aerosol}
+  minor: {statistic: series, variable: minor}
+  solar: {statistic: series, variable: solar}
+  volcanic: {statistic: series, variable: volcanic}
+  ocean: {statistic: series, variable: ocean_full-depth}
+  ocean-error: {statistic: series, variable: ocean_full-depth_error}
+
+analyses:
+  today:
+    kind: energy-budget
+    title: Today's budget, with a pattern effect
+    description: >-
+      Observed warming, forcing and ocean heat between two periods. The pattern effect is that of
+      Sherwood et al. 2020; the uptake in the base period and the internal variability are those of
+      Lewis and Curry 2015.
+    inputs: "F2x is model-recalled; the error of the warming is substituted"
+    base: [1850, 1900]
+    final: [2006, 2024]
+    changes:
+      observed_warming: {observations: hadcrut5, diagnostic: tas}
+      co2: {observations: forcing, diagnostic: co2}
+      gases: &ranged {observations: forcing, diagnostic: gases, range: [forcing-p05, forcing-p95]}
+      ozone: {<<: *ranged, diagnostic: ozone}
+      aerosol: {<<: *ranged, diagnostic: aerosol}
+      minor: {<<: *ranged, diagnostic: minor}
+      solar: {<<: *ranged, diagnostic: solar}
+      volcanic: {<<: *ranged, diagnostic: volcanic}
+      heat:
+        observations: heat
+        diagnostic: ocean
+        of: uptake
+        error: ocean-error
+        share: 0.91  # the ocean's, in the same inventory from 1971 to 2020
+        earlier: normal(0.15, 0.075)
+    terms:
+      co2_error: normal(1, 0.073)  # the forcing's own 12% at 5-95%, which F2x shares
+    warming: observed_warming + normal(0, 0.05) + normal(0, 0.08)  # measurement, variability
+    forcing: co2 * co2_error + gases + ozone + aerosol + minor + solar + volcanic
+    uptake: heat + normal(0, 0.045) + normal(0, 0.045)  # variability in each period
+    forcing_2x: 3.93 * co2_error
+    pattern_effect: {loc: 0.5, scale: 0.30488}
+    priors: &priors
+      Cauchy prior: &cauchy {distribution: cauchy, loc: 2.5, scale: 3, lower: 0, upper: 10}
+      uniform prior: {distribution: uniform, loc: 0, scale: 10}
+    thresholds: [4.5]
+    variants:
+      no pattern effect: {pattern_effect: 0}
+      1861-1880 to 2006-2018: {base: [1861, 1880], final: [2006, 2018]}
+      1861-1880 to 2006-2018, no pattern effect:
+        {base: [1861, 1880], final: [2006, 2018], pattern_effect: 0}
+
+  lewis-curry:
+    kind: energy-budget
+    title: "Lewis and Curry 2015: 1859-1882 to 1995-2011"
+    description: The inputs and error model of the paper's code. Its ECS is the S of this study.
+    warming: {loc: 0.716, scale: 0.090}
+    uptake: {loc: 0.363, scale: 0.131}
+    forcing_2x: 3.71 * gas_error
+    forcing: >-
+      (2.565 - 0.263) * gas_error + aerosol + ozone + soot_on_snow + contrails + solar + volcanic
+    terms:  # each is the final period's mean less the base period's
+      gas_error: normal(1, 0.1224)
+      aerosol_error: 0.866 * skewed(-1.9, -0.875, -0.1) / -0.9 - 0.356
+      aerosol: >-
+        -0.909 * (aerosol_error + 0.5 * skewed(-1.9, -0.875, -0.1) / -0.9)
+        + 0.214 * (aerosol_error + 0.5 * skewed(-1.9, -0.875, -0.1) / -0.9)
+      ozone_error: normal(1, 0.376)  # with stratospheric water and land use
+      ozone: 0.259 * normal(ozone_error, 0.376) - 0.023 * normal(ozone_error, 0.376)
+      soot_on_snow: (0.041 - 0.020) * skewed(0.02, 0.04, 0.09) / 0.04 * normal(3, 0.608)
+      contrails: 0.037 * skewed(0.02, 0.05, 0.15) / 0.05
+      solar_error: normal(1, 0.716)
+      solar: >-
+        0.032 * normal(solar_error, 0.716) + 0.011 * normal(solar_error, 0.716)
+        + normal(0, 0.0304) + normal(0, 0.0304)
+      volcanic_error: normal(1, 0.120)
+      volcanic: >-
+        -0.099 * normal(volcanic_error, 0.120) + 0.083 * normal(volcanic_error, 0.120)
+        + normal(0, 0.0437) + normal(0, 0.0437)
+    published:
+      - source: Lewis and Curry 2015
+        label: Lewis and Curry 2015
+        quantity: S
+        values: {p05: 1.05, p17: 1.25, p50: 1.64, p83: 2.45, p95: 4.05}
+        tolerance: 0.1
+      - source: Lewis and Curry 2015
+        label: Lewis and Curry 2015
+        quantity: TCR
+        values: {p05: 0.90, p17: 1.05, p50: 1.33, p83: 1.80, p95: 2.50}
+        tolerance: 0.1
+
+  historical:
+    kind: energy-budget
+    title: The historical case, after Mauritsen and Pincus
+    inputs: model-recalled
+    warming: {loc: 0.77, scale: 0.08}
+    forcing: {loc: 1.60, scale: 0.598}  # net of heat uptake
+    priors: *priors
+    runaway: drop
+    published:
+      - source: Annan and Hargreaves 2020
+        method: sampled ratio
+        values: {p05: 1.1, p95: 4.4}
+
+  glacial:
+    kind: energy-budget
+    title: The Last Glacial Maximum
+    inputs: model-recalled
+    warming: {loc: -5, scale: 1.5}
+    forcing: {loc: -9, scale: 2}
+    priors: *priors
+    runaway: drop
+
+  feedback:
+    kind: energy-budget
+    title: A regression for the feedback, after Forster and Gregory
+    inputs: model-recalled
+    feedback: {loc: -2.3, scale: 0.7}
+    priors: *priors
+    runaway: drop
+
+  heat-uptake:
+    kind: energy-budget
+    title: Raising ocean heat uptake from 0.68 to 0.83 W m⁻²
+    description: >-
+      The example on James Annan's blog gives its prior, the two uptakes and the results. The warming
+      and forcing here were fitted to those results, so agreement with them is no reproduction.
+    inputs: fitted
+    warming: {loc: 0.90, scale: 0.10}
+    forcing: {loc: 2.24, scale: 0.50}  # its error includes that of the uptake
+    uptake: 0.68
+    priors: {Cauchy prior: *cauchy}
+    vary:
+      uptake: [0.83]
+    published:
+      - &blog
+        source: Annan, BlueSkiesResearch.org.uk
+        values: {p05: 1.41, p50: 2.35, p95: 4.61}
+        tolerance: 0.03
+      - {<<: *blog, variant: uptake=0.83, values: {p05: 1.53, p50: 2.57, p95: 5.17}}

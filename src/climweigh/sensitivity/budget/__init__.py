@@ -1,0 +1,1 @@
+"""Sensitivity from the energy budget: as a sampled ratio, and by Bayes' theorem."""

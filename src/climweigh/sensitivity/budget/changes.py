@@ -1,0 +1,58 @@
+"""Terms of a budget from observed series: changes between two periods, with their errors."""
+
+import numpy as np
+
+from climweigh.core.analysis import Data, Use
+from climweigh.core.errors import ClimweighError
+from climweigh.inference.inputs import Input
+from climweigh.sensitivity.budget.settings import Change
+from climweigh.sensitivity.reading import observed_series
+
+Period = tuple[int, int]
+WATTS = 1e21 / (5.10072e14 * 3.15576e7)  # W m-2 of the Earth's surface in one ZJ a year
+
+
+def change_terms(
+    name: str, change: Change, base: Period, final: Period, data: Data
+) -> dict[str, Input]:
+    """The term of this name as a formula, and any that it rests on."""
+    if change.of == "mean":
+        return {name: _change_of_mean(change, base, final, data)}
+    if (units := data[change.use].attrs.get("units")) != "ZJ":
+        raise ClimweighError(f"'{name}' needs a heat content in ZJ, not {units}. Set its `units`.")
+    later, years = _uptake(change, final, data), np.array(base)
+    if (
+        change.earlier is None
+        or np.isfinite(observed_series(data, change.use, years, gaps=True)).all()
+    ):
+        return {name: f"{later} - {_uptake(change, base, data)}"}
+    return {name: f"{later} - {name}__earlier", f"{name}__earlier": change.earlier}
+
+
+def _change_of_mean(change: Change, base: Period, final: Period, data: Data) -> Input:
+    def of(use: Use) -> float:
+        before, after = (observed_series(data, use, np.arange(a, b + 1)) for a, b in (base, final))
+        return float(after.mean() - before.mean())
+
+    best = of(change.use)
+    if not change.range:
+        return best
+    low, high = sorted(of((dataset, change.diagnostic)) for dataset in change.range)
+    if low < best < high:
+        return f"skewed({low!r}, {best!r}, {high!r})"
+    # A small change can fall outside the changes of its bounds; their distance still gives a size.
+    return f"normal({best!r}, {max(abs(low - best), abs(high - best)) / 1.645!r})"
+
+
+def _uptake(change: Change, period: Period, data: Data) -> str:
+    """From the heat in the period's first and last years, whose errors count as independent."""
+    if period[0] == period[1]:
+        raise ClimweighError(f"A heat uptake needs two years or more, not just {period[0]}.")
+    years, factor = np.array(period), WATTS / change.share / (period[1] - period[0])
+    first, last = observed_series(data, change.use, years)
+    errors = (
+        observed_series(data, (change.observations, change.error), years)
+        if change.error
+        else (0, 0)
+    )
+    return f"normal({float(factor * (last - first))!r}, {float(factor * np.hypot(*errors))!r})"

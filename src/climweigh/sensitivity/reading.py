@@ -1,0 +1,67 @@
+"""Taking plain arrays out of an analysis's data."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from climweigh.core.analysis import Data, Use
+from climweigh.core.errors import ClimweighError
+from climweigh.core.names import model_key
+from climweigh.core.result import Result
+from climweigh.core.types import Array
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def annual(data: Data, use: Use, years: Array) -> "xr.Dataset":
+    """Every run of a series in these years, with NaN for the ones that it lacks."""
+    runs = data[use]
+    if set(runs.value.dims) != {"run", "year"}:
+        raise ClimweighError(
+            f"'{use[1]}' of '{use[0]}' must be an annual series of one area: give it "
+            "`statistic: series`."
+        )
+    part = runs[["value"]].reindex(year=years).transpose("run", "year")
+    return part.fillna(np.nan).assign_attrs(runs.attrs)  # R's missing value would raise warnings
+
+
+def observed_series(data: Data, use: Use, years: Array, *, gaps: bool = False) -> Array:
+    """The one series of a data set in these years. Without `gaps`, all must be there."""
+    from climweigh.core.ensemble import spans
+
+    runs = annual(data, use, years)
+    if runs.sizes["run"] != 1:
+        raise ClimweighError(f"'{use[0]}' has {runs.sizes['run']} runs, but must be one series.")
+    if fault := runs.fault.values[0]:
+        raise ClimweighError(f"'{use[0]}' {fault}.")
+    values = np.asarray(runs.value.values[0], float)
+    if np.isnan(values).any() and not gaps:
+        raise ClimweighError(
+            f"'{use[0]}' has no {use[1]} for {spans(years[np.isnan(values)])}. Choose other years, "
+            "or another data set."
+        )
+    return values
+
+
+def with_sensitivity(
+    result: Result, dataset: str, runs: "xr.Dataset", sensitivities: "xr.Dataset"
+) -> tuple["xr.Dataset", Array]:
+    """The sound runs whose model has a sensitivity, and that value. All runs are listed."""
+    from climweigh.core.ensemble import exclude, ledger, usable
+
+    known = usable(sensitivities)
+    if known.value.ndim != 1:
+        raise ClimweighError(f"The sensitivity of '{dataset}' must be one number for each run.")
+    by_model = model_means(known.model.values, known.value.values)
+    lacking = ["" if model_key(m) in by_model else "has no sensitivity" for m in runs.model.values]
+    runs = exclude(runs, lacking)
+    result.add("runs", *ledger(runs, dataset))
+    runs = usable(runs)
+    return runs, np.array([by_model[model_key(model)] for model in runs.model.values])
+
+
+def model_means(models: Array, values: Array) -> dict[str, float]:
+    """The mean over each model's members, by `model_key`: one vote for each model."""
+    keys = np.array([model_key(model) for model in models])
+    return {str(key): float(values[keys == key].mean()) for key in np.unique(keys)}

@@ -1,0 +1,1 @@
+"""Sensitivity from several lines of evidence that share parameters."""

@@ -1,0 +1,1 @@
+"""Sensitivity from the variability of global temperature (Annan et al. 2020)."""
