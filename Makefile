@@ -1,16 +1,32 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint lock
+PAPERS := $(filter-out config/my-archive.yaml,$(wildcard config/*.yaml))
 
-demo: .venv/installed  ## set up, and run the default study
+.PHONY: demo test papers benchmark lint integration reference lock
+
+demo: $(VENV)/installed  ## set up, and run the default study
 	$(BIN)/climweigh run
 
-test: .venv/installed-dev  ## set up, and run the tests
+test: $(VENV)/installed-dev  ## set up, and run the tests
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-lint: .venv/installed-dev
+papers: $(VENV)/installed  ## run every shipped study, and write results/index.html
+	for study in $(PAPERS); do $(BIN)/climweigh run $$study || exit 1; done
+	$(BIN)/climweigh index
+
+benchmark: $(VENV)/installed  ## time us beside the peers that are installed
+	$(BIN)/python benchmarks/run.py
+
+integration: $(VENV)/installed-dev papers  ## the slow tests: papers, installing, Slurm
+	$(BIN)/pytest -m integration tests/integration
+
+reference: $(VENV)/installed  ## generate the schema and docs/settings.md
+	$(BIN)/python -m climweigh.study.reference
+
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -23,12 +39,12 @@ lock:  ## needs uv
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: pyproject.toml requirements.lock | $(BIN)/python
+$(VENV)/installed: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/python
+$(VENV)/installed-dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) '.[dev]'
-	touch $@ .venv/installed
+	touch $@ $(VENV)/installed

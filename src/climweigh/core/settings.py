@@ -74,6 +74,10 @@ def _as_pair(years: object) -> object:
     return re.split(r"\s*[-–]\s*", years) if isinstance(years, str) else years
 
 
+def _as_list(names: object) -> object:
+    return [names] if isinstance(names, str) else names
+
+
 def _in_order(years: tuple[int, int]) -> tuple[int, int]:
     if years[0] > years[1]:
         raise ValueError(f"{list(years)} ends before it starts. Write [first year, last year].")
@@ -83,6 +87,8 @@ def _in_order(years: tuple[int, int]) -> tuple[int, int]:
 
 
 StudyPath = Annotated[Path, BeforeValidator(_beside_study)]
-Years = Annotated[tuple[int, int], BeforeValidator(_as_pair), AfterValidator(_in_order)]
+Years = Annotated[
+    tuple[int, int], BeforeValidator(_as_pair, tuple[int, int] | str), AfterValidator(_in_order)
+]
 #: A list, which may be written without brackets if it has one entry.
-Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+Names = Annotated[list[str], BeforeValidator(_as_list, list[str] | str)]

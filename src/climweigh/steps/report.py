@@ -12,8 +12,8 @@ from climweigh.report.page import render
 def run(
     output: Path, study: dict[str, Any], tables: str, plots: dict[str, str], folder: str
 ) -> Result:
-    """Write `figures/` and `report.html`."""
-    gathered = Result.load(Path(tables), arrays=False)
+    """Write `figures/` and `report.html`, and list the figures."""
+    gathered, listing = Result.load(Path(tables), arrays=False), Result()
     with atomic(Path(folder, "figures")) as figures:
         figures.mkdir()
         for analysis, drawn in plots.items():
@@ -22,6 +22,8 @@ def run(
                 for suffix in ("png", "pdf"):
                     shutil.copyfile(f"{drawn}/{row['name']}.{suffix}", figures / f"{stem}.{suffix}")
                 image = Path(drawn, f"{row['name']}.png").read_bytes()
-                gathered.add("figures", {**row, "analysis": analysis, "stem": stem, "png": image})
+                row |= {"analysis": analysis, "stem": stem}
+                listing.add("figures", row)
+                gathered.add("figures", row | {"png": image})
     write_text(Path(folder, "report.html"), render(study, gathered))
-    return Result()
+    return listing
