@@ -68,6 +68,7 @@ analyses:
       bayes:
       kalman:
       discrepancy:
+      calibrated:
     headline: ols
     thresholds: [1.5, 4.5]
     vary:

@@ -107,7 +107,7 @@ analyses:
     target: ecs
     observed: *glacial-observed
     methods:
-      <<: &others {family: , knutti: , likelihood: , ols: , kalman: , discrepancy: }
+      <<: &others {family: , knutti: , likelihood: , ols: , kalman: , discrepancy: , calibrated: }
       bayes: {prior: *cauchy, coefficients: *glacial-priors}
     headline: bayes
     variants:

@@ -63,6 +63,7 @@ def combine(settings: Combined, data: Data) -> Result:
             n_models=len(models) or None,
             label=label,
         )
+    _refine_prior(result, prior)
     result.note(INDEPENDENCE)
     result.cite(*Bayes.cites)
     return result
@@ -84,6 +85,15 @@ def _updated(posterior: Posterior, likelihoods: dict[str, Likelihood]) -> Poster
                 "constraint, which allows for it. If the records differ, name them in `record`."
             ) from None
     return posterior
+
+
+def _refine_prior(result: Result, prior: Posterior) -> None:
+    """A vague prior's curve needs finer bins where the posteriors are drawn."""
+    edges = np.hstack([curve["edges"] for curve in result.rows("densities")])
+    edges = np.unique(np.quantile(edges, np.linspace(0, 1, 81)))
+    for curve in result.rows("densities", method="prior"):
+        mass = np.diff(prior.marginal("target").cdf(edges))
+        curve |= {"edges": edges, "density": mass / np.diff(edges)}
 
 
 def _common_target(settings: Combined, cases: dict[str, Case]) -> tuple[str, str]:
