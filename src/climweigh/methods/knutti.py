@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
+import scipy
 from pydantic import Field, PositiveFloat
 
 from climweigh.core.distances import distances_to
@@ -17,11 +18,20 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
-from climweigh.methods.sigma import SIGMAS, choose_sigma, coverage_curve, performance_weights
+from climweigh.methods.sigma import (
+    SIGMAS,
+    choose_sigma,
+    coverage_curve,
+    member_distances,
+    performance_weights,
+    sigma_between,
+)
 from climweigh.validation.interface import Method, WeightedFit
-from climweigh.validation.training import Observation, Training
+from climweigh.validation.training import Observation, Quantity, Training
 
 Contributions = Annotated[dict[str, PositiveFloat], Field(min_length=1)]
+SIGMA_S = 0.5  # the paper's
+DENSE = 10_000  # below this many units times runs, a sparse product gains nothing
 
 
 class Knutti(Method):
@@ -35,7 +45,11 @@ class Knutti(Method):
         description="Smaller values put the weight on fewer models. By default, the smallest "
         "that reaches `coverage` in a perfect-model test of the training runs.",
     )
-    sigma_s: PositiveFloat = Field(0.5, description="Models closer than this share their weight.")
+    sigma_s: PositiveFloat | Literal["members"] = Field(
+        SIGMA_S,
+        description="Models closer than this share their weight. `members` puts it midway between "
+        "the mean distance of one model's members and that of two models.",
+    )
     coverage: float = Field(
         0.9, gt=0, lt=1, description="The central range that should hold this share of truths."
     )
@@ -78,13 +92,16 @@ class KnuttiFit(WeightedFit):
         self.averaging = training.averaging if merged else np.eye(len(training.votes))
         self.performance = method.performance or dict.fromkeys(training.predictors, 1.0)
         self.independence = method.independence or self.performance
-        self.scales = {
-            name: self._typical_distance(training.diagnostics[name].distances)
+        self._from_units = {  # (unit, run)
+            name: _mean_distances(self.averaging, training.diagnostics[name])
             for name in self.performance | self.independence
         }
-        self.separation = self.averaging @ self._between_runs(self.independence) @ self.averaging.T
+        self.scales = {name: self._typical_distance(name) for name in self._from_units}
+        from_units = _combine(self._from_units, self.independence, self.scales)
+        self.separation = from_units @ self.averaging.T if merged else from_units
         np.fill_diagonal(self.separation, 0)
-        self.similarity = np.exp(-((self.separation / method.sigma_s) ** 2))
+        self.sigma_s = method.sigma_s if method.sigma_s != "members" else self._midway or SIGMA_S
+        self.similarity = np.exp(-((self.separation / self.sigma_s) ** 2))
         self.sigma_d = sigmas if sigmas is not None else method.sigma_d or self._tuned[0]
 
     def distance(self, observation: Observation) -> Array:
@@ -108,7 +125,7 @@ class KnuttiFit(WeightedFit):
 
     def describe(self, observation: Observation | None) -> Result:
         result = Result()
-        for name, value in ("sigma_D", float(self.sigma_d)), ("sigma_S", self.method.sigma_s):
+        for name, value in ("sigma_D", float(self.sigma_d)), ("sigma_S", self.sigma_s):
             add_evidence(result, value, quantity=name, kind="parameter")
         wanted = self.method.coverage
         if self.method.sigma_d is None and self._tuned[1] < wanted - 1e-9:
@@ -118,29 +135,63 @@ class KnuttiFit(WeightedFit):
                 f"{self._tuned[1]:.0%} at sigma_D = {self.sigma_d:.2f}, is used.",
                 level="warning",
             )
+        if self.method.sigma_s == "members" and self._midway is None:
+            result.note(f"No model has several members to choose sigma_S by, so it is {SIGMA_S}.")
         for name in (name for name, scale in self.scales.items() if scale == 0):
             result.note(f"'{name}' is the same in most models, so the knutti weights ignore it.")
         return result
 
-    def _typical_distance(self, distances: Array) -> float:
-        if self.method.scale == "esmvaltool":
-            return float(np.median(distances))
-        if self.method.scale == "models":
-            distances = self.training.averaging @ distances @ self.training.averaging.T
-        pairs = distances[np.triu_indices(len(distances), 1)]
-        return float(np.median(pairs)) if len(pairs) else 0.0
+    def kinship(self) -> tuple[Array, Array]:
+        """S between the members of each model that has several, and S between all the models."""
+        training = self.training
+        distances = {name: training.diagnostics[name].distances for name in self.independence}
+        between_runs = _combine(distances, self.independence, self.scales)
+        between_models = training.averaging @ between_runs @ training.averaging.T
+        np.fill_diagonal(between_models, 0)
+        return member_distances(training, between_runs), between_models
 
-    def _between_runs(self, contributions: dict[str, float]) -> Array:
-        distances = {name: self.training.diagnostics[name].distances for name in contributions}
-        return _combine(distances, contributions, self.scales)
+    def _typical_distance(self, name: str) -> float:
+        quantity, averaging = self.training.diagnostics[name], self.training.averaging
+        if self.method.scale == "esmvaltool":
+            return float(np.median(quantity.distances))
+        if self.method.scale == "runs":
+            distances = quantity.distances
+        elif self.method.members == "merged":
+            distances = self._from_units[name] @ averaging.T
+        else:
+            distances = averaging @ self._from_units[name] @ averaging.T
+        return float(np.median(_pairs(distances))) if len(distances) > 1 else 0.0
+
+    @cached_property
+    def _midway(self) -> float | None:
+        members, models = self.kinship()
+        return sigma_between(members, _pairs(models))
 
     @cached_property
     def _tuned(self) -> tuple[float, float]:
         """sigma_D, and the coverage that it reaches among the training runs."""
-        distance = self._between_runs(self.performance)[self.training.truths] @ self.averaging.T
+        distance = _combine(self._from_units, self.performance, self.scales).T[self.training.truths]
         wanted = self.method.coverage
         curve = coverage_curve(self.training, self.averaging, distance, self.similarity, wanted)
         return choose_sigma(curve, wanted)
+
+
+def _mean_distances(averaging: Array, quantity: Quantity) -> Array:
+    """`averaging @ quantity.distances`, without copying a fold's part of the whole matrix."""
+    if averaging.size < DENSE:
+        return averaging @ quantity.distances
+    runs = np.arange(len(quantity.values))
+    while quantity.parent:
+        quantity, among = quantity.parent
+        runs = among[runs]
+    units, members = np.nonzero(averaging > 0)
+    entries = averaging[units, members], (units, runs[members])
+    sparse = scipy.sparse.csr_array(entries, (len(averaging), len(quantity.values)))
+    return np.asarray(sparse @ quantity.distances)[:, runs]
+
+
+def _pairs(distances: Array) -> Array:
+    return distances[np.tri(len(distances), k=-1, dtype=bool)]
 
 
 def _combine(
