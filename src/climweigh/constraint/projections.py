@@ -1,5 +1,6 @@
 """What each method says beyond one number: series, maps and the prediction band."""
 
+import calendar
 import json
 from dataclasses import replace
 
@@ -7,25 +8,26 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.case import Case
-from climweigh.constraint.cells import Cells
+from climweigh.constraint.fields import LEVELS, Fitted, field, predict_other, summaries
 from climweigh.constraint.settings import Constraint
+from climweigh.constraint.weighting import examine_weights
 from climweigh.core.analysis import Data
-from climweigh.core.distribution import Distribution
 from climweigh.core.ensemble import concatenate
-from climweigh.core.estimates import PERCENTILES
 from climweigh.core.result import Result
-from climweigh.validation.interface import Fit, Method, WeightedFit
-from climweigh.validation.training import Observed, Quantity
+from climweigh.core.types import Row
+from climweigh.diagnostics.selection import MONTHS
+from climweigh.methods.knutti import KnuttiFit
+from climweigh.validation.interface import Fit, WeightedFit
+from climweigh.validation.training import Observed
 
-LEVELS = list(PERCENTILES.values())
-
-
-def predict_other(case: Case, method: Method, fit: Fit, target: Quantity) -> Distribution:
-    """Another target of the same runs: weights carry over, and a regression is fitted anew."""
-    observation = case.observation or {}
-    if isinstance(fit, WeightedFit):
-        return Distribution.from_sample(target.values.T, fit.weights(observation))
-    return method.fit(replace(case.training, target=target)).predict(observation)
+__all__ = ["predict_other", "save_projections"]
+VARIABLES = {
+    "tas": "temperature",
+    "pr": "precipitation",
+    "siarea": "sea-ice area",
+    "siextent": "sea-ice extent",
+    "siconc": "sea ice",
+}
 
 
 def save_projections(
@@ -36,64 +38,89 @@ def save_projections(
     fits: dict[str, Fit],
     headline: str,
 ) -> None:
-    """Save `field-N` for each target that is a series or a map, `record-N` for each that has a
-    series behind it, and `scatter`. N counts the targets from 0."""
-    shown = {name: (settings.chosen()[name], fits[name]) for name in ("equal", headline)}
-    for number, name in enumerate((settings.target, *settings.also)):
-        runs = case.runs[name]
-        if runs.value.ndim > 1:
-            every = {key: (settings.chosen()[key], fit) for key, fit in fits.items()}
-            field = _summaries(case, case.cells[name], runs.value, runs.attrs["limits"], every)
-            result.arrays[f"field-{number}"] = field.assign_attrs(runs.value.attrs, name=name)
-        if "record" in runs:
-            result.arrays[f"record-{number}"] = _record(settings, data, case, name, shown)
+    """Save what the figures need. N counts the targets from 0.
+
+    `field-N` is a target that is a series or a map, and `record-N` the series behind one or more
+    targets. The table `shown` names the methods to draw: equal, the headline, and the first whose
+    weights the observations inform.
+    """
+    methods, targets = settings.chosen(), [settings.target, *settings.also]
+    every = {name: (methods[name], fit) for name, fit in fits.items()}
+    weighting = [
+        name
+        for name, fit in fits.items()
+        if isinstance(fit, WeightedFit) and methods[name].needs_observation
+    ][:1]
+    shown = {name: every[name] for name in ("equal", headline, *weighting)}
+    result.add("shown", *({"method": name, "weighting": name in weighting} for name in shown))
+
+    def products(name: str) -> list[xr.Dataset]:
+        return [data[one, name] for one in settings.observations if (one, name) in data.found]
+
+    for number, name in enumerate(targets):
+        if case.runs[name].value.ndim > 1:
+            result.arrays[f"field-{number}"] = field(case, name, products(name), every)
+    for names in _by_series(case, targets):
+        record = _record(case, names, products(names[0]), shown)
+        for name in weighting:
+            record["weight"] = "run", _model_weights(case, fits[name]), {"method": name}
+        result.arrays[f"record-{targets.index(names[0])}"] = record
     first = settings.predictors[0]
     if "record-0" not in result.arrays and "record" in case.runs[first]:
-        unweighted = {"equal": shown["equal"]}
-        result.arrays["record-0"] = _record(settings, data, case, first, unweighted)
+        result.arrays["record-0"] = _record(
+            case, [first], products(first), {"equal": shown["equal"]}
+        )
     if scatter := _scatter(settings, case):
         result.arrays["scatter"] = scatter
+    for fit in fits.values():
+        if isinstance(fit, KnuttiFit):
+            result.merge(examine_weights(case, fit, targets))
 
 
-def _summaries(
-    case: Case,
-    cells: Cells,
-    values: xr.DataArray,
-    limits: np.ndarray | None,
-    fits: dict[str, tuple[Method, Fit]],
-) -> xr.Dataset:
-    target = cells.quantity(values, limits)
-    means, quantiles = [], []
-    for method, fit in fits.values():
-        prediction = predict_other(case, method, fit, target)
-        means.append(prediction.mean())
-        quantiles.append(prediction.quantile(LEVELS))
-    variables = {
-        "expected": cells.restore(np.stack(means), "method").assign_attrs(values.attrs),
-        "quantiles": cells.restore(np.stack(quantiles), "method", "level").assign_attrs(
-            values.attrs
-        ),
-    }
-    return xr.Dataset(variables, {"method": list(fits), "level": LEVELS})
+def _by_series(case: Case, targets: list[str]) -> list[list[str]]:
+    """The targets that have a series behind them, with those that share one together."""
+    groups: dict[bytes, list[str]] = {}
+    for name in (name for name in targets if "record" in case.runs[name]):
+        groups.setdefault(case.runs[name].record.values.tobytes(), []).append(name)
+    return list(groups.values())
 
 
-def _record(
-    settings: Constraint, data: Data, case: Case, name: str, fits: dict[str, tuple[Method, Fit]]
-) -> xr.Dataset:
+def _model_weights(case: Case, fit: Fit) -> np.ndarray:
+    """For each run, the weight of its model."""
+    assert isinstance(fit, WeightedFit)
+    models = case.training.model_index
+    return np.bincount(models, fit.weights(case.observation or {}))[models]
+
+
+def _record(case: Case, names: list[str], products: list[xr.Dataset], fits: Fitted) -> xr.Dataset:
     """Runs and observations by year, and the methods' range where all runs have a value."""
-    runs = case.runs[name]
-    last = max(json.loads(runs.attrs["definition"])["period"][1], 2100)
+    definitions = {name: json.loads(case.runs[name].attrs["definition"]) for name in names}
+    last = max(2100, *(one["period"][1] for one in definitions.values()))
+    runs = case.runs[names[0]]
     series = runs.record.sel(year=slice(last)).dropna("year", how="all")
-    record = _summaries(case, Cells.of(series), series, runs.attrs["limits"], fits)
+    series = series.reindex(year=np.arange(series.year[0], series.year[-1] + 1))
+    series.attrs["long_name"] = _name_of_series(definitions[names[0]], series.attrs["long_name"])
+    record = summaries(case, names[0], series, fits)
     record["runs"] = series
-    held = [
-        data[key] for product in settings.observations if (key := (product, name)) in data.found
-    ]
-    if observed := [one.record for one in held if "record" in one]:
-        products = concatenate(observed).reindex(year=series.year)
-        record["observed"] = ("product", "year"), products.values
-        record["product"] = products.model.values
-    return record.assign_attrs(series.attrs, name=name)
+    means = {name: one for name, one in definitions.items() if one["statistic"] == "mean"}
+    record["middle"] = "target", [np.mean(one["period"]) for one in means.values()]
+    record["target"] = np.array(list(means), str)
+    if observed := [one.record for one in products if "record" in one]:
+        joined = concatenate(observed).reindex(year=series.year)
+        record["observed"] = ("product", "year"), joined.values
+        record["product"] = joined.model.values
+    return record
+
+
+def _name_of_series(definition: Row, name: str) -> str:
+    """The variable in words, after its season."""
+    variable, season = str(definition["variable"]), definition["season"]
+    name = name.replace(variable, VARIABLES.get(variable, variable), 1)
+    if season in MONTHS:
+        return f"{calendar.month_name[MONTHS.index(season) + 1]} {name}"
+    if season != "annual":
+        return f"{season} {name}"
+    return name[0].upper() + name[1:] if variable in VARIABLES else name
 
 
 def _scatter(settings: Constraint, case: Case) -> xr.Dataset | None:

@@ -1,5 +1,6 @@
 """Runs and observations over time, with the unweighted and the constrained range."""
 
+import textwrap
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,43 +9,116 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from climweigh.core.result import Result
-from climweigh.figures.style import BLACK, Drawing, colour, label_of, panels
+from climweigh.core.types import Row
+from climweigh.figures.style import BLACK, BLUE, Drawing, colour, label_of, letter, panels
+
+#: A weight of more than so many equal shares, and its colour. Darker is heavier.
+CLASSES = {0.5: "#F0D040", 1.0: "#F08A24", 2.0: "#A50F15"}
+MARKERS = "s^Dv<>PX*"
+BESIDE = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "alignment": "left"}
 
 
 def records(result: Result) -> Iterator[Drawing]:
-    """One figure for each target that has a series behind it."""
-    for key, record in sorted(result.arrays.items()):
-        if not key.startswith("record-"):
-            continue
-        figure, (axes,) = panels(height=3.6)
-        _runs(axes, record)
-        for method in map(str, record.method.values):
-            low, middle, high = record.quantiles.loc[method, [0.05, 0.5, 0.95]].values
-            name = "unweighted" if method == "equal" else f"constrained ({method})"
-            axes.fill_between(
-                record.year, low, high, color=colour(method), alpha=0.3, lw=0, zorder=2
-            )
-            axes.plot(record.year, middle, color=colour(method), lw=1.5, label=name, zorder=3)
-        if "observed" in record and record.observed.notnull().any():
-            names = record["product"].values
-            lines = axes.plot(record.year, record.observed.T, color=BLACK, lw=1, zorder=4)
-            lines[0].set_label(
-                f"observed ({names[0] if len(names) == 1 else f'{len(names)} products'})"
-            )
-        axes.set(xlabel="Year", ylabel=label_of(record.attrs), xlim=record.year.values[[0, -1]])
-        figure.legend(loc="outside upper center", ncols=4)
-        caption = (
-            "Runs and observations, year by year. Lines are medians and bands 5–95% ranges, "
-            "over the years that all runs cover."
+    """One figure for each series that lies behind a target."""
+    keys = sorted(
+        (key for key in result.arrays if key.startswith("record-")), key=lambda k: int(k[7:])
+    )
+    for number, record in enumerate(result.arrays[key] for key in keys):
+        weighted = "weight" in record
+        figure, axes = panels(
+            1 + weighted, height=5.4 if weighted else 3.4, sharex=True, sharey=True
         )
-        yield Drawing(
-            "series" if key == "record-0" else f"series-{int(key[7:]) + 1}", figure, caption
+        _runs(axes[0], record)
+        _ranges(axes[-1], record)
+        alone = _alone(axes[-1], record, result)
+        for index, panel in enumerate(axes):
+            _observed(panel, record, BLUE if weighted else BLACK, labelled=index == 0)
+            panel.set(ylabel=label_of(record.attrs, 28), title=letter(index) if weighted else "")
+            panel.legend(**BESIDE)
+        years = record.year.values
+        axes[-1].set(
+            xlabel="Year", xlim=(years[0], max(years[-1], axes[-1].dataLim.x1 + 3 * bool(alone)))
         )
+        caption = "Runs and observations, year by year. "
+        if weighted:
+            caption = f"(a) Runs, coloured by their model's {record.weight.method} weight. (b) "
+        caption += "Means and 5–95% ranges, over the years that all runs cover."
+        if alone:
+            caption += (
+                " The markers are the mean and range of a target period under the weights from "
+                "each diagnostic alone, and from all together."
+            )
+        yield Drawing(f"series-{number + 1}" if number else "series", figure, caption)
 
 
 def _runs(axes: Axes, record: xr.Dataset) -> None:
     values = record.runs.transpose("run", "year").values
     lines = np.stack(np.broadcast_arrays(record.year.values, values), axis=-1)
-    faint = min(0.6, max(0.1, 20 / len(values)))
-    axes.add_collection(LineCollection(list(lines), colors="0.65", lw=0.3, alpha=faint, zorder=1))
-    axes.plot([], [], color="0.65", lw=0.6, label=f"{len(values)} runs")
+    faint = min(0.7, max(0.1, 25 / len(values)))
+    styles = [("0.65", f"{len(values)} runs")]
+    rank = np.zeros(len(values), int)
+    if "weight" in record:
+        limits = np.array(list(CLASSES)) / len(set(record.model.values))
+        rank = np.searchsorted(limits, record.weight.values)
+        styles = [("0.65", f"weight up to {limits[0]:.1%}")]
+        styles += [(c, f"over {x:.1%}") for x, c in zip(limits, CLASSES.values(), strict=True)]
+    for level, (tint, label) in enumerate(styles):
+        look = {"colors": tint, "lw": 0.35 + 0.1 * level, "alpha": min(1, faint * (1 + level / 2))}
+        axes.add_collection(LineCollection(list(lines[rank == level]), zorder=1, **look))
+        axes.plot([], [], color=tint, lw=1.2, label=label)
+
+
+def _ranges(axes: Axes, record: xr.Dataset) -> None:
+    """A band for the unweighted and for the headline; for a third method, only its edges."""
+    covered = record.quantiles.notnull().any(["method", "level"]).values
+    lone_gap = ~covered & np.roll(covered, 1) & np.roll(covered, -1)
+    record = record.isel(year=~lone_gap)  # one run's missing year does not cut the bands
+    for index, method in enumerate(map(str, record.method.values)):
+        low, median, high = record.quantiles.loc[method, [0.05, 0.5, 0.95]].values
+        mean, tint = record.expected.loc[method].values, colour(method)
+        if index < 2:
+            axes.fill_between(record.year, low, high, color=tint, alpha=0.27, lw=0, zorder=2)
+        else:
+            axes.plot(record.year, np.transpose([low, high]), color=tint, lw=0.5, zorder=2.5)
+        label = "unweighted" if method == "equal" else method
+        centre = np.where(np.isnan(mean), median, mean)
+        axes.plot(record.year, centre, color=tint, lw=1.4, label=label, zorder=3)
+
+
+def _observed(axes: Axes, record: xr.Dataset, tint: str, *, labelled: bool) -> None:
+    if "observed" in record and record.observed.notnull().any():
+        names = record["product"].values
+        lines = axes.plot(record.year, record.observed.T, color=tint, lw=1, zorder=4)
+        if labelled:
+            lines[0].set_label(
+                f"observed ({names[0] if len(names) == 1 else f'{len(names)} products'})"
+            )
+
+
+def _alone(axes: Axes, record: xr.Dataset, result: Result) -> list[Row]:
+    """For each target period: unweighted, each diagnostic alone, and all together."""
+    rows: list[Row] = []
+    spacing = np.ptp(record.year.values) / 62
+    for index, (target, year) in enumerate(
+        zip(record.target.values, record.middle.values, strict=True)
+    ):
+        if not (alone := result.rows("alone", variant="", quantity=target)):
+            continue
+        rows = result.rows("estimates", variant="", quantity=target, method="equal") + alone
+        for place, row in enumerate(rows):
+            single = bool(row.get("diagnostic"))
+            tint = BLACK if single else colour("knutti" if place else "equal")
+            x = year + spacing * (place - (len(rows) - 1) / 2)
+            axes.plot([x, x], [row["p05"], row["p95"]], color=BLACK, lw=0.7, zorder=5)
+            marker = MARKERS[(place - 1) % len(MARKERS)] if single else "o"
+            label = row["label"] if place else "no diagnostic"
+            look: Row = {"mfc": "white" if single else tint, "mec": BLACK, "mew": 0.7, "ms": 4.5}
+            axes.plot(
+                x,
+                row["mean"],
+                marker,
+                label=None if index else textwrap.fill(label, 24),
+                zorder=6,
+                **look,
+            )
+    return rows

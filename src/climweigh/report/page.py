@@ -10,6 +10,7 @@ import yaml
 
 from climweigh.core.result import Result
 from climweigh.core.types import Row
+from climweigh.report.checklist import Point, checklist
 from climweigh.report.tables import number
 from climweigh.report.trust import SHARED_ERRORS, trust, verdict
 
@@ -23,6 +24,7 @@ class Section:
     description: str
     main: Result  #: the rows of the main setting
     variants: list[Row]  #: each variant's headline estimate, with its skill
+    checklist: list[Point]  #: for an analysis that has weights and variants
 
     @property
     def answers(self) -> list[Row]:
@@ -99,11 +101,21 @@ def _section(anchor: str, name: str, settings: Row, results: Result) -> Section:
         {table: results.rows(table, analysis=name, variant="") for table in results.tables}
     )
     skill = {(row["variant"], row["method"]): row for row in results.rows("skill", analysis=name)}
-    variants = [
+    estimates = [
         row | {"skill": skill.get((row["variant"], row["method"]))}
-        for row in results.rows("estimates", analysis=name, headline=True)
+        for row in results.rows("estimates", analysis=name)
     ]
-    varied = any(row["variant"] for row in variants)
+    variants = [row for row in estimates if row.get("headline")]
+    weighting = [row["method"] for row in main.rows("shown", weighting=True)]
+    targets = {(row["variant"], row["quantity"]) for row in variants}
+    weighted = [
+        row
+        for row in estimates
+        if row["method"] in weighting and (row["variant"], row["quantity"]) in targets
+    ]
+    points = checklist(settings, main, weighted) if len(weighted) > 1 else []
+    if not any(row["variant"] for row in variants) or variants == weighted:
+        variants = []  # there are none, or the checklist has them all
     return Section(
-        anchor, settings["title"] or name, settings["description"], main, variants * varied
+        anchor, settings["title"] or name, settings["description"], main, variants, points
     )

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 SSPS = ("ssp126", "ssp245", "ssp370", "ssp585")
 IGCC = "Indicators of Global Climate Change, v2025.06.11, doi:10.5281/zenodo.7883757"
 ATLAS = "Iturbide et al. 2022, doi:10.1038/s41597-022-01739-y (CC BY 4.0)"
+ICE = (
+    "CMIP6 sea-ice area: Fox-Kemper et al. 2021 (IPCC AR6 WG1, chapter 9), "
+    "doi:10.5281/zenodo.5217365; Notz and SIMIP Community 2020"
+)
 CMIP = "the World Climate Research Programme, the CMIP modelling groups and ESGF"
 
 
@@ -47,11 +51,12 @@ CATALOG = {
         f"CMIP6 global means: Fredriksen et al. 2023, doi:10.1029/2023GL102916; {CMIP}",
         SSPS,
     ),
-    "cmip6-ice": Entry(
-        "cmip6_ice",
-        "CMIP6 sea-ice area: Fox-Kemper et al. 2021 (IPCC AR6 WG1, chapter 9), "
-        f"doi:10.5281/zenodo.5217365; Notz and SIMIP Community 2020; {CMIP}",
+    "cmip6-ice": Entry("cmip6_ice", f"{ICE}; {CMIP}", ("ssp126", "ssp585")),
+    "cmip6-arctic": Entry(
+        "cmip6_arctic",
+        f"{ICE}; regional temperature: {ATLAS}; {CMIP}",
         ("ssp126", "ssp585"),
+        {"generation": "CMIP6"},
     ),
     "cmip5-regions": _regions("CMIP5", "rcp45"),
     "cmip6-regions": _regions("CMIP6", "ssp126", "ssp245", "ssp585"),

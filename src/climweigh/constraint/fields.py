@@ -1,0 +1,61 @@
+"""What each method says of a series or a map, with the observed one beside it."""
+
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from climweigh.constraint.case import Case
+from climweigh.constraint.cells import Cells
+from climweigh.core.distribution import Distribution
+from climweigh.core.estimates import PERCENTILES
+from climweigh.validation.interface import Fit, Method, WeightedFit
+from climweigh.validation.training import Quantity
+
+LEVELS = list(PERCENTILES.values())
+Fitted = dict[str, tuple[Method, Fit]]  #: by the method's name
+
+
+def predict_other(case: Case, method: Method, fit: Fit, target: Quantity) -> Distribution:
+    """Another target of the same runs: weights carry over, and a regression is fitted anew."""
+    observation = case.observation or {}
+    if isinstance(fit, WeightedFit):
+        return Distribution.from_sample(target.values.T, fit.weights(observation))
+    return method.fit(replace(case.training, target=target)).predict(observation)
+
+
+def summaries(case: Case, name: str, values: xr.DataArray, fits: Fitted) -> xr.Dataset:
+    """Each method's mean and quantiles of (run, ...) values that belong to the target `name`."""
+    cells = Cells.of(values)
+    target = cells.quantity(values, case.runs[name].attrs["limits"])
+    means, quantiles = [], []
+    for method, fit in fits.values():
+        prediction = predict_other(case, method, fit, target)
+        means.append(prediction.mean())
+        quantiles.append(prediction.quantile(LEVELS))
+    variables = {
+        "expected": cells.restore(np.stack(means), "method"),
+        "quantiles": cells.restore(np.stack(quantiles), "method", "level"),
+    }
+    return xr.Dataset(
+        {key: one.assign_attrs(values.attrs) for key, one in variables.items()},
+        {"method": list(fits), "level": LEVELS},
+        {**values.attrs, "name": name, "definition": case.runs[name].attrs["definition"]},
+    )
+
+
+def field(case: Case, name: str, products: list[xr.Dataset], fits: Fitted) -> xr.Dataset:
+    """The summaries of a target, and the mean of the products that hold the very same thing."""
+    runs = case.runs[name]
+    result = summaries(case, name, runs.value, fits)
+    cells = {dim: runs[dim] for dim in runs.value.dims if dim != "run"}
+    observed = [
+        product.value.isel(run=0).reindex(cells).transpose(*cells).values
+        for product in products
+        if not (product.fault.values[0] or product.attrs["anomaly"] or runs.attrs["anomaly"])
+        and product.attrs["units"] == runs.attrs["units"]
+        and set(product.value.dims) == set(runs.value.dims)
+    ]
+    if observed and np.isfinite(mean := np.mean(observed, axis=0)).any():
+        result["observed"] = list(cells), mean, runs.value.attrs
+    return result

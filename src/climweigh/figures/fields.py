@@ -1,0 +1,86 @@
+"""Unweighted and weighted fields: the bias where a field is observed, and otherwise its value."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climweigh.core.result import Result
+from climweigh.figures.style import BLACK, Drawing, axis_label, colour, letter, panels
+
+MOST_FIELDS = 3  # in one figure
+ICE = ("siconc", "siconca", "sic")
+
+
+def spatial_fields(result: Result) -> list[xr.Dataset]:
+    """The targets that have a value for each region or cell, in the study's order."""
+    keys = sorted(
+        (key for key in result.arrays if key.startswith("field-")), key=lambda k: int(k[6:])
+    )
+    return [result.arrays[k] for k in keys if result.arrays[k].expected.dims == ("method", "cell")]
+
+
+def fields(result: Result) -> Iterator[Drawing]:
+    """Maps of gridded fields, and a chart of those that are by region."""
+    found = spatial_fields(result)
+    shown = [row["method"] for row in result.rows("shown", variant="")]
+    gridded = [field for field in found if "south" in field.coords]
+    for number, group in enumerate(_groups([f for f in found if "south" not in f.coords])):
+        yield _by_region(f"regions-{number + 1}" if number else "regions", group, shown)
+    if gridded:
+        from climweigh.figures.maps import maps  # cartopy takes long to import
+
+        ice = [field for field in gridded if _is_ice_cover(field)]
+        filled = [field for field in gridded if not _is_ice_cover(field)] or ice
+        views = [(field, *departure(field)) for field in filled]
+        for method in shown[1:] or shown:
+            for number, group in enumerate(_groups(views)):
+                suffix = f"-{number + 1}" if number else ""
+                yield maps(f"maps-{method}{suffix}", group, ice, method)
+
+
+def departure(field: xr.Dataset) -> tuple[xr.DataArray | float, str]:
+    """What to subtract from a field before it is drawn, and what to call the remainder."""
+    name = field.attrs["long_name"]
+    return (field.observed, f"{name}: bias") if "observed" in field else (0.0, name)
+
+
+def _is_ice_cover(field: xr.Dataset) -> bool:
+    definition = json.loads(field.attrs["definition"])
+    level = definition["statistic"] == "mean" and "baseline" not in definition
+    return level and definition["variable"] in ICE
+
+
+def _groups(items: list[Any]) -> list[list[Any]]:
+    return [items[start : start + MOST_FIELDS] for start in range(0, len(items), MOST_FIELDS)]
+
+
+def _by_region(name: str, group: list[xr.Dataset], methods: list[str]) -> Drawing:
+    most = max(field.sizes["cell"] for field in group)
+    height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
+    figure, axes = panels(1, len(group), width=min(7.2, 1.2 + 3 * len(group)), height=height)
+    for index, (panel, field) in enumerate(zip(axes, group, strict=True)):
+        origin, label = departure(field)
+        for order, method in enumerate(methods):
+            one = field.sel({"method": method})
+            y = np.arange(field.sizes["cell"]) + (order - (len(methods) - 1) / 2) * 0.7 / len(
+                methods
+            )
+            low, high = (one.quantiles.sel(level=level) - origin for level in (0.05, 0.95))
+            panel.hlines(y, low, high, color=colour(method), lw=1.3)
+            entry = "unweighted" if method == "equal" else method
+            panel.plot(
+                one.expected - origin, y, "osD"[order], color=colour(method), ms=4, label=entry
+            )
+        if "observed" in field:
+            panel.axvline(0, color=BLACK, lw=0.8, zorder=0)
+        panel.set_yticks(range(field.sizes["cell"]), map(str, field.cell.values))
+        panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index))
+        panel.set_xlabel(axis_label(label, field.attrs["units"], 66 // max(2, len(group))))
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    caption = "Means and 5–95% ranges by region."
+    if any("observed" in field for field in group):
+        caption += " A bias is the models' value less the observed one."
+    return Drawing(name, figure, caption)

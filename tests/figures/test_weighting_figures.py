@@ -1,0 +1,196 @@
+"""Figures 1 to 3 of a weighting study, from gridded diagnostics with planted answers."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from matplotlib.collections import LineCollection, QuadMesh
+from numpy.testing import assert_allclose
+
+from climweigh.constraint.cross_validate import cross_validate
+from climweigh.constraint.estimate import estimate
+from climweigh.constraint.settings import Constraint
+from climweigh.core.analysis import Data
+from climweigh.core.ensemble import run_coordinates
+from climweigh.core.result import Result
+from climweigh.diagnostics.compute import diagnose
+from climweigh.diagnostics.settings import Mean
+from climweigh.figures.fields import fields
+from climweigh.figures.globe import Grid, Map
+from climweigh.figures.record import records
+from climweigh.figures.sigma import skill_against_sigma
+from climweigh.figures.style import styled
+from climweigh.figures.tree import family_tree
+from climweigh.sources.families import label_families
+
+BIASES = [-4.0, -3.0, -2.0, -1.0, 0.5, 3.0]  # K, of each model
+TODAY, FUTURE = (2000, 2009), (2085, 2094)
+DIAGNOSTICS = {
+    "today": Mean(period=TODAY, cells=True, label="Temperature"),
+    "warming": Mean(period=FUTURE, baseline=TODAY, cells=True, label="Warming"),
+    "ice": Mean(variable="siconc", period=TODAY, cells=True),
+    "future-ice": Mean(variable="siconc", period=FUTURE, cells=True),
+    "mean": Mean(period=TODAY),
+    "target": Mean(period=FUTURE),
+}
+
+
+def cells(south, north, west, east, step=5):
+    lat, lon = (
+        x.ravel()
+        for x in np.meshgrid(
+            np.arange(south, north, step), np.arange(west, east, step) % 360, indexing="ij"
+        )
+    )
+    bounds = {"south": lat, "north": lat + step, "west": lon, "east": lon + step}
+    centres = {"lat": lat + step / 2, "lon": lon + step / 2}
+    area = np.sin(np.radians(lat + step)) - np.sin(np.radians(lat))
+    coords = {name: ("cell", x) for name, x in (bounds | centres | {"area": area}).items()}
+    return xr.Dataset(coords={"cell": np.arange(len(lat)), **coords})
+
+
+def world(grid, biases, last_year):
+    """Each run is uniformly biased, and has ice wherever it is below 271 K."""
+    labels = [
+        {"model": f"M{i}", "member": "r1", "family": f"F{i // 2}"} for i in range(len(biases))
+    ]
+    bias = xr.DataArray(biases, run_coordinates(labels), "run")
+    year = xr.DataArray(np.arange(2000, last_year + 1), dims="year")
+    year["year"] = year
+    climate = 300 - 0.4 * abs(grid.lat) + 2 * np.cos(np.radians(grid.lon))
+    tas = bias + (0.04 + 0.004 * bias) * (year - 2000) * (0.5 + abs(grid.lat) / 90) + climate
+    ice = (15 + 20 * (271 - tas)).clip(0, 100)
+    return {"tas": tas.assign_attrs(units="K"), "siconc": ice.assign_attrs(units="%")}
+
+
+def weighted(grid, **changes):
+    settings = Constraint.model_validate(
+        {
+            "ensemble": "models",
+            "observations": "real",
+            "predictors": ["today", "mean"],
+            "target": "target",
+            "also": ["today", "warming", "ice", "future-ice"],
+            "observed": {"mean": {"sd": 0.1}},
+            "methods": {"knutti": {"sigma_d": 0.3}},
+        }
+        | changes
+    )
+    sources = {"models": world(grid, BIASES, 2099), "real": world(grid, [0.0], 2020)}
+    found = {}
+    for source, name in settings.uses():
+        series = sources[source][DIAGNOSTICS[name].variable]
+        if not DIAGNOSTICS[name].cells:
+            series = series.weighted(series.area).mean("cell", keep_attrs=True)
+        found[source, name] = label_families(diagnose(DIAGNOSTICS[name], series), {})
+    result = estimate(settings, Data(found, {}))
+    result.merge(cross_validate(settings, Data(found, {})))
+    result.tables.pop("candidates", None)  # only for comparing variants, and never saved
+    return result
+
+
+@pytest.fixture(scope="module")
+def arctic(tmp_path_factory):
+    """As the figures get it: saved and read again."""
+    folder = tmp_path_factory.mktemp("arctic")
+    weighted(cells(60, 90, 0, 360)).save(folder)
+    return Result.load(folder)
+
+
+def drawn(painter, result):
+    with styled():
+        return {drawing.name: drawing.figure for drawing in painter(result)}
+
+
+def test_maps_show_the_planted_bias_and_the_edges_of_their_own_years(arctic):
+    figure = drawn(fields, arctic)["maps-knutti"]
+    meshes = [
+        next(c for c in axes.collections if isinstance(c, QuadMesh)) for axes in figure.axes[:3]
+    ]
+    weights = np.array([row["weight"] for row in arctic.rows("weights", method="knutti")])
+    weighted_mean = np.average(BIASES, weights=weights)
+    assert abs(weighted_mean) < 0.5
+    for mesh, bias in zip(
+        meshes, [np.mean(BIASES), weighted_mean, weighted_mean - np.mean(BIASES)], strict=True
+    ):
+        assert_allclose(
+            mesh.get_array(), bias, rtol=0.03
+        )  # a bias also speeds the warming a little
+    assert [text.get_text() for text in figure.legends[0].texts] == [
+        "observed ice edge, 2000–2009",
+        "ice edge, 2000–2009",
+        "ice edge, 2085–2094",
+    ]
+
+
+def test_a_future_field_has_no_bias(arctic):
+    observed = {
+        f.attrs["name"] for key, f in arctic.arrays.items() if "field" in key and "observed" in f
+    }
+    assert observed == {"today", "ice"}
+
+
+def test_an_edge_is_one_closed_ring_at_the_planted_latitude():
+    grid = cells(60, 90, 0, 360)
+    (line,) = Grid(grid).contours(15 + 3 * (grid.lat.values - 71), 15)
+    assert_allclose(line[:, 1], 71)
+    assert np.ptp(line[:, 0]) == pytest.approx(360)
+
+
+@pytest.mark.parametrize(
+    ("box", "projection", "lon"),
+    [
+        ((60, 90, 0, 360), "NorthPolarStereo", (-180, 180)),
+        ((-90, -50, 0, 360), "SouthPolarStereo", (-180, 180)),
+        ((-90, 90, 0, 360), "EqualEarth", (-180, 180)),
+        ((-20, 20, 0, 360), "NoneType", (-180, 180)),
+        ((30, 75, -10, 40), "NoneType", (-10, 40)),
+        ((-30, 30, 150, 270), "NoneType", (150, 270)),
+    ],
+)
+def test_each_grid_gets_the_view_that_suits_it(box, projection, lon):
+    grid = cells(*box)
+    chart = Map(Grid(grid))
+    assert type(chart.projection).__name__ == projection
+    assert_allclose([chart.west, chart.east], lon)
+    centres = (chart.grid.lon[1:] + chart.grid.lon[:-1]) / 2
+    assert_allclose(chart.grid.spread(grid.lon.values)[0], centres % 360)
+
+
+def test_cells_that_are_left_out_stay_empty():
+    grid = cells(30, 45, 0, 15).isel(cell=[0, 2, 8])
+    table = Grid(grid).spread(np.array([1.0, 2.0, 3.0]))
+    assert_allclose(table, [[1, np.nan, 2], [np.nan] * 3, [np.nan, np.nan, 3]])
+
+
+def test_regions_are_charted_by_name():
+    grid = cells(60, 70, 0, 5).drop_vars(["south", "north", "west", "east"])
+    axes = drawn(fields, weighted(grid.assign_coords(cell=["a", "b"]), also=["today"]))[
+        "regions"
+    ].axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "b"]
+    assert_allclose(axes.lines[0].get_xdata(), np.mean(BIASES), rtol=0.03)
+
+
+def test_runs_are_coloured_by_weight_whatever_the_headline():
+    result = weighted(cells(60, 70, 0, 10), also=[], headline="equal")
+    axes = drawn(records, result)["series"].axes[0]
+    shares = 6 * np.array([row["weight"] for row in result.rows("weights", method="knutti")])
+    counts = [len(c.get_segments()) for c in axes.collections if isinstance(c, LineCollection)]
+    assert counts == np.histogram(shares, [0, 0.5, 1, 2, 6])[0].tolist()
+    assert counts[-1] > 0
+
+
+def test_the_sigma_figure_has_a_curve_for_each_test(arctic):
+    legend = drawn(skill_against_sigma, arctic)["sigma"].legends[0]
+    assert [text.get_text().split(":")[0] for text in legend.texts] == [
+        "each family withheld",
+        "each run withheld",
+        "one model per institution",
+        "used",
+    ]
+
+
+def test_the_tree_joins_the_odd_model_last(arctic):
+    axes = drawn(family_tree, arctic)["family-tree"].axes[0]
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    assert "M5 (F2)" in (names[0], names[-1])
