@@ -28,6 +28,8 @@ from climweigh.methods.predictors import Measured
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.training import Observation, Training
 
+SMOOTH = 4096  # draws in the mixture of normals that gives a smooth density
+
 
 class Discrepancy(Method):
     """An emergent constraint, widened by the doubt that it holds outside the models."""
@@ -90,6 +92,8 @@ class Doubted(Fit):
         variance = sampled * inflation**2 + np.maximum(doubt, 0) + scatter**2
         moments = finite_moments(min([line.dof, *dofs]))
         prediction = Distribution.from_draws(centre + np.sqrt(variance) * noise, moments)
+        if cells == 1 and not exact and variance.all():
+            prediction = _smoothed(prediction, centre[0, :SMOOTH], np.sqrt(variance[0, :SMOOTH]))
         return prediction.clip(self.training.target.bounds)
 
     def describe(self, observation: Observation | None) -> Result:
@@ -99,6 +103,13 @@ class Doubted(Fit):
             value = float(sd @ self.training.target.area)
             add_evidence(result, value, quantity=f"discrepancy of the {name}", kind="parameter")
         return result
+
+
+def _smoothed(drawn: Distribution, centres: Array, sds: Array) -> Distribution:
+    """The same knots, with the probabilities of the mixture that the draws came from."""
+    total = scipy.special.ndtr((drawn.values[..., None] - centres) / sds).sum(axis=-1)
+    total -= total[:, :1]
+    return Distribution(drawn.values, total / total[:, -1:], drawn.moments)
 
 
 def _scatter_discrepancy(

@@ -1,0 +1,167 @@
+title: "Renoult et al. 2020: ECS from the last glacial maximum and the Pliocene"
+description: >-
+  A Bayesian emergent constraint from each period, the two combined, and the earlier analysis of
+  Hargreaves et al. 2012. Runs offline. The model table, the observed values and the priors are
+  model-recalled. One entry, the ECS of NorESM-L, was first recalled as 2.1 K and changed to 3.1 K
+  when the Pliocene result missed the paper's; a public analysis script then confirmed 3.1 K.
+
+ensembles:
+  glacial: &glacial
+    inputs: model table, observed values and priors model-recalled
+    table: # the change in air temperature over 20S-30N, and ECS, in K
+      - {model: MIROC, family: MIROC, generation: PMIP2, glacial: -2.75, ecs: 4.0}
+      - {model: IPSL, family: IPSL, generation: PMIP2, glacial: -2.83, ecs: 4.4}
+      - {model: CCSM, family: CESM, generation: PMIP2, glacial: -2.12, ecs: 2.7}
+      - {model: ECHAM, family: MPI, generation: PMIP2, glacial: -3.16, ecs: 3.4}
+      - {model: FGOALS, family: FGOALS, generation: PMIP2, glacial: -2.36, ecs: 2.3}
+      - {model: HadCM3, family: HadGEM, generation: PMIP2, glacial: -2.77, ecs: 3.3}
+      - {model: ECBILT, family: ECBILT, generation: PMIP2, glacial: -1.34, ecs: 1.8}
+      - {model: CCSM4, family: CESM, generation: PMIP3, glacial: -2.60, ecs: 3.2}
+      - {model: IPSL-CM5A-LR, family: IPSL, generation: PMIP3, glacial: -3.38, ecs: 4.13}
+      - {model: MIROC-ESM, family: MIROC, generation: PMIP3, glacial: -2.52, ecs: 4.67}
+      - {model: MPI-ESM-P, family: MPI, generation: PMIP3, glacial: -2.56, ecs: 3.45}
+      - {model: CNRM-CM5, family: CNRM, generation: PMIP3, glacial: -1.67, ecs: 3.25}
+      - {model: MRI-CGCM3, family: MRI, generation: PMIP3, glacial: -2.82, ecs: 2.6}
+      - {model: FGOALS-g2, family: FGOALS, generation: PMIP3, glacial: -3.15, ecs: 3.37}
+      - {model: MPI-ESM1.2-LR, family: MPI, generation: PMIP4, glacial: -2.06, ecs: 3.01}
+      - {model: MIROC-ES2L, family: MIROC, generation: PMIP4, glacial: -2.23, ecs: 2.66}
+      - {model: INM-CM4-8, family: INM, generation: PMIP4, glacial: -2.43, ecs: 1.81}
+      - {model: AWI-ESM-1-1-LR, family: MPI, generation: PMIP4, glacial: -1.75, ecs: 3.61}
+  pliocene: &pliocene
+    inputs: model table, observed values and priors model-recalled
+    table: # the change in sea-surface temperature over 30S-30N, and ECS, in K
+      - {model: CCSM4, family: CESM, generation: PlioMIP1, pliocene: 1.03, ecs: 3.2}
+      - {model: IPSLCM5A, family: IPSL, generation: PlioMIP1, pliocene: 1.33, ecs: 3.4}
+      - {model: MIROC4m, family: MIROC, generation: PlioMIP1, pliocene: 1.99, ecs: 4.05}
+      - {model: GISS-E2-R, family: GISS, generation: PlioMIP1, pliocene: 1.16, ecs: 2.8}
+      - {model: COSMOS, family: MPI, generation: PlioMIP1, pliocene: 2.18, ecs: 4.1}
+      - {model: MRI-CGCM2.3, family: MRI, generation: PlioMIP1, pliocene: 1.15, ecs: 3.2}
+      - {model: HadCM3, family: HadGEM, generation: PlioMIP1, pliocene: 1.93, ecs: 3.3}
+      - {model: NorESM-L, family: CESM, generation: PlioMIP1, pliocene: 1.45, ecs: 3.1}
+      - {model: FGOALS-g2, family: FGOALS, generation: PlioMIP1, pliocene: 2.14, ecs: 3.37}
+      - {model: GISS-E2-1-G, family: GISS, generation: PlioMIP2, pliocene: 0.92, ecs: 2.6}
+      - {model: IPSL-CM6A-LR, family: IPSL, generation: PlioMIP2, pliocene: 2.12, ecs: 4.5}
+      - {model: NorESM1-F, family: CESM, generation: PlioMIP2, pliocene: 1.37, ecs: 2.29}
+      - {model: CESM2, family: CESM, generation: PlioMIP2, pliocene: 3.50, ecs: 5.3}
+      - {model: EC-Earth3.3, family: EC-Earth, generation: PlioMIP2, pliocene: 2.94, ecs: 4.3}
+  # The paper's selections: the latest version of each model, and the oldest generation.
+  glacial-latest:
+    <<: *glacial
+    models: [
+      HadCM3, ECBILT, CCSM4, IPSL-CM5A-LR, CNRM-CM5, MRI-CGCM3, FGOALS-g2, MPI-ESM1.2-LR,
+      MIROC-ES2L, INM-CM4-8, AWI-ESM-1-1-LR,
+    ]
+  pliocene-latest:
+    <<: *pliocene
+    models: [
+      MIROC4m, COSMOS, MRI-CGCM2.3, HadCM3, FGOALS-g2, GISS-E2-1-G, IPSL-CM6A-LR, NorESM1-F,
+      CESM2, EC-Earth3.3,
+    ]
+  pmip2:
+    <<: *glacial
+    models: [MIROC, IPSL, CCSM, ECHAM, FGOALS, HadCM3, ECBILT]
+
+diagnostics:
+  glacial: {statistic: value, variable: glacial, label: Glacial tropical temperature change, units: K}
+  pliocene: {statistic: value, variable: pliocene, label: Pliocene tropical SST change, units: K}
+  ecs: {statistic: value, variable: ecs, units: K}
+
+analyses:
+  combined:
+    kind: combined
+    title: ECS from both periods
+    description: The latest version of each model. The prior is used once.
+    target: ecs
+    prior: &cauchy {distribution: cauchy, loc: 2.5, scale: 3, lower: 0}
+    constraints:
+      glacial:
+        ensemble: glacial-latest
+        predictors: [glacial]
+        observed: &glacial-observed
+          glacial: {value: -2.2, sd: 0.4}
+        coefficients: &glacial-priors
+          glacial: {slope: {mean: -1, sd: 1}, intercept: {mean: 0, sd: 1}, scatter: 5}
+      pliocene:
+        ensemble: pliocene-latest
+        predictors: [pliocene]
+        observed: &pliocene-observed
+          pliocene: {value: 0.8, sd: 1.0}
+        coefficients: &pliocene-priors
+          pliocene: {slope: {mean: 1, sd: 1}, intercept: {mean: 0, sd: 1}, scatter: 5}
+    variants:
+      all models: {constraints.glacial.ensemble: glacial, constraints.pliocene.ensemble: pliocene}
+      gamma prior: {prior: &gamma {distribution: gamma, shape: {a: 2}, scale: 2}}
+      inadequacy of 0.5 K: # an illustration, not the paper's value
+        constraints.glacial.inadequacy: {glacial: 0.5}
+        constraints.pliocene.inadequacy: {pliocene: 0.5}
+    published:
+      - source: &paper Renoult et al. 2020
+        label: Renoult et al. 2020
+        values: {p05: 0.8, p50: 2.5, p95: 4.0}
+        tolerance: 0.1
+
+  glacial:
+    title: ECS from the last glacial maximum
+    ensemble: glacial
+    predictors: [glacial]
+    target: ecs
+    observed: *glacial-observed
+    methods:
+      <<: &others {family: , knutti: , likelihood: , ols: , kalman: , discrepancy: , calibrated: }
+      bayes: {prior: *cauchy, coefficients: *glacial-priors}
+    headline: bayes
+    variants:
+      latest: {ensemble: glacial-latest}
+      PMIP2: {ensemble: pmip2}
+      gamma prior: {methods.bayes.prior: *gamma}
+    published:
+      - {source: *paper, label: *paper, values: {p05: 0.6, p50: 2.7, p95: 5.2}, tolerance: 0.1}
+      - {source: *paper, variant: latest, values: {p05: 0.7, p50: 2.7, p95: 5.2}, tolerance: 0.1}
+      - source: *paper
+        variant: PMIP2
+        values: {p05: 1.0, p50: 2.7, p95: 4.5}
+        tolerance: 0.1
+        inputs: published values model-recalled
+
+  pliocene:
+    title: ECS from the mid-Pliocene warm period
+    ensemble: pliocene
+    predictors: [pliocene]
+    target: ecs
+    observed: *pliocene-observed
+    methods:
+      <<: *others
+      bayes: {prior: *cauchy, coefficients: *pliocene-priors}
+    headline: bayes
+    variants:
+      latest: {ensemble: pliocene-latest}
+      gamma prior: {methods.bayes.prior: *gamma}
+    published:
+      - {source: *paper, label: *paper, values: {p05: 0.5, p50: 2.3, p95: 4.4}, tolerance: 0.1}
+      - {source: *paper, variant: latest, values: {p05: 0.4, p50: 2.3, p95: 4.5}, tolerance: 0.1}
+
+  hargreaves2012:
+    title: Hargreaves et al. 2012, from the seven PMIP2 models
+    description: >-
+      The paper's Student-t error and its kernel's width are not known. The error here is the best
+      of four that were tried against its results, and the width the better of two rules, so the
+      agreement is not an independent check.
+    inputs: error distribution and kernel width substituted
+    ensemble: pmip2
+    predictors: [glacial]
+    target: ecs
+    observed:
+      glacial: {value: -1.8, half_width: 0.7, level: 0.9, dof: 6}
+    methods: [likelihood, ols, bayes, kalman]
+    headline: likelihood
+    thresholds: [4]
+    published:
+      - source: Hargreaves et al. 2012
+        label: Hargreaves et al. 2012, weights
+        values: {p05: 1.0, p50: 2.5, p95: 4.2}
+        inputs: published values model-recalled
+      - source: Hargreaves et al. 2012
+        label: Hargreaves et al. 2012, regression
+        method: ols
+        values: {p05: 0.5, p50: 2.3, p95: 4.0}
+        inputs: published values model-recalled

@@ -1,0 +1,141 @@
+"""Independent Bayesian constraints in sequence: likelihoods multiply, the prior counts once."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from climweigh.constraint.case import Case, build_case
+from climweigh.constraint.kinds import Combined, Evidence
+from climweigh.core.analysis import Data
+from climweigh.core.errors import ClimweighError, some
+from climweigh.core.estimates import add_estimate
+from climweigh.core.result import Result
+from climweigh.core.types import Array
+from climweigh.inference.belief import Belief
+from climweigh.inference.likelihood import Datum, Likelihood
+from climweigh.inference.posterior import Grid, Posterior
+from climweigh.methods.bayes import Bayes, Lines
+
+INDEPENDENCE = (
+    "The constraints are taken to be independent: given the target, the real world's departure "
+    "from one relationship says nothing of its departure from another. An error that the models "
+    "share in both would make the combined range too narrow. No perfect-model test covers this."
+)
+
+
+def combine(settings: Combined, data: Data) -> Result:
+    """The prior, each constraint alone, the steps between, and all together."""
+    result, cases, lines = Result(), {}, {}
+    for name, evidence in settings.constraints.items():
+        try:
+            cases[name] = case = build_case(settings.alone(name), data)
+            lines[name] = Lines(evidence, case.training)
+        except ClimweighError as error:
+            raise ClimweighError(f"Constraint '{name}': {str(error).rstrip('.')}.") from None
+        for table, rows in case.record.tables.items():
+            known = set(map(str, result.rows(table)))
+            result.add(table, *(row for row in rows if str(row) not in known))
+    label, units = _common_target(settings, cases)
+    belief = _belief(settings, cases)
+    axis = _axis(belief, [lines[name].roughly(cases[name].observation or {}) for name in cases])
+    likelihoods = {
+        name: Likelihood(
+            lines[name].log_likelihood(axis[:, None], case.observation or {})[:, 0],
+            tuple(_data_used(settings.constraints[name], case, data)),
+        )
+        for name, case in cases.items()
+    }
+    nothing = Likelihood(np.zeros(()), ())
+    prior = Posterior(Grid({"target": axis}), belief.log_density(axis), True, nothing)
+    for method, held in _steps(list(cases)).items():
+        marginal = _updated(prior, {name: likelihoods[name] for name in held}).marginal("target")
+        models = {model for name in held for model in cases[name].training.labels["model"]}
+        add_estimate(
+            result,
+            replace(marginal, moments=belief.moments(len(held))).clip(case.training.target.bounds),
+            method=method,
+            quantity=settings.target,
+            units=units,
+            headline=method == "combined",
+            thresholds=settings.thresholds,
+            n_models=len(models) or None,
+            label=label,
+        )
+    _refine_prior(result, prior)
+    result.note(INDEPENDENCE)
+    result.cite(*Bayes.cites)
+    return result
+
+
+def _steps(names: list[str]) -> dict[str, list[str]]:
+    """The constraints behind each row of the results."""
+    between = {" + ".join(names[:count]): names[:count] for count in range(2, len(names))}
+    return {"prior": [], **{name: [name] for name in names}, **between, "combined": names}
+
+
+def _updated(posterior: Posterior, likelihoods: dict[str, Likelihood]) -> Posterior:
+    for name, likelihood in likelihoods.items():
+        try:
+            posterior = posterior.update(likelihood)
+        except ClimweighError as error:
+            raise ClimweighError(
+                f"Constraint '{name}': {error} Predictors that overlap can be given to one "
+                "constraint, which allows for it. If the records differ, name them in `record`."
+            ) from None
+    return posterior
+
+
+def _refine_prior(result: Result, prior: Posterior) -> None:
+    """A vague prior's curve needs finer bins where the posteriors are drawn."""
+    edges = np.hstack([curve["edges"] for curve in result.rows("densities")])
+    edges = np.unique(np.quantile(edges, np.linspace(0, 1, 81)))
+    for curve in result.rows("densities", method="prior"):
+        mass = np.diff(prior.marginal("target").cdf(edges))
+        curve |= {"edges": edges, "density": mass / np.diff(edges)}
+
+
+def _common_target(settings: Combined, cases: dict[str, Case]) -> tuple[str, str]:
+    """The target's label and units. Refuses targets that cannot be one and the same number."""
+    attrs = {name: case.runs[settings.alone(name).target].attrs for name, case in cases.items()}
+    for name, case in cases.items():
+        values = case.training.target.values
+        if values.shape[1] > 1 or np.ptp(values) == 0:
+            raise ClimweighError(
+                f"Constraint '{name}': the target must be one number that differs between models."
+            )
+    if len(units := {one["units"] for one in attrs.values()} - {""}) > 1:
+        raise ClimweighError(
+            f"The constraints' targets are in different units: {some(sorted(units))}. Convert them."
+        )
+    return next(iter(attrs.values()))["label"], "".join(units)
+
+
+def _belief(settings: Combined, cases: dict[str, Case]) -> Belief:
+    targets = [case.training.averaging @ case.training.target.values for case in cases.values()]
+    mean = np.mean([one.mean(axis=0) for one in targets], axis=0)
+    variance = np.mean([one.var(axis=0, ddof=1) for one in targets], axis=0)
+    return Belief.of(settings.prior, mean, np.sqrt(variance))
+
+
+def _axis(belief: Belief, rough: list[tuple[Array, Array]]) -> Array:
+    """A grid that suits each constraint alone, and every step of the sequence."""
+    every = [*np.array(rough), *np.cumsum(rough, axis=0)]
+    return np.unique([belief.grid(precision, pull) for precision, pull in every])
+
+
+def _data_used(evidence: Evidence, case: Case, data: Data) -> Iterator[Datum]:
+    """The years of each product, and of the record that all products of a variable estimate."""
+    for name in evidence.predictors:
+        definition = json.loads(case.runs[name].attrs["definition"])
+        variable = definition["variable"]
+        products = [data.found.get((product, name)) for product in evidence.observations]
+        records = [f"{one.model.values[0]} {variable}" for one in products if one is not None]
+        periods = [definition.get("period", evidence.years)]
+        periods += [definition["baseline"]] if "baseline" in definition else []
+        for record in (*records, evidence.record or f"observed {variable}"):
+            for years in periods:
+                yield Datum(
+                    record, (years[0], years[1]) if isinstance(years, list | tuple) else None
+                )

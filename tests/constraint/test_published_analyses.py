@@ -1,0 +1,110 @@
+"""The published methods in whole analyses: other targets, whole records, and bad input."""
+
+import numpy as np
+import pytest
+import yaml
+from numpy.testing import assert_allclose
+
+from climweigh.core.errors import ClimweighError
+from climweigh.methods.published import METHODS
+from climweigh.study.shipped import find_study
+
+NAMES = [method.name for method in METHODS]
+COX = yaml.safe_load(find_study("demo").read_text(encoding="utf-8"))["ensembles"]["cox"]["table"]
+
+
+def synthetic(predictor, **analysis):
+    change = {"baseline": [1995, 2014]}
+    return {
+        "ensembles": {"models": {"synthetic": {"seed": 1}, "scenario": "ssp245"}},
+        "observations": {"world": {"synthetic": {"seed": 1, "real_world": 3.0}}},
+        "diagnostics": {
+            "trend": {"statistic": "trend", "period": [1981, 2024]},
+            "record": {"statistic": "series", "period": [1850, 2024], **change},
+            "warming": {"statistic": "mean", "period": [2081, 2100], **change},
+            "path": {"statistic": "series", "period": [2000, 2020], "baseline": [2000, 2000]},
+            "ecs": {"statistic": "value", "variable": "ecs"},
+        },
+        "analyses": {
+            "it": {
+                "ensemble": "models",
+                "observations": "world",
+                "predictors": predictor,
+                "observed": {predictor: {"sd": 0.01}},
+                "methods": NAMES,
+                **analysis,
+            }
+        },
+    }
+
+
+def tabular(rows=COX, **observed):
+    analysis = {"ensemble": "cox", "predictors": "psi", "target": "ecs", "methods": NAMES}
+    analysis["observed"] = {"psi": observed or {"value": 0.13, "sd": 0.016}}
+    return {"ensembles": {"cox": {"table": rows}}, "analyses": {"it": analysis}}
+
+
+def ranges(result, **where):
+    rows = result.rows("estimates", **where)
+    return np.array([[row["p05"], row["p50"], row["p95"]] for row in rows])
+
+
+def test_every_method_serves_further_targets_and_a_series(analyse):
+    result = analyse(synthetic("trend", target="warming", also=["path", "ecs"]), "it")
+    path = result.arrays["field-1"].quantiles.sel(method=NAMES)
+    assert_allclose(path.sel(year=2000), 0, atol=1e-9)  # the baseline, on which all models agree
+    assert (path.sel(year=2020).diff("level") > 0).all()
+    direct = analyse(synthetic("trend", target="ecs"), "it")
+    for name in set(NAMES) - {"likelihood"}:  # whose weights carry over without their kernel
+        assert_allclose(ranges(result, quantity="ecs", method=name), ranges(direct, method=name))
+
+
+def test_kalman_conditions_on_the_whole_record(analyse):
+    result = analyse(synthetic("record", target="ecs"), "it")
+    unweighted, kalman = ranges(result)
+    assert kalman[0] < 3 < kalman[2] and np.ptp(kalman) < np.ptp(unweighted)
+    assert {row["method"] for row in result.rows("unsuitable")} == set(NAMES) - {"kalman"}
+
+
+def test_a_95_percent_half_width_is_1_96_sigma(analyse):
+    stated = analyse(tabular(value=0.13, half_width=1.959964 * 0.016), "it")
+    assert_allclose(ranges(stated), ranges(analyse(tabular(), "it")), atol=1e-5)
+
+
+def test_target_and_predictor_are_paired_by_model(analyse):
+    study = tabular([{"model": row["model"], "psi": row["psi"]} for row in COX])
+    study["ensembles"]["other"] = {"table": COX[::-1]}
+    study["diagnostics"] = {"ecs": {"statistic": "value", "variable": "ecs", "source": "other"}}
+    assert_allclose(ranges(analyse(study, "it")), ranges(analyse(tabular(), "it")))
+
+
+def test_densities_integrate_to_one(analyse):
+    curves = analyse(tabular(), "it").rows("densities")
+    totals = [np.diff(curve["edges"]) @ curve["density"] for curve in curves]
+    assert_allclose(totals, np.ones(1 + len(NAMES)), atol=0.005)
+
+
+def test_an_observation_outside_the_ensemble_draws_a_warning(analyse):
+    notes = analyse(tabular(value=0.5, sd=0.016), "it").rows("notes", level="warning")
+    assert any("outside the ensemble" in note["text"] for note in notes)
+
+
+@pytest.mark.parametrize(
+    ("study", "message"),
+    [
+        (tabular(COX[:2]), "at least 3"),
+        (tabular([row | {"psi": 0.1} for row in COX]), "the same in every model"),
+        (tabular(value=0.13), "needs its error"),
+    ],
+)
+def test_refusals(analyse, study, message):
+    with pytest.raises(ClimweighError, match=message):
+        analyse(study, "it")
+
+
+@pytest.mark.parametrize("rows", [COX[:3], COX[:5], [row | {"ecs": 3.0} for row in COX]])
+def test_small_or_unanimous_ensembles_give_numbers_or_reasons(analyse, rows):
+    result = analyse(tabular(rows), "it")
+    listed = [row["method"] for row in result.rows("estimates") + result.rows("unsuitable")]
+    assert sorted(listed) == sorted(["equal", *NAMES])
+    assert np.isfinite(ranges(result)).all()
