@@ -81,7 +81,7 @@ analyses:
         parameters: *uniform
     control: {data: cmip6, surface: control-temperature}
     observables:
-      decades: {of: surface, series: {data: igcc, add: temperature}, period: [1860, 1999]}
+      decades: {of: surface, series: {data: igcc, add: temperature}, period: [1860, 1999], law: gaussian}
       years: {of: surface, series: {data: igcc, add: temperature}, period: [1860, 1999], years: 1}
     errors:
       control runs: {kind: control, observables: decades}

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ def legend_lines(colours: Mapping[str, str]) -> list[Line2D]:
     return [Line2D([], [], color=tint, lw=2, label=name) for name, tint in colours.items()]
 
 
-def region(axes: Axes, x: Array, y: Array, density: Array, share: float, **style: object) -> None:
+def region(axes: Axes, x: Array, y: Array, density: Array, share: float, **style: Any) -> None:
     """Outline the smallest region that holds this share of a density (x, y) on an even grid."""
     ordered = np.sort(density, axis=None)[::-1]
     level = ordered[np.searchsorted(np.cumsum(ordered), share * ordered.sum())]

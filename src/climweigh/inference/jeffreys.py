@@ -1,6 +1,7 @@
 """Jeffreys' prior: how fast the whitened data change with the parameters."""
 
 from itertools import combinations_with_replacement
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +17,7 @@ def gradient(grid: Grid, field: Array) -> list[Array]:
         if len(axis) > 1:
             steps = np.diff(axis)
             spacing = steps[0] if np.allclose(steps, steps[0], rtol=1e-9, atol=0) else axis
-            order = 2 if len(axis) > 2 else 1
+            order: Literal[1, 2] = 2 if len(axis) > 2 else 1
             slopes.append(np.gradient(field, spacing, axis=index, edge_order=order))
     return slopes
 

@@ -1,5 +1,6 @@
 """Whitening by the leading EOFs of a covariance, and the likelihood of what is left."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -50,6 +51,14 @@ class Misfit:
         if np.isinf(self._freedom):
             return -0.5 * squares
         return np.asarray(-(self._freedom + self.size) / 2 * np.log1p(squares / self.dof))
+
+    @property
+    def log_peak(self) -> float:
+        """The log density at a perfect fit."""
+        if np.isinf(self._freedom):
+            return -self.size / 2 * math.log(2 * math.pi)
+        gammas = math.lgamma((self._freedom + self.size) / 2) - math.lgamma(self._freedom / 2)
+        return gammas - self.size / 2 * math.log(self.dof * math.pi)
 
     def p_value(self, squares: float) -> float:
         """The probability of a misfit at least as large."""

@@ -60,11 +60,11 @@ def _check_step(result: Result, posterior: Posterior, name: str) -> None:
 
 def _check_hull(result: Result, fitted: Fit, posterior: Posterior) -> None:
     """Warn if the probability presses against the edge of the runs."""
-    if np.all(fitted.outputs.inside):
+    known, edge = np.asarray(fitted.outputs.inside), np.zeros(fitted.grid.shape, bool)
+    if known.all():
         return
-    edge = np.zeros(fitted.grid.shape, bool)
     for axis in range(edge.ndim):
-        inside, marks = np.moveaxis(fitted.outputs.inside, axis, 0), np.moveaxis(edge, axis, 0)
+        inside, marks = np.moveaxis(known, axis, 0), np.moveaxis(edge, axis, 0)
         marks[1:] |= ~inside[:-1]
         marks[:-1] |= ~inside[1:]
     if (share := float(fitted.grid.integrate(posterior.density * edge))) > 0.01:

@@ -43,7 +43,7 @@ def export(
     wanted = [(one.settings, np.eye(len(one.values))) for one in observed]
     outputs = exact_outputs(settings.simulator, values, wanted, data)
     header = names + [column for one in observed for column in _columns(one)]
-    _write(folder / "runs.csv", header, np.column_stack([*map(values.get, names), *outputs]))
+    _write(folder / "runs.csv", header, np.column_stack([*(values[n] for n in names), *outputs]))
     analysis = {
         "kind": "calibration",
         "inputs": settings.inputs,

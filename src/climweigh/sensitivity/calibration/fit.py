@@ -39,7 +39,7 @@ class Block:
     @property
     def misfit(self) -> Misfit:
         """The distribution of its squared residual."""
-        return Misfit(len(self.whitener), self.observed.dof, self.observed.settings.law)
+        return self.observed.misfit(len(self.whitener))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
-from climweigh.inference.whitening import whitener
+from climweigh.inference.whitening import Misfit, whitener
 from climweigh.sensitivity.confirmation.settings import (
     AnyErrors,
     ControlCovariance,
@@ -57,20 +57,27 @@ class Errors:
         """The log density of a perfect fit; 0 for discrete errors, whose evidence is a mass."""
         if isinstance(self.settings, Tolerance):
             return 0.0
-        return sum(np.log(np.linalg.svdvals(m) / np.sqrt(2 * np.pi)).sum() for m in self.matrices)
+        volume = sum(np.log(np.linalg.svdvals(matrix)).sum() for matrix in self.matrices)
+        return float(volume + sum(misfit.log_peak for misfit in self._misfits))
 
     def log_likelihood(self, fields: Iterator[Array]) -> Array:
         """From a simulator's outputs, in the order of `wanted`."""
         if isinstance(self.settings, Tolerance):
             return _consistent(self.settings, np.concatenate(self.targets), fields)
         log = np.zeros(())
-        for values in self.targets:
+        for values, misfit in zip(self.targets, self._misfits, strict=True):
             squares = sum((field - x) ** 2 for x, field in zip(values, fields, strict=False))
             if self.unscaled:
                 log = log - len(values) / 2 * np.log(np.maximum(squares, 1e-300))
             else:
-                log = log - 0.5 * squares
+                log = log + misfit.log_likelihood(np.asarray(squares))
         return log
+
+    @property
+    def _misfits(self) -> list[Misfit]:
+        estimated = isinstance(self.settings, ControlCovariance)
+        pairs = zip(self.observed, map(len, self.matrices), strict=True)
+        return [one.misfit(size) if estimated else Misfit(size) for one, size in pairs]
 
 
 def _consistent(settings: Tolerance, values: Array, fields: Iterable[Array]) -> Array:
@@ -88,7 +95,9 @@ def _matrix(settings: AnyErrors, observed: Observed) -> Array:
         return np.diag(1 / np.where(observed.sd > 0, observed.sd, 1))
     if isinstance(settings, ControlCovariance):
         if observed.variability is None:
-            raise ClimweighError("it has no variability. Give `control` runs or `segments`.")
+            raise ClimweighError(
+                "it has no variability. Give `segments` or `control` (for heat, with `radiation`)."
+            )
         covariance = settings.inflation * observed.variability + observed.measurement
         return whitener(covariance, observed.settings.truncation)
     correlation = settings.autocorrelation ** np.abs(np.subtract.outer(*[np.arange(count)] * 2))

@@ -74,7 +74,7 @@ class Gaussian(ErrorModel):
 
 
 class ControlCovariance(ErrorModel):
-    """Normal errors with the covariance of control runs, plus the observational errors."""
+    """The covariance of control runs plus observational errors, under each observable's `law`."""
 
     kind: Literal["control"] = "control"
     inflation: PositiveFloat = Field(1.0, description="Multiplies the control runs' variance.")

@@ -56,7 +56,7 @@ def _ranks(
     profiles = []
     batches = min(-(-noise.shape[2] * model.warming.size // BATCH), noise.shape[2])
     for errors in np.array_split(noise, batches, axis=2):
-        first, second = (p.redrawn(*each) for p, *each in zip(pivots, truths, errors, strict=True))
+        first, second = (pivots[i].redrawn(truths[i], errors[i]) for i in (0, 1))
         log = -0.5 * (first.z(model.warming) ** 2 + second.z(model.capacity) ** 2)
         profiles.append(refined_maximum(log))
         likelihood = np.exp(np.maximum(log, -300))

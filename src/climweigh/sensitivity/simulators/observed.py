@@ -13,6 +13,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.likelihood import Datum
+from climweigh.inference.whitening import Misfit
 from climweigh.sensitivity.simulators.series import (
     control_runs,
     operator,
@@ -28,6 +29,8 @@ from climweigh.sensitivity.simulators.settings import (
 )
 from climweigh.sources.text.numbers import BadCell
 from climweigh.sources.text.table import header_key, read_table
+
+QUANTITIES = {"surface": "surface temperature", "heat": "heat content"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ class Observed:
     def sd(self) -> Array:
         """Each value's independent observational error."""
         return np.broadcast_to(self.settings.sd, self.values.shape)
+
+    def misfit(self, size: int) -> Misfit:
+        """The distribution of its squared residual, whitened to this many values."""
+        return Misfit(size, self.dof, self.settings.law)
 
     @property
     def measurement(self) -> Array:
@@ -120,11 +127,11 @@ def _observe(name: str, settings: AnyObservable, runs: dict[str, Array], data: D
 def _of_series(
     found: Observed, settings: Statistic, runs: dict[str, Array], data: Data
 ) -> Observed:
-    records = [found.data[0].record]
+    """Two products of one quantity share its variability, so they overlap as one record does."""
+    records = [QUANTITIES[settings.of], found.data[0].record]
     if settings.series:
         values = operator(settings) @ summed(data, settings.series, settings.span)
         found = replace(found, values=values)
-        records = records * bool(settings.record)
         records += [_record(data, use) for use in settings.series.uses()]
     found = replace(found, data=tuple(Datum(record, settings.span) for record in records))
     if settings.of not in runs:

@@ -84,7 +84,10 @@ class Control(Settings):
 class Held(Settings):
     """Data that the priors, or the simulator's tuning, already hold."""
 
-    record: str = Field(description="An entry of `observations`, or an observable's `record`.")
+    record: str = Field(
+        description="An entry of `observations`, an observable's `record` or name, "
+        "`surface temperature` or `heat content`."
+    )
     years: Years | None = Field(None, description="Default: all of it.")
 
 
