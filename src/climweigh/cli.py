@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -49,7 +50,28 @@ def parser() -> argparse.ArgumentParser:
     add("--method", action="extend", nargs="+", metavar="M", help="default: all; equal always runs")
     add("--leave-out", choices=["family", "institution", "model", "run"], default="family")
     add("--csv", action="store_true", help="print only CSV; notes go to standard error")
+    _series_options(command("series", "one run's netCDF files as a series"))
     return top
+
+
+def _series_options(series: argparse.ArgumentParser) -> None:
+    add = series.add_argument
+    add("files", nargs="+", metavar="FILE", help="in any order; historical may have its scenario")
+    add("--variable", required=True, metavar="V", help="its name in the files")
+    add("--lat", nargs=2, type=float, metavar=("S", "N"), help="only cells with centres in here")
+    add("--lon", nargs=2, type=float, metavar=("W", "E"), help="may cross any meridian")
+    add("--measure", choices=["mean", "extent", "area"], help="of ice, in million km2 (mean)")
+    add("--season", metavar="S", help="annual (the default), monthly, DJF, SEP and so on")
+    add("--level", type=float, metavar="PA", help="a pressure level of the files")
+    add("--months", choices=["days", "equal"], help="how months are weighted (days)")
+    add("--overlap", choices=["refuse", "first", "last"], help="if repeats differ (refuse)")
+    add("--areas", metavar="FILE", help="cell areas; default the file's own, or from its bounds")
+    add("--halo", choices=["drop", "keep"], help="cells that the grid repeats (drop)")
+    add("--surface", choices=["all", "land", "sea"], help="by the land fraction (all)")
+    add("--land-fraction", metavar="FILE", help="a file of sftlf")
+    add("--units", metavar="U", help="the true units, if the files' are wrong or missing")
+    add("--stamps", choices=["start", "end"], help="what day 1 marks, if there are no time bounds")
+    add("--csv", action="store_true", help="print only CSV; notes go to standard error")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -59,6 +81,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         own = 2 if words[1:2] and not words[1].startswith("-") else 1
         words, passed_on = words[:own], {"options": words[own:]}
     arguments = vars(parser().parse_args(words))
+    if arguments["command"] == "series":  # its products are too small for threads to pay
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     command = importlib.import_module(f"climweigh.commands.{arguments.pop('command')}")
     try:
         return int(command.main(**arguments, **passed_on) or 0)

@@ -2,13 +2,14 @@
 
 from climweigh.constraint.case import build_case
 from climweigh.constraint.settings import Constraint
-from climweigh.core.analysis import Data
 from climweigh.core.ensemble import ledger
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Row
+from climweigh.sources.settings import NetCDF
 from climweigh.study.data import read_data
 from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
+from climweigh.study.survey import survey
 from climweigh.study.variants import Variant
 
 
@@ -19,7 +20,7 @@ def main(study: str) -> None:
     for name, variants in load_study(path).variants.items():
         for variant in variants:
             try:
-                rows = _runs(variant, read_data(variant, cache))
+                rows = _runs(variant, cache)
             except ClimweighError as error:
                 raise ClimweighError(
                     f"{path}: analysis '{name}' {variant.label}".strip() + f": {error}"
@@ -30,7 +31,10 @@ def main(study: str) -> None:
     print(f"{path} is valid.")
 
 
-def _runs(variant: Variant, data: Data) -> list[Row]:
+def _runs(variant: Variant, cache: dict) -> list[Row]:
+    if any(isinstance(read.source, NetCDF) for read in variant.reads.values()):
+        return survey(variant, cache)
+    data = read_data(variant, cache)
     if isinstance(variant.analysis, Constraint):
         return build_case(variant.analysis, data).record.rows("runs")
     return [row for (name, _), runs in data.found.items() for row in ledger(runs, name)]

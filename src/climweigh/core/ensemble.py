@@ -12,10 +12,10 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.errors import join_notes
+from climweigh.core.names import LABELS as LABELS
 from climweigh.core.names import run_label
 from climweigh.core.types import Array, Row
 
-LABELS = ("model", "member", "institution", "family", "generation", "fault", "note")
 Runs = TypeVar("Runs", xr.Dataset, xr.DataArray)
 
 

@@ -3,6 +3,9 @@
 import re
 from typing import NamedTuple
 
+#: The text coordinates of every run.
+LABELS = ("model", "member", "institution", "family", "generation", "fault", "note")
+
 
 def model_key(name: str) -> str:
     """What the spellings of one model's name have in common.

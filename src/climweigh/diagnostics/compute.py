@@ -25,6 +25,10 @@ def diagnose(diagnostic: kinds.Diagnostic, *series: xr.DataArray) -> xr.Dataset:
         raise NotProvided(
             f"'{diagnostic.variable}' is {holds}, so it has no statistic '{diagnostic.statistic}'."
         )
+    if diagnostic.from_control and not first.attrs.get("anomaly") and any(first.fault == ""):
+        raise ClimweighError(
+            "ECS and TCR need anomalies from the control run, not absolute values."
+        )
     result = _statistic(diagnostic, *series)
     empty = result.value.isnull().all([dim for dim in result.value.dims if dim != "run"]).values
     result = exclude(result, [f"has no {diagnostic.variable}" if one else "" for one in empty])
@@ -52,11 +56,11 @@ def _statistic(diagnostic: kinds.Diagnostic, *series: xr.DataArray) -> xr.Datase
         case kinds.Variability():
             return _variability(diagnostic, _unforced(part) if diagnostic.unforced else part)
         case kinds.TCR():
-            value = _over_years(_anomalies(part), statistics.mean(part.values))
+            value = _over_years(part, statistics.mean(part.values))
         case kinds.GregoryECS():
             imbalance = cut(series[1].reindex(run=part.run), diagnostic.period, diagnostic.coverage)
-            ecs = statistics.gregory_ecs(_anomalies(part).values, imbalance.values)
-            value = _over_years(part, ecs)
+            ecs = statistics.gregory_ecs(part.values, imbalance.values)
+            value = exclude(_over_years(part, ecs), imbalance.fault.values.tolist())
             reason = "its net radiation is missing, or does not fall as it warms"
             value = exclude(value, [reason if np.isnan(one).all() else "" for one in ecs])
         case _:
@@ -66,14 +70,6 @@ def _statistic(diagnostic: kinds.Diagnostic, *series: xr.DataArray) -> xr.Datase
 
 def _over_years(part: xr.DataArray, values: Array) -> xr.DataArray:
     return part.isel(year=0, drop=True).copy(data=values)
-
-
-def _anomalies(part: xr.DataArray) -> xr.DataArray:
-    if not part.attrs.get("anomaly"):
-        raise ClimweighError(
-            "ECS and TCR need anomalies from the control run, not absolute values."
-        )
-    return part
 
 
 def _from_baseline(

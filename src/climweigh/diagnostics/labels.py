@@ -39,7 +39,11 @@ def _label(diagnostic: kinds.Diagnostic) -> str:
         return name
     season = "" if diagnostic.season == "annual" else f"{diagnostic.season} "
     baseline = getattr(diagnostic, "baseline", None)
-    label = f"{season}{diagnostic.variable} {'change' if baseline else name}"
+    what = diagnostic.variable if diagnostic.measure == "mean" else f"ice {diagnostic.measure}"
+    what += f" at {diagnostic.level / 100:g} hPa" if diagnostic.level else ""
+    label = f"{season}{what} {'change' if baseline else name}"
+    if diagnostic.region:
+        label += f", {diagnostic.region}"
     if period := getattr(diagnostic, "period", None):
         label += f", {_years(period)}"
     return label + (f" from {_years(baseline)}" if baseline else "")

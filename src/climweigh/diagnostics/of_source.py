@@ -8,14 +8,23 @@ import xarray as xr
 from climweigh.core.ensemble import concatenate
 from climweigh.core.errors import join_notes
 from climweigh.diagnostics.compute import diagnose
+from climweigh.diagnostics.of_netcdf import reduce_now, series_in_parts
 from climweigh.diagnostics.series import read_series
 from climweigh.diagnostics.settings import Diagnostic
 from climweigh.sources.families import label_families
-from climweigh.sources.settings import Source
+from climweigh.sources.settings import NetCDF, Source
 
 
-def diagnose_source(source: Source, diagnostic: Diagnostic) -> xr.Dataset:
-    """Read a source and compute a diagnostic, as the workflow does in two steps."""
+def diagnose_source(
+    source: Source, diagnostic: Diagnostic, masks: Sequence[NetCDF] = ()
+) -> xr.Dataset:
+    """Read a source and compute a diagnostic, as the workflow does in two steps.
+
+    A netCDF source counts only the cells and years that all of `masks` observe.
+    """
+    if isinstance(source, NetCDF):
+        parts = series_in_parts(source, diagnostic, masks, reduce_now)
+        return diagnose_parts(source, diagnostic, parts)
     series = [read_series(source, selection) for selection in diagnostic.selections()]
     return diagnose_parts(source, diagnostic, [series])
 
@@ -24,7 +33,10 @@ def diagnose_parts(
     source: Source, diagnostic: Diagnostic, parts: Iterable[Sequence[xr.DataArray]]
 ) -> xr.Dataset:
     """The diagnostic of each part's series in turn, with the source's families and caveats."""
-    result = concatenate([diagnose(diagnostic, *series) for series in parts])
-    caveats = join_notes(result.attrs.get("inputs", ""), source.inputs)
+    results = [diagnose(diagnostic, *series) for series in parts]
+    sound = next((one for one in results if any(one.fault.values == "")), results[0])
+    result = concatenate(results).assign_attrs(sound.attrs)
+    result.value.attrs = sound.value.attrs
+    caveats = join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs)
     named = json.dumps(source.models or [])
     return label_families(result, source.families).assign_attrs(inputs=caveats, named=named)

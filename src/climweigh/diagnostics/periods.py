@@ -23,10 +23,12 @@ def cut(series: xr.DataArray, period: tuple[int, int] | Stretch, coverage: float
         part = series.reindex(year=np.arange(period[0], period[1] + 1))
         name = f"{period[0]}-{period[1]}"
     years = part.year.values
+    unbroken = bool((np.diff(series.year.values) == 1).all())  # else its ends are not the runs'
+    dated = unbroken and not isinstance(period, Stretch)
     needed = coverage * len(years) - 1e-9
     faults, notes = [], []
     for row, end in zip(_years_present(part.values), ends, strict=True):
-        text = "" if row.all() else _shortfall(row, years, end, name, isinstance(period, Stretch))
+        text = "" if row.all() else _shortfall(row, years, end, name, dated)
         faults.append(text if row.sum() < needed else "")
         notes.append("" if row.sum() < needed else text)
     part = part.where(part.notnull().sum("year") >= needed)
@@ -52,12 +54,12 @@ def _stretch(series: xr.DataArray, present: Array, stretch: Stretch) -> xr.DataA
     return part.copy(data=values)
 
 
-def _shortfall(present: Array, years: Array, ends: Array | None, name: str, counted: bool) -> str:
+def _shortfall(present: Array, years: Array, ends: Array | None, name: str, dated: bool) -> str:
     if ends is None:
         return "has no values"
     cause = f"{spans(years[~present])} missing"
-    if not counted and ends[1] < years[-1]:
+    if dated and ends[1] < years[-1]:
         cause = f"ends in {ends[1]}"
-    elif not counted and ends[0] > years[0]:
+    elif dated and ends[0] > years[0]:
         cause = f"starts in {ends[0]}"
     return f"has {present.sum()} of {len(years)} years for {name} ({cause})"

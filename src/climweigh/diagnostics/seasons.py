@@ -7,30 +7,8 @@ import xarray as xr
 
 from climweigh.core.ensemble import remark
 from climweigh.core.errors import NotProvided
-from climweigh.core.types import Array
-from climweigh.diagnostics.selection import Selection, season_months
-
-
-def seasonal_means(values: Array, days: Array, selection: Selection) -> Array:
-    """(..., year) from `values` (..., year, month) of consecutive years.
-
-    `days` are the months' lengths, (year, month). A season belongs to the year that it ends in, and
-    is missing unless it has enough of its months.
-    """
-    months = season_months(selection.season)
-    total, weight, count = np.zeros((3, *values.shape[:-1]))
-    for month in months:
-        value, length = values[..., (month - 1) % 12], days[:, (month - 1) % 12]
-        if month < 1:  # of the year before
-            value, length = np.roll(value, 1, axis=-1), np.roll(length, 1)
-            value[..., 0] = np.nan
-        present = np.isfinite(value)
-        share = present * (length.astype(float) if selection.months == "days" else 1.0)
-        total += share * np.where(present, value, 0)
-        weight += share
-        count += present
-    enough = count >= selection.month_coverage * len(months) - 1e-9
-    return np.divide(total, weight, out=np.full_like(total, np.nan), where=enough)
+from climweigh.diagnostics.months import seasonal_means
+from climweigh.diagnostics.selection import Selection
 
 
 def select_season(series: xr.DataArray, selection: Selection) -> xr.DataArray:

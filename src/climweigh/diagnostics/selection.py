@@ -1,8 +1,8 @@
 """Which series a diagnostic is computed from."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from climweigh.core.settings import Settings
 
@@ -35,6 +35,10 @@ def _season(name: str) -> str:
     return name
 
 
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-360, le=720)]
+
+
 class Selection(Settings):
     """A variable, reduced over space and over the months of each year."""
 
@@ -44,6 +48,25 @@ class Selection(Settings):
     )
     regions: list[str] | None = Field(None, description="Of a collection's named regions, these.")
     cells: bool = Field(False, description="Keep each cell or region, not their area mean.")
+    lat: tuple[Latitude, Latitude] | None = Field(
+        None, description="[south, north] of a box. A cell counts if its centre is inside."
+    )
+    lon: tuple[Longitude, Longitude] | None = Field(
+        None, description="[west, east] of a box, which may cross any meridian."
+    )
+    surface: Literal["all", "land", "sea"] = Field(
+        "all", description="Weight each cell by its part that is land or sea, from `sftlf`."
+    )
+    level: PositiveFloat | None = Field(None, description="A pressure level of the files, in Pa.")
+    measure: Literal["mean", "extent", "area"] = Field(
+        "mean", description="Of ice: `extent` is the area of the cells with at least 15%."
+    )
+    resolution: float = Field(
+        2.5, ge=0.25, le=90, description="In degrees, of the common grid that `cells` are put on."
+    )
+    from_control: bool = Field(
+        False, description="Subtract the line fitted to the parallel years of piControl."
+    )
     season: Annotated[str, AfterValidator(_season)] = Field(
         "annual", description="`annual`, `monthly` (each month apart), `SEP`, `DJF` and so on."
     )
@@ -51,3 +74,36 @@ class Selection(Settings):
     month_coverage: float = Field(
         1.0, gt=0, le=1, description="The share of a season's months that must be there."
     )
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.lat and self.lat[0] >= self.lat[1]:
+            raise ValueError(f"the latitudes {list(self.lat)} are empty. Write [south, north].")
+        if self.lon and self.lon[0] == self.lon[1]:
+            raise ValueError(f"the longitudes {list(self.lon)} are empty. Write [west, east].")
+        if abs(180 / self.resolution - round(180 / self.resolution)) > 1e-9:
+            raise ValueError(f"the resolution {self.resolution:g} does not divide 180 degrees.")
+        if self.cells and self.measure != "mean":
+            raise ValueError(f"ice {self.measure} is a total, so it has no `cells`. Drop one.")
+        if self.from_control and not self.experiment:
+            raise ValueError("`from_control` needs an `experiment`, such as abrupt-4xCO2.")
+        return self
+
+    @property
+    def region(self) -> str:
+        """The box and the surface in words; empty for the globe.
+
+        >>> Selection(lat=(60, 90), lon=(-10, 40), surface="land").region
+        '60°N–90°N 10°W–40°E land'
+        """
+        parts = [
+            "–".join(f"{abs(edge):g}°{signs[edge < 0] if edge else ''}" for edge in edges)
+            for edges, signs in ((self.lat, "NS"), (self.lon, "EW"))
+            if edges
+        ]
+        return " ".join([*parts, self.surface] if self.surface != "all" else parts)
+
+    @property
+    def place(self) -> str:
+        """Selections that share this reduce a field over space in the same way."""
+        return repr((self.lat, self.lon, self.surface, self.measure, self.cells, self.resolution))

@@ -6,6 +6,7 @@ from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag, mod
 
 from climweigh.core.settings import Settings, Years
 from climweigh.diagnostics.selection import Selection
+from climweigh.sources.archive.variables import IDEALISED
 
 
 class Stretch(Settings):
@@ -47,6 +48,29 @@ class Diagnostic(Selection):
         """The series that it is computed from."""
         fields = {name: getattr(self, name) for name in Selection.model_fields}
         return [Selection.model_construct(**fields)]
+
+    def years(self) -> frozenset[int] | None:
+        """The years to read, or None for all, as for an area mean whose record is drawn."""
+        period, baseline = getattr(self, "period", None), getattr(self, "baseline", None)
+        if period is None or not (self.cells or self.experiment or self.statistic == "series"):
+            return None
+        years: set[int] = set()
+        for span in filter(None, (period, baseline)):
+            if isinstance(span, Stretch) and not (span.first and self.experiment in IDEALISED):
+                return None
+            first, last = (1, span.first or 0) if isinstance(span, Stretch) else span
+            years.update(range(first, last + 1))
+        return frozenset(years)
+
+    def as_field(self) -> Self:
+        """The same diagnostic in each cell."""
+        return self.model_copy(update={"cells": True})
+
+    @property
+    def maskable(self) -> bool:
+        """Whether it can be restricted to the cells and years that are observed."""
+        dated = not self.experiment and self.as_field().years() is not None
+        return dated and self.measure == "mean" and not self.regions
 
 
 class Value(Diagnostic):
@@ -127,6 +151,7 @@ class GregoryECS(Diagnostic):
 
     statistic: Literal["ecs"] = "ecs"
     experiment: Literal["abrupt-4xCO2"] = "abrupt-4xCO2"
+    from_control: bool = Field(True, description="It is computed from anomalies.")
     period: Period = (1, 150)
     coverage: float = Field(0.9, gt=0, le=1, description="The share of years that a run must have.")
 
@@ -140,6 +165,7 @@ class TCR(Diagnostic):
 
     statistic: Literal["tcr"] = "tcr"
     experiment: Literal["1pctCO2"] = "1pctCO2"
+    from_control: bool = Field(True, description="It is computed from anomalies.")
     period: Period = (61, 80)
 
 

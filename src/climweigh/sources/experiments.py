@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import xarray as xr
 
 from climweigh.core.ensemble import exclude, remark
+from climweigh.sources.archive.variables import IDEALISED as IDEALISED
 from climweigh.sources.members import Run
-
-IDEALISED = ("piControl", "abrupt-4xCO2", "1pctCO2")  # their years count from 1
 
 
 def pairing_faults(runs: Mapping[str, Sequence[Run]]) -> dict[Run, str]:

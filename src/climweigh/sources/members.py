@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import groupby
 
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.names import MemberOrder, member_order, model_key
 from climweigh.sources.settings import Source
 
@@ -12,6 +13,17 @@ Run = tuple[str, str]  #: model and member
 def run_order(run: Run) -> tuple[str, MemberOrder]:
     """Sorts runs by model, and a model's members with the first in front."""
     return model_key(run[0]), member_order(run[1])
+
+
+def require_named(source: Source, models: Iterable[str]) -> None:
+    """Refuse a source that names a model of which there is no run."""
+    found = {model_key(model): model for model in models}
+    for model in [*(source.models or ()), *source.exclude]:
+        if model_key(model) not in found:
+            raise ClimweighError(
+                f"The study names the model '{model}', but there is no run of it. "
+                + suggest(model, found.values())
+            )
 
 
 def not_chosen(runs: Iterable[Run], source: Source) -> dict[Run, str]:

@@ -1,12 +1,15 @@
 """How a study names its ensembles and observations."""
 
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Discriminator, Field, NonNegativeInt, PositiveFloat, Tag, model_validator
 
 from climweigh.core.errors import suggest
-from climweigh.core.settings import Settings, StudyPath
+from climweigh.core.settings import Names, Settings, StudyPath
 from climweigh.sources.collections.catalog import CATALOG
+
+NETCDF_SUFFIXES = (".nc", ".nc4")
 
 
 class Source(Settings):
@@ -91,6 +94,80 @@ class ObservedFile(TextSource):
     name: str | None = Field(None, description="The product's name; default the file's.")
 
 
+class NetCDF(Source):
+    """Settings of netCDF input."""
+
+    scenario: Names | None = Field(  # type: ignore[assignment]
+        None,
+        description="The experiment that continues `historical`. Of several, such as "
+        "[ssp585, rcp85], each model takes the first that it has.",
+    )
+    name: str | None = Field(None, description="An observed product's name; default the file's.")
+    variables: dict[str, str] = Field({}, description="CMIP name: its name in a product's files.")
+    units: str | dict[str, str] = Field(
+        {}, description="The true units of mislabelled files: of all, or by file name pattern."
+    )
+    anomaly: bool | None = Field(
+        None,
+        description="Whether values are anomalies. By default they are if their name says so, or "
+        "if an observed temperature in K is below 100.",
+    )
+    overlap: Literal["refuse", "first", "last"] = Field(
+        "refuse", description="Which to use, if a month is there twice with different values."
+    )
+    stamps: Literal["start", "end"] | None = Field(
+        None, description="What a time stamp on day 1 marks, in files without time bounds."
+    )
+    halo: Literal["drop", "keep"] = Field(
+        "drop", description="`keep` counts a grid's repeated cells twice, as most other tools do."
+    )
+    grid: str = Field("gn", description="The grid label to prefer, if a run has several.")
+    areas: StudyPath | None = Field(
+        None, description="A file of cell areas. Default: the model's own, else from the bounds."
+    )
+    land_fraction: StudyPath | None = Field(
+        None, description="A file of `sftlf`. Default: the model's own."
+    )
+    branch_years: dict[str, int] = Field(
+        {}, description="Model: the control year in which its idealised runs start."
+    )
+    trust_names: bool = Field(
+        False, description="Go by a file's name where its folder or attributes disagree."
+    )
+
+    @property
+    def root(self) -> Path:
+        """The file or folder."""
+        return self.archive if isinstance(self, Archive) else self.path  # type: ignore[attr-defined]
+
+    @property
+    def scenarios(self) -> list[str]:
+        """In order of preference."""
+        return self.scenario or []
+
+    def experiments(self, experiment: str | None) -> list[str]:
+        if experiment:
+            return [experiment]
+        emissions = any(name.startswith("esm-") for name in self.scenarios)
+        return ["historical", *(["esm-hist"] if emissions else []), *self.scenarios]
+
+    def of_all_members(self) -> Self:
+        """The same choice of models, whatever their members."""
+        return self.model_copy(update={"members": "all"})
+
+
+class Archive(NetCDF):
+    """A folder of CMIP output or of an observed product, in any layout."""
+
+    archive: StudyPath = Field(description="The folder. It is searched to any depth.")
+
+
+class NetCDFFile(NetCDF):
+    """An observed product or a reanalysis in one netCDF file."""
+
+    path: StudyPath = Field(description="A file that ends in .nc or .nc4.")
+
+
 class World(Settings):
     """A synthetic world of two-layer energy-balance models."""
 
@@ -111,18 +188,23 @@ class Synthetic(Source):
 
 def _kind(source: Any) -> str | None:
     keys = source if isinstance(source, dict) else getattr(source, "__dict__", ())
-    kinds = [key for key in ("collection", "table", "path", "synthetic") if key in keys]
+    kinds = [key for key in ("collection", "archive", "table", "path", "synthetic") if key in keys]
+    if kinds[:1] == ["path"] and str(dict(keys)["path"]).lower().endswith(NETCDF_SUFFIXES):
+        return "netcdf"
     return kinds[0] if kinds else None
 
 
 AnySource = Annotated[
     Annotated[Collection, Tag("collection")]
+    | Annotated[Archive, Tag("archive")]
+    | Annotated[NetCDFFile, Tag("netcdf")]
     | Annotated[RunTable, Tag("table")]
     | Annotated[ObservedFile, Tag("path")]
     | Annotated[Synthetic, Tag("synthetic")],
     Discriminator(
         _kind,
         custom_error_type="source",
-        custom_error_message="a data set needs one of the keys collection, table, path, synthetic",
+        custom_error_message="a data set needs one of the keys archive, collection, table, path, "
+        "synthetic",
     ),
 ]

@@ -1,6 +1,7 @@
 """Compute the diagnostics that one analysis and its variants use."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,27 +9,44 @@ import xarray as xr
 
 from climweigh.core.errors import NotProvided
 from climweigh.core.result import Result, SavedArrays
+from climweigh.diagnostics import reduced
+from climweigh.diagnostics.of_netcdf import series_in_parts, unread
 from climweigh.diagnostics.of_source import diagnose_parts
+from climweigh.diagnostics.wants import Want
+from climweigh.sources.settings import NetCDF
 from climweigh.steps.job import unpack
 
 
 def run(output: Path, reads: dict[str, dict[str, Any]]) -> Result:
-    """An array for each read, or the reason why there is none."""
+    """An array for each read, or the reason why there is none. Only one is in memory at a time."""
     result = Result()
     for key, read in reads.items():
         source, diagnostic = unpack(read["source"]), unpack(read["diagnostic"])
         try:
-            result.arrays[key] = diagnose_parts(source, diagnostic, _parts(read["series"]))
+            if isinstance(source, NetCDF):
+                masks, provide = map(unpack, read["masks"]), partial(_runs, read["series"])
+                parts = series_in_parts(source, diagnostic, list(masks), provide)
+            else:
+                parts = iter([[_whole(*one) for one in read["series"].items()]])
+            Result(arrays={key: diagnose_parts(source, diagnostic, parts)}).save(output)
         except NotProvided as reason:
             result.add("missing", {"key": key, "reason": str(reason)})
     return result
 
 
-def _parts(series: dict[str, list[str]]) -> Iterator[list[xr.DataArray]]:
-    """The series of one `reduce` job after another, so that only one is in memory."""
-    for folders in zip(*series.values(), strict=True):
-        pairs = list(zip(series, map(Path, folders), strict=True))
-        for key, folder in pairs:
-            for row in Result.load(folder, arrays=False).rows("missing", key=key):
-                raise NotProvided(row["reason"])
-        yield [SavedArrays(folder)[key].value for key, folder in pairs]
+def _whole(key: str, folder: str) -> xr.DataArray:
+    """A series that one `reduce` job wrote."""
+    for row in Result.load(Path(folder), arrays=False).rows("missing", key=key):
+        raise NotProvided(row["reason"])
+    return SavedArrays(Path(folder))[key].value
+
+
+def _runs(series: dict[str, dict[str, Any]], want: Want) -> Iterator[reduced.Reduced]:
+    """A series that a job for each model wrote."""
+    place, name = series[want.key], want.name
+    if "missing" in place:
+        raise NotProvided(place["missing"])
+    for folder in place["folders"]:
+        for path in sorted(Path(folder).glob(f"{name}-*.nc")):
+            yield from reduced.read(path)
+    yield from unread(place["set_aside"])

@@ -14,6 +14,7 @@ IMPORT = re.compile(r"^\s*(?:from|import) (climweigh[\w.]*)(?: import (\([^)]*\)
 LIBRARIES = ("numpy", "scipy", "xarray", "netCDF4", "matplotlib")
 
 
+@cache
 def fingerprint(*modules: str) -> str:
     """A hash of the modules, the modules that they import, and the libraries' versions.
 

@@ -29,6 +29,7 @@ class Job:
     needs: list["Job"] = field(default_factory=list)
     modules: tuple[str, ...] = ()  #: code that the step imports by name
     files: tuple[Path, ...] = ()  #: the user's files that it reads
+    step: str = ""  #: its module in this package, if that is not named after the rule
 
     @property
     def file(self) -> Path:
@@ -42,13 +43,14 @@ class Job:
 
     def write(self) -> None:
         """Write the job file, unless it already says the same."""
+        step = f"climweigh.steps.{self.step or self.rule}"
         content = {
-            "step": f"climweigh.steps.{self.rule}",
-            "code": fingerprint(f"climweigh.steps.{self.rule}", *self.modules),
+            "step": step,
+            "code": fingerprint(step, *self.modules),
             "files": {str(path): signature(path) for path in self.files},
             "settings": self.settings,
         }
-        text = json.dumps(content, indent=1)
+        text = json.dumps(content)
         if not self.file.exists() or self.file.read_text(encoding="utf-8") != text:
             write_text(self.file, text)
 

@@ -1,5 +1,6 @@
 """From a study to its jobs. Each gets its own settings and nothing else."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,9 @@ from climweigh.core.settings import digest
 from climweigh.diagnostics.selection import Selection
 from climweigh.sources.settings import Collection, Source
 from climweigh.steps.job import Job, pack, slug
+from climweigh.steps.plan_archives import ArchivePlan, wants_of
 from climweigh.study.load import LoadedStudy
+from climweigh.study.masks import masked_reads
 from climweigh.study.variants import PRESENTATION, Read, Variant
 
 LABELLING = {"families", "inputs"}  # settings of a source that change nothing that is read
@@ -20,7 +23,10 @@ class Plan:
         self.study = study
         self.results = root / study.name
         self.jobs: dict[tuple[str, str], Job] = {}
-        reads = [r for each in study.variants.values() for v in each for r in v.reads.values()]
+        variants = [variant for each in study.variants.values() for variant in each]
+        reads = [read for variant in variants for read in masked_reads(variant).values()]
+        self._archives = ArchivePlan(reads, self.results)
+        self.jobs |= {(job.rule, job.name): job for job in self._archives.jobs.values()}
         self._fetch = self._plan_fetch(reads)
         analyses = {name: self._plan_analysis(name, each) for name, each in study.variants.items()}
         optional = {t for analysis in study.settings.analyses.values() for t in analysis.tables}
@@ -34,7 +40,7 @@ class Plan:
     def _add(self, rule: str, name: str, settings: dict[str, Any], **rest: Any) -> Job:
         return self.jobs.setdefault((rule, name), Job(self.results, rule, name, settings, **rest))
 
-    def _plan_fetch(self, reads: list[Read]) -> Job:
+    def _plan_fetch(self, reads: Sequence[Read]) -> Job:
         wanted = {
             _key(read.source, selection): (read.source, selection)
             for read in reads
@@ -45,27 +51,33 @@ class Plan:
         readers = tuple(source.reader for source, _ in wanted.values())
         return self._add("fetch", "all", {"series": series}, modules=readers)
 
-    def _plan_reduce(self, read: Read, selection: Selection) -> list[Job]:
-        """The jobs whose results together hold one series of one data set."""
+    def _plan_reduce(self, read: Read, selection: Selection) -> Job:
+        """The job that reads one series of a data set that is not netCDF."""
         source = read.source
-        job = self._add(
+        return self._add(
             "reduce",
             f"{slug(read.dataset)}-{_key(source, selection)}",
             _series(source, selection),
             modules=(source.reader,),
             files=tuple(source.paths()),
         )
-        return [job]
 
     def _plan_diagnose(self, name: str, variants: list[Variant]) -> Job:
         reads, needs = {}, []
-        for read in (read for variant in variants for read in variant.reads.values()):
-            series = {s.digest(): self._plan_reduce(read, s) for s in read.diagnostic.selections()}
-            needs += [job for jobs in series.values() for job in jobs]
-            reads[read.key] = {
+        distinct = {r.key: r for variant in variants for r in masked_reads(variant).values()}
+        for key, read in distinct.items():
+            series: dict[str, Any] = {}
+            for want in wants_of(read):
+                series[want.key], jobs = self._archives.locate(want)
+                needs += jobs
+            for selection in () if series else read.diagnostic.selections():
+                needs.append(self._plan_reduce(read, selection))
+                series[selection.digest()] = needs[-1].output
+            reads[key] = {
                 "source": pack(read.source),
                 "diagnostic": pack(read.diagnostic),
-                "series": {key: [job.output for job in jobs] for key, jobs in series.items()},
+                "masks": [pack(mask) for mask in read.masks],
+                "series": series,
             }
         return self._add("diagnose", slug(name), {"reads": reads}, needs=needs)
 
@@ -79,7 +91,7 @@ class Plan:
                 {
                     "label": variant.label,
                     "analysis": pack(variant.analysis, PRESENTATION),
-                    "reads": [[*use, read.key] for use, read in variant.reads.items()],
+                    "reads": [[*use, read.key] for use, read in masked_reads(variant).items()],
                 }
                 for variant in variants
             ],
@@ -110,6 +122,7 @@ class Plan:
         computed = [
             job for jobs in analyses.values() for job in jobs.values() if job.rule != "plot"
         ]
+        computed += self._archives.jobs.values()  # for the files that they read
         study = self.study.settings.model_dump(mode="json")
         settings = {
             "study": study,

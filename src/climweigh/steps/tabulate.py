@@ -41,6 +41,9 @@ def run(
         "versions": versions | library_versions(),
         "settings": study,
         "inputs": {row["file"]: row["sha256"] for row in gathered.rows("inputs")},
+        "archive_inputs": {
+            row.pop("file"): row for row in gathered.tables.pop("archive_inputs", [])
+        },
         "citations": sorted({row["reference"] for row in gathered.rows("citations")}),
     }
     write_text(Path(folder, "provenance.json"), json.dumps(provenance, indent=1) + "\n")

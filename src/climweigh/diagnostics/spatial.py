@@ -1,0 +1,87 @@
+"""Reducing a field over space: to an area mean, an ice cover, or the common grid."""
+
+import numpy as np
+
+from climweigh.core.errors import ClimweighError
+from climweigh.core.types import Array
+from climweigh.diagnostics.regrid import common_cells, spreader
+from climweigh.diagnostics.selection import Selection
+from climweigh.sources.archive.field import Block
+from climweigh.sources.archive.sphere import in_box
+from climweigh.sources.archive.surface import Surface
+
+ICE_EDGE = 15 - 1e-5  # %, allowing for single precision
+ICE_UNITS = "million km2"
+
+
+def _weights(surface: Surface, selection: Selection) -> Array:
+    if not surface.grid.shape and (
+        selection.cells or selection.region or selection.measure != "mean"
+    ):
+        raise ClimweighError(
+            f"{surface.example.path} has no latitude and longitude, so it gives no cells, region "
+            "or ice cover. Use a gridded file."
+        )
+    return surface.area * surface.share(selection.surface)
+
+
+class AreaTotal:
+    """One number a time step, from the cells whose centres lie in the box."""
+
+    def __init__(self, surface: Surface, selection: Selection) -> None:
+        grid, self._measure = surface.grid, selection.measure
+        area = _weights(surface, selection) * in_box(
+            grid.lat, grid.lon, selection.lat, selection.lon
+        )
+        if not area.any():
+            raise ClimweighError(
+                f"{surface.example.path} has no cell with its centre in {selection.region}. Widen "
+                "the region."
+            )
+        if self._measure != "mean" and surface.example.conversion.units != "%":
+            raise ClimweighError(
+                f"{surface.example.path}: ice {self._measure} needs a concentration such as "
+                f"siconc, but {selection.variable} is in {surface.example.units}."
+            )
+        self._cells = np.flatnonzero(area) if (area > 0).mean() < 0.5 else slice(None)
+        self._area = area[self._cells]
+        self._whole = self._area.sum()
+
+    def __call__(self, block: Block) -> tuple[Array, Array]:
+        """Each step's value, and the area that had data. Missing cells leave the weights."""
+        values = block.values[:, self._cells]
+        covered = np.full(len(values), self._whole)
+        if block.gaps:
+            present = ~np.isnan(values)
+            values, covered = np.where(present, values, 0), present.astype(float) @ self._area
+            covered[covered == 0] = np.nan
+        if self._measure == "mean":
+            return values.astype(float, copy=False) @ self._area / covered, covered
+        cover = values >= ICE_EDGE if self._measure == "extent" else values.astype(float) / 100
+        return cover @ self._area / 1e12 + 0 * covered, covered
+
+
+class Regridder:
+    """Area-weighted means in the common cells that are at least half covered.
+
+    A cell of an observed product must also have no missing part, because a model's mean over the
+    whole cell could not be compared with it.
+    """
+
+    def __init__(self, surface: Surface, selection: Selection) -> None:
+        cells = common_cells(selection)
+        self._weights = _weights(surface, selection)
+        spread = spreader(surface.grid, self._weights > 0, selection.resolution)
+        self._spread = lambda amount: spread(amount)[cells["cell"]]
+        self._whole = self._spread(self._weights)
+        self._least = (0.5 - 1e-9) * cells["area"]
+        if not surface.example.entry.generation:
+            self._least = np.maximum(self._least, (1 - 1e-4) * self._whole)
+
+    def __call__(self, values: Array) -> Array:
+        """(common cell) from (cell)."""
+        missing, covered = np.isnan(values), self._whole
+        if missing.any():
+            values, covered = np.where(missing, 0, values), self._spread(self._weights * ~missing)
+        covered = np.where(covered >= self._least, covered, np.nan)
+        return np.asarray(self._spread(self._weights * values) / covered)

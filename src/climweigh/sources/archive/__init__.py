@@ -1,0 +1,1 @@
+"""Folders of netCDF files: finding runs, and reading them. Nothing here imports xarray."""

@@ -1,0 +1,126 @@
+"""From a file's bytes to arrays of stored values.
+
+Published files are deflated and chunked by time step. Their chunks are inflated here with
+libdeflate, which is much faster than the zlib in HDF5. Any other layout goes through netCDF4.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import deflate
+import h5py
+import numpy as np
+
+from climweigh.core.types import Array
+from climweigh.sources.archive.header import Unreadable, opened
+
+BLOCK = 1 << 17  # values at a time: few enough to stay in the processor's cache
+CHUNK_CACHE = 128 << 20  # bytes, at most
+DEFLATE, SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
+
+#: For each of a variable's dimensions: None for time, an index, or `slice(None)` for all of it.
+Picks = tuple[int | slice | None, ...]
+
+
+def read_steps(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Array]:
+    """The rising `steps`, in blocks of (step, ...) that the caller may change."""
+    if picks[0] is None and h5py.is_hdf5(path):
+        try:
+            with h5py.File(path, "r", locking=False) as file:
+                if _by_time_step(data := file.get(name)):
+                    yield from _inflated(data, picks, steps)
+                    return
+        except (OSError, RuntimeError, ValueError, deflate.DeflateError) as error:
+            raise Unreadable(path, error) from None
+    yield from read_with_netcdf4(path, name, picks, steps)
+
+
+def read_with_netcdf4(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Array]:
+    """As `read_steps`, for any layout."""
+    with opened(path) as dataset:
+        variable = dataset[name]
+        kept = [axis for axis, pick in enumerate(picks) if not isinstance(pick, int)]
+        size = math.prod(variable.shape[axis] for axis in kept if picks[axis] is not None)
+        length = max(1, 8 * BLOCK // size)
+        if isinstance(chunks := variable.chunking(), list):  # so that no chunk is inflated twice
+            slab = chunks[picks.index(None)] * size * variable.dtype.itemsize
+            variable.set_var_chunk_cache(min(2 * slab + (1 << 20), CHUNK_CACHE), 10_007)
+            if 2 * slab > CHUNK_CACHE:
+                length = max(length, CHUNK_CACHE // 4 // size // variable.dtype.itemsize)
+        for run in np.split(steps, np.flatnonzero(np.diff(steps) != 1) + 1):
+            for start in run[::length]:
+                span = slice(start, min(start + length, run[-1] + 1))
+                values = variable[tuple(span if pick is None else pick for pick in picks)]
+                values = np.moveaxis(values, kept.index(picks.index(None)), 0)
+                yield from np.array_split(values, min(len(values), -(-values.size // BLOCK)))
+
+
+def _filters(data: Any) -> list[int]:
+    properties = data.id.get_create_plist()
+    return [properties.get_filter(i)[0] for i in range(properties.get_nfilters())]
+
+
+def _by_time_step(data: Any) -> bool:
+    return (
+        isinstance(data, h5py.Dataset)
+        and data.chunks is not None
+        and data.chunks[0] == 1
+        and math.prod(data.chunks) >= 256
+        and data.dtype.kind in "fiu"
+        and _filters(data) in ([DEFLATE], [SHUFFLE, DEFLATE])
+    )
+
+
+def _inflated(data: Any, picks: Picks, steps: Array) -> Iterator[Array]:
+    dtype, chunk, filters, length = data.dtype, data.chunks[1:], _filters(data), len(data)
+    size = math.prod(chunk) * dtype.itemsize
+    shape = tuple(n for n, pick in zip(data.shape, picks, strict=True) if isinstance(pick, slice))
+    tiles = list(_tiles(data.shape[1:], chunk, picks[1:]))
+    whole = len(tiles) == 1 and math.prod(chunk) == math.prod(shape)
+    spare, read = np.empty(chunk, dtype), data.id.read_direct_chunk
+    count = max(1, BLOCK // math.prod(shape))
+    for start in range(0, len(steps), count):
+        wanted = steps[start : start + count].tolist()
+        block = np.empty((len(wanted), *shape), dtype)
+        for (row, step), (corner, source, target) in product(enumerate(wanted), tiles):
+            try:
+                skipped, raw = read((step, *corner))
+            except RuntimeError:  # the chunk was never written
+                skipped = True
+            if step >= length:
+                block[row] = data.fillvalue
+            elif skipped:
+                block[row] = data[(step, *picks[1:])]
+            else:
+                into = block[row : row + 1] if whole else spare
+                _unpack(deflate.zlib_decompress(raw, size), into, SHUFFLE in filters)
+                if not whole:
+                    block[(row, *target)] = spare[source]
+        yield block
+
+
+def _tiles(
+    shape: tuple[int, ...], chunk: tuple[int, ...], picks: Picks
+) -> Iterator[tuple[tuple[int, ...], tuple[Any, ...], tuple[slice, ...]]]:
+    """Each chunk of one time step: its corner, the part of it that is wanted, and its place."""
+    axes: list[list[tuple[int, Any, slice | None]]] = [
+        [(pick - pick % width, pick % width, None)]
+        if isinstance(pick, int)
+        else [(at, slice(min(width, n - at)), slice(at, at + width)) for at in range(0, n, width)]
+        for n, width, pick in zip(shape, chunk, picks, strict=True)
+    ]
+    for tile in product(*axes):
+        corner, source, target = zip(*tile, strict=True)
+        yield corner, source, tuple(filter(None, target))
+
+
+def _unpack(inflated: bytes | bytearray, into: Array, shuffled: bool) -> None:
+    """A shuffled chunk holds all values' first bytes, then all their second bytes, and so on."""
+    stored, target = np.frombuffer(inflated, np.uint8), into.reshape(-1).view(np.uint8)
+    if not shuffled:
+        target[:] = stored
+        return
+    for byte, plane in enumerate(stored.reshape(into.itemsize, -1)):
+        target[byte :: into.itemsize] = plane

@@ -1,0 +1,55 @@
+"""Units, and the values that are plausible in them."""
+
+import re
+from dataclasses import dataclass
+
+from climweigh.core.errors import ClimweighError
+
+_CELSIUS = ("degc", "celsius", "degreesc", "degreec", "degreescelsius", "degreecelsius", "c", "°c")
+_KELVIN = ("k", "kelvin", "degk", "degreesk", "degreek", "degreeskelvin")
+#: For each standard unit, the spellings and the scale and offset that lead to it.
+FAMILIES: dict[str, dict[str, tuple[float, float]]] = {
+    "K": dict.fromkeys(_KELVIN, (1, 0)) | dict.fromkeys(_CELSIUS, (1, 273.15)),
+    "Pa": dict.fromkeys(("pa", "pascal", "pascals"), (1, 0))
+    | dict.fromkeys(("hpa", "mb", "mbar", "millibar", "millibars"), (100, 0)),
+    "kg m-2 s-1": dict.fromkeys(("kgm-2s-1", "kg/m2/s", "kg/m2s", "mm/s", "mms-1"), (1, 0))
+    | dict.fromkeys(("mm/day", "mmday-1", "mmd-1", "mm/d", "kgm-2d-1"), (1 / 86400, 0)),
+    "W m-2": dict.fromkeys(("wm-2", "w/m2"), (1, 0)),
+    "m2": {"m2": (1, 0), "km2": (1e6, 0), "cm2": (1e-4, 0)},
+    "%": dict.fromkeys(("%", "percent"), (1, 0))
+    | dict.fromkeys(("1", "fraction", "(0-1)", "0-1"), (100, 0)),
+}
+STANDARD = {
+    **dict.fromkeys(("tas", "tasmax", "tasmin", "ts", "ta", "tos", "thetao"), "K"),
+    **dict.fromkeys(("psl", "ps"), "Pa"),
+    **dict.fromkeys(("rsdt", "rsut", "rlut", "rsds", "rlds", "rsutcs", "rlutcs"), "W m-2"),
+    **dict.fromkeys(("siconc", "siconca", "sftlf", "sftof", "clt"), "%"),
+    **dict.fromkeys(("areacella", "areacello"), "m2"),
+    "pr": "kg m-2 s-1",
+}
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """standard = scale * value + offset."""
+
+    units: str
+    scale: float = 1
+    offset: float = 0
+
+
+def conversion(variable: str, units: str, path: str) -> Conversion:
+    """From a file's units to the variable's standard ones. An unlisted variable may keep its own.
+
+    >>> conversion("tos", "degC", "tos.nc")
+    Conversion(units='K', scale=1, offset=273.15)
+    """
+    key = re.sub(r"[\s_.*^]", "", units.lower())
+    families = [STANDARD[variable]] if variable in STANDARD else ["K", "Pa", "W m-2"]
+    for family in families:
+        if key in FAMILIES[family] and (variable in STANDARD or key != "c"):
+            return Conversion(family, *FAMILIES[family][key])
+    if key and variable not in STANDARD:
+        return Conversion(units.strip())
+    found = f"the units '{units}', not {families[0]} or the like" if key else "no units"
+    raise ClimweighError(f"{path}: {variable} has {found}. State them with `units`.")

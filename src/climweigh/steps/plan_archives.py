@@ -1,0 +1,88 @@
+"""One job for each model of a netCDF source, for all the series that the study wants of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from climweigh.core.errors import NotProvided
+from climweigh.core.settings import digest
+from climweigh.diagnostics.wants import OF_MODELS, OF_RUNS, Listings, Want
+from climweigh.sources.archive.choice import Choice
+from climweigh.sources.archive.index import Entry
+from climweigh.sources.settings import NetCDF
+from climweigh.steps.job import Job, pack, slug
+from climweigh.study.masks import MaskedRead
+
+
+@dataclass
+class _Work:
+    """What one job is to do."""
+
+    files: set[Entry] = field(default_factory=set)
+    wants: dict[str, Want] = field(default_factory=dict)
+
+
+def wants_of(read: MaskedRead) -> list[Want]:
+    """The series that a read may need. Whether a mask has gaps is not known until it is read."""
+    if not isinstance(read.source, NetCDF):
+        return []
+    gridded = [read.source, *read.masks] if read.masks else []
+    fields = [want for one in gridded for want in Want.of(one, read.diagnostic.as_field())]
+    return Want.of(read.source, read.diagnostic) + fields
+
+
+class ArchivePlan:
+    """A job's settings name its own model's files and no others, so models rerun apart."""
+
+    def __init__(self, reads: Iterable[MaskedRead], results: Path) -> None:
+        listings, wants = Listings(), dict[str, Want]()
+        for want in (want for read in reads for want in wants_of(read)):
+            wants[want.key] = want.widened(wants.get(want.key, want))
+        self._choices: dict[str, Choice | NotProvided] = {}
+        work: dict[tuple[str, str], _Work] = {}
+        for key, want in wants.items():
+            try:
+                choice = self._choices[key] = listings.choose(want)
+            except NotProvided as reason:
+                self._choices[key] = reason
+                continue
+            reading, name = _reading(want.source), want.name
+            for model, files in choice.files.items():
+                job = work.setdefault((reading, model), _Work())
+                job.files.update(files)
+                job.wants[name] = want.widened(job.wants.get(name, want))
+        self.jobs = {key: _job(results, *key, job) for key, job in work.items()}
+
+    def locate(self, want: Want) -> tuple[dict[str, Any], list[Job]]:
+        """Where a series will be, or why there is none; and the jobs that write it."""
+        choice, reading = self._choices[want.key], _reading(want.source)
+        if isinstance(choice, NotProvided):
+            return {"missing": str(choice)}, []
+        jobs = [self.jobs[reading, model] for model in choice.files]
+        return {"folders": [job.output for job in jobs], "set_aside": choice.set_aside}, jobs
+
+
+def _reading(source: NetCDF) -> str:
+    """Sources that share this read the same files in the same way."""
+    return digest(source.model_dump(mode="json", exclude=OF_RUNS | OF_MODELS))
+
+
+def _job(results: Path, reading: str, model: str, work: _Work) -> Job:
+    series = [
+        {
+            "source": pack(want.source, OF_MODELS),
+            "selection": pack(want.selection),
+            "years": want.years and sorted(want.years),
+        }
+        for _, want in sorted(work.wants.items())
+    ]
+    source = next(iter(work.wants.values())).source
+    return Job(
+        results,
+        "reduce",
+        f"{slug(model.lower())}-{reading}",
+        {"model": model, "files": sorted(work.files), "series": series},
+        step="reduce_model",
+        files=tuple(path for path in (source.areas, source.land_fraction) if path),
+    )

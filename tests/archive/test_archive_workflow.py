@@ -1,0 +1,168 @@
+"""An archive in a study: the jobs, what they read, when they rerun, and `climweigh check`."""
+
+import importlib
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from climweigh.cli import main
+from climweigh.sources.archive import field
+from climweigh.steps import __main__ as steps
+from climweigh.steps.plan import Plan
+from climweigh.study.data import read_data
+from climweigh.study.load import load_study
+
+
+def climate(rate):
+    def values(t, lat, lon):
+        noise = np.random.default_rng(int(1000 * rate)).normal(0, 0.1, np.broadcast(t, lat).shape)
+        return 280 + 10 * rate * np.cos(np.radians(lat)) + rate * (t - 2000) / 10 + noise
+
+    return values
+
+
+@pytest.fixture
+def study(cmip, write, project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    for number, model in enumerate("ABCD"):
+        cmip(model, (2000, 2009), climate(0.2 + number / 10), attrs={"tracking_id": f"id-{model}"})
+        for scenario in ("ssp126", "ssp585"):
+            cmip(model, (2010, 2019), climate(0.2 + number / 10), experiment=scenario)
+    cmip("E", (2000, 2009))
+    write("obs.nc", lambda *at: np.where(at[1] > -60, climate(0.33)(*at), 1e20), months=120)
+    past, grid = {"period": [2000, 2009]}, {"cells": True, "resolution": 30}
+    return {
+        "ensembles": {"cmip": {"archive": "archive", "scenario": "ssp585"}},
+        "observations": {"obs": {"path": "obs.nc"}},
+        "diagnostics": {
+            "climate": {"statistic": "mean", **past, **grid},
+            "trend": {"statistic": "trend", **past},
+            "warming": {"statistic": "mean", "period": [2015, 2019], "baseline": [2000, 2004]},
+            "map": {"statistic": "mean", "period": [2015, 2019], "season": "DJF", **grid},
+        },
+        "analyses": {
+            "main": {
+                "ensemble": "cmip",
+                "observations": "obs",
+                "predictors": ["climate", "trend"],
+                "observed": {"trend": {"sd": 0.02}},
+                "target": "warming",
+                "also": "map",
+                "methods": {"knutti": {"sigma_d": 0.5, "sigma_s": 0.5}},
+                "vary": {"ensembles.cmip.scenario": ["ssp126"]},
+            }
+        },
+        "figures": {"dpi": 50},
+    }
+
+
+@pytest.fixture
+def plan(project):
+    def make(content):
+        project.write(content)
+        made = Plan(load_study(project.folder / "study.yaml"))
+        for job in made.jobs.values():
+            job.write()
+        return made
+
+    return make
+
+
+def run_jobs(plan, *rules):
+    for job in (job for rule in rules for job in plan.jobs.values() if job.rule == rule):
+        steps.main(str(job.file), job.output)
+
+
+def reduce_jobs(plan):
+    jobs = (job for job in plan.jobs.values() if job.rule == "reduce")
+    return {job.settings["model"]: (job.name, job.file.read_text()) for job in jobs}
+
+
+def changed(before, after):
+    return {model for model in after if before.get(model) != after[model]}
+
+
+def test_each_step_of_each_file_is_read_once(study, plan, monkeypatch):
+    counts, read_steps = Counter(), field.read_steps
+
+    def counting(path, name, picks, wanted):
+        counts.update((path, step) for step in wanted)
+        return read_steps(path, name, picks, wanted)
+
+    monkeypatch.setattr(field, "read_steps", counting)
+    run_jobs(plan(study), "reduce")
+    assert len(counts) == (4 * 3 + 1) * 120
+    assert set(counts.values()) == {1}
+
+
+def test_jobs_give_what_the_library_gives(study, plan, monkeypatch):
+    monkeypatch.setattr(importlib.import_module("climweigh.steps.reduce_model"), "PENDING", 1)
+    made = plan(study)
+    expected = {}
+    read_data(made.study.variants["main"][0], expected)
+    monkeypatch.setattr("climweigh.diagnostics.of_netcdf.BATCH", 1)
+    run_jobs(made, "reduce", "diagnose")
+    assert len(expected) == 8
+    for key, diagnostic in expected.items():
+        saved = xr.load_dataset(f"{made.jobs['diagnose', 'main'].output}/{key}.nc")
+        xr.testing.assert_allclose(saved.value, diagnostic.value)
+    stored = xr.load_dataset(next(made.results.glob("work/reduce/a-*/*.nc")))
+    assert (stored.value.dims[:2], stored.model.item()) == (("run", "year"), "A")
+
+
+def test_only_the_model_that_changed_is_reduced_again(study, plan, cmip):
+    first = reduce_jobs(plan(study))
+    assert set(first) == {*"ABCDE", "obs"}
+    study["analyses"]["main"]["methods"]["knutti"]["sigma_d"] = 0.9
+    study["ensembles"]["cmip"] |= {"families": {"A": "B"}, "exclude": ["E"]}
+    study["figures"]["dpi"] = 60
+    cmip("A", variable="pr")
+    assert changed(first, reduce_jobs(plan(study))) == set()
+    cmip("F")
+    cmip("C", (1990, 1999))
+    os.utime(cmip("B"), (1, 1))
+    assert changed(first, reduce_jobs(plan(study))) == {"B", "C", "F"}
+
+
+def test_a_model_is_reduced_without_xarray_or_pandas(study, plan):
+    job = next(job for job in plan(study).jobs.values() if job.rule == "reduce")
+    command = [sys.executable, "-X", "importtime", "-m", "climweigh.steps", job.file, job.output]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "netCDF4" in imported
+    assert not {"xarray", "pandas", "scipy"} & set(imported)
+
+
+def test_check_reads_headers_only(study, project, cmip, monkeypatch, capsys):
+    cmip("F")
+    cmip("F", (2010, 2017), experiment="ssp585")
+    monkeypatch.delattr(field, "read_steps")
+    project.write(study)
+    assert main(["check", "study.yaml"]) == 0
+    out = capsys.readouterr().out
+    assert "cmip: 4 used" in out
+    assert "no ssp585 run of this member\n    E r1i1p1f1" in out
+    assert "3 of 5 years for 2015-2019" in out
+    study["ensembles"]["cmip"]["models"] = [*"ABCF"]
+    project.write(study)
+    assert main(["check", "study.yaml"]) == 1
+    assert "no run of F can be used" in capsys.readouterr().err
+
+
+def test_a_study_runs_and_records_its_files(study, project):
+    project.write(study)
+    project.climweigh("run", "study.yaml", "-c2")
+    runs = project.table("runs").query("variant == '' and dataset == 'cmip'")
+    assert runs.status.tolist() == ["used"] * 4 + ["excluded"]
+    weights = project.table("weights").query("variant == '' and method == 'knutti'")
+    assert weights.model[weights.weight.idxmax()] == "B"
+    provenance = json.loads((project.folder / "results/study/provenance.json").read_text())
+    first = provenance["archive_inputs"][
+        "archive/tas_Amon_A_historical_r1i1p1f1_gn_200001-200912.nc"
+    ]
+    assert first["tracking_id"] == "id-A"

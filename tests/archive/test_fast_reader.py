@@ -1,0 +1,86 @@
+"""The fast reader and the fast distances, against the plain ways."""
+
+import netCDF4
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from climweigh.core.distances import pairwise_distances
+from climweigh.sources.archive import chunks
+
+
+@settings(max_examples=100)
+@given(
+    dtype=st.sampled_from(["<f4", ">f4", "<f8", "<i2", "u1"]),
+    chunk=st.tuples(
+        st.sampled_from([1, 1, 1, 3]),
+        st.integers(1, 3),
+        st.sampled_from([20, 17]),
+        st.sampled_from([31, 16]),
+    ),
+    filters=st.fixed_dictionaries(
+        {
+            "complevel": st.integers(0, 4),
+            "shuffle": st.booleans(),
+            "fletcher32": st.sampled_from([False, False, False, True]),
+        }
+    ),
+    level=st.sampled_from([0, 2, slice(None)]),
+    steps=st.sets(st.integers(0, 6), min_size=1),
+    unwritten=st.integers(0, 9),
+)
+def test_it_reads_what_netcdf4_reads(
+    tmp_path_factory, dtype, chunk, filters, level, steps, unwritten
+):
+    path, steps = tmp_path_factory.mktemp("chunks") / "a.nc", np.array(sorted(steps))
+    values = np.random.default_rng(0).uniform(0, 200, (7, 3, 20, 31))
+    with netCDF4.Dataset(path, "w") as file:
+        for name, size in zip("tzyx", (None, 3, 20, 31), strict=True):
+            file.createDimension(name, size)
+        file.createVariable("t", "f8", "t")[:] = np.arange(7)
+        endian = "big" if dtype[0] == ">" else "native"
+        kind = np.dtype(dtype)
+        data = file.createVariable(
+            "v", kind, tuple("tzyx"), "zlib", chunksizes=chunk, endian=endian, **filters
+        )
+        for step in set(range(7)) - {unwritten}:
+            data[step] = values[step].astype(kind)
+    with netCDF4.Dataset(path) as file:
+        file.set_auto_mask(False)
+        expected = file["v"][:][steps][:, level]
+    picks = (None, level, slice(None), slice(None))
+    for read in (chunks.read_steps, chunks.read_with_netcdf4):
+        np.testing.assert_array_equal(
+            np.concatenate([*read(str(path), "v", picks, steps)]), expected
+        )
+
+
+@pytest.fixture
+def published(write):
+    values = np.random.default_rng(0).normal(288, 5, (12, 30, 60))
+    grid = {"lat": np.arange(-87, 90, 6), "lon": np.arange(3, 360, 6)}
+    return write("a.nc", values, dtype="f4", compression="zlib", chunksizes=(1, 30, 60), **grid)
+
+
+def test_published_layouts_take_the_fast_way(published, series, monkeypatch):
+    monkeypatch.delattr(chunks, "read_with_netcdf4")
+    assert series(published)[0]["2000"] == pytest.approx(288, abs=0.2)
+
+
+def test_a_corrupt_chunk_is_refused(published, refusal):
+    with chunks.h5py.File(published) as file:
+        start = file["tas"].id.get_chunk_info(5).byte_offset + 2000
+    content = published.read_bytes()
+    published.write_bytes(content[:start] + bytes(50) + content[start + 50 :])
+    assert "a.nc is unreadable" in refusal(published)
+
+
+@given(st.integers(0, 99), st.integers(-12, 0))
+def test_distances_are_exact_for_near_duplicates(seed, exponent):
+    rng = np.random.default_rng(seed)
+    values, area = rng.normal(288, 5, (8, 500)), rng.dirichlet(np.ones(500))
+    values[1:4] = values[0] + 10.0**exponent * rng.normal(size=(3, 500))
+    values[5] = values[4]
+    direct = np.sqrt((values[:, None] - values) ** 2 @ area)
+    np.testing.assert_allclose(pairwise_distances(values, area), direct, rtol=1e-8)
