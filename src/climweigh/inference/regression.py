@@ -8,6 +8,7 @@ likelihood of the target y given an observed x. The observation never enters the
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
@@ -103,24 +104,19 @@ class Regression:
         log_weight, mean, sd = self._mixture(target, error, dof, inadequacy)
         return _log_sum(log_weight + log_normal(observed, mean, sd))
 
-    def normal_score(
-        self,
-        target: ArrayLike,
-        observed: float,
-        *,
-        error: float = 0.0,
-        dof: float = np.inf,
-        inadequacy: ArrayLike = 0.0,
-    ) -> Array:
-        """The standard normal value that is as far out as the observation, at each `target`."""
-        log_weight, mean, sd = self._mixture(target, error, dof, inadequacy)
+    def normal_score(self, target: ArrayLike, observed: float, **noise: Any) -> Array:
+        """The standard normal value that is as far out as the observation, at each `target`.
+
+        `noise` holds the keywords of `log_likelihood`.
+        """
+        log_weight, mean, sd = self._mixture(target, **noise)
         z = (observed - mean) / sd
         side = np.where((np.exp(log_weight) * np.tanh(z)).sum(axis=(0, 1)) > 0, -1, 1)
         nearer_tail = _log_sum(log_weight + scipy.special.log_ndtr(side * z))
         return np.asarray(side * scipy.special.ndtri_exp(nearer_tail))
 
     def _mixture(
-        self, target: ArrayLike, error: float, dof: float, inadequacy: ArrayLike
+        self, target: ArrayLike, error: float = 0, dof: float = np.inf, inadequacy: ArrayLike = 0
     ) -> tuple[Array, Array, Array]:
         """The observation's distribution: normals on (error's node, sigma's node, ...)."""
         u = (np.asarray(target, float) - self.centre) / self.spread
