@@ -1,0 +1,134 @@
+"""Significance, influence, generations, the hindcast and the search among variants."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from climweigh.constraint.cross_validate import compare_variants
+from climweigh.core.errors import ClimweighError
+from climweigh.core.result import Result
+from climweigh.report.trust import trust
+
+
+def of_table(rows, **more):
+    analysis = {"ensemble": "runs", "predictors": "x", "target": "y", "methods": ["calibrated"]}
+    return {"ensembles": {"runs": {"table": rows}}, "analyses": {"a": analysis | more}}
+
+
+def evidence(result, **where):
+    return {row["quantity"]: row["value"] for row in result.rows("evidence", **where)}
+
+
+def test_copies_of_a_few_families_are_not_significant(analyse):
+    x, y = [0, 1, 2, 3, 4], [0, 2, 1, 4, 2]
+    rows = [
+        {"model": f"m{i}x{copy + 3}", "family": f"f{i}", "x": x[i] + copy / 100, "y": y[i]}
+        for i in range(5)
+        for copy in range(-3, 4)
+    ]
+    result = analyse(of_table(rows), "a")
+    found = evidence(result)
+    assert found["p(x)"] < 0.001
+    across = found["r(x) across families"], found["p(x) across families"]
+    assert across == pytest.approx(tuple(stats.pearsonr(x, y)))
+    assert any("significant" in note["text"] for note in result.rows("notes", level="warning"))
+
+
+def test_the_outlier_that_makes_a_correlation_is_named(analyse):
+    x, y = np.random.default_rng(0).normal(size=(2, 12)).tolist()
+    rows = [{"model": f"m{i}", "x": x[i], "y": y[i]} for i in range(12)]
+    rows.append({"model": "far", "x": 20, "y": 20})
+    observed = {"x": {"value": 5, "sd": 0.1}}
+    found = evidence(analyse(of_table(rows, observed=observed), "a"))
+    assert found["r(x) without far"] == pytest.approx(stats.pearsonr(x, y).statistic)
+    (rest,) = analyse(of_table(rows[:-1], observed=observed), "a").rows("estimates", headline=True)
+    assert found["median without far"] == pytest.approx(rest["p50"])
+
+
+@pytest.mark.parametrize("slope", [1, -1])
+def test_a_relationship_that_reverses_fails_in_the_other_generation(analyse, slope):
+    x, noise = np.random.default_rng(0).normal(size=(2, 24)).tolist()
+    rows = [
+        {
+            "model": f"m{i}",
+            "generation": "new" if i % 2 else "old",
+            "x": x[i],
+            "y": x[i] * (slope if i % 2 else 1) + 0.1 * noise[i],
+        }
+        for i in range(24)
+    ]
+    result = analyse(of_table(rows), "a", steps=("cross_validate",))
+    found = evidence(result, method="calibrated")
+    for direction in ("trained on old and tested on new", "trained on new and tested on old"):
+        assert slope * found[f"crpss, {direction}"] > 0.7
+    notes = " ".join(note["text"] for note in trust(result, "calibrated"))
+    assert ("tested on new: no demonstrable skill" in notes) == (slope < 0)
+
+
+def test_the_best_of_many_noise_predictors_does_not_survive_the_search(analyse):
+    y, *noise = np.random.default_rng(0).normal(size=(21, 12))
+    noise[7] += 0.9 * y
+    rows = [
+        {"model": f"m{i}", "y": y[i], **{f"x{k}": x[i] for k, x in enumerate(noise)}}
+        for i in range(12)
+    ]
+    variants = Result()
+    for k in range(20):
+        content = of_table(rows, predictors=f"x{k}", methods=["equal"])
+        variants.merge(analyse(content, "a", steps=("cross_validate",)), variant=f"x{k}")
+    alone = [stats.pearsonr(x, y).pvalue for x in noise]
+    found = evidence(compare_variants(variants))
+    assert found[f"p of the best variant (x{np.argmin(alone)})"] == pytest.approx(min(alone))
+    searched = found["p of the best variant, allowing for the search"]
+    assert searched == pytest.approx(1 - (1 - min(alone)) ** 20, abs=0.04)
+
+
+def hindcasting(folder, later, early=(1961, 1990), last=2024):
+    """Models that warm steadily, and a record that warms by 0.02 K a year until 1990."""
+    years = np.arange(1961, 2025)
+    runs = [f"m{i},{year},{287 + i / 300 * (year - 1990)}" for i in range(12) for year in years]
+    (folder / "runs.csv").write_text("\n".join(["model,year,tas", *runs]))
+    record = [f"{y},{(0.02 if y <= 1990 else later) * (y - 1990)}" for y in years if y <= last]
+    (folder / "record.csv").write_text("\n".join(["year,tas", *record]))
+    exact = {"early": {"sd": 0.005}}
+    return {
+        "ensembles": {"runs": {"table": folder / "runs.csv"}},
+        "observations": {"record": {"path": folder / "record.csv"}},
+        "diagnostics": {
+            "early": {"statistic": "trend", "period": list(early)},
+            "late": {"statistic": "mean", "period": [2015, 2024], "baseline": [1990, 1990]},
+        },
+        "analyses": {
+            "a": {
+                "ensemble": "runs",
+                "observations": "record",
+                "predictors": "early",
+                "target": "late",
+                "observed": exact,
+                "methods": ["calibrated"],
+                "hindcast": {"predictors": "early", "target": "late", "observed": exact},
+            }
+        },
+    }
+
+
+@pytest.mark.parametrize(("later", "outcome"), [(0.02, "held"), (0.03, "missed")])
+def test_the_hindcast_sees_only_the_early_record(analyse, tmp_path, later, outcome):
+    result = analyse(hindcasting(tmp_path, later), "a")
+    assert evidence(result)["hindcast observed"] == pytest.approx(29.5 * later)
+    median = evidence(result, method="calibrated")["hindcast p50"]
+    assert median == pytest.approx(29.5 * 0.02, abs=0.002)
+    (note,) = trust(result, "calibrated")
+    assert f"{outcome} the observed value" in note["text"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"early": (1961, 2015)}, "uses data up to 2015, but its target 'late' starts in 2015"),
+        ({"last": 2020}, "'record' cannot give 'late'.*ends in 2020"),
+    ],
+)
+def test_a_hindcast_that_would_be_no_test_is_refused(analyse, tmp_path, change, message):
+    with pytest.raises(ClimweighError, match=message):
+        analyse(hindcasting(tmp_path, 0.02, **change), "a")

@@ -1,0 +1,73 @@
+"""The calibrated method on the real runs of the skill suite."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from climweigh.constraint.case import build_case
+from climweigh.methods.calibrated import Calibrated
+from climweigh.methods.votes import Equal
+from climweigh.study.data import read_data
+from climweigh.study.load import load_study
+from climweigh.study.shipped import find_study
+from climweigh.validation.perfect_model import perfect_model_test
+from climweigh.validation.scores import skill
+from climweigh.validation.training import Quantity
+
+FIRST = {
+    "global-cmip6": "ssp126-2041-2060",
+    "global-cmip5": "rcp45-2041-2060",
+    "arctic": "ice-ssp126-2046-2055",
+}
+
+
+@pytest.fixture(scope="module")
+def cases(mirror):
+    cache = {}
+    return {
+        variant.label or FIRST[name]: build_case(variant.analysis, read_data(variant, cache))
+        for name, variants in load_study(find_study("skill-suite")).variants.items()
+        for variant in variants
+    }
+
+
+def scores(training):
+    trials = (perfect_model_test(method.fit, training) for method in (Calibrated(), Equal()))
+    return {name: float(value) for name, value in skill(*trials, training).items()}
+
+
+def test_the_runs_and_families_are_the_fixed_ones(cases, reference):
+    expected = reference("skill_suite_runs.csv")
+    assert set(cases) == set(expected.case)
+    for name, rows in expected.groupby("case"):
+        used = pd.DataFrame(cases[name].record.rows("runs"))
+        used = used[
+            (used.status != "excluded") & used.model.isin(cases[name].training.labels["model"])
+        ]
+        members = dict(zip(rows.model, map(set, rows.members.str.split()), strict=True))
+        assert used.groupby("model").member.agg(set).to_dict() == members
+        ours, theirs = (set(one.groupby("family").model.agg(frozenset)) for one in (used, rows))
+        assert ours == theirs
+
+
+def test_skill_and_coverage_reach_their_thresholds(cases):
+    table = pd.DataFrame({name: scores(case.training) for name, case in cases.items()}).T
+    cmip6, cmip5, arctic = (table[table.index.str.startswith(key)] for key in ("ssp", "rcp", "ice"))
+    world = pd.concat([cmip6, cmip5])
+    assert world.crpss.mean() >= 0.29
+    assert min(cmip6.crpss.mean(), cmip5.crpss.mean()) >= 0.25
+    assert arctic.crpss.mean() >= 0.42
+    assert table.coverage90.min() >= 0.82
+    for group in (world, arctic):
+        assert 0.87 <= group.coverage90.mean() <= 0.93
+
+
+@pytest.mark.parametrize("name", ["rcp85-2081-2100", "ice-ssp585-2046-2055"])
+def test_noise_has_no_skill_on_real_targets(cases, name):
+    training, rng, found = cases[name].training, np.random.default_rng(0), []
+    for _ in range(15):
+        noise = {str(i): Quantity.of(rng.normal(size=len(training.votes))) for i in range(20)}
+        found.append(scores(replace(training, diagnostics=noise, predictors=tuple(noise)))["crpss"])
+    assert -0.05 <= np.mean(found) <= 0.03
