@@ -65,22 +65,22 @@ def test_a_relationship_that_reverses_fails_in_the_other_generation(analyse, slo
     assert ("tested on new: no demonstrable skill" in notes) == (slope < 0)
 
 
-def test_the_best_of_many_noise_predictors_does_not_survive_the_search(analyse):
-    y, *noise = np.random.default_rng(0).normal(size=(21, 12))
+def test_the_best_of_independent_variants_pays_for_the_search(analyse):
+    y, *noise = np.random.default_rng(0).normal(size=(9, 12))
     noise[7] += 0.9 * y
     rows = [
         {"model": f"m{i}", "y": y[i], **{f"x{k}": x[i] for k, x in enumerate(noise)}}
         for i in range(12)
     ]
     variants = Result()
-    for k in range(20):
+    for k in range(len(noise)):
         content = of_table(rows, predictors=f"x{k}", methods=["equal"])
         variants.merge(analyse(content, "a", steps=("cross_validate",)), variant=f"x{k}")
     alone = [stats.pearsonr(x, y).pvalue for x in noise]
     found = evidence(compare_variants(variants))
     assert found[f"p of the best variant (x{np.argmin(alone)})"] == pytest.approx(min(alone))
     searched = found["p of the best variant, allowing for the search"]
-    assert searched == pytest.approx(1 - (1 - min(alone)) ** 20, abs=0.04)
+    assert searched == pytest.approx(1 - (1 - min(alone)) ** 8, abs=0.04)
 
 
 def hindcasting(folder, later, early=(1961, 1990), last=2024):

@@ -93,6 +93,12 @@ def _text(rows: list[Row]) -> str:
 def _notes(result: Result) -> list[str]:
     (headline,) = result.rows("estimates", headline=True)
     notes = [note["text"] for note in trust(result, headline["method"]) + result.rows("notes")]
+    evidence = {row["quantity"]: row["value"] for row in result.rows("evidence", method="")}
+    notes += [
+        f"{name} = {value:.2f} (p = {evidence['p' + name[1:]]:.2g})."
+        for name, value in evidence.items()
+        if name.startswith("r(") and name.endswith("across families")
+    ]
     notes += [f"No estimate by {r['method']}: {r['reason']}." for r in result.rows("unsuitable")]
     notes += [
         f"{row['model']} {row['member']}".strip() + f" is excluded: {row['reason']}."

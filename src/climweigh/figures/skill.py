@@ -45,14 +45,14 @@ def predicted_against_true(result: Result) -> Iterator[Drawing]:
         return
     trials = result.arrays["trials"]
     methods = [str(m) for m in trials.method.values if m not in ("equal", "family")] or ["equal"]
-    columns = 2 if len(methods) == 4 else min(len(methods), 3 if len(methods) < 7 else 4)
+    columns = 2 if len(methods) == 4 else min(len(methods), 3)
     rows = -(-len(methods) // columns)
     size = min(3.3, 6.6 / columns)
     figure, axes = panels(
         rows,
         columns,
         width=size * columns + 0.6,
-        height=size * rows + 0.6,
+        height=size * rows + 0.5,
         sharex=True,
         sharey=True,
     )

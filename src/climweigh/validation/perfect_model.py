@@ -1,7 +1,8 @@
 """Each model in turn plays the real world, and a method fitted without it predicts its target."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from climweigh.validation.interface import Fit
 from climweigh.validation.training import Training
 
 CENTRAL = np.linspace(0.05, 0.95, 19)  # the ranges of the calibration curve
+BATCH = 2**16  # knots that are scored at once
 
 
 @dataclass(frozen=True)
@@ -39,21 +41,41 @@ def perfect_model_test(
 
     With a `source`, the fits learn from its runs instead, less the truths' relatives among them.
     """
-    outcomes, group = {}, training.protocol.leave_out
-    source = source or training
+    target, outcomes = training.target, {}
+    for runs, stacked in _batches(_predictions(fit, training, source or training)):
+        truths = np.expand_dims(target.values[runs], tuple(range(1, stacked.values.ndim - 2)))
+        truth, *scores = score(stacked, truths, target.area)
+        outcomes.update(zip(runs, zip(truth.ravel(), *scores, strict=True), strict=True))
+    return Trials(*map(np.array, zip(*(outcomes[run] for run in training.truths), strict=True)))
+
+
+def _predictions(
+    fit: Callable[[Training], Fit], training: Training, source: Training
+) -> Iterator[tuple[int, Distribution]]:
+    group = training.protocol.leave_out
     for truths, _ in training.folds():
         remaining = source.labels[group] != training.labels[group][truths[0]]
         if not remaining.any():
             raise Unsuitable(f"all runs belong to one {group}, so none remain when it is withheld")
         fitted = fit(source.subset(remaining))
         for run in truths:
-            prediction = fitted.predict(training.pseudo_observation(run))
-            outcomes[run] = score(prediction, training.target.values[run], training.target.area)
-    return Trials(*map(np.array, zip(*(outcomes[run] for run in training.truths), strict=True)))
+            yield run, fitted.predict(training.pseudo_observation(run))
+
+
+def _batches(
+    predictions: Iterator[tuple[int, Distribution]],
+) -> Iterator[tuple[list[int], Distribution]]:
+    """Like predictions stacked, since scoring a small one is nearly all overhead."""
+    for _, alike in groupby(predictions, lambda pair: (pair[1].values.shape, pair[1].moments)):
+        for run, first in alike:
+            batch = {run: first} | dict(islice(alike, BATCH // first.values.size))  # noqa: B031
+            values = np.stack([one.values for one in batch.values()])
+            cumulative = np.stack([one.cumulative for one in batch.values()])
+            yield list(batch), Distribution(values, cumulative, first.moments)
 
 
 def score(prediction: Distribution, truth: Array, area: Array) -> list[Array]:
-    """The fields of `Trials` for one prediction."""
+    """The fields of `Trials` for one prediction, or for a stack of them."""
     p05, p17, p50, p83, p95 = prediction.quantile(list(PERCENTILES.values()))
     centre = prediction.mean() if prediction.moments else p50
     covered = [(p17 <= truth) & (truth <= p83), (p05 <= truth) & (truth <= p95)]
