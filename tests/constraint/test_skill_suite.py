@@ -1,12 +1,14 @@
 """The calibrated method on the real runs of the skill suite."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from climweigh.constraint.case import build_case
+from climweigh.diagnostics.series import read_series
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.votes import Equal
 from climweigh.study.data import read_data
@@ -16,6 +18,8 @@ from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.scores import skill
 from climweigh.validation.training import Quantity
 
+# R writes a missing value as a signalling NaN, and the CMIP5 series keep it.
+pytestmark = pytest.mark.filterwarnings("ignore:invalid value encountered in subtract")
 FIRST = {
     "global-cmip6": "ssp126-2041-2060",
     "global-cmip5": "rcp45-2041-2060",
@@ -25,12 +29,19 @@ FIRST = {
 
 @pytest.fixture(scope="module")
 def cases(mirror):
-    cache = {}
-    return {
-        variant.label or FIRST[name]: build_case(variant.analysis, read_data(variant, cache))
-        for name, variants in load_study(find_study("skill-suite")).variants.items()
-        for variant in variants
-    }
+    cache, series = {}, {}
+
+    def read_once(source, selection):
+        if (key := (source.digest(), selection.digest())) not in series:
+            series[key] = read_series(source, selection)
+        return series[key]
+
+    with patch("climweigh.diagnostics.of_source.read_series", read_once):
+        return {
+            variant.label or FIRST[name]: build_case(variant.analysis, read_data(variant, cache))
+            for name, variants in load_study(find_study("skill-suite")).variants.items()
+            for variant in variants
+        }
 
 
 def scores(training):
