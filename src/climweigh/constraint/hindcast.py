@@ -27,7 +27,10 @@ def add_hindcast(result: Result, settings: Constraint, data: Data) -> None:
         except Unsuitable:
             continue
         ranges = {key: float(prediction.quantile(level)) for key, level in PERCENTILES.items()}
-        scores = {"CRPS": prediction.crps(truth), "percentile": 100 * prediction.cdf(truth)}
+        scores = {
+            "CRPS": float(prediction.crps(truth)),
+            "percentile": 100 * float(prediction.cdf(truth)),
+        }
         for key, value in (ranges | scores).items():
             add_evidence(result, value, method=name, quantity=f"hindcast {key}", kind="hindcast")
         shared = {"observed": products, "label": target["label"], "units": target["units"]}
@@ -52,7 +55,7 @@ def _shown(row: Row, scores: Row) -> Row:
         "5–95%": f"{row['p05']:#.3g} to {row['p95']:#.3g}",
         "Holds the observed": "yes" if row["held"] else "no",
         "Its percentile": f"{scores['percentile']:.0f}",
-        "CRPS": float(scores["CRPS"]),
+        "CRPS": scores["CRPS"],
     }
 
 

@@ -41,7 +41,8 @@ def perfect_model_test(
 
     With a `source`, the fits learn from its runs instead, less the truths' relatives among them.
     """
-    target, outcomes = training.target, {}
+    target = training.target
+    outcomes: dict[int, tuple[Array, ...]] = {}
     for runs, stacked in _batches(_predictions(fit, training, source or training)):
         truths = np.expand_dims(target.values[runs], tuple(range(1, stacked.values.ndim - 2)))
         truth, *scores = score(stacked, truths, target.area)
