@@ -112,9 +112,9 @@ def test_what_splitting_costs(example):
 
 def test_the_guard_stops_what_would_inflate_the_factor(example):
     assert value(example(observables={"y": Y, "copy": Y}), B) == exactly(3.9344203444)
-    with pytest.raises(ClimweighError, match="'y' would be counted twice"):
+    with pytest.raises(ClimweighError, match=r"counted twice.* holds 'y' in the"):
         example(observables={"y": Y, "copy": Y | {"record": "y"}})
-    with pytest.raises(ClimweighError, match="'y' would be counted twice"):
+    with pytest.raises(ClimweighError, match=r"counted twice.* holds 'y' in the"):
         example(prior_holds=[{"record": "y"}])
     assert value(example(prior_holds=[{"record": "fossils"}]), B) == exactly(2.5795943410)
 

@@ -181,10 +181,10 @@ def test_old_evidence_is_refused_and_other_years_are_not(mirror, analyse):
         analysis["observables"] |= more or {}
         return analyse(study, "calibration")
 
-    with pytest.raises(ClimweighError, match=r"IGCC temperature' \(1906-1995\) would be counted"):
+    with pytest.raises(ClimweighError, match=r"IGCC temperature' \(1906-1995\) in the observable"):
         run(prior_holds=[{"record": "igcc", "years": [1850, 1910]}])
     assert run(prior_holds=[{"record": "igcc", "years": [1850, 1905]}]).rows("estimates")
     trend = {"of": "surface", "statistic": "trend", "values": [0.2], "sd": 0.05}
-    with pytest.raises(ClimweighError, match=r"'surface temperature' \(1990-2019\) would be"):
+    with pytest.raises(ClimweighError, match=r"'surface temperature' \(1990-2019\) in the obs"):
         run({"recent": trend | {"period": [1990, 2019]}})
     assert run({"recent": trend | {"period": [1996, 2019]}}).rows("estimates")

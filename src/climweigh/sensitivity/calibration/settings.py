@@ -6,12 +6,12 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.settings import Settings
+from climweigh.sensitivity.evidence import Record
 from climweigh.sensitivity.simulators.parameters import Parameter
 from climweigh.sensitivity.simulators.settings import (
     HOLDS,
     AnyObservable,
     Control,
-    Held,
     Simulator,
     check_match,
     uses_of,
@@ -48,7 +48,7 @@ class Calibration(Analysis):
     headline: Literal["objective", "uniform", "profile"] = Field(
         "objective", description="The method that leads the report."
     )
-    prior_holds: list[Held] = Field([], description=HOLDS)
+    prior_holds: list[Record] = Field([], description=HOLDS)
 
     steps: ClassVar = {"estimate": "climweigh.sensitivity.calibration.estimate:estimate"}
 

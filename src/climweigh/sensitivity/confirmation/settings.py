@@ -10,12 +10,12 @@ from climweigh.core.errors import suggest
 from climweigh.core.settings import Names, Settings
 from climweigh.core.types import Array
 from climweigh.inference.priors import Prior
+from climweigh.sensitivity.evidence import Record
 from climweigh.sensitivity.simulators.parameters import Parameter, varying
 from climweigh.sensitivity.simulators.settings import (
     HOLDS,
     AnyObservable,
     Control,
-    Held,
     Simulator,
     check_match,
     uses_of,
@@ -119,7 +119,7 @@ class Confirmation(Analysis):
         [], description="Probabilities that no listed model is true, given that this one is not."
     )
     split: Split | None = Field(None, description="Under the first error model.")
-    prior_holds: list[Held] = Field([], description=HOLDS)
+    prior_holds: list[Record] = Field([], description=HOLDS)
 
     steps: ClassVar = {"estimate": "climweigh.sensitivity.confirmation.estimate:estimate"}
 

@@ -33,7 +33,7 @@ def estimate(settings: kinds.PriorsCompared, data: Data) -> Result:
     observed = {"warming": settings.warming, "heat capacity": settings.heat_capacity}
     used = already_held(settings.prior_holds, data, result)
     for name, one in observed.items():
-        used = combine_data(used, [Datum(one.record or name, one.period)])
+        used = combine_data(used, [Datum(one.record or name, one.period, f"the {name}")])
     pivots = [_pivot(name, one, result) for name, one in observed.items()]
     grid = grid_of({name: settings.parameters[name] for name in ("S", "k")})
     model = surfaces(settings, grid, data)

@@ -6,8 +6,9 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, Tag, model_validator
 
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.settings import Settings, StudyPath, Years
+from climweigh.sensitivity.evidence import Record
 from climweigh.sensitivity.simulators.parameters import Parameter, varying
-from climweigh.sensitivity.simulators.settings import HOLDS, Diffusive, Held, check_match, tagged_by
+from climweigh.sensitivity.simulators.settings import HOLDS, Diffusive, check_match, tagged_by
 
 Method = Literal[
     "jeffreys",
@@ -108,7 +109,7 @@ class PriorsCompared(Analysis):
     )
     headline: Method = Field("jeffreys", description="The method that leads the report.")
     coverage: Coverage | None = Field(None, description="Run for the main setting only.")
-    prior_holds: list[Held] = Field([], description=HOLDS)
+    prior_holds: list[Record] = Field([], description=HOLDS)
 
     steps: ClassVar = {"estimate": "climweigh.sensitivity.objective.estimate:estimate"}
 

@@ -14,6 +14,7 @@ from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.likelihood import Datum
 from climweigh.inference.whitening import Misfit
+from climweigh.sensitivity.evidence import Record
 from climweigh.sensitivity.simulators.series import (
     control_runs,
     operator,
@@ -24,7 +25,6 @@ from climweigh.sensitivity.simulators.settings import (
     AnyObservable,
     Columns,
     Control,
-    Held,
     Statistic,
 )
 from climweigh.sources.text.numbers import BadCell
@@ -77,16 +77,19 @@ def observe(
     found = {}
     for name, settings in observables.items():
         with about(f"Observable '{name}'"):
-            found[name] = _observe(name, settings, runs, data)
+            one = _observe(name, settings, runs, data)
+        used = (replace(datum, holder=f"the observable '{name}'") for datum in one.data)
+        found[name] = replace(one, data=tuple(used))
     return found
 
 
-def already_held(holds: Sequence[Held], data: Data, result: Result) -> tuple[Datum, ...]:
+def already_held(holds: Sequence[Record], data: Data, result: Result) -> tuple[Datum, ...]:
     """The data in the priors. A data set stands for itself and for every series read from it."""
     held = []
     for entry in holds:
         series = [_record(data, use) for use in data.found if use[0] == entry.record]
-        held += [Datum(record, entry.years) for record in dict.fromkeys([entry.record, *series])]
+        datum = entry.datum("the prior")
+        held += [datum, *(replace(datum, record=record) for record in series)]
     if holds:
         names = ", ".join(str(Datum(entry.record, entry.years)) for entry in holds)
         result.note(f"The priors already hold {names}. No observable has that record and years.")

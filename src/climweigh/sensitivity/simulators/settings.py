@@ -81,16 +81,6 @@ class Control(Settings):
         return [(self.data, name) for name in (self.surface, self.radiation) if name]
 
 
-class Held(Settings):
-    """Data that the priors, or the simulator's tuning, already hold."""
-
-    record: str = Field(
-        description="An entry of `observations`, an observable's `record` or name, "
-        "`surface temperature` or `heat content`."
-    )
-    years: Years | None = Field(None, description="Default: all of it.")
-
-
 class Observable(Settings):
     """A group of observed values whose errors are independent of the other groups'."""
 
@@ -197,7 +187,10 @@ AnyObservable = Annotated[
     | Annotated[Points, Tag("times")],
     tagged_by("of", "columns", "times"),
 ]
-HOLDS = "Data that the priors or the simulator already hold. Using them again is refused."
+HOLDS = (
+    "Data that the priors or the simulator already hold; using them again is refused. A `record` "
+    "is an entry of `observations`, an observable, `surface temperature` or `heat content`."
+)
 
 
 def check_match(
