@@ -27,11 +27,12 @@ def spread(result, method="calibrated"):
     return [row[key] for key in ("p05", "p50", "p95")]
 
 
-def test_calibrated_leads_by_default(analyse):
-    content = study()
+@pytest.mark.parametrize(("labels", "leader"), [({}, "calibrated"), ({"family": "one"}, "ols")])
+def test_calibrated_leads_if_it_can(analyse, labels, leader):
+    content = study([row | labels for row in ROWS])
     del content["analyses"]["a"]["methods"]
     (headline,) = analyse(content, "a").rows("estimates", headline=True)
-    assert headline["method"] == "calibrated"
+    assert headline["method"] == leader
 
 
 def test_tables_are_joined_by_model_name(analyse):
@@ -59,6 +60,7 @@ def test_an_identical_member_is_listed_and_not_counted(analyse):
     [
         (study(ROWS[:2]), "2 usable model.*at least 3"),
         (study([row | {"x": 4.0} for row in ROWS]), "x is the same in every model"),
+        (study([row | {"y": 4.0} for row in ROWS]), "y is the same in every run"),
         (study(observed={"value": 4.0}), "needs its error"),
         (study(observed={"value": 4.0, "sd": 1, "half_width": 2}), "not both"),
         (study(observed={"sd": 1}), "No observation holds 'x'"),

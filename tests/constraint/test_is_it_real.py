@@ -7,7 +7,7 @@ from scipy import stats
 from climweigh.constraint.cross_validate import compare_variants
 from climweigh.core.errors import ClimweighError
 from climweigh.core.result import Result
-from climweigh.report.trust import trust
+from climweigh.report.trust import trust, verdict
 
 
 def of_table(rows, **more):
@@ -32,6 +32,19 @@ def test_copies_of_a_few_families_are_not_significant(analyse):
     across = found["r(x) across families"], found["p(x) across families"]
     assert across == pytest.approx(tuple(stats.pearsonr(x, y)))
     assert any("significant" in note["text"] for note in result.rows("notes", level="warning"))
+
+
+@pytest.mark.parametrize(("families", "words"), [(4, "no demonstrable skill"), (6, "skilful")])
+def test_a_few_families_cannot_demonstrate_skill(analyse, families, words):
+    rows = [
+        {"model": f"m{i}", "family": f"f{i % families}", "x": i, "y": i + np.sin(i).item()}
+        for i in range(24)
+    ]
+    (skill,) = analyse(of_table(rows), "a", steps=("cross_validate",)).rows(
+        "skill", method="calibrated"
+    )
+    assert skill["crpss_p05"] > 0.5
+    assert verdict(skill).startswith(words)
 
 
 def test_the_outlier_that_makes_a_correlation_is_named(analyse):

@@ -71,7 +71,7 @@ def build_case(settings: Constraint, data: Data) -> Case:
         quantities[settings.target],
         settings.validation,
     )
-    _require_spread(training)
+    _require_spread(training, settings.target)
     observation = observe(settings, products, cells, training, record)
     _note_unlisted(labels, record)
     return Case(training, observation, runs, cells, record)
@@ -125,7 +125,12 @@ def _require_models(labels: xr.Dataset, rows: list[Row]) -> None:
         )
 
 
-def _require_spread(training: Training) -> None:
+def _require_spread(training: Training, target: str) -> None:
+    if np.allclose(training.target.values, training.target.values[0], rtol=1e-12, atol=0):
+        raise ClimweighError(
+            f"The target {target} is the same in every run, so there is nothing to constrain. "
+            "Choose another, or an earlier period."
+        )
     means = (training.averaging @ training.diagnostics[n].values for n in training.predictors)
     if all(np.allclose(values, values[0], rtol=1e-12, atol=0) for values in means):
         raise ClimweighError(

@@ -21,6 +21,8 @@ def cross_validate(settings: Constraint, data: Data) -> Result:
     """Each method's skill against `equal`; for the main setting also that across generations."""
     case = build_case(settings, data)
     training, result = case.training, Result()
+    groups = len(set(training.labels[training.protocol.unit]))
+    protocol = {"leave_out": training.protocol.leave_out, "groups": groups}
     trials = {}
     for name, method in settings.chosen().items():
         try:
@@ -31,7 +33,7 @@ def cross_validate(settings: Constraint, data: Data) -> Result:
         scores = {
             key: float(x) for key, x in skill(trials[name], trials["equal"], training).items()
         }
-        result.add("skill", {"method": name, "leave_out": training.protocol.leave_out, **scores})
+        result.add("skill", {"method": name, **protocol, **scores})
     add_candidate(result, training)
     if data.main and trials:
         add_generations(result, {name: settings.chosen()[name] for name in trials}, training)

@@ -22,7 +22,7 @@ def estimate(settings: Constraint, data: Data) -> Result:
     result = case.record
     add_significance(result, case.training)
     fits = _fit_methods(settings, case, result)
-    headline = settings.headline or list(fits)[-1]
+    headline = settings.headline or _default_headline(settings, fits)
     if headline not in fits:
         reason = result.rows("unsuitable", method=headline)[0]["reason"]
         raise ClimweighError(f"The headline method {headline} cannot serve: {reason}.")
@@ -37,6 +37,13 @@ def estimate(settings: Constraint, data: Data) -> Result:
         if settings.hindcast:
             add_hindcast(result, settings.as_hindcast(settings.hindcast), data)
     return result
+
+
+def _default_headline(settings: Constraint, fits: dict[str, Fit]) -> str:
+    """The last method asked for. If that cannot serve, the plain regression is the safest."""
+    return next(
+        name for name in (list(settings.chosen())[-1], "ols", *reversed(fits)) if name in fits
+    )
 
 
 def _fit_methods(settings: Constraint, case: Case, result: Result) -> dict[str, Fit]:

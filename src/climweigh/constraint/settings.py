@@ -104,7 +104,9 @@ class Constraint(Analysis):
         description="Names, or settings by name. Default: all. `equal` always runs.",
     )
     headline: str | None = Field(
-        None, description="The method that the report leads with; default the last in the tables."
+        None,
+        description="The method that the report leads with. Default: the last in the tables, which "
+        "is `calibrated` if that runs; `ols` if the last cannot serve.",
     )
     validation: Protocol = Field(Protocol(), description="The perfect-model test.")
     thresholds: list[float] = Field([], description="Report the probability above each of these.")

@@ -4,6 +4,7 @@ from climweigh.core.result import Result
 from climweigh.core.types import Row
 
 OVERCONFIDENT = 0.85  # a 5-95% range that holds fewer truths than this
+FEWEST_GROUPS = 5  # with fewer, a method wins in every one by chance more than 5% of the time
 SHARED_ERRORS = (
     "The perfect-model test compares models with each other, so an error that all models share is "
     "invisible to it."
@@ -30,6 +31,8 @@ def trust(results: Result, method: str) -> list[Row]:
             f"{skill['crpss']:+.2f} (5–95%: {skill['crpss_p05']:+.2f} to {skill['crpss_p95']:+.2f})"
         )
         test = f"with each {skill['leave_out']} withheld in turn, its CRPSS is {gain}"
+        if _too_few(skill):
+            test += f", from only {skill['groups']} independent tests"
         if method != "equal" and _skilful(skill):
             notes.note(f"{method} has skill: {test}.")
         elif method != "equal":
@@ -59,4 +62,8 @@ def trust(results: Result, method: str) -> list[Row]:
 
 
 def _skilful(skill: Row) -> bool:
-    return bool(skill["crpss_p05"] > 0)
+    return bool(skill["crpss_p05"] > 0) and not _too_few(skill)
+
+
+def _too_few(skill: Row) -> bool:
+    return bool(skill.get("groups", FEWEST_GROUPS) < FEWEST_GROUPS)
