@@ -9,7 +9,7 @@ analyses:
     title: Process, historical and palaeoclimate evidence
     description: >-
       The inputs are those of the assessment's code. One published result is not reproduced: under
-      the uniform prior on S the paper's 95% point is 5.7 K, and ours is 5.55 K. That calculation
+      the uniform prior on S the paper's 95% point is 5.7 K, and ours is about 5.55 K. That calculation
       defines S by one draw of F2x and weighs the evidence by another; here there is one F2x
       throughout. The authors' archived run with one draw agrees with ours, and the gap carries over
       to the top of the envelope.
@@ -118,7 +118,7 @@ analyses:
       glacial + Pliocene: {use: [glacial, Pliocene]}
       process (uniform S): {use: [process], prior: *uniform-s}
       historical (uniform S): {use: [historical], prior: *uniform-s}
-      historical without pattern effect (uniform S):
+      historical, pattern effect 0 (uniform S):
         {use: [historical], prior: *uniform-s, lines.historical.pattern_effect: 0}
       glacial (uniform S): {use: [glacial], prior: *uniform-s}
       Pliocene (uniform S): {use: [Pliocene], prior: *uniform-s}
@@ -183,7 +183,7 @@ analyses:
          values: {p05: 2.235, p17: 2.985, p50: 4.935, p83: 10.295, p95: 16.785}}
       - {<<: *archive, variant: historical (uniform S), tolerance: 0.06,
          values: {p05: 2.795, p17: 4.225, p50: 8.835, p83: 16.245, p95: 20.945}}
-      - {<<: *archive, variant: historical without pattern effect (uniform S), tolerance: 0.06,
+      - {<<: *archive, variant: "historical, pattern effect 0 (uniform S)", tolerance: 0.06,
          values: {p05: 1.945, p17: 2.585, p50: 4.505, p83: 10.665, p95: 17.215}}
       - {<<: *archive, variant: glacial (uniform S), tolerance: 0.06,
          values: {p05: 1.805, p17: 2.465, p50: 4.415, p83: 10.505, p95: 17.005}}

@@ -63,6 +63,6 @@ def _density(distribution: Distribution) -> dict[str, object]:
     mass = np.diff(distribution.cumulative)
     jumps = distribution.values[1:] == distribution.values[:-1]
     sample = mass[jumps].sum() > 0.999 and len(mass) < 10_000
-    edges = np.linspace(low - 1e-9 * (high - low), high, 13 if sample else 161)
+    edges = np.linspace(low - 1e-9 * (high - low), high, 13 if sample else 101)
     density = np.diff(distribution.cdf(edges)) / np.diff(edges)
     return {"edges": edges, "density": density, "sample": bool(sample)}

@@ -73,9 +73,10 @@ def distributions(result: Result) -> Iterator[Drawing]:
             bottom.set_xlim(low - 0.2 * (high - low), high + 0.2 * (high - low))
         top.set(ylabel="Probability density", ylim=(0, None))
         bottom.set_xlabel(axis_label(rows[0].get("label") or quantity, rows[0]["units"], 70))
+        dashed = " (dashed where a colour comes again)" * (len(set(colours)) < len(colours))
         name = f"distributions-{number + 1}" if number else "distributions"
         yield Drawing(
-            name, figure, f"Each method's distribution, in the colour of its bar. {RANGES}"
+            name, figure, f"Each method's distribution, in the colour of its bar{dashed}. {RANGES}"
         )
 
 

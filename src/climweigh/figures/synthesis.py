@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from climweigh.core.result import Result
-from climweigh.figures.distributions import RANGES, distributions, variant_ranges
+from climweigh.figures.distributions import distributions, variant_ranges
 from climweigh.figures.style import BLACK, CYCLE, NARROW, Drawing, axis_label, panels
 
 
 def draw(result: Result) -> Iterator[Drawing]:
     """The lines of evidence, the posterior with its tests, and the variants."""
     yield _likelihoods(result)
-    caption = f"The posterior and its tests of robustness, each in the colour of its bar. {RANGES}"
+    drawing = next(distributions(result))
+    caption = f"The posterior and its tests of robustness. {drawing.caption}"
     if result.rows("estimates", kind="envelope"):
         caption += " The envelope joins the tests' outermost percentiles: it is no distribution."
-    yield replace(next(distributions(result)), caption=caption)
+    yield replace(drawing, caption=caption)
     yield from variant_ranges(result)
 
 

@@ -6,13 +6,16 @@ parsed, and never run as code.
 """
 
 import ast
+import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from itertools import count as counting
+from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
 import scipy
-from pydantic import AfterValidator, Discriminator, Tag
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag
 
 from climweigh.core.distribution import levels
 from climweigh.core.errors import ClimweighError, suggest
@@ -106,6 +109,12 @@ def _checked(formula: str) -> str:
     return formula
 
 
+def _has_scale(given: object) -> object:
+    if isinstance(given, dict) and given.keys() <= {"loc", "lower", "upper"}:
+        raise ValueError("give its `scale` (a normal's SD), or a plain number if it is exact.")
+    return given
+
+
 def _form(given: object) -> str:
     if isinstance(given, dict | Prior):
         return "a distribution"
@@ -114,7 +123,7 @@ def _form(given: object) -> str:
 
 Input = Annotated[
     Annotated[float, Tag("a number")]
-    | Annotated[Prior, Tag("a distribution")]
+    | Annotated[Prior, BeforeValidator(_has_scale), Tag("a distribution")]
     | Annotated[str, AfterValidator(_checked), Tag("a formula")],
     Discriminator(_form),
 ]
@@ -163,14 +172,22 @@ def positive(name: str, values: Array, weights: Array | None = None) -> Array:
 
 
 def _streams(count: int, seed: int) -> Iterator[Array]:
-    """Richtmyer's points: multiples of the roots of primes, modulo 1, each shifted at random.
+    """Richtmyer's points: multiples of the root of a prime, modulo 1, shifted at random.
 
-    Sobol's points will not do: with some thirty factors they misplaced a density by a tenth.
+    Two streams are correlated if small multiples of their roots nearly agree, so each takes the
+    best of several primes. Sobol's points will not do: with some thirty factors they misplaced a
+    density by a tenth.
     """
-    shifts, steps = np.random.default_rng(seed).random(MOST_DRAWS), np.arange(float(count))
-    primes = (n for n in range(2, 10 * MOST_DRAWS) if all(n % k for k in range(2, n)))
-    for shift, prime in zip(shifts, primes, strict=False):
-        points = steps * (prime**0.5 % 1) + shift
+    primes = (n for n in counting(2) if all(n % k for k in range(2, math.isqrt(n) + 1)))
+    a, b = np.array([(a, b) for a in range(1, 49) for b in range(1, 48 // a + 1)]).T
+    a, b = (one[np.gcd(a, b) == 1, None] for one in (a, b))
+    steps, taken = np.arange(float(count)), np.zeros(1)
+    for shift in np.random.default_rng(seed).random(MOST_DRAWS):
+        roots = np.sqrt(list(islice(primes, 8))) % 1
+        beats = a * roots[:, None, None] + b * np.append(taken, -taken)
+        gaps = np.abs(beats - beats.round()) * (a * b)
+        taken = np.append(taken, roots[gaps.min(axis=(1, 2)).argmax()])
+        points = steps * taken[-1] + shift
         yield (points - np.floor(points)).clip(1e-12)
     raise ClimweighError(f"the inputs are over the limit of {MOST_DRAWS} uncertain terms")
 

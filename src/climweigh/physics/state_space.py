@@ -6,7 +6,6 @@ Leading dimensions run over sets of parameters.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,7 @@ class StateSpace:
     carry: Array  #: (..., 3, 2); zero where unstable
     gain: Array  #: (..., 3)
     noise: Array  #: covariance, (..., 3, 3)
+    stationary: Array  #: the states' covariance in the long run, (..., 2, 2)
     stable: Array  #: (...)
 
     @classmethod
@@ -28,26 +28,26 @@ class StateSpace:
         shape = np.broadcast_shapes(carry.shape[:-2], gain.shape[:-1], noise.shape[:-2])
         trace, determinant = _invariants(np.broadcast_to(carry, (*shape, 3, 2)))
         stable = (determinant < 1) & (np.abs(trace) < 1 + determinant)  # Jury's test
-        return cls(
-            np.where(stable[..., None, None], carry, 0),
-            np.broadcast_to(gain, (*shape, 3)),
-            np.broadcast_to(noise, (*shape, 3, 3)),
-            stable,
-        )
+        carry = np.where(stable[..., None, None], carry, 0)
+        gain, noise = np.broadcast_to(gain, (*shape, 3)), np.broadcast_to(noise, (*shape, 3, 3))
+        return cls(carry, gain, noise, _stationary(carry, noise[..., :2, :2]), stable)
 
     def __getitem__(self, sets: slice) -> "StateSpace":
-        return StateSpace(self.carry[sets], self.gain[sets], self.noise[sets], self.stable[sets])
+        return StateSpace(*(part[sets] for part in vars(self).values()))
 
-    @cached_property
-    def stationary(self) -> Array:
-        """The states' covariance in the long run: P = M P M' + Q, solved by Cayley-Hamilton."""
-        trace, determinant = (x[..., None, None] for x in _invariants(self.carry))
-        rest, noise = self.carry[..., :2, :] - trace * np.eye(2), self.noise[..., :2, :2]
-        cross = rest @ noise
-        scale = (1 - determinant) * (1 + determinant - trace) * (1 + determinant + trace)
-        square = noise + cross @ np.swapaxes(rest, -1, -2)
-        mixed = cross + np.swapaxes(cross, -1, -2)
-        return np.asarray(((1 + determinant) * square + trace * mixed) / scale)
+    def canonical(self) -> "StateSpace":
+        """The same outputs, from the states that need least arithmetic.
+
+        Its `carry` is [[trace, 1], [-determinant, 0], [1, 0]].
+        """
+        trace, determinant = _invariants(self.carry)
+        output, basis, carry = self.carry[..., 2:, :], *map(np.zeros_like, (self.noise, self.carry))
+        basis[..., :1, :2], basis[..., 2, 2] = output, 1
+        basis[..., 1:2, :2] = output @ self.carry[..., :2, :] - trace[..., None, None] * output
+        carry[..., 0, 0], carry[..., 1, 0], carry[..., [0, 2], [1, 0]] = trace, -determinant, 1
+        gain = (basis @ self.gain[..., None])[..., 0]
+        noise, stationary = _moved(basis, self.noise), _moved(basis[..., :2, :2], self.stationary)
+        return StateSpace(carry, gain, noise, stationary, self.stable)
 
     def simulate(self, shocks: Array) -> Array:
         """Unforced outputs (year, run), from standard normal `shocks` (year + 1, 3, run).
@@ -76,6 +76,21 @@ class StateSpace:
 def _invariants(carry: Array) -> tuple[Array, Array]:
     a, b, c, d = (carry[..., row, column] for row in (0, 1) for column in (0, 1))
     return np.asarray(a + d), np.asarray(a * d - b * c)
+
+
+def _moved(matrix: Array, covariance: Array) -> Array:
+    return np.asarray(matrix @ covariance @ matrix.swapaxes(-1, -2))
+
+
+def _stationary(carry: Array, noise: Array) -> Array:
+    """The solution of P = M P M' + Q, by the Cayley-Hamilton theorem."""
+    trace, determinant = (x[..., None, None] for x in _invariants(carry))
+    rest = carry[..., :2, :] - trace * np.eye(2)
+    square, cross = noise + _moved(rest, noise), rest @ noise
+    scale = (1 - determinant) * (1 + determinant - trace) * (1 + determinant + trace)
+    return np.asarray(
+        ((1 + determinant) * square + trace * (cross + cross.swapaxes(-1, -2))) / scale
+    )
 
 
 def _root(covariance: Array) -> Array:

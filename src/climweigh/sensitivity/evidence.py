@@ -1,7 +1,6 @@
 """Settings that name data, and priors that say which data they already hold."""
 
 from collections.abc import Iterable
-from functools import reduce
 
 from pydantic import Field
 
@@ -51,6 +50,8 @@ class Observed(Settings):
 def require_fresh(*evidence: Iterable[Datum]) -> None:
     """Make overlapping evidence a fault of the study file, found before anything is computed."""
     try:
-        reduce(combine_data, evidence, ())
+        held: tuple[Datum, ...] = ()
+        for new in evidence:
+            held = combine_data(held, new)
     except ClimweighError as error:
         raise ValueError(str(error)) from None

@@ -87,7 +87,7 @@ def _add_posteriors(
     both = balance(drawn, observed, axis)
     implicit = Distribution.from_density(axis, both.implicit)
     add_sensitivity(result, Distribution(axis, implicit.cumulative, moments=0), IMPLICIT, "S")
-    known = both.likelihood > 1e-7 * both.likelihood.max()
+    known = (axis > implicit.quantile(0.002)) & (both.likelihood > 0)
     _add_prior(result, IMPLICIT, axis[known], both.implicit[known] / both.likelihood[known])
 
 

@@ -68,7 +68,7 @@ def combine(settings: Synthesis, data: Data, result: Result) -> Combination:
         raise ClimweighError("zeta must be above -1, as ECS = S (1 + zeta). Give it `lower: -1`.")
     axes = {
         "S": sensitivity_axis(prior.support if prior.of == "S" else (0, math.inf), 0.01 / fineness),
-        "forcing_2x": forcing_2x.scores(0.5 / fineness),
+        "forcing_2x": forcing_2x.scores(0.625 / fineness),
         "zeta": zeta.scores(0.25 / fineness),
     }
     grid = Grid(axes)

@@ -28,6 +28,8 @@ from climweigh.sensitivity.synthesis.settings import (
     Pliocene,
 )
 
+STEP = 0.04  # of the tables, in log sensitivity
+
 
 @dataclass(frozen=True)
 class Shared:
@@ -48,7 +50,7 @@ def log_likelihood(line: Line, shared: Shared, data: Data, result: Result) -> Ar
     """A line's log likelihood. An emergent constraint lists its runs in `result`."""
     if isinstance(line, Direct):
         return _spread(line, "estimate").log_density(shared[line.of])
-    nodes = sensitivity_axis((0, np.inf), 0.03 / shared.resolution)
+    nodes = sensitivity_axis((0, np.inf), STEP / shared.resolution)
     if isinstance(line, Emergent):
         log = _emergent(line, nodes, data, result)
         return np.asarray(np.interp(np.log(shared[line.of]), np.log(nodes), log))
@@ -62,7 +64,7 @@ def log_likelihood(line: Line, shared: Shared, data: Data, result: Result) -> Ar
 @lru_cache(32)  # tests and variants share most lines
 def _table(kind: type[Line], settings: str, forcings: tuple[float, ...], resolution: int) -> Array:
     """The log likelihood on (sensitivity, F2x)."""
-    sensitivity = sensitivity_axis((0, np.inf), 0.03 / resolution)[:, None, None]
+    sensitivity = sensitivity_axis((0, np.inf), STEP / resolution)[:, None, None]
     forcing_2x = np.array(forcings)[:, None]
     line = kind.model_validate_json(settings)
     return log_of(_BALANCES[kind](line, forcing_2x / sensitivity, forcing_2x, 0.25 / resolution))

@@ -1,7 +1,8 @@
 """The exact likelihood of annual series under a `StateSpace`, by Kalman filter.
 
 The gains do not depend on the data, so they are found once for each set of parameters. Each year
-is then one small matrix that acts on all series at once. Time is linear in their length.
+is then one small matrix that acts on all series at once. Time is linear in their length. The
+private functions take the system in its canonical form.
 """
 
 from collections.abc import Iterator
@@ -61,7 +62,7 @@ def whiten(
     variances = np.broadcast_to(np.square(error), system.stable.shape)
     scales, squares = [], []
     for start in range(0, len(variances), SETS):
-        part = system[start : start + SETS]
+        part = system[start : start + SETS].canonical()
         gains = _gains(part, seen, variances[start : start + SETS])
         if products or len(series) <= FEW:
             scale, square = _filter_few(part, gains, given, products)
@@ -73,45 +74,41 @@ def whiten(
     return Whitened(np.where(system.stable, log_scale, -np.inf), np.concatenate(squares))
 
 
-Gains = Iterator[tuple[Array, Array]]
+Gains = Iterator[tuple[Array, Array, Array]]
 
 
 def _gains(system: StateSpace, seen: Array, error_variance: Array) -> Gains:
-    """Each year's gain (2, set) and the innovation's precision (set,); zero for a missing year."""
-    rows, columns = [0, 0, 1, 0, 1, 2], [0, 1, 1, 2, 2, 2]
-    (a, b), (c, d) = (
-        np.moveaxis(system.carry[:, index], (2, 1), (0, 1)) for index in (rows, columns)
-    )
-    spread = np.ascontiguousarray([a * c, a * d + b * c, b * d])  # from (3,) to (6,) covariances
-    noise = np.ascontiguousarray(system.noise[:, rows, columns].T)
-    noise[5] += error_variance
-    covariance = np.ascontiguousarray(system.stationary[:, rows[:3], columns[:3]].T)
-    for present in seen:
-        ahead = np.einsum("ijs,is->js", spread, covariance)
-        ahead += noise
-        precision = float(present) / ahead[5]
-        gain, covariance = ahead[3:5] * precision, ahead[:3]
-        covariance[:2] -= gain[0] * ahead[3:5]
-        covariance[2] -= gain[1] * ahead[4]
-        yield gain, precision
+    """Each year's two gains and the innovation's precision, (set,); zero for a missing year."""
+    a, b = np.ascontiguousarray(system.carry[:, :2, 0].T)
+    (n00, n01, n02), (_, n11, n12), (_, _, n22) = np.ascontiguousarray(system.noise.T)
+    (p00, p01), (_, p11) = np.ascontiguousarray(system.stationary.T)
+    unexplained = n22 + error_variance
+    for present in seen.astype(float).tolist():
+        first, second = a * p00 + p01, b * p00  # the next states' covariances with this output
+        cross0, cross1, precision = first + n02, second + n12, present / (p00 + unexplained)
+        gain0, gain1 = cross0 * precision, cross1 * precision
+        p00 = a * (first + p01) + p11 + n00 - gain0 * cross0
+        p01 = b * first + n01 - gain0 * cross1
+        p11 = b * second + n11 - gain1 * cross1
+        yield gain0, gain1, precision
 
 
 def _filter_few(
     system: StateSpace, gains: Gains, given: Array, products: bool
 ) -> tuple[Array, Array]:
     """Arithmetic along the sets, which for a few series is quicker than many tiny matrices."""
-    carry, drive = np.ascontiguousarray(system.carry.T), np.ascontiguousarray(system.gain.T)
-    count, sets = given.shape[-1], len(system.stable)
-    state, log_precision = np.zeros((2, count, sets)), np.zeros(sets)
+    (a, b), drive = np.ascontiguousarray(system.carry[:, :2, 0].T), system.gain.T.copy()
+    count, sets = given.shape[-1], len(a)
+    years = given[..., None] if count > 1 or products else given[..., 0].tolist()
+    first, second, log_precision = np.zeros((3, sets))
     squares = np.zeros((count, count, sets) if products else (count, sets))
-    for (gain, precision), now in zip(gains, given[..., None], strict=True):
-        ahead = np.einsum("ijs,iks->jks", carry, state)
-        if len(now) > 1:
-            ahead += drive[:, None] * now[1]
-        state = ahead[:2]
+    for (gain0, gain1, precision), (value, *forcing) in zip(gains, years, strict=True):
+        innovation, first, second = value - first, a * first + second, b * first
+        for now in forcing:
+            first, second = first + drive[0] * now, second + drive[1] * now
+            innovation -= drive[2] * now
         if precision[0]:
-            innovation = now[0] - ahead[2]
-            state += gain[:, None] * innovation
+            first, second = first + gain0 * innovation, second + gain1 * innovation
             squares += (innovation[:, None] if products else innovation) * (innovation * precision)
             log_precision += np.log(precision)
     return log_precision / 2, np.moveaxis(squares, -1, 0)
@@ -129,7 +126,7 @@ def _filter_many(system: StateSpace, gains: Gains, given: Array) -> tuple[Array,
     log_scale, size = np.zeros(sets), max(CELLS // count, 1)
     for years in range(0, len(given), YEARS):
         steps = []
-        for _, (gain, precision) in zip(given[years : years + YEARS], gains, strict=False):
+        for _, (*gain, precision) in zip(given[years : years + YEARS], gains, strict=False):
             pull = np.column_stack([*gain, np.sqrt(precision)])
             steps.append(ahead + pull[..., None] * surprise[:, None])
             log_scale += np.log(pull[:, 2]) if precision[0] else 0

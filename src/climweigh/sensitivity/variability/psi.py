@@ -10,7 +10,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
-from climweigh.inference.likelihood import log_normal
+from climweigh.diagnostics import statistics
 from climweigh.inference.quadrature import log_of
 from climweigh.physics.two_layer import TwoLayerModel
 from climweigh.sensitivity.posteriors import add_posterior, posterior_of, sensitivity_axis
@@ -19,7 +19,7 @@ from climweigh.sensitivity.variability import shared
 from climweigh.sensitivity.variability.settings import Model, PsiAnalysis
 
 SHOWN = np.array([0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10])  # K: the figure's sensitivities
-KERNEL = 0.03  # the SD, in ln psi, of the kernel that turns simulations into a density
+KERNEL = 0.3  # the SD of the kernel that turns simulations into a density, in SDs of ln psi
 FEWEST = 5  # simulations near the value, at the sensitivity that suits it best
 BLOCK = 256  # runs whose psi is found at once
 
@@ -62,14 +62,21 @@ class Simulations:
     stable: Array  #: (S, draw)
 
     def log_likelihood(self, value: float) -> Array:
-        """The density of ln psi at a value. A run without psi counts as a miss."""
-        kernels = np.nan_to_num(np.exp(log_normal(np.log(value), np.log(self.psi), KERNEL)))
-        if kernels.sum(axis=1).max() * KERNEL * np.sqrt(2 * np.pi) < FEWEST:
+        """The density of ln psi at a value, less a constant. A run without psi counts as a miss.
+
+        The runs are drawn in towards their mean, so that the kernels add no variance.
+        """
+        logs = np.log(self.psi / value)
+        centre = statistics.mean(logs)[:, None]
+        sd = statistics.standard_deviation(logs - centre, ddof=1)
+        distances = (centre + (logs - centre) * np.sqrt(1 - KERNEL**2)) / (KERNEL * sd[:, None])
+        near = np.nansum(np.exp(-(distances**2) / 2), axis=1)
+        if near.max() < FEWEST:
             raise ClimweighError(
                 f"At no sensitivity that the prior allows do the simulations come near psi = "
                 f"{value:.3g} K. Check its units, the model's `noise` and the forcing."
             )
-        return log_of(kernels.mean(axis=1))
+        return log_of(np.nan_to_num(near / sd))
 
 
 def simulate(settings: PsiAnalysis, model: Model, nodes: Array, forcing: Array) -> Simulations:

@@ -96,6 +96,8 @@ def _observed(result: Result, settings: SeriesAnalysis, series: Array, forcing: 
         log + (prior.log_density(nodes) + np.log(np.gradient(nodes)))[:, None]
     )
     _check_fit(result, weights, misfit, int(np.isfinite(series).sum()))
+    if weights.shape[1] > 1:
+        _check_draws(result, weights, nodes)
     add_posterior(
         result,
         marginal,
@@ -150,7 +152,7 @@ def _integrate(whitened: Whitened, scales: Array) -> tuple[Array, Array]:
 
 
 def _check_fit(result: Result, weights: Array, squares: Array, years: int) -> None:
-    """Refuse a series that the model cannot have made, and a posterior that few draws carry."""
+    """Refuse a series that the model cannot have made."""
     ratio = float((weights * squares).sum()) / (years - 1)
     add_evidence(
         result, ratio, quantity="variance of innovations", kind="1 if it fits", method=METHOD
@@ -161,11 +163,21 @@ def _check_fit(result: Result, weights: Array, squares: Array, years: int) -> No
             "times the variance that it expects, which would be mistaken for evidence on S. Check "
             "the units and `forcing`, or let `noise` and `error` be uncertain."
         )
-    if weights.shape[1] > 1:
-        effective = 1 / np.sum(weights.sum(axis=0) ** 2)
-        add_evidence(result, effective, quantity="effective draws", kind="count", method=METHOD)
-        if effective < FEWEST:
-            raise ClimweighError(
-                f"Only {effective:.0f} of the {weights.shape[1]} draws of the parameters suit the "
-                f"series, and {FEWEST} are needed. Raise `draws`, or narrow their distributions."
-            )
+
+
+def _check_draws(result: Result, weights: Array, nodes: Array) -> None:
+    """Refuse a posterior that few draws carry. Else say, by bootstrap, what more would change."""
+    count, effective = weights.shape[1], 1 / np.sum(weights.sum(axis=0) ** 2)
+    add_evidence(result, effective, quantity="effective draws", kind="count", method=METHOD)
+    if effective < FEWEST:
+        raise ClimweighError(
+            f"Only {effective:.0f} of the {count} draws of the parameters suit the series, and "
+            f"{FEWEST} are needed. Raise `draws`, or narrow their distributions."
+        )
+    again = np.random.default_rng(0).exponential(size=(100, count)) @ weights.T
+    resampled = Distribution.from_density(nodes, again / np.gradient(nodes))
+    median, top = resampled.quantile([0.5, 0.95]).std(axis=1)
+    result.note(
+        f"In effect {effective:.0f} of {count:,} draws of the parameters carry the posterior. That "
+        f"leaves a sampling error of {median:.2f} K in its median and {top:.2f} K in its 95% point."
+    )
