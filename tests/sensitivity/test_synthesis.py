@@ -1,0 +1,166 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from climweigh.core.analysis import Data
+from climweigh.core.errors import ClimweighError
+from climweigh.sensitivity.synthesis.estimate import estimate
+from climweigh.sensitivity.synthesis.settings import SynthesisPrior
+from climweigh.study.load import load_study
+from climweigh.study.shipped import find_study
+
+ALL = "combined evidence"
+UNIFORM = {"distribution": "uniform", "loc": 0, "scale": 20}
+Z = np.array([-1.6449, -0.9542, 0, 0.9542, 1.6449])
+
+
+def direct(record, loc=3, scale=1, **more):
+    return {"type": "direct", "record": record, "estimate": {"loc": loc, "scale": scale}, **more}
+
+
+def study(lines, prior=UNIFORM, **more):
+    return {"analyses": {"a": {"kind": "synthesis", "lines": lines, "prior": prior, **more}}}
+
+
+@pytest.fixture(scope="module")
+def sherwood(analyse):
+    return analyse("sherwood2020", "sherwood")
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [
+        (ALL, [2.25, 2.55, 3.10, 3.88, 4.68]),
+        ("without process", [2.04, 2.39, 3.05, 4.06, 5.16]),
+        ("without historical", [2.00, 2.32, 2.90, 3.73, 4.60]),
+        ("without glacial", [2.27, 2.61, 3.23, 4.14, 5.11]),
+        ("without Pliocene", [2.21, 2.53, 3.11, 4.01, 5.05]),
+        ("without palaeoclimate", [2.24, 2.60, 3.32, 4.59, 6.35]),
+        ("with emergent constraints", [2.38, 2.69, 3.23, 3.99, 4.75]),
+        ("fat tails", [2.18, 2.50, 3.10, 3.96, 4.89]),
+        ("uniform prior on S", [2.42, 2.78, 3.45, 4.46, 5.55]),
+    ],
+)
+def test_sherwood_against_an_independent_calculation(sherwood, percentiles, method, expected):
+    assert_allclose(percentiles(sherwood, method), expected, atol=0.015)  # 0.01, and their rounding
+
+
+def test_all_archived_combinations(reference, percentiles):
+    base = load_study(find_study("sherwood2020")).settings.analyses["sherwood"]
+    still = base.lines["historical"].model_copy(update={"pattern_effect": 0.0})
+    names = {"P": "process", "H": "historical", "C": "glacial", "W": "Pliocene", "H0": "still"}
+    names["E"], archive = "emergent constraints", reference("sherwood_targets.csv")
+    assert len(archive) == 18
+    for _, row in archive.iterrows():
+        use = [names[letter] for letter in row["lines"].split("+")]
+        prior = base.prior if row["prior"] == "UL" else SynthesisPrior(**UNIFORM)
+        changes = {"use": use, "prior": prior, "lines": base.lines | {"still": still}}
+        result = estimate(base.model_copy(update=changes), Data({}, {}, main=False))
+        expected = [row[f"ECS_archive_SEEN_p{level}"] for level in (5, 17, 50, 83, 95)]
+        tolerance = 0.02 if len(use) > 1 else 0.06
+        assert_allclose(percentiles(result, ALL, "ECS"), expected, atol=tolerance, err_msg=use)
+
+
+def test_fat_tails_raise_the_chance_of_a_high_sensitivity(sherwood, value):
+    for name in "P(S > 4.5)", "P(S > 6)":
+        assert value(sherwood, name, method="fat tails") > value(sherwood, name, method=ALL) > 0
+
+
+def test_the_envelope_is_no_distribution_and_omits_what_it_should(sherwood):
+    (row,) = sherwood.rows("estimates", kind="envelope")
+    assert_allclose(
+        [row[k] for k in ("p05", "p17", "p83", "p95")], [2, 2.32, 4.46, 5.55], atol=0.015
+    )
+    assert not {"p50", "mean", "sd"} & row.keys()
+    assert any("no probability distribution" in note["text"] for note in sherwood.rows("notes"))
+
+
+def test_the_2006_product(analyse, value):
+    result = analyse("sherwood2020", "annan-hargreaves-2006")
+    found = [value(result, f"{name} of S") for name in ("2.5% point", "mode", "97.5% point")]
+    assert_allclose(found, [1.66, 2.93, 4.87], atol=0.005)
+    assert value(result, "P(S > 4.5)", method=ALL) == pytest.approx(0.055, abs=5e-4)
+
+
+@settings(max_examples=10)
+@given(st.floats(3, 5), st.floats(3, 5), st.floats(0.2, 0.6))
+def test_normal_lines_add_their_precisions(analyse, percentiles, one, other, sd):
+    lines = {"x": direct("x", one, sd), "y": direct("y", other, 0.5)}
+    result = analyse(study(lines, {"distribution": "flat"}), "a")
+    variance = 1 / (sd**-2 + 4)
+    expected = variance * (one / sd**2 + 4 * other) + Z * variance**0.5
+    assert_allclose(percentiles(result, ALL), expected, atol=0.005)
+
+
+def test_a_uniform_prior_on_the_feedback_makes_its_estimate_a_distribution(analyse, percentiles):
+    prior = {"of": "feedback", "distribution": "uniform", "loc": -20, "scale": 20}
+    result = analyse(study({"x": direct("x", -2, 0.3, of="feedback")}, prior, zeta=0.5), "a")
+    assert_allclose(percentiles(result, ALL), 4 / (2 - 0.3 * Z), atol=0.003)
+    assert_allclose(percentiles(result, ALL, "ECS"), 6 / (2 - 0.3 * Z), atol=0.003)
+
+
+def test_an_emergent_constraint_recovers_a_planted_line(analyse, percentiles):
+    truth = np.linspace(1.5, 5.5, 200)
+    seen = 2 * truth + 1 + 0.3 * np.resize([1, -1, -1, 1], 200)
+    rows = [
+        {"model": f"m{k}", "ecs": float(s), "x": float(x)}
+        for k, (s, x) in enumerate(zip(truth, seen, strict=True))
+    ]
+    line = {"type": "emergent", "record": "x", "ensemble": "e", "predictor": "x", "target": "ecs"}
+    content = study({"mine": line | {"observed": 8, "sd": 0.4}, "old": direct("y", 3, 0.25)})
+    result = analyse(content | {"ensembles": {"e": {"table": rows}}}, "a")
+    assert_allclose(percentiles(result, "without old"), 3.5 + 0.25 * Z, atol=0.01)
+    assert_allclose(percentiles(result, ALL), 3.25 + 0.25 * Z / 2**0.5, atol=0.01)
+    assert len(result.rows("runs", status="used")) == 200
+
+
+def test_periods_that_do_not_overlap_may_be_combined(analyse, percentiles):
+    lines = {"x": direct("T", 8, years=[1850, 1949]), "y": direct("T", 10, years=[1950, 2020])}
+    assert percentiles(analyse(study(lines), "a"), ALL)[2] == pytest.approx(9, abs=0.005)
+
+
+def test_a_bound_set_by_the_cut_is_flagged(analyse):
+    result = analyse(study({"x": direct("x", -1.3, 0.44, of="feedback")}), "a")
+    (note,) = result.rows("notes", level="warning")
+    assert "S = 20" in note["text"] and "95%" in note["text"]
+
+
+def test_a_left_out_line_may_leave_no_posterior_and_then_no_envelope(analyse):
+    lines = {"x": direct("x", -1.3, 0.44, of="feedback"), "y": direct("y")}
+    result = analyse(study(lines, {"distribution": "flat"}), "a")
+    assert [row["method"] for row in result.rows("unsuitable")] == ["without y"]
+    assert not result.rows("estimates", kind="envelope")
+
+
+HELD = UNIFORM | {"holds": [{"record": "T", "years": [1900, 2000]}]}
+LATE = direct("t", years=[1980, 2020])
+SHARING = {"type": "glacial", "record": "g", "co2_doublings": -0.5, "terms": {"e": "normal(0, 1)"}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (study({"x": direct("T"), "y": LATE}), r"'t' \(1980-2020\) in the line 'y'.*the line 'x'"),
+        (study({"y": LATE}, HELD), r"counted twice.*'T' \(1900-2000\) in the prior"),
+        (study({"y": LATE}, use=["y", "y"]), "counted twice"),
+        (study({"y": LATE}, tests={"old": {"prior": HELD}}), "test 'old'.*counted twice"),
+        (study({"y": LATE}, use="z"), "no line is named 'z'"),
+        (study({"y": LATE}, tests={"t": {"change": {"y": {"estimat": 1}}}}), "mean 'estimate'"),
+        (study({"x": direct("x", 3, -1)}), "standard deviation must be positive"),
+        (study({"x": direct("x", estimate=3)}), "line 'x': estimate.*needs an error"),
+        (study({"x": direct("x", 3, 1e-3)}), "narrower than the grid"),
+        (study({"x": direct("x", estimate="uniform(30, 40)")}), "leave no probability"),
+        (
+            study({"x": direct("x", -1.3, 0.44, of="feedback")}, {"distribution": "flat"}),
+            "improper",
+        ),
+        (study({"y": LATE}, UNIFORM | {"of": "feedback"}), "stable one is negative"),
+        (study({"y": LATE}, forcing_2x=-4), "forcing_2x must be positive"),
+        (study({"g": SHARING | {"warming": "e - 5", "other_forcing": "e"}}), "both use the term"),
+    ],
+)
+def test_refusals(analyse, content, message):
+    with pytest.raises(ClimweighError, match=message):
+        analyse(content, "a")
