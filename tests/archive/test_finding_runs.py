@@ -1,5 +1,7 @@
 """Versions, grids, names, members, control runs and the observations' mask."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -56,6 +58,18 @@ def test_spellings_and_institutions_do_not_split_a_model(cmip, diagnosed):
         diagnosed({"models": ["CESN2"]}, **DECADE)
     with pytest.raises(NotProvided, match="no tas of ssp585"):
         diagnosed({"scenario": "ssp585"}, **DECADE)
+
+
+def test_files_of_one_name_size_and_date_are_told_apart(write, diagnosed, monkeypatch):
+    for model in "AB":
+        attrs = {"source_id": model, "experiment_id": "historical", "variant_label": "r1i1p1f1"}
+        os.utime(write(f"archive/{model}/tas.nc", attrs=attrs), (1, 1))
+    write("archive/broken.nc").write_text("<html>")
+    monkeypatch.setattr("climweigh.diagnostics.of_netcdf.BATCH", 1)
+    runs = diagnosed(statistic="series")
+    assert runs.year.values.tolist() == [2000]
+    np.testing.assert_allclose(runs.value[:, 0], [288, 288, np.nan])
+    assert "broken.nc is unreadable" in runs.fault.values[2]
 
 
 def test_generations_mix_in_one_ensemble(cmip, write, diagnosed):

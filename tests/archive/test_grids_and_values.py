@@ -204,7 +204,7 @@ def test_cells_that_meet_at_a_pole_are_kept_and_those_without_a_place_are_not(wr
     assert series(path, "--lat", -90, 0)[0] == {"2000": pytest.approx(280)}
 
 
-@pytest.mark.parametrize("fill", [1e20, -1e30, 1e33, 9.97e36, np.nan, -999])
+@pytest.mark.parametrize("fill", [1e20, -1e30, 1e33, 9.97e36, np.nan, -999, 0])
 def test_unflagged_fill_values_are_masked_and_counted(fill, write, series):
     def holed(value):
         return lambda t, lat, lon: np.where(lat > 60, value, pattern(t, lat, lon))
@@ -270,6 +270,10 @@ def test_one_mislabelled_file_is_refused_or_repaired_by_name(cmip, diagnosed):
 def test_wrong_units_are_refused(variable, units, value, words, write, refusal):
     path = write("a.nc", value, variable=variable, units=units)
     assert words in refusal(path, "--variable", variable)
+
+
+def test_a_second_file_in_celsius_labelled_kelvin_is_refused(write, refusal):
+    assert "b.nc look like" in refusal(write("a.nc"), write("b.nc", 15.0, start=(2001, 1)))
 
 
 def test_a_level_is_chosen_in_pascals(write, series, refusal):

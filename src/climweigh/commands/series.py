@@ -20,6 +20,7 @@ from climweigh.sources.archive.model import parent_member
 from climweigh.sources.archive.surface import Surface
 from climweigh.sources.archive.timeline import Timeline, continue_with, join_files
 from climweigh.sources.archive.times import label
+from climweigh.sources.archive.units import STANDARD
 from climweigh.sources.archive.variables import cmip_name
 from climweigh.sources.settings import NetCDF
 
@@ -27,9 +28,12 @@ from climweigh.sources.settings import NetCDF
 def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
     """Print the series. Notes go to standard error."""
     given = {name: value for name, value in options.items() if value is not None}
+    name = cmip_name(variable)
+    if given.get("measure", "mean") != "mean" and name not in STANDARD:
+        name = "siconc"
     try:
         source = NetCDF(**{k: given.pop(k) for k in NetCDF.model_fields if k in given})
-        selection = Selection(variable=cmip_name(variable), **given)
+        selection = Selection(variable=name, **given)
     except ValidationError as error:
         problem = error.errors()[0]
         option = "".join(f"--{name}: " for name in problem["loc"][:1])

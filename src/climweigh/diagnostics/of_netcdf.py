@@ -9,6 +9,7 @@ import xarray as xr
 
 from climweigh.core.ensemble import remark, run_coordinates
 from climweigh.core.errors import NotProvided
+from climweigh.core.names import model_key
 from climweigh.core.types import Array
 from climweigh.diagnostics import statistics
 from climweigh.diagnostics.of_model import reduce_model
@@ -16,6 +17,7 @@ from climweigh.diagnostics.reduced import Reduced, layout, shared_attributes, st
 from climweigh.diagnostics.settings import Diagnostic
 from climweigh.diagnostics.wants import Listings, Want
 from climweigh.sources.archive.model import Model
+from climweigh.sources.families import known_models
 from climweigh.sources.settings import NetCDF
 
 BATCH = 4_000_000  # values that are diagnosed at once
@@ -43,7 +45,12 @@ def to_ensemble(runs: Sequence[Reduced], want: Want) -> xr.DataArray:
     held = np.concatenate([run.years for run in runs])
     span = range(held.min(), held.max() + 1) if len(held) else [1]
     years = np.array(sorted(want.years or span))
-    coords = {**run_coordinates([run.labels for run in runs]), "year": years, **dims}
+    # The packaged list gives a model one institution, whoever published its runs.
+    listed = [model_key(run.labels["model"]) in known_models() for run in runs]
+    labels = [
+        r.labels | ({"institution": ""} if k else {}) for r, k in zip(runs, listed, strict=True)
+    ]
+    coords = {**run_coordinates(labels), "year": years, **dims}
     return xr.DataArray(
         stack(runs, years, [*map(len, dims.values())], float),
         coords | {name: ("cell", values) for name, values in cells.items()},

@@ -34,7 +34,11 @@ def diagnose_parts(
 ) -> xr.Dataset:
     """The diagnostic of each part's series in turn, with the source's families and caveats."""
     results = [diagnose(diagnostic, *series) for series in parts]
-    sound = next((one for one in results if any(one.fault.values == "")), results[0])
+    filled = [bool(one.value.notnull().any()) for one in results]
+    sound = results[filled.index(True) if any(filled) else 0]
+    if "year" in sound.dims:  # runs without values add no years
+        pairs = zip(results, filled, strict=True)
+        results = [one if own else one.reindex(year=sound.year) for one, own in pairs]
     result = concatenate(results).assign_attrs(sound.attrs)
     result.value.attrs = sound.value.attrs
     caveats = join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs)

@@ -1,7 +1,7 @@
 """Reducing runs as their files stream past, so that no byte is read twice or kept for long."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -117,7 +117,7 @@ class Reducer:
         return notes
 
 
-def feed(reducers: Iterable[Reducer]) -> None:
+def feed(reducers: Sequence[Reducer]) -> None:
     """Read each wanted time step once, for all who want it. A bad file is its readers' `fault`."""
     readers: dict[tuple[Field, float | None], list[tuple[Reducer, Array]]] = {}
     for reducer in reducers:
@@ -131,6 +131,13 @@ def feed(reducers: Iterable[Reducer]) -> None:
         except ClimweighError as error:
             for reducer, _ in wanting:
                 reducer.fault = reducer.fault or str(error)
+    for reducer in reducers:
+        kinds = {field.anomaly: field.path for field in reducer.timeline.fields if field.seen}
+        if len(kinds) > 1 and not reducer.fault:
+            reducer.fault = (
+                f"{kinds[False]} holds absolute values, but those of {kinds[True]} look like "
+                "anomalies or degrees Celsius. Correct the file, or state its `units`."
+            )
 
 
 def _feed_file(field: Field, level: float | None, wanting: list[tuple[Reducer, Array]]) -> None:

@@ -16,7 +16,7 @@ from climweigh.sources.archive.header import opened
 from climweigh.sources.archive.index import Entry
 from climweigh.sources.archive.sphere import SPHERE
 from climweigh.sources.archive.times import Axis, read_axis, time_coordinate
-from climweigh.sources.archive.units import FAMILIES, STANDARD, conversion
+from climweigh.sources.archive.units import FAMILIES, STANDARD, Conversion, conversion
 from climweigh.sources.archive.variables import FIXED, OCEAN
 from climweigh.sources.settings import NetCDF
 
@@ -64,12 +64,18 @@ class Field:
         words = (entry.stored, self.own.get("long_name"), self.own.get("standard_name"))
         self.anomaly = "anom" in str(words).lower() if source.anomaly is None else source.anomaly
         self._may_be_anomaly = source.anomaly is None and not entry.generation
+        self._marks = [*self._flags, *(set(self._impossible()) - set(self._flags))]
         self._unflagged, self._highest, self._checked = 0, -np.inf, False
 
     @property
     def ocean(self) -> bool:
         """Whether the variable lives on the ocean's grid."""
         return self.variable in OCEAN or "areacello" in str(self.own.get("cell_measures"))
+
+    @property
+    def seen(self) -> bool:
+        """Whether any value has been read."""
+        return bool(np.isfinite(self._highest))
 
     def picks(self, level: float | None) -> Picks:
         """How to index the variable for a pressure level in Pa, or for none."""
@@ -118,12 +124,13 @@ class Field:
                 values.dtype.newbyteorder("=") if values.dtype.kind == "f" else float
             )
         low, high = float(values.min()), float(values.max())
-        suspect = [flag for flag in (*self._flags, *self._impossible()) if not flag < low]
-        suspect = [flag for flag in suspect if not flag > high]
-        gaps = not -HUGE < low <= high < HUGE or bool(suspect)
+        suspect = [mark for mark in self._marks if not (mark < low or mark > high)]
+        gaps = not -HUGE < low <= high < HUGE or any(low <= mark <= high for mark in suspect)
         if gaps:
-            self._mask(values, suspect)
-            low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+            low, high = self._mask(values, suspect)
+        kelvin = self.conversion == Conversion("K") and "scale_factor" not in self.own
+        if kelvin and low == 0 and high > COLDEST and self.variable in STANDARD:  # land, at 0 K
+            gaps, (low, high) = True, self._mask(values, [0], only=True)
         scale, offset = self._linear(low, high)
         if (scale, offset) != (1, 0):
             values = np.multiply(values, scale, dtype=float) + offset
@@ -134,21 +141,21 @@ class Field:
         """Usual marks for a missing value that this variable cannot take."""
         if "scale_factor" in self.own or not (self.variable in STANDARD or self.conversion.offset):
             return ()
-        if self.variable in OCEAN and self.conversion.units == "K" and not self.conversion.offset:
-            return (*SENTINELS, *(() if self.anomaly or self._may_be_anomaly else (0,)))
         return () if self.anomaly and self.conversion.units != "K" else SENTINELS
 
-    def _mask(self, values: Array, suspect: list[float]) -> None:
-        missing, flagged = ~(np.abs(values) < HUGE), 0
-        for flag in suspect:
-            hits = np.isnan(values) if np.isnan(flag) else values == values.dtype.type(flag)
-            flagged += int(np.count_nonzero(hits)) if flag in self._flags else 0
+    def _mask(self, values: Array, marks: list[float], only: bool = False) -> tuple[float, float]:
+        """Blank the marks, and unless `only` them all that is huge. Returns the remaining range."""
+        missing, flagged = np.zeros(values.shape, bool) if only else ~(np.abs(values) < HUGE), 0
+        for mark in marks:
+            hits = np.isnan(values) if np.isnan(mark) else values == values.dtype.type(mark)
+            flagged += int(np.count_nonzero(hits)) if mark in self._flags else 0
             missing |= hits
         values[missing] = np.nan
-        self._unflagged += int(np.count_nonzero(missing) - flagged)
+        self._unflagged += int(np.count_nonzero(missing)) - flagged
         if self._unflagged:
             name = Path(self.path).name
             self.notes["fill"] = f"repaired: {self._unflagged} unflagged fill values in {name}"
+        return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
 
     def _linear(self, low: float, high: float) -> tuple[float, float]:
         """The scale and offset from stored values to standard units."""

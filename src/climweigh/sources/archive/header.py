@@ -20,7 +20,7 @@ class Unreadable(ClimweighError):
     """A file is empty, cut short or no netCDF at all."""
 
     def __init__(self, path: str, cause: object) -> None:
-        super().__init__(f"{path} is unreadable ({cause}). Download it again.")
+        super().__init__(f"{path} is unreadable ({cause}). Check the path, or download it again.")
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,11 +51,11 @@ class Entry(NamedTuple):
 def list_entries(source: NetCDF) -> list[Entry]:
     """Everything that the source's files hold, in a fixed order."""
     if not isinstance(source, Archive):
-        return _from_header(source, _stat(str(source.root), ""), product=source.root.stem)
+        return _from_header(source, _stat(str(source.root), "")[1], product=source.root.stem)
     if not source.archive.is_dir():
         raise ClimweighError(f"{source.archive} is no folder. For one netCDF file, write `path:`.")
     entries = []
-    for file in _distinct(list(_walk(str(source.archive), "", ()))):
+    for file in _distinct(_walk(str(source.archive), "", ())):
         entries += _from_name(file) or _from_header(source, file)
     if not entries:
         raise ClimweighError(
@@ -65,22 +65,24 @@ def list_entries(source: NetCDF) -> list[Entry]:
     return sorted(entries)
 
 
-def _stat(path: str, version: str) -> Entry:
+def _stat(path: str, version: str) -> tuple[object, Entry]:
+    """What all links to the file share, and its entry so far."""
     try:
         status = Path(path).stat()
     except OSError:  # a link to nothing; reading it will say so
-        return Entry(path, 0, 0, version, "", "", "")
-    return Entry(path, status.st_size, status.st_mtime_ns, version, "", "", "")
+        return path, Entry(path, 0, 0, version, "", "", "")
+    identity = status.st_dev, status.st_ino or path, path.rpartition(os.sep)[2]
+    return identity, Entry(path, status.st_size, status.st_mtime_ns, version, "", "", "")
 
 
-def _walk(folder: str, version: str, above: tuple[tuple[int, int], ...]) -> Iterator[Entry]:
+def _walk(folder: str, version: str, above: tuple[object, ...]) -> Iterator[tuple[object, Entry]]:
     """Every netCDF file, with the version in its path. Links are followed, but not in circles."""
     status = Path(folder).stat()
-    if (identity := (status.st_dev, status.st_ino)) in above:
+    if (identity := (status.st_dev, status.st_ino or folder)) in above:
         return
     with os.scandir(folder) as listing:
-        items = [item for item in listing if not item.name.startswith(".")]
-    for item in items:
+        items = [item for item in listing if not item.name.startswith((".", "lost+found"))]
+    for item in sorted(items, key=lambda item: (item.name == "latest", item.name)):
         if item.is_dir():
             name = Path(item.path).resolve().name if item.name == "latest" else item.name
             inner = name if VERSION.fullmatch(name) else version
@@ -89,13 +91,13 @@ def _walk(folder: str, version: str, above: tuple[tuple[int, int], ...]) -> Iter
             yield _stat(item.path, version)
 
 
-def _distinct(files: list[Entry]) -> list[Entry]:
-    """One path to each file in each version. Links share the name, size and time of change."""
-    kept: dict[tuple[object, ...], Entry] = {}
-    for file in sorted(files, key=lambda file: ("latest" in file.path, file.path)):
-        kept.setdefault((Path(file.path).name, file.size, file.modified, file.version), file)
-    versioned = {key[:3] for key in kept if key[3]}
-    return [file for key, file in kept.items() if key[3] or key[:3] not in versioned]
+def _distinct(files: Iterable[tuple[object, Entry]]) -> list[Entry]:
+    """One path to each file in each version."""
+    kept: dict[tuple[object, str], Entry] = {}
+    for identity, file in files:
+        kept.setdefault((identity, file.version), file)
+    versioned = {identity for identity, version in kept if version}
+    return [file for key, file in kept.items() if file.version or key[0] not in versioned]
 
 
 def _from_name(file: Entry) -> list[Entry]:

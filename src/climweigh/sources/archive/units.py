@@ -13,7 +13,8 @@ FAMILIES: dict[str, dict[str, tuple[float, float]]] = {
     "Pa": dict.fromkeys(("pa", "pascal", "pascals"), (1, 0))
     | dict.fromkeys(("hpa", "mb", "mbar", "millibar", "millibars"), (100, 0)),
     "kg m-2 s-1": dict.fromkeys(("kgm-2s-1", "kg/m2/s", "kg/m2s", "mm/s", "mms-1"), (1, 0))
-    | dict.fromkeys(("mm/day", "mmday-1", "mmd-1", "mm/d", "kgm-2d-1"), (1 / 86400, 0)),
+    | dict.fromkeys(("mm/day", "mmday-1", "mmd-1", "mm/d", "kgm-2d-1"), (1 / 86400, 0))
+    | {"m/day": (1000 / 86400, 0)},
     "W m-2": dict.fromkeys(("wm-2", "w/m2"), (1, 0)),
     "m2": {"m2": (1, 0), "km2": (1e6, 0), "cm2": (1e-4, 0)},
     "%": dict.fromkeys(("%", "percent"), (1, 0))
