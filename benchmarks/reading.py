@@ -1,6 +1,7 @@
 """An annual global mean by `climweigh series` and by CDO: `python benchmarks/reading.py`.
 
 Times are those of the whole command with a warm page cache, the least of `--repeats` runs.
+The target is for wall time on two idle cores, so leave OMP_NUM_THREADS unset.
 """
 
 import argparse
@@ -98,7 +99,7 @@ def compare(path: Path, work: str, repeats: int, target: float | None = None) ->
             row(name, f"{ours[clock]:.2f} s", "CDO is not installed")
             continue
         ratio = peer[clock] / ours[clock]
-        goal = (f"{target:g}x", ratio >= target) if target else ()
+        goal = (f"{target:g}x", ratio >= target) if target and clock == "wall" else ()
         row(name, f"{ours[clock]:.2f} s", f"CDO {peer[clock]:.2f} s", f"{ratio:.2f}x", *goal)
     path.unlink()
     return ours

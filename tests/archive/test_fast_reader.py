@@ -68,6 +68,16 @@ def test_published_layouts_take_the_fast_way(published, series, monkeypatch):
     assert series(published)[0]["2000"] == pytest.approx(288, abs=0.2)
 
 
+def test_threads_keep_the_order(published, series, monkeypatch):
+    monkeypatch.setattr(chunks, "BLOCK", 1)
+    results = []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        results.append(series(published, "--season", "monthly"))
+    assert results[0] == results[1]
+    assert len(set(results[0][0].values())) == 12
+
+
 def test_a_corrupt_chunk_is_refused(published, refusal):
     with chunks.h5py.File(published) as file:
         start = file["tas"].id.get_chunk_info(5).byte_offset + 2000

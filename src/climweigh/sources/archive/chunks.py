@@ -5,7 +5,11 @@ libdeflate, which is much faster than the zlib in HDF5. Any other layout goes th
 """
 
 import math
-from collections.abc import Iterator
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -16,6 +20,7 @@ import numpy as np
 from climweigh.core.types import Array
 from climweigh.sources.archive.header import Unreadable, opened
 
+MOST_THREADS = 3  # with more, checking and averaging cannot keep up
 BLOCK = 1 << 17  # values at a time: few enough to stay in the processor's cache
 CHUNK_CACHE = 128 << 20  # bytes, at most
 DEFLATE, SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
@@ -29,7 +34,7 @@ def read_steps(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Arr
     if picks[0] is None and h5py.is_hdf5(path):
         try:
             with h5py.File(path, "r", locking=False) as file:
-                if _by_time_step(data := file.get(name)):
+                if _by_time_step(data := file.get(name), picks):
                     yield from _inflated(data, picks, steps)
                     return
         except (OSError, RuntimeError, ValueError, deflate.DeflateError) as error:
@@ -62,43 +67,66 @@ def _filters(data: Any) -> list[int]:
     return [properties.get_filter(i)[0] for i in range(properties.get_nfilters())]
 
 
-def _by_time_step(data: Any) -> bool:
+def _by_time_step(data: Any, picks: Picks) -> bool:
     return (
         isinstance(data, h5py.Dataset)
         and data.chunks is not None
         and data.chunks[0] == 1
         and math.prod(data.chunks) >= 256
+        and any(isinstance(pick, slice) for pick in picks)
         and data.dtype.kind in "fiu"
         and _filters(data) in ([DEFLATE], [SHUFFLE, DEFLATE])
     )
 
 
 def _inflated(data: Any, picks: Picks, steps: Array) -> Iterator[Array]:
-    dtype, chunk, filters, length = data.dtype, data.chunks[1:], _filters(data), len(data)
-    size = math.prod(chunk) * dtype.itemsize
+    dtype, chunk, length = data.dtype, data.chunks[1:], len(data)
+    size, shuffled = math.prod(chunk) * dtype.itemsize, SHUFFLE in _filters(data)
     shape = tuple(n for n, pick in zip(data.shape, picks, strict=True) if isinstance(pick, slice))
     tiles = list(_tiles(data.shape[1:], chunk, picks[1:]))
     whole = len(tiles) == 1 and math.prod(chunk) == math.prod(shape)
-    spare, read = np.empty(chunk, dtype), data.id.read_direct_chunk
-    count = max(1, BLOCK // math.prod(shape))
-    for start in range(0, len(steps), count):
-        wanted = steps[start : start + count].tolist()
-        block = np.empty((len(wanted), *shape), dtype)
-        for (row, step), (corner, source, target) in product(enumerate(wanted), tiles):
-            try:
-                skipped, raw = read((step, *corner))
-            except RuntimeError:  # the chunk was never written
-                skipped = True
-            if step >= length:
-                block[row] = data.fillvalue
-            elif skipped:
-                block[row] = data[(step, *picks[1:])]
-            else:
-                into = block[row : row + 1] if whole else spare
-                _unpack(deflate.zlib_decompress(raw, size), into, SHUFFLE in filters)
+    read, count = data.id.read_direct_chunk, max(1, BLOCK // math.prod(shape))
+
+    def fetch(step: int) -> list[bytes] | Array:
+        """A step's deflated chunks; or its values, if a chunk is unwritten or stored as it is."""
+        if step >= length:
+            return np.full(shape, data.fillvalue, dtype)
+        with suppress(RuntimeError):
+            skipped, stored = zip(*(read((step, *tile[0])) for tile in tiles), strict=True)
+            if not any(skipped):
+                return list(stored)
+        return np.asarray(data[(step, *picks[1:])])
+
+    def inflate(fetched: list[list[bytes] | Array]) -> Array:
+        block, spare = np.empty((len(fetched), *shape), dtype), np.empty(chunk, dtype)
+        for values, stored in zip(block, fetched, strict=True):
+            if not isinstance(stored, list):
+                values[...] = stored
+                continue
+            for raw, (_, source, target) in zip(stored, tiles, strict=True):
+                _unpack(deflate.zlib_decompress(raw, size), values if whole else spare, shuffled)
                 if not whole:
-                    block[(row, *target)] = spare[source]
-        yield block
+                    values[target] = spare[source]
+        return block
+
+    batches = (steps[start : start + count].tolist() for start in range(0, len(steps), count))
+    yield from _map_ahead(inflate, ([*map(fetch, batch)] for batch in batches))
+
+
+def _map_ahead(function: Callable[[Any], Array], items: Iterable[Any]) -> Iterator[Array]:
+    """Like `map`, on as many threads as OMP_NUM_THREADS allows, and only a few items ahead."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    threads = min(int(allowed) if allowed.isdigit() else os.cpu_count() or 1, MOST_THREADS)
+    if threads < 2:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Array]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def _tiles(
@@ -122,5 +150,7 @@ def _unpack(inflated: bytes | bytearray, into: Array, shuffled: bool) -> None:
     if not shuffled:
         target[:] = stored
         return
-    for byte, plane in enumerate(stored.reshape(into.itemsize, -1)):
-        target[byte :: into.itemsize] = plane
+    planes = stored.reshape(into.itemsize, -1)
+    target.view(f"<u{into.itemsize}")[:] = planes[0]  # widening is quicker than striding
+    for byte in range(1, into.itemsize):
+        target[byte :: into.itemsize] = planes[byte]

@@ -94,7 +94,7 @@ def read_axis(dataset: Any, time: Any, path: str) -> Axis:
     """The months of a file, under its own calendar. Sound bounds count for more than stamps."""
     units = str(getattr(time, "units", "")).strip()
     calendar = str(getattr(time, "calendar", "standard")).lower()
-    stamps = np.asarray(time[:], float)
+    stamps = _read(time)
     if not len(stamps):
         raise ClimweighError(f"{path} has no time steps. Download it again.")
     if len(stamps) == 12 and np.ptp(stamps) == 11 and "since" not in units:
@@ -102,7 +102,7 @@ def read_axis(dataset: Any, time: Any, path: str) -> Axis:
     if is_daily(time):
         raise ClimweighError(f"{path} has steps shorter than a month. Make monthly means first.")
     bounds = dataset.variables.get(getattr(time, "bounds", f"{time.name}_bnds"))
-    edges = np.asarray(bounds[:], float) if bounds is not None else np.empty(0)
+    edges = _read(bounds) if bounds is not None and bounds.ndim else np.empty(0)
     try:
         if hasattr(time, "climatology"):
             return Axis(12 + decode(stamps, units, calendar)[0] % 12, "noleap", dated=False)
@@ -112,6 +112,12 @@ def read_axis(dataset: Any, time: Any, path: str) -> Axis:
             f"{path}: cannot read the time '{units}' in the calendar '{calendar}' ({error}). "
             "Correct the time axis."
         ) from None
+
+
+def _read(variable: Any) -> Array:
+    """In pieces, because HDF5 takes kilobytes of memory for each chunk of one request."""
+    pieces = [variable[start : start + 256] for start in range(0, len(variable) or 1, 256)]
+    return np.concatenate(pieces, dtype=float)
 
 
 def _axis(stamps: Array, bounds: Array | None, units: str, calendar: str) -> Axis:
