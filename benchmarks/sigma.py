@@ -44,7 +44,8 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 def peer_seconds(training: Training) -> float:
     """`evaluate_target` at 100 sigmas, as ESMValTool's calibration calls it, given distances."""
     # Its helpers for files and plots need Iris, and play no part in this function.
-    sys.modules["esmvaltool.diag_scripts.shared"] = MagicMock()
+    for helpers in ("shared", "weighting.climwip.io_functions"):
+        sys.modules[f"esmvaltool.diag_scripts.{helpers}"] = MagicMock()
     from esmvaltool.diag_scripts.weighting.climwip.calibrate_sigmas import evaluate_target
 
     distances, names = Knutti(sigma_d=1).fit(training).separation, training.labels["model"]
