@@ -24,31 +24,36 @@ def records(result: Result) -> Iterator[Drawing]:
         (key for key in result.arrays if key.startswith("record-")), key=lambda k: int(k[7:])
     )
     for number, record in enumerate(result.arrays[key] for key in keys):
-        weighted = "weight" in record
-        figure, axes = panels(
-            1 + weighted, height=5.4 if weighted else 3.4, sharex=True, sharey=True
+        yield _drawing(f"series-{number + 1}" if number else "series", record, result)
+
+
+def _drawing(name: str, record: xr.Dataset, result: Result) -> Drawing:
+    """With weights, a panel for the runs and one for each method; without, all in one."""
+    weighting = record.weight.attrs["method"] if "weight" in record else None
+    others = [str(one) for one in record.method.values if one not in ("equal", weighting)]
+    methods = [weighting, *others] if weighting else others
+    count = 1 + len(methods) if weighting else 1
+    figure, axes = panels(count, height=1.2 + 2.2 * count, sharex=True, sharey=True)
+    _runs(axes[0], record)
+    for panel, method in zip(axes[-len(methods) :], methods or ["equal"], strict=True):
+        _ranges(panel, record, method)
+    alone = _alone(axes[1], record, result) if weighting else []
+    for index, panel in enumerate(axes):
+        _observed(panel, record, BLUE if weighting else BLACK, labelled=index == 0)
+        panel.set(ylabel=label_of(record.attrs, 28), title=letter(index) if weighting else "")
+        panel.legend(**BESIDE)
+    last = max(panel.dataLim.x1 for panel in axes) + 3 * bool(alone)
+    axes[-1].set(xlabel="Year", xlim=(record.year.values[0], last))
+    caption = "Runs and observations, year by year, with"
+    if weighting:
+        caption = f"(a) Runs, coloured by their model's {weighting} weight. Below,"
+    caption += " means and 5–95% ranges over the years that all runs cover."
+    if alone:
+        caption += (
+            " The markers in (b) are the mean and range of a target period under the weights from "
+            "each diagnostic alone, and from all together."
         )
-        _runs(axes[0], record)
-        _ranges(axes[-1], record)
-        alone = _alone(axes[-1], record, result)
-        for index, panel in enumerate(axes):
-            _observed(panel, record, BLUE if weighted else BLACK, labelled=index == 0)
-            panel.set(ylabel=label_of(record.attrs, 28), title=letter(index) if weighted else "")
-            panel.legend(**BESIDE)
-        years = record.year.values
-        axes[-1].set(
-            xlabel="Year", xlim=(years[0], max(years[-1], axes[-1].dataLim.x1 + 3 * bool(alone)))
-        )
-        caption = "Runs and observations, year by year. "
-        if weighted:
-            caption = f"(a) Runs, coloured by their model's {record.weight.method} weight. (b) "
-        caption += "Means and 5–95% ranges, over the years that all runs cover."
-        if alone:
-            caption += (
-                " The markers are the mean and range of a target period under the weights from "
-                "each diagnostic alone, and from all together."
-            )
-        yield Drawing(f"series-{number + 1}" if number else "series", figure, caption)
+    return Drawing(name, figure, caption)
 
 
 def _runs(axes: Axes, record: xr.Dataset) -> None:
@@ -68,18 +73,15 @@ def _runs(axes: Axes, record: xr.Dataset) -> None:
         axes.plot([], [], color=tint, lw=1.2, label=label)
 
 
-def _ranges(axes: Axes, record: xr.Dataset) -> None:
-    """A band for the unweighted and for the headline; for a third method, only its edges."""
+def _ranges(axes: Axes, record: xr.Dataset, constrained: str) -> None:
+    """The unweighted band, and a method's over it."""
     covered = record.quantiles.notnull().any(["method", "level"]).values
     lone_gap = ~covered & np.roll(covered, 1) & np.roll(covered, -1)
     record = record.isel(year=~lone_gap)  # one run's missing year does not cut the bands
-    for index, method in enumerate(map(str, record.method.values)):
+    for method in dict.fromkeys(["equal", constrained]):
         low, median, high = record.quantiles.loc[method, [0.05, 0.5, 0.95]].values
         mean, tint = record.expected.loc[method].values, colour(method)
-        if index < 2:
-            axes.fill_between(record.year, low, high, color=tint, alpha=0.27, lw=0, zorder=2)
-        else:
-            axes.plot(record.year, np.transpose([low, high]), color=tint, lw=0.5, zorder=2.5)
+        axes.fill_between(record.year, low, high, color=tint, alpha=0.27, lw=0, zorder=2)
         label = "unweighted" if method == "equal" else method
         centre = np.where(np.isnan(mean), median, mean)
         axes.plot(record.year, centre, color=tint, lw=1.4, label=label, zorder=3)

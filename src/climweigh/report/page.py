@@ -1,18 +1,16 @@
 """The report: one self-contained HTML page."""
 
-import base64
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
-import jinja2
 import yaml
 
+from climweigh.core.estimates import PERCENTILES
 from climweigh.core.result import Result
 from climweigh.core.types import Row
 from climweigh.report.checklist import Point, checklist
-from climweigh.report.tables import number
-from climweigh.report.trust import SHARED_ERRORS, trust, verdict
+from climweigh.report.templates import fill
+from climweigh.report.trust import SHARED_ERRORS, trust
 
 
 @dataclass(frozen=True)
@@ -65,26 +63,14 @@ class Section:
 
 def render(study: Row, results: Result) -> str:
     """The page for a study's settings and all its rows."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "number": number,
-        "verdict": verdict,
-        "base64": lambda data: base64.b64encode(data).decode(),
-    }
     sections = [
         _section(f"analysis-{index}", name, settings, results)
         for index, (name, settings) in enumerate(study["analyses"].items(), 1)
     ]
-    return environment.get_template("report.html.jinja").render(
+    return fill(
+        "report.html.jinja",
         study=study,
         sections=sections,
-        style=Path(__file__).with_name("report.css").read_text(encoding="utf-8"),
         caveats=" ".join(
             row["inputs"] for table in ("estimates", "published") for row in results.rows(table)
         ),
@@ -114,8 +100,14 @@ def _section(anchor: str, name: str, settings: Row, results: Result) -> Section:
         if row["method"] in weighting and (row["variant"], row["quantity"]) in targets
     ]
     points = checklist(settings, main, weighted) if len(weighted) > 1 else []
-    if not any(row["variant"] for row in variants) or variants == weighted:
-        variants = []  # there are none, or the checklist has them all
+    if points:  # it lists every variant, so those that leave the headline alone need no second row
+        outcomes = [
+            (*map(row.get, PERCENTILES), (row["skill"] or {}).get("crps")) for row in variants
+        ]
+        changed = [row for row, one in zip(variants, outcomes, strict=True) if one != outcomes[0]]
+        variants = [] if variants == weighted else [variants[0], *changed]
+    if not any(row["variant"] for row in variants):
+        variants = []
     return Section(
         anchor, settings["title"] or name, settings["description"], main, variants, points
     )
