@@ -9,7 +9,7 @@ analyses:
     title: Process, historical and palaeoclimate evidence
     description: >-
       The inputs are those of the assessment's code. One published result is not reproduced: under
-      the uniform prior on S the paper's 95% point is 5.7 K, and ours is about 5.55 K. That calculation
+      the uniform prior on S the paper's 95% point is 5.7 K, and ours is lower. That calculation
       defines S by one draw of F2x and weighs the evidence by another; here there is one F2x
       throughout. The authors' archived run with one draw agrees with ours, and the gap carries over
       to the top of the envelope.

@@ -1,6 +1,7 @@
 """The grid of sensitivity, and the rows that a posterior on it gives."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -20,6 +21,16 @@ LABELS: Mapping[str, str] = {
     "ECS": "Equilibrium climate sensitivity",
     "TCR": "Transient climate response",
 }
+
+
+class Bounded(Protocol):
+    """What the check of limits needs of a prior."""
+
+    @property
+    def support(self) -> tuple[float, float]: ...
+
+    @property
+    def proper(self) -> bool: ...
 
 
 def sensitivity_axis(support: tuple[float, float], step: float = 0.01) -> Array:
@@ -54,54 +65,40 @@ def posterior_of(
 def add_posterior(
     result: Result,
     marginal: Distribution,
-    support: tuple[float, float],
+    prior: Bounded,
     *,
-    proper: bool,
     method: str,
-    quantity: str = "S",
     headline: bool = False,
     thresholds: Iterable[float] = (),
 ) -> Distribution:
     """Record a sensitivity with its limits. Returns it, less any moments that do not exist."""
     if np.ptp(np.searchsorted(marginal.values, marginal.quantile([0.05, 0.95]))) < 4:
         raise ClimweighError(
-            f"{method}: the posterior of {quantity}, near {float(marginal.quantile(0.5)):.3g} K, "
+            f"{method}: the posterior of S, near {float(marginal.quantile(0.5)):.3g} K, "
             "is narrower than the grid resolves. Check the errors, or cut the prior around it."
         )
     found = Result()
     marginal = check_limits(
         found,
         marginal,
-        quantity=quantity,
+        quantity="S",
         method=method,
-        support=support,
-        proper=proper,
+        support=prior.support,
+        proper=prior.proper,
         natural=(0, None),
     )
     if not headline:  # a cut that moves nothing is in evidence.csv, and needs no words as well
         found.tables["notes"] = found.rows("notes", level="warning")
     result.merge(found)
-    add_sensitivity(result, marginal, method, quantity, headline=headline, thresholds=thresholds)
+    add_sensitivity(result, marginal, method, "S", headline=headline, thresholds=thresholds)
     return marginal
 
 
 def add_sensitivity(
-    result: Result,
-    distribution: Distribution,
-    method: str,
-    quantity: str,
-    *,
-    headline: bool = False,
-    thresholds: Iterable[float] = (),
+    result: Result, distribution: Distribution, method: str, quantity: str, **options: Any
 ) -> None:
-    """Record one of the quantities of `LABELS`."""
+    """Record one of the quantities of `LABELS`, with the `options` of `add_estimate`."""
+    label = LABELS[quantity]
     add_estimate(
-        result,
-        distribution,
-        method=method,
-        quantity=quantity,
-        units="K",
-        headline=headline,
-        thresholds=thresholds,
-        label=LABELS[quantity],
+        result, distribution, method=method, quantity=quantity, units="K", label=label, **options
     )

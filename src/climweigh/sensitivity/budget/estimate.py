@@ -74,8 +74,7 @@ def _add_posteriors(
             add_posterior(
                 result,
                 posterior_of(prior, axis, log, settings.data),
-                prior.support,
-                proper=prior.proper,
+                prior,
                 method=method,
                 headline=index == 0,
                 thresholds=settings.thresholds,

@@ -29,6 +29,11 @@ class Combination:
     nuisance: Array  #: the log prior of F2x and zeta
     ceiling: float
 
+    @property
+    def proper(self) -> bool:
+        """Whether the prior is."""
+        return self.posterior.proper
+
     def effective(self) -> Distribution:
         """S."""
         return self._under_ceiling(self.posterior.marginal("S"))

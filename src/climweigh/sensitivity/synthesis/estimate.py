@@ -39,8 +39,7 @@ def _add(result: Result, case: Combination, method: str, thresholds: list[float]
     return add_posterior(
         result,
         case.effective(),
-        case.support,
-        proper=case.posterior.proper,
+        case,
         method=method,
         headline=method == COMBINED,
         thresholds=thresholds,

@@ -125,8 +125,7 @@ def estimate(settings: PsiAnalysis, data: Data) -> Result:
             add_posterior(
                 result,
                 posterior_of(prior, axis, log, settings.data),
-                prior.support,
-                proper=prior.proper,
+                prior,
                 method=method,
                 headline=not result.rows("estimates"),
                 thresholds=settings.thresholds,

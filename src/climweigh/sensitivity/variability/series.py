@@ -101,8 +101,7 @@ def _observed(result: Result, settings: SeriesAnalysis, series: Array, forcing: 
     add_posterior(
         result,
         marginal,
-        prior.support,
-        proper=prior.proper,
+        prior,
         method=METHOD,
         headline=True,
         thresholds=settings.thresholds,
