@@ -61,9 +61,11 @@ def estimate(settings: Confirmation, data: Data) -> Result:
                 add_catch_all(result, evidence[label], weights, ceiling, settings.catch_all, label)
             if leading and settings.split:
                 _split(result, settings.split, errors, weighed, settings.relevance)
-    add_factors(result, evidence, weights)
-    result.cite("Steele and Werndl 2013, Climate models, calibration and confirmation")
-    return result
+    answer = Result()  # the Bayes factors come first in the report
+    add_factors(answer, evidence, weights)
+    answer.merge(result)
+    answer.cite("Steele and Werndl 2013, Climate models, calibration and confirmation")
+    return answer
 
 
 def _weigh(
