@@ -29,7 +29,7 @@ def estimate(settings: Constraint, data: Data) -> Result:
     for name, fit in fits.items():
         _add_estimates(result, settings, case, settings.chosen()[name], fit, name == headline)
         if isinstance(fit, WeightedFit):
-            _add_weights(result, case, name, fit)
+            result.merge(_weights(case, name, fit), method=name)
     if data.main:
         save_projections(result, settings, data, case, fits, headline)
         if settings.chosen()[headline].needs_observation:
@@ -86,20 +86,21 @@ def _add_estimates(
         )
 
 
-def _add_weights(result: Result, case: Case, method: str, fit: WeightedFit) -> None:
-    weights = fit.weights(case.observation or {})
+def _weights(case: Case, method: str, fit: WeightedFit) -> Result:
+    result, weights = Result(), fit.weights(case.observation or {})
     by_model = np.bincount(case.training.model_index, weights)
     runs = next(iter(case.runs.values()))
     labels = zip(runs.model.values, runs.member.values, runs.family.values, strict=True)
     totals = by_model[case.training.model_index]
     for (model, member, family), weight, total in zip(labels, weights, totals, strict=True):
         run = {"model": model, "member": member, "family": family}
-        result.add("weights", {"method": method, **run, "weight": weight, "model_weight": total})
+        result.add("weights", {**run, "weight": weight, "model_weight": total})
     size = 1 / (by_model**2).sum()
-    add_evidence(result, size, method=method, quantity="effective ensemble size", kind="parameter")
+    add_evidence(result, size, quantity="effective ensemble size", kind="parameter")
     if size < FEW_MODELS - 1e-9:
         result.note(
             f"The {method} weights have an effective ensemble size {size:.1f}: the result rests "
             "on very few models.",
             level="warning",
         )
+    return result
