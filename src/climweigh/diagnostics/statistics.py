@@ -12,6 +12,8 @@ Estimator = Literal["acf", "pearson"]
 
 def mean(series: Array) -> Array:
     """The mean of the years that are there, summed in double precision; NaN if there are none."""
+    if series.shape[-1] and np.isfinite(total := series.sum(axis=-1, dtype=float)).all():
+        return np.asarray(total / series.shape[-1])
     return _ratio(np.nansum(series, axis=-1, dtype=float), np.isfinite(series).sum(axis=-1))
 
 
@@ -26,7 +28,8 @@ class Line:
 
 def fit_line(x: Array, y: Array) -> Line:
     """The least-squares line of y on x, through the points where both are there."""
-    x, y = np.where(np.isfinite(y), x, np.nan), np.where(np.isfinite(x), y, np.nan)
+    if not (np.isfinite(x).all() and np.isfinite(y).all()):
+        x, y = np.where(np.isfinite(y), x, np.nan), np.where(np.isfinite(x), y, np.nan)
     x_mean, y_mean = mean(x), mean(y)
     x, y = x - x_mean[..., None], y - y_mean[..., None]
     slope = _ratio(mean(x * y), mean(x * x))

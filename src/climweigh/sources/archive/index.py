@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from climweigh.core.errors import ClimweighError
 from climweigh.sources.archive.variables import EXPERIMENTS, cmip_name
@@ -100,6 +100,10 @@ def _distinct(files: Iterable[tuple[object, Entry]]) -> list[Entry]:
     return [file for key, file in kept.items() if file.version or key[0] not in versioned]
 
 
+def _with(file: Entry, facets: dict[str, Any]) -> Entry:
+    return file._replace(**facets)
+
+
 def _from_name(file: Entry) -> list[Entry]:
     name = Path(file.path).name
     for generation, pattern in NAMES.items():
@@ -108,7 +112,7 @@ def _from_name(file: Entry) -> list[Entry]:
             stored, time = facets["variable"], facets.pop("time", "tavg")
             facets["variable"] = cmip_name(stored) + BRANDS.get(time, f"_{time}")
             facets["experiment"] = EXPERIMENTS.get(facets["experiment"], facets["experiment"])
-            return [Entry(**file._asdict() | facets | {"stored": stored, "generation": generation})]
+            return [_with(file, facets | {"stored": stored, "generation": generation})]
     return []
 
 
@@ -129,7 +133,7 @@ def _from_header(source: NetCDF, file: Entry, product: str = "") -> list[Entry]:
     else:
         era = attrs.get("mip_era") or ("CMIP5" if "model_id" in attrs else "CMIP6")
         stated |= {"generation": str(era), "grid": str(attrs.get("grid_label", ""))}
-        file = Entry(**file._asdict() | stated)
+        file = _with(file, stated)
     renamed = {stored: name for name, stored in source.variables.items()}
     suffix = BRANDS.get(str(attrs.get("temporal_label", "tavg")), "_other")
     return [
