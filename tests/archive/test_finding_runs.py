@@ -72,6 +72,15 @@ def test_files_of_one_name_size_and_date_are_told_apart(write, diagnosed, monkey
     assert "broken.nc is unreadable" in runs.fault.values[2]
 
 
+def test_observations_among_the_models_are_no_model(cmip, write, diagnosed):
+    cmip()
+    write("archive/obs.nc", months=120, attrs={"source_id": "ERA5"})
+    faults = by_run(diagnosed(**DECADE), "fault")
+    assert faults["A r1i1p1f1"] == ""
+    assert "name no model and experiment" in faults["ERA5"]
+    assert by_run(diagnosed({"models": ["ERA5"]}, **DECADE))["ERA5"] == pytest.approx(288)
+
+
 def test_generations_mix_in_one_ensemble(cmip, write, diagnosed):
     cmip("Five", (2000, 2005), 281.0, member="r1i1p1")
     cmip("Five", (2006, 2030), 285.0, member="r1i1p1", experiment="rcp85")

@@ -136,6 +136,10 @@ class NetCDF(Source):
     )
 
     @property
+    def reader(self) -> str:
+        raise TypeError("netCDF is reduced while it is read: use `diagnostics.series.read_series`.")
+
+    @property
     def root(self) -> Path:
         """The file or folder."""
         return self.archive if isinstance(self, Archive) else self.path  # type: ignore[attr-defined]

@@ -42,6 +42,12 @@ def choose(
     require_named(source, models)
     experiments, stored = source.experiments(experiment), terms(variable)
     unwanted = not_chosen([(name, "") for name in models], source.of_all_members())
+    if source.models is None and any(entries[0].generation for entries in models.values()):
+        strays = (
+            name for name, entries in models.items() if not any(e.generation for e in entries)
+        )
+        reason = "its files name no model and experiment (list it in `models` to use it)"
+        unwanted = {(name, ""): reason for name in strays} | unwanted
     needed = {*experiments, *(["piControl"] if from_control else [])}
     choice, seen = Choice({}, []), set()
     for name, entries in models.items():
