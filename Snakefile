@@ -12,6 +12,17 @@ PYTHON = Path(sys.executable)  # Snakemake ignores a Path, so moving the environ
 STEP = "{params.python:q} -P -m climweigh.steps {input.job:q} {output.result:q} 2> {log:q}"
 
 
+def per_attempt(amount):
+    """A resource that grows when a job is tried again. docs/cluster.md has the measurements."""
+    return lambda wildcards, attempt: amount * attempt
+
+
+localrules:
+    fetch,
+    tabulate,
+    report,
+
+
 wildcard_constraints:
     job=r"[^/]+",
 

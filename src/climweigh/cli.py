@@ -51,6 +51,14 @@ def parser() -> argparse.ArgumentParser:
     add("--leave-out", choices=["family", "institution", "model", "run"], default="family")
     add("--csv", action="store_true", help="print only CSV; notes go to standard error")
     _series_options(command("series", "one run's netCDF files as a series"))
+    add = command("export", "write a calibration's simulator as a table of runs").add_argument
+    add("study", metavar="STUDY", help=STUDY)
+    add("folder", metavar="FOLDER")
+    add("--runs", type=int, default=1000, metavar="N", help="about this many (1000)")
+    add("--scattered", action="store_true", help="not on a grid")
+
+    index = command("index", "write one page with the figures and checks of all finished studies")
+    index.add_argument("folder", nargs="?", default="results", metavar="FOLDER", help="(results)")
     return top
 
 

@@ -102,7 +102,7 @@ def test_each_step_of_each_file_is_read_once(study, plan, monkeypatch):
 
 
 def test_jobs_give_what_the_library_gives(study, plan, monkeypatch):
-    monkeypatch.setattr(importlib.import_module("climweigh.steps.reduce_model"), "PENDING", 1)
+    monkeypatch.setattr(importlib.import_module("climweigh.steps.reduce"), "PENDING", 1)
     made = plan(study)
     expected = {}
     read_data(made.study.variants["main"][0], expected)

@@ -61,6 +61,6 @@ def planned():
     def jobs(project):
         done = project.climweigh("run", "study.yaml", "-n")
         found = set(re.findall(r"output: results/study/work/([^\s,]+)", done.stdout + done.stderr))
-        return {re.sub(r"-\w{12}$", "", job) for job in found} - {"tabulate/all", "report/all"}
+        return found - {"plot/all-analyses", "tabulate/all", "report/all"}
 
     return jobs

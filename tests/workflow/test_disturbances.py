@@ -136,7 +136,7 @@ def test_two_studies_share_a_cache_in_which_a_file_is_corrupt(project, mirror, m
     for name in ("study", "other"):
         project.write(content, f"{name}.yaml")
     project.climweigh("run", "study.yaml", "fetch")
-    assert not (project.folder / "results/study/work/reduce").exists()
+    assert not (project.folder / "results/study/work/diagnose").exists()
     cached = next((project.folder / "cache").rglob("cmip5.RData"))
     whole = cached.read_bytes()
     cached.write_bytes(whole[:1000])

@@ -27,6 +27,18 @@ def test_a_method_setting_reruns_its_analysis_even_without_snakemakes_records(co
     assert planned(copy) == of("first", "estimate", "cross_validate", "plot")
 
 
+def test_a_change_is_seen_when_the_downloads_change_too(copy, study, planned):
+    changed = study()
+    changed["analyses"]["first"]["observed"]["x"]["value"] = 0.7
+    changed["observations"] = {"record": {"collection": "hadcrut5"}}
+    changed["analyses"]["second"]["observations"] = ["record"]
+    copy.write(changed)
+    assert planned(copy) == of("first", "estimate", "cross_validate", "plot") | {
+        "fetch/all",
+        *of("second", "diagnose", "estimate", "cross_validate", "plot"),
+    }
+
+
 def test_a_figure_setting_only_draws_again(copy, study, planned):
     copy.write(study() | {"figures": {"dpi": 60}})
     assert planned(copy) == {"plot/first", "plot/second"}
@@ -43,7 +55,7 @@ def test_an_input_replaced_by_an_older_file_of_the_same_size_is_read_again(copy,
     table = copy.folder / "runs.csv"
     table.write_text(table.read_text().replace("M0,0", "M0,9"))
     os.utime(table, (0, 0))
-    assert {"reduce/runs", "estimate/first", "estimate/second"} <= planned(copy)
+    assert {"diagnose/first", "estimate/first", "estimate/second"} <= planned(copy)
 
 
 @pytest.mark.parametrize(

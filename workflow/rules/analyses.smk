@@ -7,8 +7,14 @@ rule diagnose:
         result=directory(f"{WORK}/diagnose/{{job}}"),
     log:
         f"{RESULTS}/logs/diagnose/{{job}}.log",
+    group:
+        "analysis"
     conda:
         "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(2000),
+        runtime=per_attempt(15),
     params:
         python=PYTHON,
     shell:
@@ -24,8 +30,14 @@ rule estimate:
         result=directory(f"{WORK}/estimate/{{job}}"),
     log:
         f"{RESULTS}/logs/estimate/{{job}}.log",
+    group:
+        "analysis"
     conda:
         "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(2000),
+        runtime=per_attempt(15),
     params:
         python=PYTHON,
     shell:
@@ -41,8 +53,14 @@ rule cross_validate:
         result=directory(f"{WORK}/cross_validate/{{job}}"),
     log:
         f"{RESULTS}/logs/cross_validate/{{job}}.log",
+    group:
+        "analysis"
     conda:
         "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(2000),
+        runtime=per_attempt(15),
     params:
         python=PYTHON,
     shell:

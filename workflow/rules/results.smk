@@ -7,8 +7,14 @@ rule plot:
         result=directory(f"{WORK}/plot/{{job}}"),
     log:
         f"{RESULTS}/logs/plot/{{job}}.log",
+    group:
+        "analysis"
     conda:
         "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(1000),
+        runtime=per_attempt(10),
     params:
         python=PYTHON,
     shell:
@@ -28,6 +34,10 @@ rule tabulate:
         f"{RESULTS}/logs/tabulate/all.log",
     conda:
         "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(500),
+        runtime=per_attempt(5),
     params:
         python=PYTHON,
     shell:
@@ -47,6 +57,10 @@ rule report:
         f"{RESULTS}/logs/report/all.log",
     conda:
         "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(500),
+        runtime=per_attempt(5),
     params:
         python=PYTHON,
     shell:

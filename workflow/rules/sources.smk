@@ -1,11 +1,16 @@
 rule fetch:
-    """Download the published files that the study needs."""
+    """Download the published files that the study needs.
+
+    No job takes this as an input, or one more file would rerun them all. A job that finds a file
+    missing waits for the download, and checks the file itself.
+    """
     input:
         job=f"{WORK}/jobs/fetch/all.json",
     output:
         result=directory(f"{WORK}/fetch/all"),
     log:
         f"{RESULTS}/logs/fetch/all.log",
+    priority: 1
     conda:
         "../envs/climweigh.yaml"
     params:
@@ -15,17 +20,20 @@ rule fetch:
 
 
 rule reduce:
-    """Read a data set, and reduce its runs to series."""
+    """Read one model's netCDF files, and reduce its runs to series."""
     input:
         job=f"{WORK}/jobs/reduce/{{job}}.json",
         needs=upstream(plan, "reduce"),
-        downloads=ancient(f"{WORK}/fetch/all"),  # pinned by checksum, so only the order matters
     output:
         result=directory(f"{WORK}/reduce/{{job}}"),
     log:
         f"{RESULTS}/logs/reduce/{{job}}.log",
     conda:
         "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(1000),
+        runtime=per_attempt(60),
     params:
         python=PYTHON,
     shell:

@@ -23,7 +23,7 @@ def products_of(
         held = [name for name in wanted if (product, name) in data.found]
         if not held:
             raise ClimweighError(
-                f"'{product}' holds none of the predictors. {data.why_not((product, wanted[0]))}"
+                f"'{product}' holds none of the predictors. {data.missing[product, wanted[0]]}"
             )
         for name in held:
             observed, model = data[product, name], runs[name]

@@ -76,12 +76,8 @@ class Data:
 
     def __getitem__(self, use: Use) -> "xr.Dataset":
         if use not in self.found:
-            raise NotProvided(self.why_not(use))
+            raise NotProvided(self.missing[use])
         return self.found[use]
-
-    def why_not(self, use: Use) -> str:
-        """Why a diagnostic was not found."""
-        return self.missing.get(use, f"'{use[1]}' has a `source`, so it is not observed.")
 
     def caveats(self) -> str:
         """What the sources say of their inputs: synthetic, model-recalled and so on."""

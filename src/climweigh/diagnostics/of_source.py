@@ -18,7 +18,7 @@ from climweigh.sources.settings import NetCDF, Source
 def diagnose_source(
     source: Source, diagnostic: Diagnostic, masks: Sequence[NetCDF] = ()
 ) -> xr.Dataset:
-    """Read a source and compute a diagnostic, as the workflow does in two steps.
+    """Read a source and compute a diagnostic, without the workflow.
 
     A netCDF source counts only the cells and years that all of `masks` observe.
     """

@@ -16,6 +16,7 @@ import tenacity
 from tqdm import tqdm
 
 from climweigh.core.errors import ClimweighError
+from climweigh.core.locks import one_at_a_time
 from climweigh.core.settings import digest
 
 HOST = "https://raw.githubusercontent.com"
@@ -45,18 +46,22 @@ def fetch(remotes: Sequence[Remote]) -> list[Path]:
     cache = Path(os.environ.get("CLIMWEIGH_CACHE") or pooch.os_cache("climweigh")).expanduser()
     # A file without a checksum is trusted only as what this host served.
     paths = {r: cache / ("" if r.sha256 else f"from-{digest(host)}") / r.address for r in remotes}
-    missing = [remote for remote, path in paths.items() if not _is_whole(path, remote)]
-    if missing:
-        pooch.get_logger().setLevel("WARNING")
-        with ThreadPoolExecutor(CONNECTIONS) as pool:
-            jobs = [pool.submit(_retrieve, host, remote, paths[remote]) for remote in missing]
-            try:
-                bar = {"total": len(jobs), "unit": "file", "delay": 1, "file": sys.stdout}
-                for job in tqdm(as_completed(jobs), "Downloading", **bar):
-                    job.result()
-            finally:
-                pool.shutdown(cancel_futures=True)
+    if not all(_is_whole(path, remote) for remote, path in paths.items()):
+        with one_at_a_time(cache / "lock"):  # another job may be fetching the same files
+            _retrieve_all(host, {r: path for r, path in paths.items() if not _is_whole(path, r)})
     return [paths[remote] for remote in remotes]
+
+
+def _retrieve_all(host: str, paths: dict[Remote, Path]) -> None:
+    pooch.get_logger().setLevel("WARNING")
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        jobs = [pool.submit(_retrieve, host, remote, path) for remote, path in paths.items()]
+        try:
+            bar = {"total": len(jobs), "unit": "file", "delay": 1, "file": sys.stdout}
+            for job in tqdm(as_completed(jobs), "Downloading", **bar):
+                job.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _is_whole(path: Path, remote: Remote) -> bool:

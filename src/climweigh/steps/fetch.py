@@ -16,10 +16,10 @@ def run(output: Path, series: list[dict[str, Any]]) -> Result:
     """Fill the cache, and record each file's checksum and each collection's citation."""
     result, remotes = Result(), []
     for wanted in series:
-        source, selection = unpack(wanted["source"]), unpack(wanted["selection"])
+        source = unpack(wanted["source"])
         with suppress(NotProvided):  # the analysis that needs it will say so
             reader = importlib.import_module(source.reader)
-            remotes += reader.downloads(source, selection.variable, selection.experiment)
+            remotes += reader.downloads(source, wanted["variable"], wanted["experiment"])
             result.cite(CATALOG[source.collection].citation)
     if remotes := list(dict.fromkeys(remotes)):
         from climweigh.sources.download import fetch

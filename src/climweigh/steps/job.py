@@ -29,7 +29,6 @@ class Job:
     needs: list["Job"] = field(default_factory=list)
     modules: tuple[str, ...] = ()  #: code that the step imports by name
     files: tuple[Path, ...] = ()  #: the user's files that it reads
-    step: str = ""  #: its module in this package, if that is not named after the rule
 
     @property
     def file(self) -> Path:
@@ -43,7 +42,7 @@ class Job:
 
     def write(self) -> None:
         """Write the job file, unless it already says the same."""
-        step = f"climweigh.steps.{self.step or self.rule}"
+        step = f"climweigh.steps.{self.rule}"
         content = {
             "step": step,
             "code": fingerprint(step, *self.modules),
@@ -58,7 +57,7 @@ class Job:
 def slug(name: str) -> str:
     """A name that is safe in paths and commands. Different names stay different."""
     safe = re.sub(r"[^a-z0-9_.-]+", "-", name.lower()).strip("-.")[:60]
-    return safe if safe == name else f"{safe or 'x'}-{digest(name)[:6]}"
+    return safe if safe == name != "all-analyses" else f"{safe or 'x'}-{digest(name)[:6]}"
 
 
 def pack(settings: Settings, exclude: set[str] | None = None) -> dict[str, Any]:

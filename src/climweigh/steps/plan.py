@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from climweigh.core.settings import digest
-from climweigh.diagnostics.selection import Selection
-from climweigh.sources.settings import Collection, Source
+from climweigh.sources.settings import Collection, NetCDF
 from climweigh.steps.job import Job, pack, slug
 from climweigh.steps.plan_archives import ArchivePlan, wants_of
 from climweigh.study.load import LoadedStudy
@@ -41,26 +40,19 @@ class Plan:
         return self.jobs.setdefault((rule, name), Job(self.results, rule, name, settings, **rest))
 
     def _plan_fetch(self, reads: Sequence[Read]) -> Job:
-        wanted = {
-            _key(read.source, selection): (read.source, selection)
-            for read in reads
-            if isinstance(read.source, Collection)
-            for selection in read.diagnostic.selections()
-        }
-        series = [_series(*wanted[key]) for key in sorted(wanted)]
-        readers = tuple(source.reader for source, _ in wanted.values())
+        published = [read for read in reads if isinstance(read.source, Collection)]
+        wanted = [
+            {
+                "source": pack(read.source, LABELLING),
+                "variable": one.variable,
+                "experiment": one.experiment,
+            }
+            for read in published
+            for one in read.diagnostic.selections()
+        ]
+        series = [one for _, one in sorted({digest(one): one for one in wanted}.items())]
+        readers = tuple(read.source.reader for read in published)
         return self._add("fetch", "all", {"series": series}, modules=readers)
-
-    def _plan_reduce(self, read: Read, selection: Selection) -> Job:
-        """The job that reads one series of a data set that is not netCDF."""
-        source = read.source
-        return self._add(
-            "reduce",
-            f"{slug(read.dataset)}-{_key(source, selection)}",
-            _series(source, selection),
-            modules=(source.reader,),
-            files=tuple(source.paths()),
-        )
 
     def _plan_diagnose(self, name: str, variants: list[Variant]) -> Job:
         reads, needs = {}, []
@@ -70,16 +62,22 @@ class Plan:
             for want in wants_of(read):
                 series[want.key], jobs = self._archives.locate(want)
                 needs += jobs
-            for selection in () if series else read.diagnostic.selections():
-                needs.append(self._plan_reduce(read, selection))
-                series[selection.digest()] = needs[-1].output
             reads[key] = {
                 "source": pack(read.source),
                 "diagnostic": pack(read.diagnostic),
                 "masks": [pack(mask) for mask in read.masks],
                 "series": series,
             }
-        return self._add("diagnose", slug(name), {"reads": reads}, needs=needs)
+        # Sources other than netCDF are small, and the job reads them itself.
+        small = [read.source for read in distinct.values() if not isinstance(read.source, NetCDF)]
+        return self._add(
+            "diagnose",
+            slug(name),
+            {"reads": reads},
+            needs=needs,
+            modules=tuple(source.reader for source in small),
+            files=tuple(path for source in small for path in source.paths()),
+        )
 
     def _plan_analysis(self, name: str, variants: list[Variant]) -> dict[str, Job]:
         analysis = variants[0].analysis
@@ -108,15 +106,15 @@ class Plan:
             )
             for rule, function in analysis.steps.items()
         }
-        painter = f"climweigh.figures.{analysis.kind.replace('-', '_')}"
-        drawing = {
-            "results": [job.output for job in jobs.values()],
-            "painter": painter,
-            "context": [one.model_dump() for one in analysis.published if one.label],
-            "dpi": self.study.settings.figures.dpi,
-        }
-        plot = self._add("plot", slug(name), drawing, needs=list(jobs.values()), modules=(painter,))
+        context = [one.model_dump() for one in analysis.published if one.label]
+        painter = analysis.kind.replace("-", "_")
+        plot = self._plan_plot(slug(name), painter, list(jobs.values()), context=context)
         return jobs | {"plot": plot}
+
+    def _plan_plot(self, name: str, painter: str, needs: list[Job], **options: Any) -> Job:
+        module, dpi = f"climweigh.figures.{painter}", self.study.settings.figures.dpi
+        drawing = {"results": [job.output for job in needs], "painter": module, "dpi": dpi}
+        return self._add("plot", name, drawing | options, needs=needs, modules=(module,))
 
     def _plan_results(self, analyses: dict[str, dict[str, Job]]) -> None:
         computed = [
@@ -136,6 +134,9 @@ class Plan:
             "tabulate", "all", settings, needs=[self._fetch, *computed], files=files
         )
         plots = {name: jobs["plot"] for name, jobs in analyses.items()}
+        if len(plots) > 1:
+            estimates = [jobs["estimate"] for jobs in analyses.values()]
+            plots[""] = self._plan_plot("all-analyses", "overview", estimates, arrays=False)
         settings = {
             "study": {**study, "title": study["title"] or self.study.name},
             "tables": tabulate.output,
@@ -143,11 +144,3 @@ class Plan:
             "folder": str(self.results),
         }
         self._add("report", "all", settings, needs=[tabulate, *plots.values()])
-
-
-def _series(source: Source, selection: Selection) -> dict[str, Any]:
-    return {"source": pack(source, LABELLING), "selection": pack(selection)}
-
-
-def _key(source: Source, selection: Selection) -> str:
-    return digest(_series(source, selection))

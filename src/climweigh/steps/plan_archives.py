@@ -83,6 +83,5 @@ def _job(results: Path, reading: str, model: str, work: _Work) -> Job:
         "reduce",
         f"{slug(model.lower())}-{reading}",
         {"model": model, "files": sorted(work.files), "series": series},
-        step="reduce_model",
         files=tuple(path for path in (source.areas, source.land_fraction) if path),
     )

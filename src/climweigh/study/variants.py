@@ -89,9 +89,7 @@ def resolve(study: Study, name: str, label: str = "") -> Variant:
                 f"no diagnostic is named '{key}'. {suggest(key, study.diagnostics)}"
             )
         diagnostic = study.diagnostics.get(key) or Value(variable=key)
-        if dataset in study.observations and diagnostic.source:
-            continue
-        origin = diagnostic.source or dataset
+        origin = dataset if dataset in study.observations else diagnostic.source or dataset
         if origin not in datasets:
             raise ClimweighError(f"no data set is named '{origin}'. {suggest(origin, datasets)}")
         reads[dataset, key] = Read(origin, datasets[origin], diagnostic)

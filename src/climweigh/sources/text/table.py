@@ -15,7 +15,7 @@ from climweigh.core.types import Array
 from climweigh.sources.text.numbers import NUMBER, PLAIN, BadCell, parse_numbers
 
 LARGEST_FILE = 200e6  # bytes
-COMMENT = re.compile(r"\s*(#|%|```)")
+COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|```)")  # not a spreadsheet's #DIV/0!
 #: The name of a row or column that people add to sum up the others.
 SUMMARY = re.compile(
     r"((multi.?model|ensemble|grand) )?(mean|average|median|total|sum)|sd|std|stdev|mmm", re.I
