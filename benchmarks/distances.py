@@ -1,7 +1,7 @@
 """Distances among 1,000 runs of 40,000 cells, beside ESMValTool: `python benchmarks/distances.py`.
 
 The peer is `pip install --no-deps esmvaltool==2.15.0`, in a copy of the environment or in a folder
-on PYTHONPATH. It takes about two minutes; `--runs` makes the case smaller.
+on PYTHONPATH. It takes several minutes; `--runs` makes the case smaller.
 """
 
 import argparse
