@@ -21,7 +21,7 @@ from climweigh.core.types import Array
 from climweigh.sources.archive.header import Unreadable, opened
 
 MOST_THREADS = 3  # with more, checking and averaging cannot keep up
-BLOCK = 1 << 17  # values at a time: few enough to stay in the processor's cache
+BLOCK = 1 << 19  # values at a time: enough that threads seldom wait for each other
 CHUNK_CACHE = 128 << 20  # bytes, at most
 DEFLATE, SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
 
@@ -48,7 +48,7 @@ def read_with_netcdf4(path: str, name: str, picks: Picks, steps: Array) -> Itera
         variable = dataset[name]
         kept = [axis for axis, pick in enumerate(picks) if not isinstance(pick, int)]
         size = math.prod(variable.shape[axis] for axis in kept if picks[axis] is not None)
-        length = max(1, 8 * BLOCK // size)
+        length = max(1, 2 * BLOCK // size)
         if isinstance(chunks := variable.chunking(), list):  # so that no chunk is inflated twice
             slab = chunks[picks.index(None)] * size * variable.dtype.itemsize
             variable.set_var_chunk_cache(min(2 * slab + (1 << 20), CHUNK_CACHE), 10_007)
