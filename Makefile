@@ -17,8 +17,11 @@ papers: $(VENV)/installed  ## run every shipped study, and write results/index.h
 	for study in $(PAPERS); do $(BIN)/climweigh run $$study || exit 1; done
 	$(BIN)/climweigh index
 
-benchmark: $(VENV)/installed  ## time us beside the peers that are installed
-	$(BIN)/python benchmarks/run.py
+benchmark:  ## time us beside the peers, in an environment of its own; cdo and esmvaltool if on the PATH
+	$(MAKE) VENV=.venv-benchmark .venv-benchmark/installed
+	.venv-benchmark/bin/python -m pip install --quiet --constraint requirements.lock statsmodels
+	.venv-benchmark/bin/python -m pip install --quiet --no-deps esmvaltool==2.15.0
+	.venv-benchmark/bin/python benchmarks/run.py
 
 integration: $(VENV)/installed-dev papers  ## the slow tests: papers, installing, Slurm
 	$(BIN)/pytest -m integration tests/integration

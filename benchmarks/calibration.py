@@ -1,23 +1,13 @@
-"""CPU seconds and memory of a three-parameter calibration, of its emulator, and of the studies.
+"""A three-parameter calibration, of our own model and through an emulator."""
 
-The studies need their data: set CLIMWEIGH_MIRROR, or they are skipped.
-"""
-
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import yaml
+from harness import CLIMWEIGH, measure, within
 
-EXPORT = """
-import sys
-from climweigh.commands.export import main
-study, design, runs = sys.argv[1:]
-main(study, design, int(runs), scattered=design == "scattered")
-"""
 ESTIMATE = """
 import sys, time
 from pathlib import Path
@@ -61,49 +51,21 @@ def write_study(folder: Path, aerosol_step: float) -> Path:
     return path
 
 
-def measure(*arguments: object, folder: Path) -> tuple[str, float, float]:
-    """A Python process's output, CPU seconds and peak megabytes."""
-    with tempfile.TemporaryFile("w+") as output:
-        command, threads = [sys.executable, *map(str, arguments)], {"OMP_NUM_THREADS": "1"}
-        process = subprocess.Popen(
-            command, cwd=folder, env=os.environ | threads, stdout=output, stderr=output
-        )
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        output.seek(0)
-        if process.returncode:
-            sys.exit(output.read())
-        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        return output.read(), usage.ru_utime + usage.ru_stime, megabytes
-
-
 def main() -> None:
-    """Print the table."""
-    rows, mirror = [], os.environ.get("CLIMWEIGH_MIRROR")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         usual = write_study(folder, 0.05)
-        for design, runs in ("gridded", 1000), ("scattered", 500):
-            measure("-c", EXPORT, usual, design, runs, folder=folder)
+        measure([*CLIMWEIGH, "export", usual, folder / "gridded"])
+        measure([*CLIMWEIGH, "export", usual, folder / "scattered", "--runs", 500, "--scattered"])
         for work, study, times in [
-            ("Grid of 146 x 81 x 61, 17 outputs", usual, 1),
-            ("Ten times the points", write_study(folder, 0.005), 10),
+            ("Calibration on a 146 x 81 x 61 grid", usual, 1),
+            ("The same with ten times the points", write_study(folder, 0.005), 10),
             ("The first grid from 1,000 gridded runs", folder / "gridded/study.yaml", 1),
             ("The first grid from 500 scattered runs", folder / "scattered/study.yaml", 1),
         ]:
-            seconds, _, megabytes = measure("-c", ESTIMATE, study, folder=folder)
-            rows += [
-                (work, float(seconds), 3 * times, "CPU s"),
-                (work, megabytes, 400 * times, "MB"),
-            ]
-        for study in ("lewis2014", "lewis2013", "steele2013") if mirror else ():
-            _, seconds, _ = measure("-m", "climweigh.cli", "run", study, "-c1", folder=folder)
-            rows.append((f"`climweigh run {study}`", seconds, 60, "CPU s"))
-    print("| Work | Ours | Peer or limit | Ratio | Target | Met |\n|---|---|---|---|---|---|")
-    for work, ours, limit, unit in rows:
-        met = "yes" if ours < limit else "no"
-        print(f"| {work} | {ours:.4g} {unit} | {limit} {unit} | {ours / limit:.2f} | < 1 | {met} |")
-    if not mirror:
-        print("\nThe studies were skipped: CLIMWEIGH_MIRROR is not set.")
+            cost = measure([sys.executable, "-c", ESTIMATE, study])
+            within(f"{work}: CPU", float(cost.output), 3 * times)
+            within(f"{work}: memory", cost.megabytes, 400 * times, "MB")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,12 @@ def write_run(folder: Path, model: int, member: int, shape, experiments=EXPERIME
         write_file(folder / file, model, member, shape, years, attributes)
 
 
+def write_observations(folder: Path):
+    """One more model, named as ESMValTool wants an observed product."""
+    file = "OBS6_Real_reanaly_1_Amon_tas_198001-201412.nc"
+    write_file(folder / file, 998, 1, (90, 180), (1980, 2014), {})
+
+
 def write_file(path: Path, model: int, member: int, shape, years, attributes):
     """A climate with the model's own bias, variability and warming, and the member's noise."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """The `climweigh` command. Each subcommand's code is imported only when it runs."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -49,6 +50,8 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--method", action="extend", nargs="+", metavar="M", help="default: all; equal always runs")
     add("--leave-out", choices=["family", "institution", "model", "run"], default="family")
+    add("--lower", type=float, metavar="X", help="a physical bound on the target, such as 0")
+    add("--upper", type=float, metavar="X", help="likewise, from above")
     add("--csv", action="store_true", help="print only CSV; notes go to standard error")
     _series_options(command("series", "one run's netCDF files as a series"))
     add = command("export", "write a calibration's simulator as a table of runs").add_argument
@@ -89,7 +92,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         own = 2 if words[1:2] and not words[1].startswith("-") else 1
         words, passed_on = words[:own], {"options": words[own:]}
     arguments = vars(parser().parse_args(words))
-    if arguments["command"] == "series":  # its products are too small for threads to pay
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    if arguments["command"] in ("series", "constrain"):  # too small for threads to pay
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     command = importlib.import_module(f"climweigh.commands.{arguments.pop('command')}")
     try:

@@ -16,9 +16,6 @@ from climweigh.study.data import read_data
 from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 
-# R stores a missing value as a signalling NaN, which numpy remarks on when it first meets it.
-pytestmark = pytest.mark.filterwarnings("ignore:invalid value encountered in subtract")
-
 COX, DEMO = (yaml.safe_load(find_study(n).read_text(encoding="utf-8")) for n in ("cox2018", "demo"))
 MODELS = COX["ensembles"]["cox-models"]["models"]
 PRODUCTS = {

@@ -6,10 +6,9 @@ import yaml
 from numpy.testing import assert_allclose
 
 from climweigh.core.errors import ClimweighError
-from climweigh.methods.published import METHODS
 from climweigh.study.shipped import find_study
 
-NAMES = [method.name for method in METHODS]
+NAMES = ["likelihood", "ols", "bayes", "kalman", "discrepancy"]
 COX = yaml.safe_load(find_study("demo").read_text(encoding="utf-8"))["ensembles"]["cox"]["table"]
 
 

@@ -18,8 +18,6 @@ from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.scores import skill
 from climweigh.validation.training import Quantity
 
-# R writes a missing value as a signalling NaN, and the CMIP5 series keep it.
-pytestmark = pytest.mark.filterwarnings("ignore:invalid value encountered in subtract")
 FIRST = {
     "global-cmip6": "ssp126-2041-2060",
     "global-cmip5": "rcp45-2041-2060",

@@ -12,16 +12,19 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from climweigh.core.errors import ClimweighError, Unsuitable
+from climweigh.methods import registry
 from climweigh.methods.bayes import Bayes
 from climweigh.methods.discrepancy import Discrepancy
 from climweigh.methods.kalman import Kalman
 from climweigh.methods.likelihood import LikelihoodWeights
 from climweigh.methods.ols import OLS
-from climweigh.methods.published import METHODS
 from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.training import Observed, Quantity, Training
 
 LEVELS = [0.05, 0.17, 0.5, 0.83, 0.95]
+METHODS = [
+    registry.METHODS[name] for name in ("likelihood", "ols", "bayes", "kalman", "discrepancy")
+]
 every_method = pytest.mark.parametrize("method", [m() for m in METHODS], ids=lambda m: m.name)
 regressions = pytest.mark.parametrize(
     "method", [OLS(), Bayes(), Kalman(), Discrepancy()], ids=lambda m: m.name
@@ -276,10 +279,10 @@ def test_bad_bayesian_settings_are_refused(method, message):
 def test_the_defaults_do_not_import_scipy_stats():
     code = """
 import sys, numpy as np
-from climweigh.methods.published import METHODS
+from climweigh.methods.registry import METHODS
 from climweigh.validation.training import Observed, Training
 training = Training.of({"x": [1, 2, 4, 3, 6, 5]}, range(6))
-for method in METHODS:
+for method in METHODS.values():
     method().fit(training).predict({"x": Observed(np.ones(1), 0.5, 4)})
 sys.exit("scipy.stats" in sys.modules)
 """

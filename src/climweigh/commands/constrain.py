@@ -26,6 +26,8 @@ def main(
     method: list[str] | None,
     leave_out: str,
     csv: bool,
+    lower: float | None = None,
+    upper: float | None = None,
 ) -> None:
     """Print a row per method; notes go to standard error."""
     if not Path(table).exists():
@@ -42,7 +44,13 @@ def main(
         "methods": method or list(METHODS),
         "validation": {"leave_out": leave_out},
     }
-    content = {"ensembles": {table: {"table": Path(table)}}, "analyses": {"constrain": analysis}}
+    content = {
+        "ensembles": {table: {"table": Path(table)}},
+        "diagnostics": {
+            target: {"statistic": "value", "variable": target, "bounds": (lower, upper)}
+        },
+        "analyses": {"constrain": analysis},
+    }
     (variant,) = load_study(Path("arguments"), content).variants["constrain"]
     data = replace(read_data(variant), main=False)
     for step in (estimate, cross_validate):

@@ -26,6 +26,7 @@ FEWEST_MODELS = 3
 class Case:
     """One analysis's inputs."""
 
+    target: str
     training: Training
     observation: Observation | None  #: None if nothing was observed
     runs: dict[str, xr.Dataset]  #: each diagnostic of the runs that are used
@@ -74,7 +75,7 @@ def build_case(settings: Constraint, data: Data) -> Case:
     _require_spread(training, settings.target)
     observation = observe(settings, products, cells, training, record)
     _note_unlisted(labels, record)
-    return Case(training, observation, runs, cells, record)
+    return Case(settings.target, training, observation, runs, cells, record)
 
 
 def _sound_runs(

@@ -3,8 +3,9 @@
 import numpy as np
 
 from climweigh.constraint.case import Case, build_case
+from climweigh.constraint.fields import predict_other
 from climweigh.constraint.hindcast import add_hindcast
-from climweigh.constraint.projections import predict_other, save_projections
+from climweigh.constraint.projections import save_projections
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.significance import add_influence, add_significance
 from climweigh.core.analysis import Data
@@ -72,7 +73,7 @@ def _add_estimates(
         if main and len(quantity.area) == 1:
             prediction = fit.predict(case.observation or {})
         else:
-            prediction = predict_other(case, method, fit, quantity.mean())
+            prediction = predict_other(case, method, fit, quantity.mean(), main=main)
         add_estimate(
             result,
             prediction[0],
@@ -82,6 +83,7 @@ def _add_estimates(
             headline=headline and main,
             thresholds=settings.thresholds if main else (),
             n_models=case.training.n_models,
+            scenario=case.runs[name].attrs["scenario"],
             label=("mean of " if len(quantity.area) > 1 else "") + case.runs[name].attrs["label"],
         )
 

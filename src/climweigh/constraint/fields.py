@@ -16,11 +16,17 @@ LEVELS = list(PERCENTILES.values())
 Fitted = dict[str, tuple[Method, Fit]]  #: by the method's name
 
 
-def predict_other(case: Case, method: Method, fit: Fit, target: Quantity) -> Distribution:
-    """Another target of the same runs: weights carry over, and a regression is fitted anew."""
+def predict_other(
+    case: Case, method: Method, fit: Fit, target: Quantity, *, main: bool = False
+) -> Distribution:
+    """Another target of the same runs: weights carry over, and a regression is fitted anew.
+
+    A stated prior carries over only to the `main` target's own cells and their mean.
+    """
     observation = case.observation or {}
     if isinstance(fit, WeightedFit):
         return Distribution.from_sample(target.values.T, fit.weights(observation))
+    method = method if main else method.for_another_target()
     return method.fit(replace(case.training, target=target)).predict(observation)
 
 
@@ -28,9 +34,10 @@ def summaries(case: Case, name: str, values: xr.DataArray, fits: Fitted) -> xr.D
     """Each method's mean and quantiles of (run, ...) values that belong to the target `name`."""
     cells = Cells.of(values)
     target = cells.quantity(values, case.runs[name].attrs["limits"])
+    main = name == case.target and values.name == "value"
     means, quantiles = [], []
     for method, fit in fits.values():
-        prediction = predict_other(case, method, fit, target)
+        prediction = predict_other(case, method, fit, target, main=main)
         means.append(prediction.mean())
         quantiles.append(prediction.quantile(LEVELS))
     variables = {

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.case import Case
-from climweigh.constraint.fields import LEVELS, Fitted, field, predict_other, summaries
+from climweigh.constraint.fields import LEVELS, Fitted, field, summaries
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.weighting import examine_weights
 from climweigh.core.analysis import Data
@@ -20,7 +20,6 @@ from climweigh.methods.knutti import KnuttiFit
 from climweigh.validation.interface import Fit, WeightedFit
 from climweigh.validation.training import Observed
 
-__all__ = ["predict_other", "save_projections"]
 VARIABLES = {
     "tas": "temperature",
     "pr": "precipitation",

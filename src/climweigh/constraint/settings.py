@@ -1,6 +1,6 @@
 """How a study asks for a constraint."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -73,6 +73,12 @@ _FIELDS: dict[str, Any] = {
     name: (method | None, Field(None, exclude_if=_left_out)) for name, method in METHODS.items()
 }
 Methods = create_model("Methods", __base__=Settings, __doc__="Methods by name.", **_FIELDS)
+if TYPE_CHECKING:
+    ChosenMethods = Any
+else:
+    _Name = Literal[tuple(METHODS)]
+    _Written = Methods | list[_Name | Methods] | _Name
+    ChosenMethods = Annotated[Methods, BeforeValidator(_by_name, _Written)]
 
 
 class Hindcast(Settings):
@@ -81,7 +87,7 @@ class Hindcast(Settings):
     predictors: Names = Field(min_length=1, description="Diagnostics of the early record.")
     target: str = Field(description="A diagnostic of later years that have been observed.")
     observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
-    methods: Annotated[Methods, BeforeValidator(_by_name)] | None = Field(
+    methods: ChosenMethods | None = Field(
         None,
         description="Default: the analysis's methods with their default settings, since a prior or "
         "a diagnostic chosen for the projection need not suit the hindcast.",
@@ -98,7 +104,7 @@ class Constraint(Analysis):
     target: str = Field(description="The diagnostic to predict: a number, a series or a map.")
     also: Names = Field([], description="Further targets, given the same weights.")
     observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
-    methods: Annotated[Methods, BeforeValidator(_by_name)] = Field(
+    methods: ChosenMethods = Field(
         list(METHODS),
         validate_default=True,
         description="Names, or settings by name. Default: all. `equal` always runs.",

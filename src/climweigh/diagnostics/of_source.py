@@ -43,4 +43,5 @@ def diagnose_parts(
     result.value.attrs = sound.value.attrs
     caveats = join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs)
     named = json.dumps(source.models or [])
-    return label_families(result, source.families).assign_attrs(inputs=caveats, named=named)
+    attrs = {"inputs": caveats, "named": named, "scenario": str(source.scenario or "")}
+    return label_families(result, source.families).assign_attrs(attrs)

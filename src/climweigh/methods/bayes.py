@@ -52,6 +52,7 @@ class Bayes(Relationship, Method):
 
     name = "bayes"
     cites = ("Renoult et al. 2020, Climate of the Past 16, 1715, doi:10.5194/cp-16-1715-2020",)
+    of_target = ("prior", "coefficients")
 
     prior: Prior | None = Field(
         None,

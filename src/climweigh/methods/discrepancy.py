@@ -36,6 +36,7 @@ class Discrepancy(Method):
 
     name = "discrepancy"
     cites = ("Williamson and Sansom 2019, BAMS 100, arXiv:1905.01241",)
+    of_target = ("mean", "sd")
 
     confidence: float = Field(
         0.9, gt=0, le=1, description="That the relationship is real. At 1 the method is `ols`."

@@ -4,6 +4,7 @@ The points are answered from an analysis's own variants, each sorted by the sett
 """
 
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from climweigh.core.result import Result
 from climweigh.core.types import Row
@@ -84,7 +85,8 @@ def _range(row: Row) -> str:
 
 
 def _robustness(question: str, own: Row, tried: dict[str, list[Row]], untried: list[str]) -> Point:
-    rows = [row for rows in tried.values() for row in rows if row["label"] == own["label"]]
+    target = itemgetter("label", "scenario")
+    rows = [row for rows in tried.values() for row in rows if target(row) == target(own)]
     gap = f"Not varied: {'; '.join(untried).lower()}." if untried else ""
     if not rows:
         return Point(question, gap or "These variants have other targets.", "untested", tried)

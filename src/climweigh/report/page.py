@@ -71,6 +71,7 @@ def render(study: Row, results: Result) -> str:
         "report.html.jinja",
         study=study,
         sections=sections,
+        overview=results.rows("figures", analysis=""),
         caveats=" ".join(
             row["inputs"] for table in ("estimates", "published") for row in results.rows(table)
         ),

@@ -39,7 +39,8 @@ def number(value: float | None, digits: int = 3) -> str:
     """
     if value is None or math.isnan(value):
         return ""
-    text = f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:#.{digits}g}"
+    whole = 100 <= abs(value) < 1e6  # absolute temperatures keep a decimal
+    text = f"{value:.{int(abs(value) < 1000)}f}" if whole else f"{value:#.{digits}g}"
     return text.replace("inf", "∞").replace("-", "−")
 
 

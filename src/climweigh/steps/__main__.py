@@ -3,6 +3,7 @@
 A step is a module with `run(output, **settings) -> Result`. Its folder appears only when whole.
 """
 
+import gc
 import importlib
 import json
 import sys
@@ -26,4 +27,6 @@ def main(job_file: str, output: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     main(*sys.argv[1:])
+    gc.freeze()  # nor is it worth sweeping on the way out

@@ -96,7 +96,7 @@ def _type(field: dict[str, Any] | bool) -> str:
         case "null":
             return ""
         case other:
-            return "path" if field.get("format") == "path" else TYPES.get(other, other)
+            return "path" if field.get("format") == "path" else str(TYPES.get(str(other), other))
 
 
 def generated() -> dict[Any, str]:

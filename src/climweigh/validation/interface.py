@@ -5,7 +5,7 @@ perfect-model test can therefore take any method, and the withheld truth cannot 
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -49,10 +49,17 @@ class Method(Settings, ABC):
     name: ClassVar[str]
     cites: ClassVar[tuple[str, ...]] = ()
     needs_observation: ClassVar[bool] = True
+    #: The settings that state something about the target, and so suit no other.
+    of_target: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def fit(self, training: Training) -> Fit:
         """Learn from the training runs, or raise `Unsuitable` with the reason."""
+
+    def for_another_target(self) -> Self:
+        """The method with its `of_target` settings back at their defaults."""
+        defaults = {name: type(self).model_fields[name].default for name in self.of_target}
+        return self.model_copy(update=defaults)
 
     def observed_diagnostics(self) -> list[str]:
         """Diagnostics beyond the predictors that the method compares with observations."""

@@ -7,11 +7,13 @@ abrupt-4xCO2 runs, which are anomalies except in the control run, from the other
 
 import warnings
 
+import numpy as np
 import rdata
 import xarray as xr
 
 from climweigh.core.ensemble import from_series
 from climweigh.core.errors import NotProvided, suggest
+from climweigh.core.types import Array
 from climweigh.sources.collections.pinned import apply_errata, pinned
 from climweigh.sources.download import Remote, fetch
 from climweigh.sources.experiments import join_experiments
@@ -43,10 +45,15 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
         series = data[name.replace("-", "")][key]
         part = from_series(
             [{"model": str(model), "member": "r1i1p1"} for model in series],
-            (dict(enumerate(values, FIRST_YEAR[name])) for values in series.values()),
+            (dict(enumerate(_quiet(values), FIRST_YEAR[name])) for values in series.values()),
             units=units,
             anomaly=int(anomaly),
         )
         part = exclude_duplicates(apply_errata(part, [remote.sha256] * len(series)), name)
         parts.append(drop_outlying_first_year(part) if name == "piControl" else part)
     return join_experiments(*parts) if len(parts) == 2 else parts[0]
+
+
+def _quiet(values: Array) -> Array:
+    """R's missing value is a NaN that makes arithmetic warn."""
+    return np.where(np.isnan(values), np.nan, values)
