@@ -1,4 +1,4 @@
-"""Distances among 1,000 runs of 40,000 cells, beside ESMValTool's, which take two minutes."""
+"""Distances among 1,000 runs of 40,000 cells, beside ESMValTool's, which take minutes."""
 
 from importlib.util import find_spec
 

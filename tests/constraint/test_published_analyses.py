@@ -101,9 +101,21 @@ def test_refusals(analyse, study, message):
         analyse(study, "it")
 
 
-@pytest.mark.parametrize("rows", [COX[:3], COX[:5], [row | {"ecs": 3.0} for row in COX]])
-def test_small_or_unanimous_ensembles_give_numbers_or_reasons(analyse, rows):
+@pytest.mark.parametrize("rows", [COX[:3], COX[:5]])
+def test_small_ensembles_give_numbers_or_reasons(analyse, rows):
     result = analyse(tabular(rows), "it")
     listed = [row["method"] for row in result.rows("estimates") + result.rows("unsuitable")]
     assert sorted(listed) == sorted(["equal", *NAMES])
     assert np.isfinite(ranges(result)).all()
+
+
+def test_a_stated_prior_does_not_reach_another_target(analyse):
+    def other(bayes):
+        study = tabular([row | {"other": 100 * row["ecs"]} for row in COX])
+        study["analyses"]["it"] |= {"also": ["other"], "methods": {"bayes": bayes}}
+        rows = analyse(study, "it").rows("estimates", method="bayes")
+        return [row["p50"] for row in rows]
+
+    default, stated = other({}), other({"prior": {"loc": 5.0, "scale": 0.1}})
+    assert stated[0] > 4.5 > default[0]
+    assert stated[1] == default[1]

@@ -28,7 +28,13 @@ def test_a_variant_is_sorted_by_what_it_changes(label, topic):
 
 def test_each_point_says_whether_it_is_robust_or_was_not_tried():
     def row(variant, mean, method="knutti", label="y"):
-        names = {"variant": variant, "method": method, "quantity": "y", "label": label}
+        names = {
+            "variant": variant,
+            "method": method,
+            "quantity": "y",
+            "label": label,
+            "scenario": "",
+        }
         return names | {"mean": mean, "p05": 0.0, "p95": 4.0, "units": "K", "skill": None}
 
     skill = {"method": "knutti", "leave_out": "family", "coverage90": 0.7}
