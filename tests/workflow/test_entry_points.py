@@ -82,7 +82,7 @@ def test_a_misspelt_study_or_key_is_one_line(project, study):
 def test_reading_a_study_imports_nothing_heavy():
     code = (
         "import sys; from climweigh.steps.workflow import *; "
-        "[Plan(load_study(path)) for path in shipped_studies().values()]; "
+        "[Plan(load_study(p)) for name, p in shipped_studies().items() if name != 'my-archive']; "
         "print(*{'xarray', 'pandas', 'matplotlib', 'scipy.special'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -19,6 +19,26 @@ rule fetch:
         STEP
 
 
+rule synthesize:
+    """Write a synthetic archive of netCDF files."""
+    input:
+        job=f"{WORK}/jobs/synthesize/{{job}}.json",
+    output:
+        result=directory(f"{WORK}/synthesize/{{job}}"),
+    log:
+        f"{RESULTS}/logs/synthesize/{{job}}.log",
+    conda:
+        "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(1000),
+        runtime=per_attempt(60),
+    params:
+        python=PYTHON,
+    shell:
+        STEP
+
+
 rule reduce:
     """Read one model's netCDF files, and reduce its runs to series."""
     input:

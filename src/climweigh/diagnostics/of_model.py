@@ -131,6 +131,7 @@ def _finish(model: Model, task: Task) -> Reduced:
     attrs = fields[0].attrs
     labels |= {
         "institution": str(attrs.get("institution_id", attrs.get("institute_id", ""))),
+        "family": str(attrs.get("climweigh_family", "")),
         "generation": fields[0].entry.generation,
         "note": join_notes(*notes),
     }

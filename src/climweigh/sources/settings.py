@@ -10,6 +10,8 @@ from climweigh.core.settings import Names, Settings, StudyPath
 from climweigh.sources.collections.catalog import CATALOG
 
 NETCDF_SUFFIXES = (".nc", ".nc4")
+#: Each makes a data set of its own kind.
+KEYS = ("archive", "collection", "table", "path", "synthetic", "synthetic_archive")
 
 
 class Source(Settings):
@@ -186,13 +188,23 @@ class World(Settings):
 class Synthetic(Source):
     """A synthetic ensemble, or its held-out real world."""
 
-    module = "synthetic"
+    module = "synthetic.series"
     synthetic: World
+
+
+class SyntheticArchive(NetCDF):
+    """The same world as an archive of netCDF files: monthly `tas` and `siconc` from 1950."""
+
+    synthetic_archive: World = Field(description="The files go to `work/synthesize/NAME`.")
+
+    @property
+    def root(self) -> Path:
+        return Path("synthetic_archive")  # for messages: the workflow chooses the folder
 
 
 def _kind(source: Any) -> str | None:
     keys = source if isinstance(source, dict) else getattr(source, "__dict__", ())
-    kinds = [key for key in ("collection", "archive", "table", "path", "synthetic") if key in keys]
+    kinds = [key for key in KEYS if key in keys]
     if kinds[:1] == ["path"] and str(dict(keys)["path"]).lower().endswith(NETCDF_SUFFIXES):
         return "netcdf"
     return kinds[0] if kinds else None
@@ -204,11 +216,11 @@ AnySource = Annotated[
     | Annotated[NetCDFFile, Tag("netcdf")]
     | Annotated[RunTable, Tag("table")]
     | Annotated[ObservedFile, Tag("path")]
-    | Annotated[Synthetic, Tag("synthetic")],
+    | Annotated[Synthetic, Tag("synthetic")]
+    | Annotated[SyntheticArchive, Tag("synthetic_archive")],
     Discriminator(
         _kind,
         custom_error_type="source",
-        custom_error_message="a data set needs one of the keys archive, collection, table, path, "
-        "synthetic",
+        custom_error_message=f"a data set needs one of the keys {', '.join(KEYS)}",
     ),
 ]

@@ -25,7 +25,8 @@ class Plan:
         variants = [variant for each in study.variants.values() for variant in each]
         reads = [read for variant in variants for read in masked_reads(variant).values()]
         self._archives = ArchivePlan(reads, self.results)
-        self.jobs |= {(job.rule, job.name): job for job in self._archives.jobs.values()}
+        for job in *self._archives.writers.values(), *self._archives.jobs.values():
+            self.jobs[job.rule, job.name] = job
         self._fetch = self._plan_fetch(reads)
         analyses = {name: self._plan_analysis(name, each) for name, each in study.variants.items()}
         optional = {t for analysis in study.settings.analyses.values() for t in analysis.tables}

@@ -1,16 +1,17 @@
 """One job for each model of a netCDF source, for all the series that the study wants of it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from climweigh.core.errors import NotProvided
 from climweigh.core.settings import digest
-from climweigh.diagnostics.wants import OF_MODELS, OF_RUNS, Listings, Want
+from climweigh.diagnostics.wants import OF_MODELS, Listings, Want, unread_settings
 from climweigh.sources.archive.choice import Choice
-from climweigh.sources.archive.index import Entry
-from climweigh.sources.settings import NetCDF
+from climweigh.sources.archive.index import Entry, list_entries
+from climweigh.sources.settings import NetCDF, SyntheticArchive
+from climweigh.sources.synthetic import layout
 from climweigh.steps.job import Job, pack, slug
 from climweigh.study.masks import MaskedRead
 
@@ -21,6 +22,7 @@ class _Work:
 
     files: set[Entry] = field(default_factory=set)
     wants: dict[str, Want] = field(default_factory=dict)
+    needs: list[Job] = field(default_factory=list)
 
 
 def wants_of(read: MaskedRead) -> list[Want]:
@@ -35,8 +37,12 @@ def wants_of(read: MaskedRead) -> list[Want]:
 class ArchivePlan:
     """A job's settings name its own model's files and no others, so models rerun apart."""
 
-    def __init__(self, reads: Iterable[MaskedRead], results: Path) -> None:
-        listings, wants = Listings(), dict[str, Want]()
+    def __init__(self, reads: Sequence[MaskedRead], results: Path) -> None:
+        self.writers: dict[str, Job] = {}  #: of synthetic archives
+        listings, wants = Listings(self._entries), dict[str, Want]()
+        for read in reads:
+            if isinstance(read.source, SyntheticArchive):
+                self._plan_writer(read.dataset, read.source, results)
         for want in (want for read in reads for want in wants_of(read)):
             wants[want.key] = want.widened(wants.get(want.key, want))
         self._choices: dict[str, Choice | NotProvided] = {}
@@ -51,8 +57,24 @@ class ArchivePlan:
             for model, files in choice.files.items():
                 job = work.setdefault((reading, model), _Work())
                 job.files.update(files)
+                if isinstance(want.source, SyntheticArchive):
+                    job.needs = [self.writers[_world(want.source)]]
                 job.wants[name] = want.widened(job.wants.get(name, want))
         self.jobs = {key: _job(results, *key, job) for key, job in work.items()}
+
+    def _plan_writer(self, dataset: str, source: SyntheticArchive, results: Path) -> None:
+        """The folder is named after the data set. Only a variant's other world gets a suffix."""
+        name, world = slug(dataset), _world(source)
+        if any(job.name == name for job in self.writers.values()):
+            name += f"-{world}"
+        settings = {"world": pack(source.synthetic_archive), "scenarios": source.scenarios}
+        self.writers.setdefault(world, Job(results, "synthesize", name, settings))
+
+    def _entries(self, source: NetCDF) -> list[Entry]:
+        if not isinstance(source, SyntheticArchive):
+            return list_entries(source)
+        folder = Path(self.writers[_world(source)].output)
+        return layout.entries(source.synthetic_archive, source.scenarios, folder)
 
     def locate(self, want: Want) -> tuple[dict[str, Any], list[Job]]:
         """Where a series will be, or why there is none; and the jobs that write it."""
@@ -65,7 +87,12 @@ class ArchivePlan:
 
 def _reading(source: NetCDF) -> str:
     """Sources that share this read the same files in the same way."""
-    return digest(source.model_dump(mode="json", exclude=OF_RUNS | OF_MODELS))
+    return digest(source.model_dump(mode="json", exclude=unread_settings(source)))
+
+
+def _world(source: SyntheticArchive) -> str:
+    """Sources that share this have the same files."""
+    return digest([source.synthetic_archive.digest(), source.scenarios])
 
 
 def _job(results: Path, reading: str, model: str, work: _Work) -> Job:
@@ -83,5 +110,6 @@ def _job(results: Path, reading: str, model: str, work: _Work) -> Job:
         "reduce",
         f"{slug(model.lower())}-{reading}",
         {"model": model, "files": sorted(work.files), "series": series},
+        needs=work.needs,
         files=tuple(path for path in (source.areas, source.land_fraction) if path),
     )

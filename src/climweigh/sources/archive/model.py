@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 
@@ -73,8 +74,8 @@ class Model:
         return [
             {
                 "file": one.path,
-                "bytes": one.entry.size,
-                "modified": datetime.fromtimestamp(one.entry.modified // 10**9, UTC).isoformat(),
+                "bytes": (status := Path(one.path).stat()).st_size,
+                "modified": datetime.fromtimestamp(int(status.st_mtime), UTC).isoformat(),
                 "tracking_id": str(one.attrs.get("tracking_id", "")),
             }
             for one in sorted(opened, key=lambda one: one.path)

@@ -9,18 +9,16 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
-import xarray as xr
 
-from climweigh.core.ensemble import run_coordinates
-from climweigh.core.errors import NotProvided, suggest
 from climweigh.core.types import Array
 from climweigh.physics.two_layer import Response, TwoLayerModel
-from climweigh.sources.experiments import IDEALISED
-from climweigh.sources.settings import Synthetic, World
+from climweigh.sources.archive.variables import IDEALISED
+from climweigh.sources.settings import World
 
 FORCING_2X = 3.7
 YEARS = np.arange(1850, 2101)
-LAST_OBSERVED = 2024
+LAST_HISTORICAL, LAST_OBSERVED = 2014, 2024
+PREINDUSTRIAL = 287.0  # K
 SCENARIOS = {"ssp126": 3.0, "ssp245": 5.0, "ssp370": 7.0, "ssp585": 8.5}  # greenhouse W m-2 in 2100
 ERUPTIONS = {1884: -2.5, 1903: -1.2, 1964: -1.3, 1983: -1.2, 1992: -2.3}  # W m-2
 NOISE = 0.4  # W m-2: the SD of a year's random forcing
@@ -37,10 +35,25 @@ class Model:
     aerosol: float  #: W m-2, at its peak in 2005
     bias: float  #: K, in the pre-industrial temperature
 
+    @property
+    def labels(self) -> list[str]:
+        """Those of its members."""
+        return [f"r{number + 1}i1p1f1" for number in range(self.members)]
+
 
 def stream(world: World, *names: str) -> np.random.Generator:
     """Random numbers that depend on the seed and the names alone."""
     return np.random.default_rng([world.seed, zlib.crc32("/".join(names).encode())])
+
+
+def traits(world: World, model: Model, subject: str, count: int) -> Array:
+    """Standard normal numbers that the models of one family nearly share."""
+    names = model.family, model.name
+    return _related(*(stream(world, name, subject).normal(size=count) for name in names))
+
+
+def _related(shared: Array, own: Array) -> Array:
+    return np.asarray(0.93 * shared + 0.37 * own)
 
 
 def models(world: World) -> list[Model]:
@@ -54,7 +67,7 @@ def models(world: World) -> list[Model]:
         shared = rng.normal(size=5)
         for name in (f"{family}-{letter}" for letter in "ABC"[: rng.integers(1, 4)]):
             rng = stream(world, name)
-            z = 0.93 * shared + 0.37 * rng.normal(size=5)
+            z = _related(shared, rng.normal(size=5))
             physics = TwoLayerModel(
                 sensitivity=3.5 * np.exp(0.35 * z[0]),
                 upper_capacity=7.3 * np.exp(0.15 * z[1]),
@@ -72,36 +85,6 @@ def simulate(world: World, model: Model, member: str, experiment: str) -> Respon
     part = experiment if experiment in IDEALISED else "historical"
     noise = stream(world, model.name, member, part).normal(0, NOISE, len(forcing))
     return model.physics.run(forcing + noise)
-
-
-def read(source: Synthetic, variable: str, experiment: str | None) -> xr.DataArray:
-    """`tas` or `rtnt` as annual global means, or each model's true `ecs`."""
-    world = source.synthetic
-    name = experiment or source.scenario or "ssp245"
-    experiments = ("historical", *SCENARIOS, *(() if world.real_world else IDEALISED))
-    for word, known in (variable, ("tas", "rtnt", "ecs")), (name, experiments):
-        if word not in known:
-            raise NotProvided(f"The synthetic source has no '{word}'. {suggest(word, known)}")
-    runs = [
-        (model, f"r{number + 1}i1p1f1")
-        for model in models(world)
-        for number in range(1 if name in IDEALISED else model.members)
-    ]
-    labels = [{"model": m.name, "member": member, "family": m.family} for m, member in runs]
-    coords = run_coordinates(labels)
-    anomaly = name in IDEALISED[1:] or variable == "rtnt"
-    attrs = {"units": "W m-2" if variable == "rtnt" else "K", "inputs": "synthetic"}
-    if variable == "ecs":
-        ecs = [model.physics.sensitivity for model, _ in runs]
-        return xr.DataArray(ecs, dims="run", coords=coords, attrs=attrs)
-    responses = [simulate(world, model, member, name) for model, member in runs]
-    values = np.array([one.surface if variable == "tas" else one.imbalance for one in responses])
-    if not anomaly:
-        values += [[287.0 + model.bias] for model, _ in runs]
-    years = np.arange(1, values.shape[1] + 1) if name in IDEALISED else YEARS
-    series = xr.DataArray(values, dims=("run", "year"), coords={**coords, "year": years})
-    last = LAST_OBSERVED if world.real_world else 2014 if name == "historical" else None
-    return series.sel(year=slice(last)).assign_attrs(attrs, anomaly=int(anomaly))
 
 
 def _forcing(experiment: str, aerosol: float) -> Array:

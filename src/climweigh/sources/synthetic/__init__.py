@@ -1,0 +1,1 @@
+"""A made-up world, as series in memory or as an archive of netCDF files."""

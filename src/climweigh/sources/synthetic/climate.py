@@ -1,0 +1,84 @@
+"""Monthly temperature and sea ice anywhere in the synthetic world.
+
+A run's global warming is spread over a pattern that is amplified in the Arctic, most in winter.
+Each model has its own Arctic bias, amplification, seasons and weather. Ice forms where it is cold,
+so a model with too much ice today keeps too much, and one that warms fast loses it fast.
+"""
+
+import numpy as np
+
+from climweigh.core.types import Array
+from climweigh.sources.settings import World
+from climweigh.sources.synthetic.world import (
+    PREINDUSTRIAL,
+    YEARS,
+    Model,
+    simulate,
+    stream,
+    traits,
+)
+
+WINTER = np.cos(2 * np.pi * np.arange(12) / 12)[:, None]  # 1 in January
+MELT = np.cos(2 * np.pi * (np.arange(12) - 8) / 12)[:, None]  # 1 in September
+FREEZING = 262.5  # K: the yearly mean temperature at which September's ice cover is a half
+#: Longitudes, and the latitude north of which there is sea: roughly the Arctic Ocean's coast.
+COAST = {-180: 68, -130: 69, -90: 72, -60: 80, -25: 80, -18: 58, 5: 58, 20: 70, 60: 69, 100: 76}
+COAST |= {140: 72, 180: 68}
+
+
+class Climate:
+    """One run. Its fields are (year, month, cell), at latitudes and longitudes in degrees."""
+
+    def __init__(self, world: World, model: Model, member: str, experiment: str) -> None:
+        self._model = model
+        self._warming = simulate(world, model, member, experiment).surface
+        # The real world is drawn nearer the middle, so that a small ensemble surrounds it.
+        own = traits(world, model, "arctic", 10) * (0.5 if world.real_world else 1)
+        self._bias = own[:5] * [1.3, 0.8, 0.8, 0.8, 0.8]  # K, of each of the five patterns
+        self._amplification, self._seasons, self._storms = np.exp(own[5:8] * [0.15, 0.1, 0.15])
+        self._freezing, self._melt = FREEZING + 0.5 * own[8], 6 * np.exp(0.1 * own[9])
+        self._weather = stream(world, model.name, member, "weather").normal(
+            size=(len(YEARS), 12, 5)
+        )
+
+    def temperature(self, years: range, lat: Array, lon: Array, area: Array) -> Array:
+        """In K, on a global grid. Its area mean is the run's global temperature in every month."""
+        seasons = -15 * self._seasons * WINTER * np.sin(np.radians(lat))
+        field = self._slow(years, lat, lon, 1 + 0.35 * WINTER) + seasons
+        field += self._noise(years, lat, lon) * (1 + 0.4 * WINTER)
+        mean = PREINDUSTRIAL + self._model.bias + self._during(years, self._warming)
+        return np.asarray(field + mean[:, None, None] - (field @ area / area.sum())[..., None])
+
+    def ice(self, years: range, lat: Array, lon: Array) -> Array:
+        """The concentration in per cent; NaN on land."""
+        felt = self._slow(years, lat, lon, np.ones((1, 1))) + self._melt * (MELT - 1)
+        felt += 0.5 * self._noise(years, lat, lon)
+        cover = np.clip(50 + 20 * (self._freezing - felt), 0, 100)
+        coast = np.interp(lon, list(COAST), list(COAST.values()), period=360)
+        return np.where(lat > coast, cover, np.nan)
+
+    def _slow(self, years: range, lat: Array, lon: Array, by_month: Array) -> Array:
+        """The temperature without seasons or weather."""
+        patterns = _patterns(lat, lon)
+        zonal = PREINDUSTRIAL + self._model.bias + 28 - 0.65 * np.hypot(lat, 25)
+        atlantic = 4 * patterns[1]
+        response = 0.9 + 2.2 * self._amplification * by_month * (patterns[0] + 0.35 * patterns[1])
+        warming = self._during(years, self._warming)[:, None, None]
+        return np.asarray(zonal + atlantic + self._bias @ patterns + warming * response)
+
+    def _noise(self, years: range, lat: Array, lon: Array) -> Array:
+        return np.asarray(
+            0.8 * self._storms * self._during(years, self._weather) @ _patterns(lat, lon)
+        )
+
+    @staticmethod
+    def _during(years: range, values: Array) -> Array:
+        return values[np.asarray(years) - YEARS[0]]
+
+
+def _patterns(lat: Array, lon: Array) -> Array:
+    """(5, cell): an Arctic cap, and waves of one and two crests around it."""
+    cap = np.exp(-(((90 - lat) / 35) ** 2))
+    wave = cap * (90 - lat) / 15 * np.exp(1j * np.radians(lon - 40))
+    twice = wave * np.exp(1j * np.radians(lon))
+    return np.stack([cap, wave.real, wave.imag, twice.real / 2, twice.imag / 2])

@@ -1,0 +1,70 @@
+"""Which files a synthetic archive has. A plan needs to know before they are written."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from climweigh.core.errors import NotProvided, suggest
+from climweigh.sources.archive.index import Entry
+from climweigh.sources.settings import World
+from climweigh.sources.synthetic.world import (
+    LAST_HISTORICAL,
+    LAST_OBSERVED,
+    SCENARIOS,
+    YEARS,
+    Model,
+    models,
+    stream,
+)
+
+FIRST_YEAR = 1950
+TABLES = {"tas": "Amon", "siconc": "SImon"}
+VERSION = "v20250101"
+
+
+def entries(world: World, scenarios: Sequence[str], folder: Path) -> list[Entry]:
+    """What listing the written folder gives, apart from the files' sizes and times."""
+    for name in scenarios:
+        if name not in SCENARIOS:
+            raise NotProvided(f"The synthetic source has no '{name}'. {suggest(name, SCENARIOS)}")
+    if world.real_world:
+        (real,) = models(world)
+        return [
+            Entry(str(folder / f"{name}.nc"), 0, 0, "", name, name, real.name)
+            for name in sorted(TABLES)
+        ]
+    return sorted(
+        _in_cmip_layout(folder, model, variable, member, experiment, span)
+        for model in models(world)
+        for member in model.labels
+        for experiment, span in _spans(world, model, scenarios)
+        for variable in TABLES
+    )
+
+
+def years_of(entry: Entry) -> range:
+    """The years that a file holds."""
+    if not entry.span:
+        return range(FIRST_YEAR, LAST_OBSERVED + 1)
+    first, last = (int(date[:4]) for date in entry.span.split("-"))
+    return range(first, last + 1)
+
+
+def _spans(world: World, model: Model, scenarios: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Some families split their runs into several files."""
+    longest = stream(world, model.family, "files").choice([50, 100])
+    periods = {"historical": (FIRST_YEAR, LAST_HISTORICAL + 1)}
+    periods |= dict.fromkeys(scenarios, (LAST_HISTORICAL + 1, int(YEARS[-1]) + 1))
+    for experiment, (start, stop) in periods.items():
+        for first, after in pairwise([*range(start, stop, longest), stop]):
+            yield experiment, f"{first}01-{after - 1}12"
+
+
+def _in_cmip_layout(
+    folder: Path, model: Model, variable: str, member: str, experiment: str, span: str
+) -> Entry:
+    table, activity = TABLES[variable], "CMIP" if experiment == "historical" else "ScenarioMIP"
+    run = model.name, experiment, member
+    name = f"{'_'.join([variable, table, *run, 'gn', span])}.nc"
+    path = folder.joinpath(activity, model.family, *run, table, variable, "gn", VERSION, name)
+    return Entry(str(path), 0, 0, VERSION, variable, variable, *run, "CMIP6", table, "gn", span)

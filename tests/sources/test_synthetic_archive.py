@@ -1,0 +1,179 @@
+"""The synthetic archive, read by the ordinary reader, gives back what was planted."""
+
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from climweigh.core.errors import ClimweighError
+from climweigh.diagnostics.of_source import diagnose_source
+from climweigh.diagnostics.settings import Mean, Series
+from climweigh.sources.archive.index import list_entries
+from climweigh.sources.settings import Archive, Synthetic, SyntheticArchive, World
+from climweigh.sources.synthetic import grids, layout
+from climweigh.sources.synthetic.climate import Climate
+from climweigh.sources.synthetic.files import write_archive
+from climweigh.sources.synthetic.world import models, simulate
+from climweigh.steps.plan import Plan
+from climweigh.study.load import load_study
+from climweigh.study.shipped import find_study
+
+WORLD, REAL = World(seed=1, families=5, members=2), World(seed=1, real_world=3.0)
+ICE = {"variable": "siconc", "measure": "extent", "season": "SEP"}
+CHANGE = {"period": (2081, 2100), "baseline": (1995, 2014)}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("synthetic")
+    write_archive(WORLD, ["ssp245"], folder / "models")
+    write_archive(REAL, [], folder / "observed")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def archive(folder):
+    return Archive(archive=folder / "models", scenario="ssp245")
+
+
+@pytest.mark.parametrize(
+    ("name", "world", "scenarios"), [("models", WORLD, ["ssp245"]), ("observed", REAL, [])]
+)
+def test_the_planned_files_are_those_that_a_listing_finds(folder, name, world, scenarios):
+    listed = list_entries(Archive(archive=folder / name))
+    planned = layout.entries(world, scenarios, folder / name)
+    assert [entry._replace(size=0, modified=0) for entry in listed] == planned
+
+
+def test_it_has_several_grids_and_calendars_and_split_files(archive):
+    calendars, shapes, entries = set(), {"tas": set(), "siconc": set()}, list_entries(archive)
+    for entry in entries:
+        with netCDF4.Dataset(entry.path) as file:
+            assert file.climweigh_inputs == "synthetic"
+            assert file["lat"].ndim == (2 if entry.variable == "siconc" else 1)
+            calendars.add(file["time"].calendar)
+            shapes[entry.variable].add(file[entry.variable].shape[1:])
+    assert min(map(len, [calendars, *shapes.values()])) > 1
+    assert len({entry.span for entry in entries if entry.experiment == "historical"}) == 3
+
+
+def test_its_global_means_and_families_are_those_of_the_world_in_memory(archive):
+    series = Series(period=(1950, 2100))
+    found = diagnose_source(archive, series)
+    planted = diagnose_source(Synthetic(synthetic=WORLD, scenario="ssp245"), series)
+    assert_allclose(found.value, planted.value, atol=0.01)  # values are rounded to 1/16 K
+    assert list(found.family.values) == list(planted.family.values)
+    assert found.inputs == "synthetic"
+
+
+def test_the_arctic_warms_most_and_its_ice_follows_its_temperature(archive):
+    globe, arctic = (diagnose_source(archive, Mean(**CHANGE, lat=lat)) for lat in (None, (70, 90)))
+    assert (arctic.value > 1.8 * globe.value).all()
+    then = {"period": (2046, 2055)}
+    ice = diagnose_source(archive, Mean(**ICE, **then)).value
+    assert np.corrcoef(ice, diagnose_source(archive, Mean(lat=(70, 90), **then)).value)[0, 1] < -0.7
+
+
+def extent(years):
+    """Of the real world in September: a count of cells that are 6,000 km / n square."""
+    climate = Climate(REAL, models(REAL)[0], "r1i1p1f1", "ssp245")
+    lat, lon = grids.ocean(grids.kind_of(REAL, models(REAL)[0]))
+    cover = climate.ice(years, lat.centres.ravel(), lon.centres.ravel())[:, 8].round()
+    return 36 * (cover >= 15).mean()
+
+
+def test_the_observed_ice_extent_is_a_count_of_equal_cells():
+    found = diagnose_source(
+        SyntheticArchive(synthetic_archive=REAL), Mean(**ICE, period=(1980, 2013))
+    )
+    assert found.value.item() == pytest.approx(extent(range(1980, 2014)), rel=1e-3)
+
+
+def test_the_demos_planted_truths_are_the_real_worlds_future():
+    study = load_study(find_study("demo")).settings
+    assert study.observations["observed"].synthetic_archive == REAL
+    assert study.observations["world"].synthetic == REAL
+    (real,) = models(REAL)
+    surface = simulate(REAL, real, "r1i1p1f1", "ssp245").surface
+    lat, lon = grids.atmosphere(grids.kind_of(REAL, real))
+    y, x = (one.ravel() for one in np.meshgrid(lat.centres, lon.centres, indexing="ij"))
+    area = np.repeat(np.ptp(np.sin(np.radians(lat.bounds)), axis=1), len(lon.centres))
+    tas = Climate(REAL, real, "r1i1p1f1", "ssp245").temperature(range(2090, 2100), y, x, area)
+    truths = [
+        extent(range(2046, 2056)),
+        np.average(tas[:, 8].mean(axis=0), weights=area * (y >= 60)),
+        surface[2081 - 1850 :].mean() - surface[1995 - 1850 : 2015 - 1850].mean(),
+    ]
+    stated = [e.values["p50"] for n in ("arctic", "warming") for e in study.analyses[n].published]
+    assert stated == pytest.approx(truths, abs=0.005)
+
+
+@given(st.integers(0, 999), st.integers(1, 6))
+def test_another_family_adds_files_and_renames_none(seed, families):
+    few, more = (
+        set(layout.entries(World(seed=seed, families=n), ["ssp126", "ssp585"], Path()))
+        for n in (families, families + 1)
+    )
+    assert few < more
+    years = [
+        y
+        for e in few
+        if e.member == "r1i1p1f1" and e[4:7] == ("tas", "tas", "Syn01-A")
+        for y in layout.years_of(e)
+    ]
+    assert sorted(years) == sorted([*range(1950, 2101), *range(2015, 2101)])
+
+
+def small_study(**analysis):
+    return {
+        "ensembles": {
+            "models": {"synthetic_archive": {"families": 3, "members": 1}, "scenario": "ssp245"}
+        },
+        "diagnostics": {
+            "trend": {"statistic": "trend", "period": [1981, 2024]},
+            "warming": {"statistic": "mean", **CHANGE},
+        },
+        "analyses": {
+            "it": {"ensemble": "models", "predictors": "trend", "target": "warming"}
+            | {"methods": ["family"], **analysis}
+        },
+    }
+
+
+def test_each_world_is_written_once_and_each_model_read_by_a_job_that_waits_for_it():
+    vary = {"ensembles.models.scenario": ["ssp585"], "ensembles.models.members": ["first"]}
+    plan = Plan(load_study(Path("study.yaml"), small_study(vary=vary)))
+    writers = [job for job in plan.jobs.values() if job.rule == "synthesize"]
+    assert [job.settings["scenarios"] for job in writers] == [["ssp245"], ["ssp585"]]
+    assert writers[0].output == "results/study/work/synthesize/models" != writers[1].output
+    readers = [job for job in plan.jobs.values() if job.rule == "reduce"]
+    assert len(readers) == 2 * len(models(World(families=3)))
+    for job in readers:
+        (writer,) = job.needs
+        assert all(Path(file.path).is_relative_to(writer.output) for file in job.settings["files"])
+
+
+def test_an_unknown_scenario_gets_a_suggestion():
+    source = SyntheticArchive(synthetic_archive=WORLD, scenario="ssp246")
+    with pytest.raises(ClimweighError, match="Did you mean 'ssp2"):
+        diagnose_source(source, Mean(**CHANGE))
+
+
+def test_my_archive_needs_its_two_paths_and_nothing_else(folder, project, analyse):
+    project.climweigh("init", "my-archive")
+    said = project.climweigh("check", "my-archive.yaml", status=1).stderr
+    assert "ensembles.models.archive: path/to/your/cmip-folder does not exist" in said
+    study = project.folder / "my-archive.yaml"
+    text = study.read_text(encoding="utf-8")
+    text = text.replace("path/to/your/cmip-folder", str(folder / "models"))
+    text = text.replace("path/to/your/observations.nc", str(folder / "observed/tas.nc"))
+    study.write_text(text, encoding="utf-8")
+    runs = sum(model.members for model in models(WORLD))
+    assert f"models: {runs} used" in project.climweigh("check", study).stdout
+    (row,) = analyse(yaml.safe_load(text), "warming").rows("estimates", headline=True)
+    assert (row["method"], row["n_models"]) == ("calibrated", len(models(WORLD)))
