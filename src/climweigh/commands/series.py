@@ -40,7 +40,10 @@ def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
         raise ClimweighError(option + problem["msg"].removeprefix("Value error, ")) from None
     grids: dict[bytes, Grid] = {}
     entries = (Entry(path, 0, 0, "", selection.variable, variable, "") for path in sorted({*files}))
-    timeline = _join([Field(entry, source, grids) for entry in entries], source, selection.level)
+    fields = [Field(entry, source, grids) for entry in entries]
+    if any(one.conversion.per_month for one in fields):  # printed as the totals that they are
+        fields = [Field(one.entry._replace(variable="total"), source, grids) for one in fields]
+    timeline = _join(fields, source, selection.level)
     first, notes = timeline.fields[0], []
     if first.axis.annual and selection.season == "monthly":
         selection = selection.model_copy(update={"season": "annual"})

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from climweigh.core.errors import NotProvided, some, suggest
 from climweigh.core.names import member_order, model_key
 from climweigh.sources.archive.index import Entry
+from climweigh.sources.archive.limits import require_within
 from climweigh.sources.archive.variables import FIXED, terms
 from climweigh.sources.members import not_chosen, require_named
 from climweigh.sources.settings import NetCDF
@@ -64,6 +65,11 @@ def choose(
         choice.set_aside.extend((name, one, reason) for one in members[: None if runs else 1])
     if not seen or (experiment is None and source.scenarios and not seen & {*source.scenarios}):
         raise _absent(models, source, variable, source.scenarios if seen else experiments)
+    count = sum(
+        len({e.member for e in files if e.experiment in experiments and e.variable in stored})
+        for files in choice.files.values()
+    )
+    require_within(source.root, count, "runs", "Choose fewer with `models` or `exclude`")
     return choice
 
 

@@ -31,7 +31,7 @@ Picks = tuple[int | slice | None, ...]
 
 def read_steps(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Array]:
     """The rising `steps`, in blocks of (step, ...) that the caller may change."""
-    if picks[0] is None and h5py.is_hdf5(path):
+    if picks[:1] == (None,) and h5py.is_hdf5(path):
         try:
             with h5py.File(path, "r", locking=False) as file:
                 if _by_time_step(data := file.get(name), picks):
@@ -46,6 +46,9 @@ def read_with_netcdf4(path: str, name: str, picks: Picks, steps: Array) -> Itera
     """As `read_steps`, for any layout."""
     with opened(path) as dataset:
         variable = dataset[name]
+        if None not in picks:  # no time dimension, so one step
+            yield from (np.array(variable[picks or ...])[None] for _ in steps)
+            return
         kept = [axis for axis, pick in enumerate(picks) if not isinstance(pick, int)]
         size = math.prod(variable.shape[axis] for axis in kept if picks[axis] is not None)
         length = max(1, 2 * BLOCK // size)

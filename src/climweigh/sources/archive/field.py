@@ -1,5 +1,6 @@
 """One variable of one file, as checked values in standard units."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -14,15 +15,15 @@ from climweigh.sources.archive.chunks import Picks, read_steps
 from climweigh.sources.archive.grid import Grid, read_grid
 from climweigh.sources.archive.header import opened
 from climweigh.sources.archive.index import Entry
+from climweigh.sources.archive.missing import Missing, stored_type
 from climweigh.sources.archive.sphere import SPHERE
-from climweigh.sources.archive.times import Axis, read_axis, time_coordinate
+from climweigh.sources.archive.times import Axis, month_lengths, read_axis, time_coordinate
 from climweigh.sources.archive.units import FAMILIES, STANDARD, Conversion, conversion
 from climweigh.sources.archive.variables import FIXED, OCEAN
 from climweigh.sources.settings import NetCDF
 
-HUGE = 1e19  # no climate variable comes near; every usual fill value is beyond
-SENTINELS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32767, -32768)
 HOTTEST, COLDEST = 400, 100  # K
+RELEASES = "expver"  # ERA5 has each month in one of its final and preliminary releases
 
 
 class Block(NamedTuple):
@@ -43,20 +44,23 @@ class Field:
             self.attrs: dict[str, Any] = dict(dataset.__dict__)
             self.own: dict[str, Any] = dict(variable.__dict__)
             self.beside = set(dataset.variables)
-            self.grid, self._horizontal = read_grid(dataset, variable, grids)
+            time = None if entry.variable in FIXED else time_coordinate(dataset, variable)
+            if time is None and entry.variable not in FIXED:
+                raise ClimweighError(
+                    f"{self.path}: {entry.stored} has no time axis, only the dimensions "
+                    f"({', '.join(variable.dimensions)}). Give one of them units such as 'days "
+                    "since 1850-01-01'."
+                )
+            self._time = "" if time is None else "".join(time.dimensions)
+            self.grid, self._horizontal = read_grid(dataset, variable, self._time, grids)
             self.shape: tuple[int, ...] = variable.shape
             self._dims = dict(zip(variable.dimensions, variable.shape, strict=True))
             if entry.variable in FIXED and not self._horizontal:
                 self._horizontal = variable.dimensions
-            time = None if entry.variable in FIXED else time_coordinate(dataset, variable)
-            if time is None and entry.variable not in FIXED:
-                raise ClimweighError(f"{self.path}: {entry.stored} has no time axis.")
-            self._time = None if time is None else time.dimensions[0]
             self.axis = (
                 Axis(np.zeros(1, int)) if time is None else read_axis(dataset, time, self.path)
             )
-            self._levels = _pressure_levels(dataset, variable)
-            self._flags = _flags(self.own, variable.dtype)
+            self._levels, self._type = _pressure_levels(dataset, variable), stored_type(variable)
         self.units = _stated_units(source, entry) or str(self.own.get("units", ""))
         if (labelled := str(self.own.get("units", ""))) != self.units:
             self.notes["units"] = f"repaired: units '{labelled}' read as '{self.units}'"
@@ -64,13 +68,22 @@ class Field:
         words = (entry.stored, self.own.get("long_name"), self.own.get("standard_name"))
         self.anomaly = "anom" in str(words).lower() if source.anomaly is None else source.anomaly
         self._may_be_anomaly = source.anomaly is None and not entry.generation
-        self._marks = [*self._flags, *(set(self._impossible()) - set(self._flags))]
-        self._unflagged, self._highest, self._checked = 0, -np.inf, False
+        self._packing = _packing(self.own, self.path)
+        self._known = entry.variable in STANDARD or bool(self.conversion.offset)
+        family = self.conversion.units if self._known and self._packing == (1, 0) else ""
+        family = "" if self.anomaly and family != "K" else family
+        self._missing = Missing(self.own, self._type, family)
+        self._highest, self._checked = -np.inf, False
 
     @property
     def ocean(self) -> bool:
         """Whether the variable lives on the ocean's grid."""
-        return self.variable in OCEAN or "areacello" in str(self.own.get("cell_measures"))
+        return self.variable in OCEAN or self.measure == "areacello"
+
+    @property
+    def measure(self) -> str:
+        """The name of the variable that is said to hold the cells' areas, or nothing."""
+        return "".join(re.findall(r"area: *(\w+)", str(self.own.get("cell_measures")))[:1])
 
     @property
     def seen(self) -> bool:
@@ -87,88 +100,73 @@ class Field:
             raise ClimweighError(f"{self.path} has no pressure level {level:g} Pa. {choices}")
         picks: list[int | slice | None] = []
         for name, size in self._dims.items():
-            if name == self._time or name in self._horizontal:
+            if name in (self._time, *self._horizontal, RELEASES):
                 picks.append(None if name == self._time else slice(None))
             elif name == dim and level is not None:
                 picks.append(int(found[0]))
-            elif size == 1:
+            elif size == 1 or (self.variable in FIXED and "time" in name):
                 picks.append(0)
             else:
                 remedy = f"Choose a level from {listed} Pa" if name == dim else "Extract one"
+                if name != dim and not self._horizontal:
+                    remedy = "No pair of latitude and longitude was found: add them, or extract one"
                 raise ClimweighError(
-                    f"{self.path}: {self.variable} has {size} values along '{name}', which is "
-                    f"neither time, latitude nor longitude. {remedy}."
+                    f"{self.path}: {self.variable} has {size} values along '{name}'. {remedy}."
                 )
         return tuple(picks)
 
     def blocks(self, steps: Array, level: float | None = None) -> Iterator[Block]:
         """These rising time steps, a few at a time."""
-        for stored in read_steps(self.path, self.entry.stored, self.picks(level), steps):
-            yield self._decode(stored)
+        yield from self._read(steps, level)
         if self.conversion.units == "%" and self.conversion.scale == 1 and not self.anomaly:
             self._require_percent(steps, level)
 
     def fixed(self) -> Array:
         """The cells of a field that has no time."""
-        with opened(self.path) as dataset:
-            picks = self.picks(None) if len(self._dims) > len(self._horizontal) else ...
-            stored = dataset[self.entry.stored][picks]
-        return np.asarray(self._decode(stored[None]).values[0], float)
+        return np.asarray(next(self._read(np.zeros(1, int), None)).values[0], float)
 
-    def _decode(self, stored: Array) -> Block:
-        order = [name for name in self._dims if name in self._horizontal]
-        stored = stored.transpose(0, *(1 + order.index(name) for name in self._horizontal))
-        values = stored.reshape(len(stored), -1)
-        if values.dtype.kind != "f" or not values.dtype.isnative:
-            values = values.astype(
-                values.dtype.newbyteorder("=") if values.dtype.kind == "f" else float
+    def _read(self, steps: Array, level: float | None) -> Iterator[Block]:
+        for stored in read_steps(self.path, self.entry.stored, self.picks(level), steps):
+            here, steps = steps[: len(stored)], steps[len(stored) :]
+            yield self._decode(stored, here)
+
+    def _decode(self, stored: Array, steps: Array) -> Block:
+        kept = [name for name in (RELEASES, *self._horizontal) if name in self._dims]
+        order = [name for name in self._dims if name in kept]
+        stored = stored.transpose(0, *(1 + order.index(name) for name in kept))
+        values = stored.reshape(len(stored), -1).astype(self._type, copy=False)
+        values = values if values.dtype.kind == "f" else values.astype(float)
+        low, high, gaps = self._missing.blank(values)
+        kelvin = self._known and self.conversion == Conversion("K") and self._packing == (1, 0)
+        if kelvin and low == 0 and high > COLDEST:  # land, at 0 K
+            gaps, (low, high) = True, self._missing.set_aside(values, values == 0)
+        if count := self._missing.unflagged:
+            self.notes["fill"] = (
+                f"repaired: {count} unflagged fill values in {Path(self.path).name}"
             )
-        low, high = float(values.min()), float(values.max())
-        suspect = [mark for mark in self._marks if not (mark < low or mark > high)]
-        gaps = not -HUGE < low <= high < HUGE or any(low <= mark <= high for mark in suspect)
-        if gaps:
-            low, high = self._mask(values, suspect)
-        kelvin = self.conversion == Conversion("K") and "scale_factor" not in self.own
-        if kelvin and low == 0 and high > COLDEST and self.variable in STANDARD:  # land, at 0 K
-            gaps, (low, high) = True, self._mask(values, [0], only=True)
+        values, *others = np.split(values, self._dims.get(RELEASES, 1), axis=1)
+        for other in others:
+            values = np.where(np.isnan(values), other, values)
         scale, offset = self._linear(low, high)
         if (scale, offset) != (1, 0):
             values = np.multiply(values, scale, dtype=float) + offset
-        self._require_plausible(values, *sorted((low * scale + offset, high * scale + offset)))
+        if self.conversion.per_month:
+            days = month_lengths(self.axis.months[steps], self.axis.calendar)[:, None]
+            values /= 365.25 / 12 if self.axis.annual else days
+        self._require_plausible(values, max(low * scale, high * scale) + offset)
         return Block(values, gaps)
-
-    def _impossible(self) -> tuple[float, ...]:
-        """Usual marks for a missing value that this variable cannot take."""
-        if "scale_factor" in self.own or not (self.variable in STANDARD or self.conversion.offset):
-            return ()
-        return () if self.anomaly and self.conversion.units != "K" else SENTINELS
-
-    def _mask(self, values: Array, marks: list[float], only: bool = False) -> tuple[float, float]:
-        """Blank the marks, and unless `only` them all that is huge. Returns the remaining range."""
-        missing, flagged = np.zeros(values.shape, bool) if only else ~(np.abs(values) < HUGE), 0
-        for mark in marks:
-            hits = np.isnan(values) if np.isnan(mark) else values == values.dtype.type(mark)
-            flagged += int(np.count_nonzero(hits)) if mark in self._flags else 0
-            missing |= hits
-        values[missing] = np.nan
-        self._unflagged += int(np.count_nonzero(missing)) - flagged
-        if self._unflagged:
-            name = Path(self.path).name
-            self.notes["fill"] = f"repaired: {self._unflagged} unflagged fill values in {name}"
-        return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
 
     def _linear(self, low: float, high: float) -> tuple[float, float]:
         """The scale and offset from stored values to standard units."""
-        scale, offset = float(self.own.get("scale_factor", 1)), float(self.own.get("add_offset", 0))
-        unit = self.conversion
+        (scale, offset), unit = self._packing, self.conversion
         if self._may_be_anomaly and unit.units == "K" and not unit.offset:
             self.anomaly |= max(abs(low * scale + offset), abs(high * scale + offset)) < COLDEST
         return scale * unit.scale, offset * unit.scale + (0 if self.anomaly else unit.offset)
 
-    def _require_plausible(self, values: Array, low: float, high: float) -> None:
+    def _require_plausible(self, values: Array, high: float) -> None:
         self._highest = np.fmax(self._highest, high)
         units, likeness = self.conversion.units, ""
-        temperature = units == "K" and (self.variable in STANDARD or self.conversion.offset)
+        temperature = units == "K" and self._known
         if self.anomaly or np.isnan(high):
             return
         if temperature and high > HOTTEST:
@@ -189,11 +187,8 @@ class Field:
         """Judge by the whole file: one nearly ice-free month proves nothing."""
         if 0 < self._highest <= 1.001:
             rest = np.setdiff1d(np.arange(len(self.axis.months)), read)
-            for stored in read_steps(self.path, self.entry.stored, self.picks(level), rest):
-                self._decode(stored)
-                if self._highest > 1.001:
-                    return
-            raise self._mislabelled("fractions", self._highest)
+            if not any(self._highest > 1.001 for _ in self._read(rest, level)):
+                raise self._mislabelled("fractions", self._highest)
 
     def _mislabelled(self, likeness: str, high: float) -> ClimweighError:
         stored = (high - self.conversion.offset) / self.conversion.scale
@@ -220,15 +215,15 @@ def _stated_units(source: NetCDF, entry: Entry) -> str:
     return next(found, "") if meant else ""
 
 
-def _flags(attrs: dict[str, Any], dtype: Any) -> list[float]:
-    """The stored values that the file declares missing."""
-    default: Any = netCDF4.default_fillvals[dtype.str[1:]] if dtype.kind != "f" else []
-    flags = [attrs.get("_FillValue", default), attrs.get("missing_value", [])]
-    numbers = np.concatenate([np.ravel(one) for one in flags if not isinstance(one, str)])
-    if "flag_values" in attrs and not isinstance(attrs["flag_values"], str):
-        numbers = np.append(numbers, attrs["flag_values"])
-    with np.errstate(over="ignore"):
-        return np.unique(numbers.astype(dtype if dtype.kind == "f" else float)).tolist()
+def _packing(attrs: dict[str, Any], path: str) -> tuple[float, float]:
+    stated = attrs.get("scale_factor", 1), attrs.get("add_offset", 0)
+    try:
+        return float(stated[0]), float(stated[1])
+    except (TypeError, ValueError):
+        raise ClimweighError(
+            f"{path}: scale_factor and add_offset are {stated[0]} and {stated[1]}. Make each one "
+            "number."
+        ) from None
 
 
 def _pressure_levels(dataset: netCDF4.Dataset, variable: Any) -> tuple[str, Array]:

@@ -1,8 +1,9 @@
 """A file's horizontal grid: regular, Gaussian, curvilinear or unstructured."""
 
 import hashlib
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +12,15 @@ import numpy as np
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
 from climweigh.sources.archive import sphere
+from climweigh.sources.archive.edges import column_edges, enclose, projected_corners, row_edges
+from climweigh.sources.archive.limits import require_within
 from climweigh.sources.archive.sphere import TOLERANCE, turn
 
 NAMES = {
     "latitude": (r"(nav_|[ctg]|geo|x)?lat(itude)?", r"degrees?_?n(orth)?"),
     "longitude": (r"(nav_|[ctg]|geo|x)?lon(g|gitude)?", r"degrees?_?e(ast)?"),
 }
+METRES = {"m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +32,14 @@ class Grid:
     lon: Array
     edges: tuple[Array, Array] | None = None  #: of the rows and columns of a rectilinear grid
     corners: tuple[Array, Array] | None = None  #: latitudes and longitudes, (cell, corner)
+    on_map: Array | None = None  #: areas in m2, on a map that keeps them
+    note: str = ""  #: on how the areas were found
 
     @cached_property
     def area(self) -> Array | None:
         """In m2, from the geometry, if the file gives enough of it."""
+        if self.on_map is not None:
+            return self.on_map
         if self.edges:
             return sphere.box_areas(*self.edges).ravel()
         return sphere.polygon_areas(*self.corners) if self.corners else None
@@ -73,27 +81,37 @@ class Grid:
 
 
 def read_grid(
-    dataset: Any, variable: Any, known: dict[bytes, Grid]
+    dataset: Any, variable: Any, time: str, known: dict[bytes, Grid]
 ) -> tuple[Grid, tuple[str, ...]]:
     """The variable's grid, and its dimensions in the grid's order. `known` grids are reused."""
     lat, lon = (_coordinate(dataset, variable, axis) for axis in NAMES)
-    if lat is None or lon is None:
+    across = [[] if one is None else _dimensions(one, time) for one in (lat, lon)]
+    if not all(across):
         return known.setdefault(b"", Grid((), np.zeros(1), np.zeros(1))), ()
-    dims = tuple(dict.fromkeys(lat.dimensions + lon.dimensions))
-    lats, lons = _degrees(lat, lat, 90.5), _degrees(lon, lon, 1000)
-    if lat.ndim == 2 and lon.dimensions == lat.dimensions[::-1]:
-        lons = lons.T
+    dims, path = tuple(dict.fromkeys(across[0] + across[1])), dataset.filepath()
+    cells = math.prod(variable.shape[variable.dimensions.index(name)] for name in dims)
+    require_within(path, cells, "cells", "Coarsen the grid, or cut out a region")
+    regular = [*map(len, across), len(dims)] == [1, 1, 2]
+    if not cells or not (regular or {*across[0]} == {*across[1]}):
+        raise ClimweighError(f"{path}: {lat.name} and {lon.name} make no grid. Correct them.")
+    lats, lons = _degrees(lat, lat, 90.5, time, dims), _degrees(lon, lon, 1000, time, dims)
     key = hashlib.sha256(lats.tobytes() + lons.tobytes() + repr(lats.shape).encode()).digest()
     if key not in known:
-        bounds = _bounds(dataset, lat, 91), _bounds(dataset, lon, 1000)
-        regular = lat.ndim == lon.ndim == 1 and len(dims) == 2
         if regular and np.isnan(lats.sum() + lons.sum()):
             raise ClimweighError(
-                f"{dataset.filepath()}: some of {lat.name} and {lon.name} are missing or beyond "
-                "the globe. Correct the coordinates."
+                f"{path}: some of {lat.name} and {lon.name} are missing or beyond the globe. "
+                "Correct the coordinates."
             )
-        known[key] = (_rectilinear if regular else _irregular)(lats, lons, *bounds)
+        bounds = _bounds(dataset, lat, 101, time, dims), _bounds(dataset, lon, 1010, time, dims)
+        grid = (_rectilinear if regular else _irregular)(lats, lons, *bounds)
+        bare = not (grid.edges or grid.corners) and len(dims) == 2
+        known[key] = _projected(grid, dataset, variable, dims) if bare else grid
     return known[key], dims
+
+
+def _dimensions(variable: Any, time: str) -> list[str]:
+    """Joining files with xarray repeats their coordinates and bounds for each time."""
+    return [name for name in variable.dimensions if name != time]
 
 
 def _coordinate(dataset: Any, variable: Any, axis: str) -> Any:
@@ -113,35 +131,34 @@ def _coordinate(dataset: Any, variable: Any, axis: str) -> Any:
     return max(found, key=lambda one: (one.name in listed, one.ndim), default=None)
 
 
-def _degrees(variable: Any, parent: Any, limit: float) -> Array:
-    values = np.asarray(variable[:], float)
+def _degrees(variable: Any, parent: Any, limit: float, time: str, dims: tuple[str, ...]) -> Array:
+    """The values in the order of the grid's dimensions, with any other last."""
+    first = tuple(0 if name == time else slice(None) for name in variable.dimensions)
+    order = np.argsort([(*dims, name).index(name) for name in _dimensions(variable, time)])
+    values = np.asarray(variable[first], float).transpose(order)
     values[values == getattr(variable, "_FillValue", np.nan)] = np.nan
     values = values * getattr(variable, "scale_factor", 1) + getattr(variable, "add_offset", 0)
-    if str(getattr(parent, "units", "")).startswith("rad"):
+    if str(getattr(variable, "units", getattr(parent, "units", ""))).startswith("rad"):
         values = np.degrees(values)
     return np.where(np.abs(values) <= limit, values, np.nan)
 
 
-def _bounds(dataset: Any, coordinate: Any, limit: float) -> Array | None:
-    name = coordinate.name
-    for candidate in (getattr(coordinate, "bounds", ""), f"{name}_bnds", f"vertices_{name}"):
-        bounds = dataset.variables.get(candidate)
-        if bounds is not None and bounds.ndim == coordinate.ndim + 1:
-            values = _degrees(bounds, coordinate, limit + 10)
-            if bounds.shape[:-1] == coordinate.shape:
-                return values
-            if bounds.shape[1:] == coordinate.shape:
-                return np.moveaxis(values, 0, -1)
+def _bounds(
+    dataset: Any, coordinate: Any, limit: float, time: str, dims: tuple[str, ...]
+) -> Array | None:
+    name, own = coordinate.name, {*_dimensions(coordinate, time)}
+    usual = f"{name}_bnds {name}_bounds {name}_vertices vertices_{name} bounds_{name}".split()
+    for candidate in (str(getattr(coordinate, "bounds", "")), *usual):
+        if (bounds := dataset.variables.get(candidate)) is not None:
+            theirs = _dimensions(bounds, time)
+            if own < {*theirs} and len(theirs) == len(own) + 1:
+                return _degrees(bounds, coordinate, limit, time, dims)
     return None
 
 
 def _rectilinear(lat: Array, lon: Array, rows: Array | None, columns: Array | None) -> Grid:
-    if rows is None or rows.shape[1] != 2 or not (np.ptp(rows, axis=1) > 0).all():
-        rows = _midpoints(lat)
-        polar = 90 - np.abs(rows) < np.ptp(rows, axis=1, keepdims=True) / 2
-        rows = np.where(polar & (np.abs(rows) == np.abs(rows).max()), np.sign(rows) * 90, rows)
-    if columns is None or columns.shape[1] != 2 or not (np.ptp(columns, axis=1) > 0).all():
-        columns = _midpoints(np.unwrap(lon, period=360))
+    rows = rows if rows is not None and enclose(rows, lat) else row_edges(lat)
+    columns = columns if columns is not None and enclose(columns, lon) else column_edges(lon)
     # Of the two arcs between a column's bounds, it is the shorter: [359.5, 0.5] is one degree.
     arc = turn(columns[:, 1] - columns[:, 0]) if len(lon) > 2 else columns[:, 1] - columns[:, 0]
     west = columns[:, 0] + np.minimum(arc, 0)
@@ -149,12 +166,23 @@ def _rectilinear(lat: Array, lon: Array, rows: Array | None, columns: Array | No
     return Grid((len(lat), len(lon)), np.repeat(lat, len(lon)), np.tile(lon, len(lat)), edges)
 
 
-def _midpoints(centres: Array) -> Array:
-    if len(centres) == 1:
-        return centres[:, None] + [-0.5, 0.5]
-    padded = np.pad(centres, 1, "reflect", reflect_type="odd")
-    edges = (padded[1:] + padded[:-1]) / 2
-    return np.stack([edges[:-1], edges[1:]], axis=1)
+def _projected(grid: Grid, dataset: Any, variable: Any, dims: tuple[str, ...]) -> Grid:
+    """A grid without corners is given them, if the file says that it is regular on a map."""
+    axes = [dataset.variables.get(name) for name in dims]
+    mapping = dataset.variables.get(str(getattr(variable, "grid_mapping", "")))
+    kind = str(getattr(mapping, "grid_mapping_name", ""))
+    names = (str(getattr(axis, "standard_name", "")) for axis in axes)
+    declared = kind or all(name.startswith(("projection_", "grid_l")) for name in names)
+    if not declared or min(grid.shape) < 2 or np.isnan(grid.lat + grid.lon).any():
+        return grid
+    corners = projected_corners(grid.lat.reshape(grid.shape), grid.lon.reshape(grid.shape))
+    grid = _irregular(grid.lat.reshape(grid.shape), grid.lon, *corners)
+    metres = [METRES.get(str(getattr(axis, "units", "")), 0) for axis in axes]
+    if kind.endswith("equal_area") and all(metres):
+        sides = (np.abs(np.gradient(np.asarray(axis[:], float))) for axis in axes)
+        area = math.prod(metres) * np.outer(*sides).ravel()
+        return replace(grid, on_map=area, note="areas taken from the equal-area map")
+    return replace(grid, note="areas taken from corners midway between the projected centres")
 
 
 def _irregular(lat: Array, lon: Array, lats: Array | None, lons: Array | None) -> Grid:

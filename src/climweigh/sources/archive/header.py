@@ -63,14 +63,14 @@ def describe(path: str) -> tuple[dict[str, Any], dict[str, str]]:
             if name in FIXED:
                 variables[name] = "fx"
             elif time is not None and name not in bounds and name != time.name:
-                variables[name] = "day" if is_daily(time) else "mon"
+                variables[name] = "day" if is_daily(dataset, time) else "mon"
         return dict(dataset.__dict__), variables
 
 
 def stated_identity(attrs: Mapping[str, Any]) -> dict[str, str]:
     """The model, experiment and member, as far as the global attributes give them."""
     indices = [attrs.get(n) for n in ("realization", "initialization_method", "physics_version")]
-    rip = "" if None in indices else "r{}i{}p{}".format(*indices)
+    rip = "" if any(one is None for one in indices) else "r{}i{}p{}".format(*indices)
     experiment = str(attrs.get("experiment_id", ""))
     stated = {
         "model": str(attrs.get("source_id") or attrs.get("model_id", "")),

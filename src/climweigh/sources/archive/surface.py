@@ -16,8 +16,8 @@ from climweigh.sources.settings import NetCDF
 
 #: How other producers call the fixed fields.
 STORED = {
-    "area": ("areacella", "areacello", "cell_area", "area", "tarea"),
-    "sftlf": ("sftlf", "lsm", "land_mask", "land_fraction"),
+    "area": ("areacella", "areacello", "cell_area", "area", "tarea", "TAREA"),
+    "sftlf": ("sftlf", "lsm", "land_mask", "land_fraction", "land", "LANDFRAC"),
 }
 
 
@@ -97,6 +97,8 @@ class Surface:
             )
         if misfits:
             self.notes.append(f"repaired: areas taken from the cells' bounds, as {misfits[0]}")
+        if self.grid.note:
+            self.notes.append(self.grid.note)
         return self.grid.area
 
     def _covers_globe_wrongly(self, given: Array) -> bool:
@@ -111,8 +113,10 @@ class Surface:
             (entry for entry in self.fixed if entry.variable == name),
             key=lambda entry: (entry.grid != own.grid, entry.experiment != own.experiment),
         )
-        if name in self.example.beside:
-            candidates.insert(0, own._replace(variable=name, stored=name))
+        for stored in (name, self.example.measure if name.startswith("area") else name):
+            if stored in self.example.beside:
+                candidates.insert(0, own._replace(variable=name, stored=stored))
+                break
         if named:
             with opened(str(named)) as dataset:
                 known = (name, *STORED["area" if name.startswith("area") else name])

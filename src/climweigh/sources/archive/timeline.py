@@ -40,7 +40,7 @@ def join_files(
     ordered = sorted(fields, key=lambda one: (one.axis.months.min(), one.path))
     _require_alike(ordered)
     first = ordered[0]
-    if first.axis.on_first and first.axis.months[0] % 12 == 1 and source.stamps is None:
+    if first.axis.on_first and first.axis.months.min() % 12 == 1 and source.stamps is None:
         raise ClimweighError(
             f"{first.path} has no time bounds, and is stamped on day 1 from February on: the "
             "stamps may mark the end of the month; say which with `stamps` (start or end)."

@@ -11,11 +11,18 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
+from climweigh.sources.archive.limits import require_within
 
 LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 DAYS_PER = {"d": 1.0, "h": 1 / 24, "mi": 1 / 1440, "s": 1 / 86400, "mo": 30.4375, "y": 365.25}
+DAYS_PER = {"mil": 1e-3 / 86400, "mic": 1e-6 / 86400} | DAYS_PER
+#: The units of time coordinates that state none, by their names.
+IMPLIED = {"time": "", "month": "", "year": "year", "date": "day as %Y%m%d"}
+CALENDARS = {"": "standard", "none": "standard", "360": "360_day", "366": "all_leap"}
+CALENDARS |= dict.fromkeys(("365", "365_days", "no_leap"), "noleap") | {"360_days": "360_day"}
 SINCE = re.compile(
-    r"\s*(?P<unit>\w+) since (?P<date>-?\d+-\d+(?:-\d+)?)(?:[ T-]+(?P<clock>\d+(?:[:-][\d.]+)*))?"
+    r"\s*(?P<unit>\w+) since +(?P<date>-?\d+(?:[-/]\d+){1,2}|\d{4}$)"
+    r"(?:[ T-]+(?P<clock>\d+(?:[:-][\d.]+)*))?"
     r"[^(]*(?:\((?P<calendar>\w+)\))?\s*",
     re.IGNORECASE,
 )
@@ -36,22 +43,37 @@ class Axis:
 
 def time_coordinate(dataset: Any, variable: Any) -> Any:
     """The variable's time coordinate, or None."""
-    along = [one for one in dataset.variables.values() if len(one.dimensions) == 1]
-    along = [one for one in along if one.dimensions[0] in variable.dimensions]
-    for one in sorted(along, key=lambda one: one.name not in variable.dimensions):
-        if " since " in str(getattr(one, "units", "")) or one.name.lower() in ("time", "month"):
-            return one
-    return None
+    listed = str(getattr(variable, "coordinates", "")).split()
+    along = [
+        one
+        for one in dataset.variables.values()
+        if (one.dimensions[0] in variable.dimensions if one.ndim == 1 else not one.ndim)
+        and (one.ndim or one.name in listed or one.name == "time")
+        and np.dtype(one.dtype).kind in "fiu"
+        and (re.search(" since | as %Y", _units(one)) or one.name.lower() in IMPLIED)
+    ]
+    return max(
+        along,
+        key=lambda one: (one.ndim, one.name in variable.dimensions, "reference" not in one.name),
+        default=None,
+    )
+
+
+def _units(time: Any) -> str:
+    return str(getattr(time, "units", IMPLIED.get(time.name.lower(), ""))).strip()
 
 
 def _days_per_unit(units: str) -> float | None:
     return next((days for start, days in DAYS_PER.items() if units.lower().startswith(start)), None)
 
 
-def is_daily(time: Any) -> bool:
-    """Whether the steps are much shorter than a month."""
-    units = str(getattr(time, "units", "")).strip()
-    steps = np.diff(np.unique(time[:60])) * (_days_per_unit(units) or np.inf)
+def is_daily(dataset: Any, time: Any) -> bool:
+    """Whether the steps are much shorter than a month. A lone step is judged by its bounds."""
+    unit = _days_per_unit(_units(time)) or np.inf
+    if time.size == 1:
+        edges = _edges(dataset, time)
+        return edges is not None and 0 < float(np.ptp(edges)) * unit < 10
+    steps = np.diff(np.unique(time[:60])) * unit
     return bool(len(steps) and np.median(steps) < 20)
 
 
@@ -66,18 +88,20 @@ def decode(values: Array, units: str, calendar: str) -> tuple[Array, Array]:
     middle = np.full(len(values), 15)
     if not np.isfinite(values).all() or np.abs(values).max() > 1e18:
         raise ValueError("some times are missing")
-    if "%Y%m%d" in units:
-        digits = values.astype(int)
-        return digits // 10000 * 12 + digits // 100 % 100 - 1, digits % 100
+    if "%Y%m" in units:
+        digits = values.astype(int) if "%d" in units else values.astype(int) * 100 + 15
+        if not np.isin(month := digits // 100 % 100, range(1, 13)).all():
+            raise ValueError("some dates have no month")
+        return digits // 10000 * 12 + month - 1, digits % 100
     if units.lower().startswith("year") and "since" not in units:
-        return np.floor(values * 12 + 1e-3).astype(int), middle
+        return np.floor(values * 12 + 0.01).astype(int), middle
     if not (match := SINCE.fullmatch(units)):
         raise ValueError("the units are not like 'days since 1850-01-01'")
-    year, month, day = [*map(int, re.findall(r"(?:^-)?\d+", match["date"])), 1][:3]
+    year, month, day = [*map(int, re.findall(r"(?:^-)?\d+", match["date"])), 1, 1][:3]
     unit = match["unit"].lower()
     if unit.startswith(("month", "year")):
         months = values * (12 if unit.startswith("year") else 1)
-        return 12 * year + month - 1 + np.floor(months + 1e-3).astype(int), middle
+        return 12 * year + month - 1 + np.floor(months + 0.01).astype(int), middle
     origin = f"{year:04}-{month}-{day} {(match['clock'] or '0:0:0').replace('-', ':')}"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cftime.CFWarning)  # year 0 is common in control runs
@@ -92,30 +116,44 @@ def decode(values: Array, units: str, calendar: str) -> tuple[Array, Array]:
 
 def read_axis(dataset: Any, time: Any, path: str) -> Axis:
     """The months of a file, under its own calendar. Sound bounds count for more than stamps."""
-    units = str(getattr(time, "units", "")).strip()
-    calendar = str(getattr(time, "calendar", "standard")).lower()
-    stamps = _read(time)
+    require_within(path, time.size, "time steps", "Make monthly means, or split the file")
+    units, stamps = _units(time), _read(time)
+    calendar = str(getattr(time, "calendar", getattr(time, "calendar_type", ""))).strip().lower()
+    calendar = CALENDARS.get(calendar, calendar)
     if not len(stamps):
         raise ClimweighError(f"{path} has no time steps. Download it again.")
-    if len(stamps) == 12 and np.ptp(stamps) == 11 and "since" not in units:
+    if "since" not in units and stamps.tolist() in ([*range(12)], [*range(1, 13)]):
         return Axis(np.arange(12, 24), "noleap", dated=False)
-    if is_daily(time):
+    if is_daily(dataset, time):
         raise ClimweighError(f"{path} has steps shorter than a month. Make monthly means first.")
-    bounds = dataset.variables.get(getattr(time, "bounds", f"{time.name}_bnds"))
-    edges = _read(bounds) if bounds is not None and bounds.ndim else np.empty(0)
+    if time.dtype.str[1:] == "f4":  # rounding may have put the first of a month before midnight
+        stamps += np.abs(stamps) * 2.0**-24
     try:
+        cftime.is_leap_year(2000, calendar)  # even where the units need no calendar
         if hasattr(time, "climatology"):
             return Axis(12 + decode(stamps, units, calendar)[0] % 12, "noleap", dated=False)
-        return _axis(stamps, edges if edges.shape == (len(stamps), 2) else None, units, calendar)
+        axis = _axis(stamps, _edges(dataset, time), units, calendar)
     except (ValueError, OverflowError) as error:
         raise ClimweighError(
             f"{path}: cannot read the time '{units}' in the calendar '{calendar}' ({error}). "
             "Correct the time axis."
         ) from None
+    require_within(path, int(np.abs(axis.months).max()) // 12, "years", "Correct the time axis")
+    return axis
+
+
+def _edges(dataset: Any, time: Any) -> Array | None:
+    """(step, 2): the bounds, if there are any."""
+    for name in (str(getattr(time, "bounds", "")), f"{time.name}_bnds", f"{time.name}_bounds"):
+        if (bounds := dataset.variables.get(name)) is not None and bounds.shape == (*time.shape, 2):
+            return _read(bounds).reshape(-1, 2)
+    return None
 
 
 def _read(variable: Any) -> Array:
     """In pieces, because HDF5 takes kilobytes of memory for each chunk of one request."""
+    if not variable.ndim:
+        return np.array([variable[...]], float)
     pieces = [variable[start : start + 256] for start in range(0, len(variable) or 1, 256)]
     return np.concatenate(pieces, dtype=float)
 
@@ -131,12 +169,19 @@ def _axis(stamps: Array, bounds: Array | None, units: str, calendar: str) -> Axi
                 return Axis(months, calendar, units, annual=True)
             if ((width > 26.5) & (width < 32) & (np.abs(days - 16) < 4)).all():
                 return Axis(months, calendar, units)
+            if np.median(width) > 50 and not (np.diff(months) == 1).any():
+                raise ValueError(
+                    f"its bounds are {width.min():.0f} to {width.max():.0f} days apart, so the "
+                    "steps are not all months or all whole years"
+                )
         note = "repaired: time bounds that are no calendar months rebuilt"
         if around and width.max() < 32 and (decode(stamps, units, calendar)[1] == 1).all():
             return Axis(months, calendar, units, note=note)
     months, days = decode(stamps, units, calendar)
     annual = len(months) > 2 and bool((np.diff(months) == 12).all()) and bounds is None
     annual = annual and months[0] % 12 in (0, 5, 6, 11)  # else one month of each year
+    if annual:
+        note = "warning: steps a year apart, without time bounds, are taken for annual means"
     on_first = not annual and bool((days == 1).all())
     return Axis(months, calendar, units, annual, on_first=on_first, note=note)
 

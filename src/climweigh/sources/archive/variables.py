@@ -13,9 +13,9 @@ OCEAN = ("tos", "sos", "zos", "thetao", "so", "siconc", "sithick", "sivol", "sit
 ALIASES = {
     "tas": ("t2m", "tas_mean", "temperature_anomaly", "tempanomaly"),
     "tos": ("sst",),
-    "pr": ("precip", "prate"),
+    "pr": ("precip", "prate", "mtpr", "avg_tprate"),
     "psl": ("msl", "slp", "prmsl"),
-    "siconc": ("sic", "ice_conc"),
+    "siconc": ("sic", "ice_conc", "cdr_seaice_conc_monthly"),
 }
 _CMIP_NAMES = {alias: name for name, aliases in ALIASES.items() for alias in aliases}
 
