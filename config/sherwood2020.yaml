@@ -29,7 +29,7 @@ analyses:
         estimate: {loc: -1.30, scale: 0.44}
       historical:  # 2006-2018 less 1861-1880
         type: historical
-        record: instrumental warming
+        record: surface temperature
         years: [1861, 2018]
         warming: {loc: 1.03, scale: 0.08537}
         uptake: {loc: 0.6, scale: 0.18293}
@@ -206,7 +206,7 @@ analyses:
     lines:
       20th-century warming:
         type: direct
-        record: instrumental warming
+        record: surface temperature
         years: [1901, 2000]
         estimate: {distribution: gamma, shape: {a: 3.2}, scale: 1.36}
       volcanic cooling:

@@ -99,13 +99,13 @@ def test_one_constraint_is_the_bayes_method(analyse):
 
 def test_the_same_column_twice_is_refused(analyse):
     again = {"ensemble": "a", "predictors": "a", "observed": {"a": {"value": 1, "sd": 0.1}}}
-    with pytest.raises(ClimweighError, match="Constraint 'b': 'observed a' would be counted twice"):
+    with pytest.raises(ClimweighError, match="'observed a' in the constraint 'b' would be counted"):
         analyse(stated("ab", b=again), "all")
 
 
 def test_stated_years_of_a_named_record(analyse):
     early = {"record": "ice core", "years": [1000, 1500]}
-    with pytest.raises(ClimweighError, match=r"'ice core' \(1500-1900\) would be counted twice"):
+    with pytest.raises(ClimweighError, match=r"'ice core' \(1500-1900\) in the constraint 'b'"):
         analyse(stated("ab", a=early, b=early | {"years": [1500, 1900]}), "all")
     later = analyse(stated("ab", a=early, b=early | {"years": [1501, 1900]}), "all")
     assert quantiles(later, "combined") == quantiles(analyse(stated("ab"), "all"), "combined")
@@ -113,7 +113,7 @@ def test_stated_years_of_a_named_record(analyse):
 
 @pytest.mark.parametrize("product", ["world", "other"])
 def test_overlapping_periods_are_refused_whatever_the_product(analyse, product):
-    with pytest.raises(ClimweighError, match=r"tas' \(1981-2014\) would be.*\(1951-1990\)"):
+    with pytest.raises(ClimweighError, match=r"\(1981-2014\).* counted twice.*\(1951-1990\)"):
         analyse(recorded([1951, 1990], [1981, 2014], product), "all")
 
 

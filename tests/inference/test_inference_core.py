@@ -31,6 +31,12 @@ def test_a_truncated_density_integrates_to_one(lower, width):
     assert prior.log_density(lower - 0.01) == -np.inf
 
 
+def test_a_uniform_may_be_given_by_its_ends():
+    prior = Prior(distribution="uniform", lower=-2, upper=8)
+    again = Prior.model_validate_json(prior.model_dump_json())
+    assert_allclose(again.quantile([0, 0.25, 1]), [-2, 0.5, 8])
+
+
 def test_support_heeds_both_the_distribution_and_the_cuts():
     assert Prior(distribution="uniform", loc=1, scale=9, upper=4).support == (1, 4)
     assert Prior(distribution="flat", lower=0).support == (0, np.inf)
@@ -40,11 +46,15 @@ def test_support_heeds_both_the_distribution_and_the_cuts():
     ("settings", "message"),
     [
         ({"scale": -1}, "must be positive"),
-        ({"lower": 2, "upper": 1}, "less than upper"),
+        ({"scale": 1, "lower": 2, "upper": 1}, "less than upper"),
+        ({"lower": 0, "upper": 10}, "give its `scale`"),
+        ({"distribution": "uniform", "upper": 10}, "needs both `lower` and `upper`"),
+        ({"distribution": "flat", "scale": 10}, "takes only `power`"),
+        ({"distribution": "uniform", "scale": 10, "power": -2}, "needs `distribution: flat`"),
         ({"distribution": "cauchi"}, "Did you mean 'cauchy'"),
         ({"distribution": "gamma"}, "needs `shape` keys"),
         ({"distribution": "gamma", "shape": {"a": -1}}, "no probability"),
-        ({"distribution": "uniform", "lower": 5}, "no probability"),
+        ({"distribution": "uniform", "scale": 2, "lower": 5}, "no probability"),
         ({"distribution": "flat"}, "improper"),
     ],
 )
@@ -85,12 +95,11 @@ def test_the_order_of_evidence_does_not_matter_and_none_counts_twice():
         start.update(a).update(b).update(a)
 
 
-def test_a_marginal_integrates_and_a_profile_maximises():
+def test_a_marginal_integrates_the_other_parameters_out():
     grid = Grid({"x": np.linspace(-7, 7, 281), "y": np.linspace(-7, 7, 141)})
     total = Likelihood(log_normal(3, grid["x"] + grid["y"], 1), (Datum("sum"),))
     posterior = Posterior.from_priors(grid, {"x": Prior(), "y": Prior()}).update(total)
     assert_allclose(posterior.marginal("x").mean(), 1, atol=1e-6)
-    assert_allclose(posterior.profile("x")[100:], -np.log(2 * np.pi) / 2, atol=2e-3)
 
 
 def test_no_probability_and_improper_evidence_are_errors_not_nan():

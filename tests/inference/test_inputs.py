@@ -8,7 +8,8 @@ from climweigh.core.errors import ClimweighError
 from climweigh.inference.inputs import draw, parse, terms_behind
 from climweigh.inference.likelihood import log_normal
 from climweigh.inference.priors import Prior
-from climweigh.inference.quadrature import Spread, balance_likelihood
+from climweigh.inference.quadrature import Spread
+from climweigh.sensitivity.balance import balance_likelihood
 
 
 def drawn(formula, **terms):

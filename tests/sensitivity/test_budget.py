@@ -113,9 +113,9 @@ def test_a_budget_from_a_users_series(analyse, percentiles, planted):
     assert_allclose(percentiles(analyse(planted(), "a"), RATIO), 4 / (2.5 - 0.5), rtol=1e-4)
     with pytest.raises(ClimweighError, match="'t' has no x for 2021-2030"):
         analyse(planted(final=[2000, 2030]), "a")
-    held = PRIORS["uniform"] | {"holds": [{"record": "h", "years": [1990, 2005]}]}
-    with pytest.raises(ClimweighError, match=r"'h' \(2000-2020\).*counted twice"):
-        analyse(planted(priors={"p": held}), "a")
+    held = [{"record": "h", "years": [1990, 2005]}]
+    with pytest.raises(ClimweighError, match=r"'x of h' \(2000-2020\).*counted twice"):
+        analyse(planted(prior_holds=held), "a")
 
 
 def test_todays_budget(mirror, analyse, percentiles, value):

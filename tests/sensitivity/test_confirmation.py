@@ -152,7 +152,7 @@ def with_alpha(**alpha):
     ("changes", "message"),
     [
         (with_alpha(range=[0, 5], prior={"distribution": "flat"}), "need proper priors"),
-        (with_alpha(range=[0, 5], prior={"lower": 6}), "prior of 'alpha' is zero"),
+        (with_alpha(range=[0, 5], prior={"scale": 1, "lower": 6}), "prior of 'alpha' is zero"),
         (with_alpha(values=[1, 2], weights=[1]), "as many `values`"),
         (with_alpha(value=1), "every parameter is fixed"),
         ({"errors": {"one": {"kind": "gaussian", "sd": 1}}}, "at least two `errors`"),

@@ -99,9 +99,9 @@ def test_coverage(run):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"prior_holds": [{"record": "warming", "years": [1990, 2020]}]}, "counted twice"),
+        ({"prior_holds": [{"record": "hadcrut4", "years": [1990, 2020]}]}, "counted twice"),
         ({"warming": {"period": [1900, 1999], "median": 840, "log_sd": 0.2}}, "values and units"),
-        ({"warming": {"period": [1900, 2030], "median": 1, "log_sd": 0.2}}, "lacks 2012-2030"),
+        ({"warming": {"period": [1900, 2030], "median": 1, "log_sd": 0.2}}, "no co2 for 2012-2030"),
         ({"warming": {"period": [1600, 1999], "median": 1, "log_sd": 0.2}}, "starts in 1750"),
         ({"coverage": {"truths": [[30, 1]]}}, "outside the ranges"),
         ({"parameters": {"S": {"range": [0, 9]}, "k": {"range": [0, 3]}}}, "S must be above 0"),

@@ -134,7 +134,7 @@ def test_a_left_out_line_may_leave_no_posterior_and_then_no_envelope(analyse):
     assert not result.rows("estimates", kind="envelope")
 
 
-HELD = UNIFORM | {"holds": [{"record": "T", "years": [1900, 2000]}]}
+HELD = [{"record": "T", "years": [1900, 2000]}]
 LATE = direct("t", years=[1980, 2020])
 SHARING = {"type": "glacial", "record": "g", "co2_doublings": -0.5, "terms": {"e": "normal(0, 1)"}}
 
@@ -143,9 +143,9 @@ SHARING = {"type": "glacial", "record": "g", "co2_doublings": -0.5, "terms": {"e
     ("content", "message"),
     [
         (study({"x": direct("T"), "y": LATE}), r"'t' \(1980-2020\) in the line 'y'.*the line 'x'"),
-        (study({"y": LATE}, HELD), r"counted twice.*'T' \(1900-2000\) in the prior"),
+        (study({"y": LATE}, prior_holds=HELD), r"counted twice.*'T' \(1900-2000\) in the prior"),
         (study({"y": LATE}, use=["y", "y"]), "counted twice"),
-        (study({"y": LATE}, tests={"old": {"prior": HELD}}), "test 'old'.*counted twice"),
+        (study({"y": LATE}, tests={"old": {"use": ["y", "y"]}}), "test 'old'.*counted twice"),
         (study({"y": LATE}, use="z"), "no line is named 'z'"),
         (study({"y": LATE}, tests={"t": {"change": {"y": {"estimat": 1}}}}), "mean 'estimate'"),
         (study({"x": direct("x", 3, -1)}), "standard deviation must be positive"),

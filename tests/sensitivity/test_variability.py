@@ -205,7 +205,7 @@ def test_uncertain_parameters_widen_the_range_and_keep_the_truth(analyse, percen
         ({"model": {"noise": 0}}, "noise must be positive"),
         ({"model": {"scales": {"al": 2}}}, "Did you mean 'all'"),
         ({"prior": {"distribution": "flat"}, "model": {"noise": 0.5}, "forcing": {}}, "describe"),
-        ({"prior": PRIOR | {"holds": [{"record": "t"}]}}, "counted twice"),
+        ({"prior_holds": [{"record": "t"}]}, "counted twice"),
         ({"truths": [3]}, "either an `observed` series or `truths`"),
     ],
 )

@@ -1,22 +1,24 @@
 """Independent Bayesian constraints in sequence: likelihoods multiply, the prior counts once."""
 
-import json
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from itertools import product
 
 import numpy as np
 
 from climweigh.constraint.case import Case, build_case
-from climweigh.constraint.kinds import Combined, Evidence
+from climweigh.constraint.combine_settings import Combined
 from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.estimates import add_estimate
 from climweigh.core.result import Result
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.belief import Belief
-from climweigh.inference.likelihood import Datum, Likelihood
+from climweigh.inference.likelihood import Datum, Likelihood, combine_data
 from climweigh.inference.posterior import Grid, Posterior
 from climweigh.methods.bayes import Bayes, Lines
+from climweigh.sensitivity.records import predictor_data
 
 INDEPENDENCE = (
     "The constraints are taken to be independent: given the target, the real world's departure "
@@ -29,28 +31,28 @@ def combine(settings: Combined, data: Data) -> Result:
     """The prior, each constraint alone, the steps between, and all together."""
     result, cases, lines = Result(), {}, {}
     for name, evidence in settings.constraints.items():
-        try:
+        with about(f"Constraint '{name}'"):
             cases[name] = case = build_case(settings.alone(name), data)
             lines[name] = Lines(evidence, case.training)
-        except ClimweighError as error:
-            raise ClimweighError(f"Constraint '{name}': {str(error).rstrip('.')}.") from None
         for table, rows in case.record.tables.items():
             known = set(map(str, result.rows(table)))
             result.add(table, *(row for row in rows if str(row) not in known))
     label, units = _common_target(settings, cases)
     belief = _belief(settings, cases)
     axis = _axis(belief, [lines[name].roughly(cases[name].observation or {}) for name in cases])
+    used = _data_used(settings, data)
     likelihoods = {
         name: Likelihood(
             lines[name].log_likelihood(axis[:, None], case.observation or {})[:, 0],
-            tuple(_data_used(settings.constraints[name], case, data)),
+            used[name],
         )
         for name, case in cases.items()
     }
-    nothing = Likelihood(np.zeros(()), ())
-    prior = Posterior(Grid({"target": axis}), belief.log_density(axis), True, nothing)
+    prior = Posterior.before(Grid({"target": axis}), belief.log_density(axis), settings.held(data))
     for method, held in _steps(list(cases)).items():
-        marginal = _updated(prior, {name: likelihoods[name] for name in held}).marginal("target")
+        marginal = reduce(Posterior.update, [likelihoods[n] for n in held], prior).marginal(
+            "target"
+        )
         models = {model for name in held for model in cases[name].training.labels["model"]}
         add_estimate(
             result,
@@ -64,6 +66,7 @@ def combine(settings: Combined, data: Data) -> Result:
             label=label,
         )
     _refine_prior(result, prior)
+    settings.note_held(result)
     result.note(INDEPENDENCE)
     result.cite(*Bayes.cites)
     return result
@@ -73,18 +76,6 @@ def _steps(names: list[str]) -> dict[str, list[str]]:
     """The constraints behind each row of the results."""
     between = {" + ".join(names[:count]): names[:count] for count in range(2, len(names))}
     return {"prior": [], **{name: [name] for name in names}, **between, "combined": names}
-
-
-def _updated(posterior: Posterior, likelihoods: dict[str, Likelihood]) -> Posterior:
-    for name, likelihood in likelihoods.items():
-        try:
-            posterior = posterior.update(likelihood)
-        except ClimweighError as error:
-            raise ClimweighError(
-                f"Constraint '{name}': {error} Predictors that overlap can be given to one "
-                "constraint, which allows for it. If the records differ, name them in `record`."
-            ) from None
-    return posterior
 
 
 def _refine_prior(result: Result, prior: Posterior) -> None:
@@ -125,17 +116,18 @@ def _axis(belief: Belief, rough: list[tuple[Array, Array]]) -> Array:
     return np.unique([belief.grid(precision, pull) for precision, pull in every])
 
 
-def _data_used(evidence: Evidence, case: Case, data: Data) -> Iterator[Datum]:
-    """The years of each product, and of the record that all products of a variable estimate."""
-    for name in evidence.predictors:
-        definition = json.loads(case.runs[name].attrs["definition"])
-        variable = definition["variable"]
-        products = [data.found.get((product, name)) for product in evidence.observations]
-        records = [f"{one.model.values[0]} {variable}" for one in products if one is not None]
-        periods = [definition.get("period", evidence.years)]
-        periods += [definition["baseline"]] if "baseline" in definition else []
-        for record in (*records, evidence.record or f"observed {variable}"):
-            for years in periods:
-                yield Datum(
-                    record, (years[0], years[1]) if isinstance(years, list | tuple) else None
-                )
+def _data_used(settings: Combined, data: Data) -> dict[str, tuple[Datum, ...]]:
+    """By constraint. Refuses two that share any."""
+    used = {}
+    for name, one in settings.constraints.items():
+        stated = one.observations, one.record, one.years, f"the constraint '{name}'"
+        uses = [use for use in product(one.ensemble, one.predictors) if use in data.found]
+        used[name] = tuple(datum for use in uses for datum in predictor_data(data, use, *stated))
+    try:
+        combine_data(*used.values())
+    except ClimweighError as error:
+        raise ClimweighError(
+            f"{error} Predictors that overlap can be given to one constraint, which allows for it. "
+            "If the records differ, name them in `record`."
+        ) from None
+    return used

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.kinds import Comparison, Sample
+from climweigh.constraint.compare_settings import Comparison, Sample
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
 from climweigh.core.ensemble import usable

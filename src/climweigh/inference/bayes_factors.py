@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from climweigh.inference.likelihood import log_of
+
 
 def bayes_factor(log_first: float, log_second: float) -> float | None:
     """Z1 / Z2. Infinite if only the first can give the data; None if neither can.
@@ -18,8 +20,7 @@ def bayes_factor(log_first: float, log_second: float) -> float | None:
 
 def log_mixture(log_evidence: ArrayLike, weights: ArrayLike) -> float:
     """The evidence of "one of these models", given their prior weights of any scale."""
-    with np.errstate(divide="ignore"):
-        shares = np.log(np.divide(weights, np.sum(weights)))
+    shares = log_of(np.divide(weights, np.sum(weights)))
     return float(np.logaddexp.reduce(shares + log_evidence))
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -23,13 +23,17 @@ def even_draws(count: int, dofs: Sequence[float]) -> Array:
 
 @lru_cache(maxsize=4)
 def _even_draws(count: int, dofs: tuple[float, ...]) -> Array:
-    primes = (n for n in itertools.count(2) if all(n % k for k in range(2, math.isqrt(n) + 1)))
-    uniform = (_reversed_digits(count, base) for base in itertools.islice(primes, len(dofs)))
+    uniform = (_reversed_digits(count, base) for base in itertools.islice(primes(), len(dofs)))
     table = levels(4097)
     rows = zip(uniform, dofs, strict=True)
     draws = np.stack([np.interp(row, table, standard_quantiles(table, dof)) for row, dof in rows])
     draws.flags.writeable = False
     return draws
+
+
+def primes() -> Iterator[int]:
+    """2, 3, 5..."""
+    return (n for n in itertools.count(2) if all(n % k for k in range(2, math.isqrt(n) + 1)))
 
 
 def _reversed_digits(count: int, base: int) -> Array:

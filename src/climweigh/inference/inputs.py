@@ -1,30 +1,31 @@
 """Uncertain inputs as a study gives them: a number, a distribution, or a formula.
 
-A formula is arithmetic on numbers, named terms and the functions of `DRAWS`. Each call of one is
-an independent draw; a term is drawn once, so formulas that name it are correlated. Formulas are
-parsed, and never run as code.
+A formula is arithmetic on numbers, named terms and `FUNCTIONS`. Each call of one is an independent
+draw; a term is drawn once, so formulas that name it are correlated. Formulas are parsed, and never
+run as code.
 """
 
 import ast
-import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from itertools import count as counting
 from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
 import scipy
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag
+from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from climweigh.core.distribution import levels
 from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.subject import about
 from climweigh.core.types import Array
+from climweigh.inference.draws import primes
 from climweigh.inference.priors import Prior
 
 Z95 = 1.6448536269514722
 MOST_PARTS = 500  # numbers, names and operators in one formula
 MOST_DRAWS = 200  # independent ones behind a set of inputs
+MOST_TERMS, DEEPEST = 200, 8  # named ones, and how deeply they may be nested
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -63,7 +64,7 @@ def _skewed(u: Array, low: Array, median: Array, high: Array) -> Array:
 
 
 #: Functions of a uniform number and the formula's arguments.
-DRAWS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
     "normal": lambda u, mean, sd: mean + _scale(sd) * scipy.special.ndtri(u),
     "student": _student,
     "split": _split,
@@ -74,7 +75,7 @@ DRAWS: dict[str, Callable[..., Any]] = {
 
 
 def parse(formula: str) -> ast.expr:
-    """A formula's syntax tree. Anything but arithmetic and `DRAWS` is a ValueError."""
+    """A formula's syntax tree. Anything but arithmetic and `FUNCTIONS` is a ValueError."""
     try:
         tree = ast.parse(" ".join(formula.split()), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
@@ -85,9 +86,9 @@ def parse(formula: str) -> ast.expr:
     for node in parts:
         match node:
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-                if name not in DRAWS:
-                    raise ValueError(f"there is no function '{name}'. {suggest(name, DRAWS)}")
-                code = DRAWS[name].__code__
+                if name not in FUNCTIONS:
+                    raise ValueError(f"there is no function '{name}'. {suggest(name, FUNCTIONS)}")
+                code = FUNCTIONS[name].__code__
                 if len(arguments) != len(wanted := code.co_varnames[1 : code.co_argcount]):
                     raise ValueError(f"'{ast.unparse(node)}' must be {name}({', '.join(wanted)}).")
             case ast.BinOp(op=sign) | ast.UnaryOp(op=sign) if type(sign) in OPERATORS:
@@ -99,7 +100,7 @@ def parse(formula: str) -> ast.expr:
             case _:
                 raise ValueError(
                     f"'{ast.unparse(node)}' is not allowed in a formula. Use numbers, terms, "
-                    f"+ - * / ** and {', '.join(DRAWS)}."
+                    f"+ - * / ** and {', '.join(FUNCTIONS)}."
                 )
     return tree
 
@@ -107,12 +108,6 @@ def parse(formula: str) -> ast.expr:
 def _checked(formula: str) -> str:
     parse(formula)
     return formula
-
-
-def _has_scale(given: object) -> object:
-    if isinstance(given, dict) and given.keys() <= {"loc", "lower", "upper"}:
-        raise ValueError("give its `scale` (a normal's SD), or a plain number if it is exact.")
-    return given
 
 
 def _form(given: object) -> str:
@@ -123,27 +118,35 @@ def _form(given: object) -> str:
 
 Input = Annotated[
     Annotated[float, Tag("a number")]
-    | Annotated[Prior, BeforeValidator(_has_scale), Tag("a distribution")]
+    | Annotated[Prior, Tag("a distribution")]
     | Annotated[str, AfterValidator(_checked), Tag("a formula")],
     Discriminator(_form),
 ]
 
 
-def terms_behind(
-    given: Input, terms: Mapping[str, Input], within: tuple[str, ...] = ()
-) -> set[str]:
+Terms = Annotated[dict[str, Input], Field(max_length=MOST_TERMS)]
+
+
+def terms_behind(given: Input, terms: Mapping[str, Input]) -> set[str]:
     """The terms that an input rests on. An unknown or circular one is a ValueError."""
-    if not isinstance(given, str):
-        return set()
-    nodes = list(ast.walk(parse(given)))
-    functions = [node.func for node in nodes if isinstance(node, ast.Call)]
-    names = {node.id for node in nodes if isinstance(node, ast.Name) and node not in functions}
-    for name in sorted(names):
-        if name not in terms:
+    found: set[str] = set()
+    names = _names(given)
+    for _ in range(DEEPEST):
+        for name in sorted(names - terms.keys()):
             raise ValueError(f"no term is named '{name}'. {suggest(name, terms)}")
-        if name in within or len(within) > 8:
-            raise ValueError(f"the term '{name}' is defined by itself, or over 8 terms deep.")
-    return names.union(*(terms_behind(terms[name], terms, (*within, name)) for name in names))
+        found |= names
+        names = set().union(*(_names(terms[name]) for name in names))
+    if names:
+        raise ValueError(
+            f"the term '{min(names)}' is defined by itself, or over {DEEPEST} terms deep."
+        )
+    return found
+
+
+def _names(given: Input) -> set[str]:
+    nodes = list(ast.walk(parse(given))) if isinstance(given, str) else []
+    functions = [node.func for node in nodes if isinstance(node, ast.Call)]
+    return {node.id for node in nodes if isinstance(node, ast.Name) and node not in functions}
 
 
 def draw(
@@ -178,12 +181,12 @@ def _streams(count: int, seed: int) -> Iterator[Array]:
     best of several primes. Sobol's points will not do: with some thirty factors they misplaced a
     density by a tenth.
     """
-    primes = (n for n in counting(2) if all(n % k for k in range(2, math.isqrt(n) + 1)))
+    unused = primes()
     a, b = np.array([(a, b) for a in range(1, 49) for b in range(1, 48 // a + 1)]).T
     a, b = (one[np.gcd(a, b) == 1, None] for one in (a, b))
     steps, taken = np.arange(float(count)), np.zeros(1)
     for shift in np.random.default_rng(seed).random(MOST_DRAWS):
-        roots = np.sqrt(list(islice(primes, 8))) % 1
+        roots = np.sqrt(list(islice(unused, 8))) % 1
         beats = a * roots[:, None, None] + b * np.append(taken, -taken)
         gaps = np.abs(beats - beats.round()) * (a * b)
         taken = np.append(taken, roots[gaps.min(axis=(1, 2)).argmax()])
@@ -200,11 +203,8 @@ class _Drawing:
         self.known: dict[str, Array] = {}
 
     def named(self, name: str, given: Input) -> Array:
-        try:
-            with np.errstate(all="ignore"):
-                values = self._input(given)
-        except ClimweighError as error:
-            raise ClimweighError(f"{name}: {str(error).rstrip('.')}.") from None
+        with about(name), np.errstate(all="ignore"):
+            values = self._input(given)
         if not np.isfinite(values).all():
             raise ClimweighError(f"{name} is not always a finite number. Check '{given}'.")
         return values
@@ -225,5 +225,5 @@ class _Drawing:
             case ast.UnaryOp():
                 return OPERATORS[type(node.op)](self._node(node.operand))
             case ast.Call(func=ast.Name(id=name)):
-                return DRAWS[name](next(self.streams), *map(self._node, node.args))
+                return FUNCTIONS[name](next(self.streams), *map(self._node, node.args))
         return np.asarray(node.value, float)

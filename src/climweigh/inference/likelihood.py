@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,17 +32,18 @@ class Datum:
         return f"'{self.record}'{years}" + (f" in {self.holder}" if self.holder else "")
 
 
-def combine_data(held: Iterable[Datum], new: Iterable[Datum]) -> tuple[Datum, ...]:
-    """Both sets of data. Refuses if they overlap: old evidence confirms nothing again."""
-    held, new = tuple(held), tuple(new)
-    for datum in new:
-        for old in held:
+def combine_data(*evidence: Iterable[Datum]) -> tuple[Datum, ...]:
+    """All these sets of data. Refuses if two overlap: old evidence confirms nothing again."""
+    held: tuple[Datum, ...] = ()
+    for new in map(tuple, evidence):
+        for datum, old in product(new, held):
             if datum.overlaps(old):
                 raise ClimweighError(
                     f"{datum} would be counted twice: the evidence so far already holds {old}. "
                     "Use each record once, or periods that do not overlap."
                 )
-    return held + new
+        held += new
+    return held
 
 
 @dataclass(frozen=True)
@@ -59,3 +61,9 @@ def log_normal(x: ArrayLike, mean: ArrayLike, sd: ArrayLike) -> Array:
     """The log density of a normal distribution."""
     z = np.subtract(x, mean) / sd
     return np.asarray(-0.5 * z**2 - np.log(sd) - 0.5 * np.log(2 * np.pi))
+
+
+def log_of(values: ArrayLike) -> Array:
+    """The logarithm: minus infinity at zero."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(values))

@@ -1,5 +1,6 @@
 """Prior times likelihood, in logs, on a grid of parameters."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,8 +10,13 @@ import numpy as np
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
-from climweigh.inference.likelihood import Likelihood
+from climweigh.inference.likelihood import Datum, Likelihood
 from climweigh.inference.priors import Prior
+
+
+def widths(axis: Array) -> Array:
+    """The trapezoid rule's weights; 1 for a single point."""
+    return np.convolve(np.diff(axis), [0.5, 0.5]) if len(axis) > 1 else np.ones(1)
 
 
 @dataclass(frozen=True)
@@ -32,9 +38,12 @@ class Grid:
         values = np.broadcast_to(values, self.shape)
         for index, (name, axis) in reversed(list(enumerate(self.axes.items()))):
             if name not in keep:
-                weights = np.convolve(np.diff(axis), [0.5, 0.5]) if len(axis) > 1 else [1.0]
-                values = np.tensordot(values, weights, (index, 0))
+                values = np.tensordot(values, widths(axis), (index, 0))
         return values
+
+    def volumes(self) -> Array:
+        """The weight of each point in `integrate`."""
+        return np.asarray(math.prod(self._along(n, widths(x)) for n, x in self.axes.items()))
 
     def _along(self, name: str, values: Array) -> Array:
         return values.reshape([-1 if other == name else 1 for other in self.axes])
@@ -44,7 +53,7 @@ class Grid:
 class Posterior:
     """What is known about the parameters after the data used so far.
 
-    >>> from climweigh.inference.likelihood import Datum, log_normal
+    >>> from climweigh.inference.likelihood import log_normal
     >>> grid = Grid({"x": np.linspace(-8, 8, 1601)})
     >>> reading = Likelihood(log_normal(2.0, grid["x"], 1.0), (Datum("thermometer"),))
     >>> posterior = Posterior.from_priors(grid, {"x": Prior()}).update(reading)
@@ -58,11 +67,18 @@ class Posterior:
     likelihood: Likelihood
 
     @classmethod
+    def before(
+        cls, grid: Grid, log_prior: Array, held: tuple[Datum, ...] = (), *, proper: bool = True
+    ) -> "Posterior":
+        """A joint prior, and the data that it already holds."""
+        return cls(grid, log_prior, proper, Likelihood(np.zeros(()), held))
+
+    @classmethod
     def from_priors(cls, grid: Grid, priors: Mapping[str, Prior]) -> "Posterior":
         """Independent priors, before any data."""
         logs = (prior.log_density(grid[name]) for name, prior in priors.items())
         proper = all(prior.proper for prior in priors.values())
-        return cls(grid, sum(logs, np.zeros(())), proper, Likelihood(np.zeros(()), ()))
+        return cls.before(grid, sum(logs, np.zeros(())), proper=proper)
 
     def update(self, likelihood: Likelihood) -> "Posterior":
         """Take in more data. Data that are already held are refused."""
@@ -77,11 +93,6 @@ class Posterior:
         """One parameter's distribution, the others integrated out."""
         density = self.grid.integrate(self.density, keep=(name,))
         return Distribution.from_density(self.grid.axes[name], density)
-
-    def profile(self, name: str) -> Array:
-        """The log likelihood along one axis, maximised over the others."""
-        others = tuple(index for index, other in enumerate(self.grid.axes) if other != name)
-        return np.asarray(np.broadcast_to(self.likelihood.log, self.grid.shape).max(axis=others))
 
     def log_evidence(self) -> float:
         """The log probability of the data: the likelihood averaged over the prior."""

@@ -24,7 +24,7 @@ class Prior(Settings):
     distribution: str = Field(
         "norm",
         description="A continuous distribution of `scipy.stats`, or `flat` for the improper "
-        "density x^`power`.",
+        "density x^`power`. A `uniform` may be given by `lower` and `upper` alone.",
     )
     loc: float = Field(0.0, description="scipy's `loc`: a normal's mean, a uniform's lower end.")
     scale: float = Field(1.0, description="scipy's `scale`: a normal's SD, a uniform's width.")
@@ -33,12 +33,28 @@ class Prior(Settings):
     lower: float | None = Field(None, description="Truncate below this value.")
     upper: float | None = Field(None, description="Truncate above this value.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_a_shape(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given and given.keys() <= {"loc", "lower", "upper"}:
+            raise ValueError(
+                "give its `scale` (a normal's SD) or its `distribution`, such as `uniform`. An "
+                "exact input is a plain number."
+            )
+        return given
+
     @model_validator(mode="after")
     def _is_a_distribution(self) -> Self:
         if self.scale <= 0:
             raise ValueError(f"scale is {self.scale:g}, but a standard deviation must be positive.")
         if self.cuts[0] >= self.cuts[1]:
             raise ValueError(f"lower ({self.lower:g}) must be less than upper ({self.upper:g}).")
+        if self.proper and self.power:
+            raise ValueError("`power` needs `distribution: flat`.")
+        if not self.proper and (self.shape or (self.loc, self.scale) != (0, 1)):
+            raise ValueError("`flat` takes only `power`, `lower` and `upper`.")
+        if self._between_cuts and not all(map(math.isfinite, self.cuts)):
+            raise ValueError("`uniform` needs both `lower` and `upper`, or `loc` and `scale`.")
         return self
 
     @property
@@ -51,6 +67,12 @@ class Prior(Settings):
         """Where it is truncated; infinite where it is not."""
         lower = -math.inf if self.lower is None else self.lower
         return lower, math.inf if self.upper is None else self.upper
+
+    @property
+    def _between_cuts(self) -> bool:
+        """Whether it is a uniform that is given by its ends, in place of `loc` and `scale`."""
+        cut = (self.lower, self.upper) != (None, None)
+        return self.distribution == "uniform" and (self.loc, self.scale) == (0, 1) and cut
 
     @property
     def support(self) -> tuple[float, float]:
@@ -88,7 +110,9 @@ class Prior(Settings):
         shapes = (known[name].shapes or "").replace(",", " ").split()
         if set(shapes) != set(self.shape):
             raise ClimweighError(f"'{name}' needs `shape` keys {shapes}, not {list(self.shape)}.")
-        frozen = known[name](**self.shape, loc=self.loc, scale=self.scale)
+        start, end = self.cuts
+        loc, scale = (start, end - start) if self._between_cuts else (self.loc, self.scale)
+        frozen = known[name](**self.shape, loc=loc, scale=scale)
         low, high = frozen.cdf(self.cuts)
         if not high > low:
             raise ClimweighError(

@@ -4,9 +4,8 @@ An input is tabulated against its normal score z, on which every distribution is
 normal and the trapezoid rule converges quickly.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import scipy
@@ -94,32 +93,3 @@ class Spread:
     def require_positive(self) -> "Spread":
         """The same, as that of a quantity that must be positive."""
         return Spread(self.name, positive(self.name, self.values, np.exp(-(SCORES**2) / 2)))
-
-
-def balance_likelihood(
-    warming: Spread,
-    forcing: Spread,
-    needed: Callable[[float], Array],
-    *,
-    step: float = 0.2,
-    weighted: bool = False,
-) -> Array:
-    """The likelihood of an observed warming that balances an uncertain forcing.
-
-    `needed(t)` is the forcing that would give the warming t, on a grid of parameters. The integral
-    of p(observed | t) dP(forcing <= needed(t)) is summed over cells of t, so it holds however
-    narrow the forcing's distribution is. Where more warming needs less forcing, the balance is
-    unstable and counts for nothing. `weighted` puts a factor |t| under the integral.
-    """
-    edges = warming.at(warming.scores(step))
-    middles = (edges[1:] + edges[:-1]) / 2
-    heights = np.exp(warming.log_density(middles)) * (np.abs(middles) if weighted else 1)
-    cells = pairwise(forcing.cdf(needed(edge)) for edge in edges)
-    parts = zip(heights, cells, strict=True)
-    return np.asarray(sum(height * np.maximum(high - low, 0) for height, (low, high) in parts))
-
-
-def log_of(likelihood: Array) -> Array:
-    """The logarithm: minus infinity at zero."""
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(likelihood))

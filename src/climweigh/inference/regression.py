@@ -26,7 +26,7 @@ NODES = 24  # of the quadrature over sigma
 
 
 class Normal(Settings):
-    """A normal prior."""
+    """A normal distribution."""
 
     mean: float = Field(description="Its centre.")
     sd: PositiveFloat = Field(description="Its standard deviation.")

@@ -10,10 +10,10 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_estimate
 from climweigh.core.result import Result
 from climweigh.core.types import Array
-from climweigh.inference.likelihood import Datum, Likelihood
+from climweigh.inference.likelihood import Likelihood
 from climweigh.inference.limits import check_limits
 from climweigh.inference.posterior import Grid, Posterior
-from climweigh.sensitivity.evidence import SensitivityPrior
+from climweigh.inference.priors import Prior
 
 LOWEST, HIGHEST = 1e-3, 1e4  # K: far enough out to tell whether a tail converges
 LABELS: Mapping[str, str] = {
@@ -49,17 +49,10 @@ def sensitivity_axis(support: tuple[float, float], step: float = 0.01) -> Array:
     return np.concatenate([[low], inside, [high]])
 
 
-def posterior_of(
-    prior: SensitivityPrior, axis: Array, log_likelihood: Array, data: tuple[Datum, ...]
-) -> Distribution:
+def posterior_of(prior: Prior, axis: Array, log_likelihood: Array) -> Distribution:
     """Sensitivity, from a likelihood in which all else is integrated out."""
-    before = Posterior(
-        Grid({"S": axis}),
-        prior.log_density(axis),
-        prior.proper,
-        Likelihood(np.zeros(()), prior.data),
-    )
-    return before.update(Likelihood(log_likelihood, data)).marginal("S")
+    before = Posterior.from_priors(Grid({"S": axis}), {"S": prior})
+    return before.update(Likelihood(log_likelihood, ())).marginal("S")
 
 
 def add_posterior(

@@ -3,26 +3,42 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import Field
 
 from climweigh.core.analysis import Data, Use
 from climweigh.core.errors import ClimweighError
 from climweigh.core.names import model_key
 from climweigh.core.result import Result
+from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
-def annual(data: Data, use: Use, years: Array) -> "xr.Dataset":
-    """Every run of a series in these years, with NaN for the ones that it lacks."""
+class ObservedSeries(Settings):
+    """One observed series."""
+
+    observations: str = Field(description="The data set.")
+    diagnostic: str = Field(description="A diagnostic with `statistic: series`.")
+
+    @property
+    def use(self) -> Use:
+        """What to read."""
+        return self.observations, self.diagnostic
+
+
+def annual(data: Data, use: Use, years: Array | None = None) -> "xr.Dataset":
+    """Every run of a series, (run, year). Given `years`, it has NaN for those that it lacks."""
     runs = data[use]
     if set(runs.value.dims) != {"run", "year"}:
         raise ClimweighError(
             f"'{use[1]}' of '{use[0]}' must be an annual series of one area: give it "
             "`statistic: series`."
         )
-    part = runs[["value"]].reindex(year=years).transpose("run", "year")
+    part = runs[["value"]].transpose("run", "year")
+    if years is not None:
+        part = part.reindex(year=years)
     return part.fillna(np.nan).assign_attrs(runs.attrs)  # R's missing value would raise warnings
 
 

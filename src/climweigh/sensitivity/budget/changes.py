@@ -4,12 +4,25 @@ import numpy as np
 
 from climweigh.core.analysis import Data, Use
 from climweigh.core.errors import ClimweighError
-from climweigh.inference.inputs import Input
-from climweigh.sensitivity.budget.settings import Change
+from climweigh.inference.inputs import Input, terms_behind
+from climweigh.inference.likelihood import Datum
+from climweigh.physics.diffusive import ZETTAJOULES
+from climweigh.sensitivity.budget.settings import Budget, Change
 from climweigh.sensitivity.reading import observed_series
+from climweigh.sensitivity.records import HEAT, SURFACE, named, series_name
 
 Period = tuple[int, int]
-WATTS = 1e21 / (5.10072e14 * 3.15576e7)  # W m-2 of the Earth's surface in one ZJ a year
+
+
+def data_used(settings: Budget, data: Data) -> tuple[Datum, ...]:
+    """The stated `record`, and each series in the two periods."""
+    terms = settings.terms | dict.fromkeys(settings.changes, 0.0)
+    quantities = dict.fromkeys(terms_behind(settings.warming or 0.0, terms), SURFACE)
+    quantities |= {name: HEAT for name, one in settings.changes.items() if one.of == "uptake"}
+    names = [series_name(data, change.use) for change in settings.changes.values()]
+    names += [quantities[name] for name in settings.changes if name in quantities]
+    base, final = (named(names, years, "the budget") for years in (settings.base, settings.final))
+    return base + final + named(settings.record, settings.years, "the budget")
 
 
 def change_terms(
@@ -48,7 +61,7 @@ def _uptake(change: Change, period: Period, data: Data) -> str:
     """From the heat in the period's first and last years, whose errors count as independent."""
     if period[0] == period[1]:
         raise ClimweighError(f"A heat uptake needs two years or more, not just {period[0]}.")
-    years, factor = np.array(period), WATTS / change.share / (period[1] - period[0])
+    years, factor = np.array(period), 1 / (ZETTAJOULES * change.share * (period[1] - period[0]))
     first, last = observed_series(data, change.use, years)
     errors = (
         observed_series(data, (change.observations, change.error), years)

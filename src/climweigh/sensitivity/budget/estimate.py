@@ -6,13 +6,14 @@ import numpy as np
 
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.inputs import Input, draw, positive
-from climweigh.inference.quadrature import DRAWS, Spread, log_of
-from climweigh.sensitivity.budget.changes import change_terms
+from climweigh.inference.likelihood import combine_data, log_of
+from climweigh.inference.quadrature import DRAWS, Spread
+from climweigh.sensitivity.budget.changes import change_terms, data_used
 from climweigh.sensitivity.budget.inference import balance, sampled_ratio
 from climweigh.sensitivity.budget.settings import IMPLICIT, RATIO, Budget
 from climweigh.sensitivity.posteriors import (
@@ -29,6 +30,8 @@ UNITS = {"warming": "K", "feedback": "W m-2 K-1", "pattern_effect": "W m-2 K-1"}
 def estimate(settings: Budget, data: Data) -> Result:
     """S under each prior and as a sampled ratio, TCR, and the prior that the ratio assumes."""
     result, terms = Result(), dict(settings.terms)
+    combine_data(settings.held(data), data_used(settings, data))
+    settings.note_held(result)
     for name, change in settings.changes.items():
         assert settings.base and settings.final
         terms |= change_terms(name, change, settings.base, settings.final, data)
@@ -70,17 +73,15 @@ def _add_posteriors(
     for index, (label, prior) in enumerate(settings.priors.items()):
         axis, method = sensitivity_axis(prior.support), f"Bayes, {label}"
         log = log_of(balance(drawn, observed, axis).likelihood)
-        try:
+        with about(f"prior '{label}'"):
             add_posterior(
                 result,
-                posterior_of(prior, axis, log, settings.data),
+                posterior_of(prior, axis, log),
                 prior,
                 method=method,
                 headline=index == 0,
                 thresholds=settings.thresholds,
             )
-        except ClimweighError as error:
-            raise ClimweighError(f"prior '{label}': {error}") from None
         _add_prior(result, method, axis, np.exp(prior.log_density(axis)))
     axis = sensitivity_axis((0, math.inf))
     both = balance(drawn, observed, axis)

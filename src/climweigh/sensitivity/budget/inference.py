@@ -12,7 +12,8 @@ import numpy as np
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
-from climweigh.inference.quadrature import Spread, balance_likelihood
+from climweigh.inference.quadrature import Spread
+from climweigh.sensitivity.balance import balance_likelihood
 
 STEP = 0.1  # of the quadratures, in normal scores
 

@@ -1,19 +1,20 @@
 """The settings of an `energy-budget` analysis."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from climweigh.core.analysis import Analysis, Use
-from climweigh.core.settings import Years
-from climweigh.inference.inputs import Input, terms_behind
-from climweigh.inference.likelihood import Datum
-from climweigh.sensitivity.evidence import Observed, Record, SensitivityPrior, require_fresh
+from climweigh.core.analysis import Use
+from climweigh.core.settings import Names, Years
+from climweigh.inference.inputs import Input, Terms, terms_behind
+from climweigh.inference.priors import Prior
+from climweigh.sensitivity.reading import ObservedSeries
+from climweigh.sensitivity.records import RECORD, Bayesian
 
 RATIO, IMPLICIT = "sampled ratio", "Bayes, implicit prior"  # the methods of two rows
 
 
-class Change(Observed):
+class Change(ObservedSeries):
     """A term that is an observed series' change from the `base` period to the `final` one."""
 
     of: Literal["mean", "uptake"] = Field(
@@ -47,7 +48,7 @@ class Change(Observed):
         return [self.use, *bounds] + ([(self.observations, self.error)] if self.error else [])
 
 
-class Budget(Analysis):
+class Budget(Bayesian):
     """S = F2x / ((forcing - uptake) / warming - pattern_effect), or -F2x / feedback."""
 
     kind: Literal["energy-budget"]
@@ -61,22 +62,25 @@ class Budget(Analysis):
     pattern_effect: Input = Field(
         0.0, description="How much more stable the observed feedback is than the long-term one."
     )
-    terms: dict[str, Input] = Field({}, description="Named inputs, which formulas may share.")
-    changes: dict[str, Change] = Field({}, description="Further terms, from observed series.")
+    terms: Terms = Field({}, description="Named inputs, which formulas may share.")
+    changes: dict[str, Change] = Field(
+        {}, max_length=100, description="Further terms, from observed series."
+    )
     base: Years | None = Field(None, description="The earlier period of the `changes`.")
     final: Years | None = Field(None, description="The later one.")
-    records: list[Record] = Field(
-        [], description="The data behind inputs that are given as numbers."
-    )
-    priors: dict[str, SensitivityPrior] = Field(
-        {}, description="On S, by name. The first leads; with none, only the ratio is given."
+    record: Names = Field([], description=f"{RECORD} Those of the `changes` are known.")
+    years: Years | None = Field(None, description="The years of `record`; default all of them.")
+    priors: dict[str, Prior] = Field(
+        {},
+        max_length=20,
+        description="On S, by name. The first leads; with none, only the ratio is given.",
     )
     runaway: Literal["infinite", "drop"] = Field(
         "infinite", description="What the ratio does with a draw that has no stable balance."
     )
     thresholds: list[float] = Field([], description="Give the probability of S above these, K.")
 
-    steps = {"estimate": "climweigh.sensitivity.budget.estimate:estimate"}  # noqa: RUF012
+    steps: ClassVar = {"estimate": "climweigh.sensitivity.budget.estimate:estimate"}
 
     @model_validator(mode="after")
     def _is_one_budget(self) -> Self:
@@ -102,8 +106,6 @@ class Budget(Analysis):
                         f"{alone} and {other} both use the term '{both[0]}', but Bayes' theorem "
                         f"here needs {alone} to be independent. Part them, or give no `priors`."
                     )
-        for prior in self.priors.values():
-            require_fresh(prior.data, self.data)
         return self
 
     @property
@@ -111,15 +113,6 @@ class Budget(Analysis):
         """The inputs that are given."""
         names = "warming", "forcing", "uptake", "feedback", "forcing_2x", "pattern_effect"
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
-
-    @property
-    def data(self) -> tuple[Datum, ...]:
-        """The `records`, and each series in the two periods under its data set's name."""
-        datasets = dict.fromkeys(change.observations for change in self.changes.values())
-        read = [
-            Datum(n, years, "the budget") for n in datasets for years in (self.base, self.final)
-        ]
-        return (*(record.datum("the budget") for record in self.records), *read)
 
     def uses(self) -> list[Use]:
         return [use for change in self.changes.values() for use in change.uses()]

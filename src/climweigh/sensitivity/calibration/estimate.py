@@ -14,9 +14,9 @@ from climweigh.inference.profile import profile_along
 from climweigh.inference.whitening import Misfit
 from climweigh.sensitivity.calibration.fit import Block, Fit, fit
 from climweigh.sensitivity.calibration.settings import Calibration
-from climweigh.sensitivity.simulators.observed import already_held, observe
+from climweigh.sensitivity.simulators.observed import observe
 from climweigh.sensitivity.simulators.parameters import varying
-from climweigh.sensitivity.simulators.record import add_emulator_check, add_marginal, add_profile
+from climweigh.sensitivity.simulators.rows import add_emulator_check, add_marginal, add_profile
 
 POOR_FIT = 0.05  # a p-value
 COARSE = 0.4  # the most probability that one point of an axis should hold
@@ -25,7 +25,8 @@ COARSE = 0.4  # the most probability that one point of an axis should hold
 def estimate(settings: Calibration, data: Data) -> Result:
     """Calibrate the simulator."""
     result = Result()
-    held = already_held(settings.prior_holds, data, result)
+    held = settings.held(data)
+    settings.note_held(result)
     observed = observe(settings.observables, settings.control, data, result)
     blocks = [Block.of(one) for one in observed.values()]
     fitted = fit(settings, blocks, held, data)

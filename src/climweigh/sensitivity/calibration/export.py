@@ -47,6 +47,7 @@ def export(
     analysis = {
         "kind": "calibration",
         "inputs": settings.inputs,
+        **settings.model_dump(mode="json", include={"prior_holds"}, exclude_defaults=True),
         "simulator": {"table": "runs.csv"},
         "parameters": {
             name: settings.parameters[name].model_dump(mode="json", exclude_defaults=True)
@@ -93,7 +94,7 @@ def _observable(observed: Observed, path: Path) -> dict[str, Any]:
     shared = set(Observable.model_fields)
     entry = observed.settings.model_dump(mode="json", include=shared, exclude_defaults=True)
     entry |= {"columns": _columns(observed), "values": observed.values.tolist()}
-    entry["record"] = observed.data[0].record
+    entry["record"] = list(dict.fromkeys([observed.data[0].record, *observed.settings.record]))
     if years := observed.data[0].years:
         entry["period"] = list(years)
     if observed.variability is not None:

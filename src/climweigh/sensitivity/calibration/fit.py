@@ -6,13 +6,14 @@ import numpy as np
 
 from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.jeffreys import Information
 from climweigh.inference.likelihood import Datum, Likelihood, combine_data
 from climweigh.inference.posterior import Grid, Posterior
 from climweigh.inference.whitening import Misfit, whitener
 from climweigh.sensitivity.calibration.settings import Calibration
-from climweigh.sensitivity.simulators.observed import Observed, about
+from climweigh.sensitivity.simulators.observed import Observed
 from climweigh.sensitivity.simulators.outputs import Outputs, simulate
 from climweigh.sensitivity.simulators.parameters import grid_of
 
@@ -61,8 +62,7 @@ class Fit:
 
 def fit(settings: Calibration, blocks: list[Block], held: tuple[Datum, ...], data: Data) -> Fit:
     """All whitened outputs are stacked for one factor: factors of the parts do not multiply."""
-    for block in blocks:
-        held = combine_data(held, block.observed.data)
+    held = combine_data(held, *(block.observed.data for block in blocks))
     grid = grid_of(settings.parameters)
     wanted = [(block.observed.settings, block.whitener) for block in blocks]
     outputs = simulate(settings.simulator, grid, wanted, data)

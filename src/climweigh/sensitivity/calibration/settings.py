@@ -2,14 +2,13 @@
 
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, model_validator
 
-from climweigh.core.analysis import Analysis, Use
-from climweigh.core.settings import Settings
-from climweigh.sensitivity.evidence import Record
+from climweigh.core.analysis import Use
+from climweigh.inference.regression import Normal
+from climweigh.sensitivity.records import Bayesian
 from climweigh.sensitivity.simulators.parameters import Parameter
 from climweigh.sensitivity.simulators.settings import (
-    HOLDS,
     AnyObservable,
     Control,
     Simulator,
@@ -18,22 +17,15 @@ from climweigh.sensitivity.simulators.settings import (
 )
 
 
-class Measurement(Settings):
-    """An independent estimate of a parameter."""
-
-    mean: float = Field(description="The estimate.")
-    sd: PositiveFloat = Field(description="Its standard deviation.")
-
-
 class Calibrated(Parameter):
     """A parameter to calibrate."""
 
-    measured: Measurement | None = Field(
+    measured: Normal | None = Field(
         None, description="What is known of it otherwise. It counts as one more observation."
     )
 
 
-class Calibration(Analysis):
+class Calibration(Bayesian):
     """A simulator's parameters from observations: with a uniform prior, an objective one, none."""
 
     kind: Literal["calibration"] = "calibration"
@@ -48,7 +40,6 @@ class Calibration(Analysis):
     headline: Literal["objective", "uniform", "profile"] = Field(
         "objective", description="The method that leads the report."
     )
-    prior_holds: list[Record] = Field([], description=HOLDS)
 
     steps: ClassVar = {"estimate": "climweigh.sensitivity.calibration.estimate:estimate"}
 

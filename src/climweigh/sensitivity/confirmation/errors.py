@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climweigh.core.errors import ClimweighError
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.whitening import Misfit, whitener
 from climweigh.sensitivity.confirmation.settings import (
@@ -14,7 +15,7 @@ from climweigh.sensitivity.confirmation.settings import (
     Gaussian,
     Tolerance,
 )
-from climweigh.sensitivity.simulators.observed import Observed, about
+from climweigh.sensitivity.simulators.observed import Observed
 
 
 @dataclass(frozen=True)

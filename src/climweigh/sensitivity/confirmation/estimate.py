@@ -8,8 +8,9 @@ from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
+from climweigh.core.subject import about
 from climweigh.inference.bayes_factors import log_mixture
-from climweigh.inference.likelihood import Datum, Likelihood, combine_data
+from climweigh.inference.likelihood import Likelihood, combine_data, log_of
 from climweigh.inference.limits import check_limits
 from climweigh.inference.posterior import Posterior
 from climweigh.sensitivity.confirmation.errors import Errors
@@ -17,10 +18,10 @@ from climweigh.sensitivity.confirmation.factors import add_catch_all, add_factor
 from climweigh.sensitivity.confirmation.instances import Instances
 from climweigh.sensitivity.confirmation.settings import Confirmation, Gaussian, Split, Tolerance
 from climweigh.sensitivity.confirmation.splitting import Candidates, add_split, check_work
-from climweigh.sensitivity.simulators.observed import about, already_held, observe
+from climweigh.sensitivity.simulators.observed import observe
 from climweigh.sensitivity.simulators.outputs import Outputs, simulate
 from climweigh.sensitivity.simulators.parameters import varying
-from climweigh.sensitivity.simulators.record import add_emulator_check, add_marginal
+from climweigh.sensitivity.simulators.rows import add_emulator_check, add_marginal
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Weighed:
 def estimate(settings: Confirmation, data: Data) -> Result:
     """Weigh the base models."""
     result = Result()
-    held = already_held(settings.prior_holds, data, result)
+    held = settings.held(data)
+    settings.note_held(result)
     observed = observe(settings.observables, settings.control, data, result)
     models = {name: Instances(model, held) for name, model in settings.models.items()}
     weights = {name: model.weight for name, model in settings.models.items()}
@@ -71,9 +73,7 @@ def estimate(settings: Confirmation, data: Data) -> Result:
 def _weigh(
     models: dict[str, Instances], errors: Errors, relevance: float, data: Data
 ) -> dict[str, Weighed]:
-    used: tuple[Datum, ...] = ()
-    for observed in errors.observed:
-        used = combine_data(used, observed.data)
+    used = combine_data(*(observed.data for observed in errors.observed))
     weighed = {}
     for name, model in models.items():
         with about(f"model '{name}'"):
@@ -85,8 +85,7 @@ def _weigh(
     # Otherwise the data may follow any instance of any model, whichever instance is true.
     weights = [model.settings.weight for model in models.values()]
     shared = log_mixture([one.log_evidence for one in weighed.values()], weights)
-    with np.errstate(divide="ignore"):
-        follows, strays = np.log([relevance, 1 - relevance])
+    follows, strays = log_of([relevance, 1 - relevance])
     for name, one in weighed.items():
         log = np.logaddexp(follows + one.likelihood.log, strays + shared)
         weighed[name] = Weighed.of(one.instances, one.outputs, Likelihood(log, used))

@@ -9,8 +9,8 @@ import numpy as np
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
-from climweigh.inference.likelihood import Datum, Likelihood
-from climweigh.inference.posterior import Grid, Posterior
+from climweigh.inference.likelihood import Datum, Likelihood, log_of
+from climweigh.inference.posterior import Grid, Posterior, widths
 from climweigh.sensitivity.confirmation.settings import BaseModel, Uncertain
 from climweigh.sensitivity.simulators.parameters import grid_of
 
@@ -42,17 +42,14 @@ class Instances:
         Its density is the one whose integral over the grid is the sum over the instances, so
         continuous and discrete parameters are treated alike.
         """
-        widths = math.prod(
-            _widths(x).reshape(self.grid[n].shape) for n, x in self.grid.axes.items()
-        )
         mass = self.mass * inside
         if not mass.any():
             raise ClimweighError("its prior has no probability among the simulator's runs.")
-        with np.errstate(divide="ignore"):
-            log_prior = np.log(mass / mass.sum() / widths)
+        log_prior = log_of(mass / mass.sum() / self.grid.volumes())
         proper = all(not p.prior or p.prior.proper for p in self.settings.parameters.values())
-        prior = Posterior(self.grid, log_prior, proper, Likelihood(np.zeros(()), self.held))
-        posterior = prior.update(likelihood)
+        posterior = Posterior.before(self.grid, log_prior, self.held, proper=proper).update(
+            likelihood
+        )
         return posterior if np.isfinite(log_prior + likelihood.log).any() else None
 
     def marginal(self, posterior: Posterior, name: str) -> Distribution:
@@ -61,19 +58,14 @@ class Instances:
             return posterior.marginal(name)
         axis = self.grid.axes[name]
         density = self.grid.integrate(posterior.density, keep=(name,))
-        return Distribution.from_sample(axis, density * _widths(axis))
-
-
-def _widths(axis: Array) -> Array:
-    """The trapezoid rule's weights."""
-    return np.convolve(np.diff(axis), [0.5, 0.5]) if len(axis) > 1 else np.ones(1)
+        return Distribution.from_sample(axis, density * widths(axis))
 
 
 def _mass(name: str, parameter: Uncertain) -> Array:
     axis = parameter.axis()
     if len(axis) == 1:
         return np.ones(1)
-    mass = np.array(parameter.weights or [1.0] * len(axis)) if parameter.values else _widths(axis)
+    mass = np.array(parameter.weights or [1.0] * len(axis)) if parameter.values else widths(axis)
     if parameter.prior:
         mass = mass * np.exp(parameter.prior.log_density(axis))
     if not 0 < mass.sum() < np.inf:

@@ -5,15 +5,14 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from climweigh.core.analysis import Analysis, Use
+from climweigh.core.analysis import Use
 from climweigh.core.errors import suggest
 from climweigh.core.settings import Names, Settings
 from climweigh.core.types import Array
 from climweigh.inference.priors import Prior
-from climweigh.sensitivity.evidence import Record
+from climweigh.sensitivity.records import Bayesian
 from climweigh.sensitivity.simulators.parameters import Parameter, varying
 from climweigh.sensitivity.simulators.settings import (
-    HOLDS,
     AnyObservable,
     Control,
     Simulator,
@@ -99,16 +98,18 @@ class Split(Settings):
     seed: NonNegativeInt = Field(0, description="Of those.")
 
 
-class Confirmation(Analysis):
+class Confirmation(Bayesian):
     """Each base model's calibration and evidence, from one pass over the data."""
 
     kind: Literal["confirmation"] = "confirmation"
     models: dict[str, BaseModel] = Field(
-        min_length=1, description="By name. The first is compared with each of the others."
+        min_length=1,
+        max_length=20,
+        description="By name. The first is compared with each of the others.",
     )
     observables: dict[str, AnyObservable] = Field(min_length=1, description="The data, by name.")
     errors: dict[str, AnyErrors] = Field(
-        description="Two or more error models, by name. The first leads the report."
+        max_length=20, description="Two or more error models, by name. The first leads the report."
     )
     control: Control | None = Field(None, description="For errors of kind `control`.")
     headline: Names = Field([], description="The parameters that lead; default the first.")
@@ -119,7 +120,6 @@ class Confirmation(Analysis):
         [], description="Probabilities that no listed model is true, given that this one is not."
     )
     split: Split | None = Field(None, description="Under the first error model.")
-    prior_holds: list[Record] = Field([], description=HOLDS)
 
     steps: ClassVar = {"estimate": "climweigh.sensitivity.confirmation.estimate:estimate"}
 

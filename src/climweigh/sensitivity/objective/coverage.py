@@ -10,7 +10,7 @@ from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
 from climweigh.core.types import Array, Row
 from climweigh.inference.pivots import Pivot
-from climweigh.inference.posterior import Grid
+from climweigh.inference.posterior import Grid, widths
 from climweigh.inference.profile import refined_maximum, signed_root
 from climweigh.sensitivity.objective.settings import Coverage, PriorsCompared
 from climweigh.sensitivity.objective.surfaces import Surfaces, surfaces
@@ -49,9 +49,7 @@ def _ranks(
     """
     axis, others = model.grid.axes["S"], model.grid.axes["k"]
     priors, factors = model.of_likelihood(), model.of_density()
-    weights = (
-        np.stack(list(priors.values()), axis=-1) * np.convolve(np.diff(others), [1, 1])[:, None]
-    )
+    weights = np.stack(list(priors.values()), axis=-1) * widths(others)[:, None]
     marginals: dict[str, list[Array]] = defaultdict(list)
     profiles = []
     batches = min(-(-noise.shape[2] * model.warming.size // BATCH), noise.shape[2])

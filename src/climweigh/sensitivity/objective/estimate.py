@@ -10,18 +10,20 @@ from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_estimate, add_evidence
 from climweigh.core.result import Result
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.jeffreys import Information
-from climweigh.inference.likelihood import Datum, Likelihood, combine_data
+from climweigh.inference.likelihood import Datum, Likelihood, combine_data, log_of
 from climweigh.inference.pivots import Lognormal, Normal, Pivot, Ratio, recover_likelihood
 from climweigh.inference.posterior import Posterior
 from climweigh.inference.profile import profile_along
 from climweigh.sensitivity.objective import settings as kinds
 from climweigh.sensitivity.objective.coverage import coverage
 from climweigh.sensitivity.objective.surfaces import GIGAJOULES, Surfaces, surfaces
-from climweigh.sensitivity.simulators.observed import about, already_held, read_columns
+from climweigh.sensitivity.records import HEAT, SURFACE, named
+from climweigh.sensitivity.simulators.observed import read_columns
 from climweigh.sensitivity.simulators.parameters import grid_of
-from climweigh.sensitivity.simulators.record import add_marginal, add_profile
+from climweigh.sensitivity.simulators.rows import add_marginal, add_profile
 
 METHODS = get_args(kinds.Method)
 POOR_FIT = 0.05  # of a density's peak
@@ -31,9 +33,8 @@ def estimate(settings: kinds.PriorsCompared, data: Data) -> Result:
     """The estimates, how far they differ, and the coverage test."""
     result = Result()
     observed = {"warming": settings.warming, "heat capacity": settings.heat_capacity}
-    used = already_held(settings.prior_holds, data, result)
-    for name, one in observed.items():
-        used = combine_data(used, [Datum(one.record or name, one.period, f"the {name}")])
+    used = combine_data(settings.held(data), _data_used(settings))
+    settings.note_held(result)
     pivots = [_pivot(name, one, result) for name, one in observed.items()]
     grid = grid_of({name: settings.parameters[name] for name in ("S", "k")})
     model = surfaces(settings, grid, data)
@@ -59,6 +60,13 @@ def estimate(settings: kinds.PriorsCompared, data: Data) -> Result:
         "Lewis 2014, J. Climate, doi:10.1175/JCLI-D-13-00584.1",
     )
     return result
+
+
+def _data_used(settings: kinds.PriorsCompared) -> tuple[Datum, ...]:
+    """Both rest on surface temperature. As in the papers, they still count as independent."""
+    warming, capacity = settings.warming, settings.heat_capacity
+    first = named([SURFACE, *warming.record], warming.period, "the warming")
+    return first + named([SURFACE, HEAT, *capacity.record], capacity.period, "the heat capacity")
 
 
 def _pivot(name: str, observed: kinds.Capacity, result: Result) -> Pivot:
@@ -99,8 +107,7 @@ def _posteriors(
     likelihood = Likelihood(-0.5 * np.sum([pivot.z(x) ** 2 for pivot, x in pairs], axis=0), used)
     slopes = np.prod([pivot.slope(x) for pivot, x in pairs], axis=0)
     priors = model.of_likelihood() | {name: slopes * f for name, f in model.of_density().items()}
-    with np.errstate(divide="ignore"):
-        logs = {name: np.log(prior) for name, prior in priors.items()}
+    logs = {name: log_of(prior) for name, prior in priors.items()}
     logs["jeffreys"] = information.log_factor()
     return {name: Posterior(model.grid, log, False, likelihood) for name, log in logs.items()}
 
@@ -123,8 +130,7 @@ def _check_reach(model: Surfaces, pivots: list[Pivot], result: Result) -> None:
 
 
 def _add_transient(model: Surfaces, posterior: Posterior, result: Result) -> None:
-    widths = [np.convolve(np.diff(axis), [1, 1]) for axis in model.grid.axes.values()]
-    mass = posterior.density * np.outer(*widths)
+    mass = posterior.density * model.grid.volumes()
     sample = Distribution.from_sample(model.transient.ravel(), mass.ravel())
     add_estimate(result, sample, method="jeffreys", quantity="TCR", units="K")
 

@@ -4,11 +4,13 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, Tag, model_validator
 
-from climweigh.core.analysis import Analysis, Use
-from climweigh.core.settings import Settings, StudyPath, Years
-from climweigh.sensitivity.evidence import Record
+from climweigh.core.analysis import Use
+from climweigh.core.settings import Names, Settings, StudyPath, Years
+from climweigh.sensitivity.records import RECORD, Bayesian
 from climweigh.sensitivity.simulators.parameters import Parameter, varying
-from climweigh.sensitivity.simulators.settings import HOLDS, Diffusive, check_match, tagged_by
+from climweigh.sensitivity.simulators.settings import Diffusive, check_match, tagged_by
+
+MOST_WORK = 2_000_000_000  # of a coverage test: truths times draws times grid points
 
 Method = Literal[
     "jeffreys",
@@ -28,9 +30,7 @@ class Estimate(Settings):
     """An estimate of an observable."""
 
     period: Years = Field(description="The years that it is taken over.")
-    record: str | None = Field(
-        None, description="The record's name, for the guard against counting it twice."
-    )
+    record: Names = Field([], description=RECORD)
 
     @model_validator(mode="after")
     def _spans_years(self) -> Self:
@@ -97,7 +97,7 @@ class Coverage(Settings):
     seed: NonNegativeInt = Field(0, description="Of the observations' errors.")
 
 
-class PriorsCompared(Analysis):
+class PriorsCompared(Bayesian):
     """Sensitivity from attributable warming and effective heat capacity, under every prior."""
 
     kind: Literal["priors-compared"] = "priors-compared"
@@ -109,7 +109,6 @@ class PriorsCompared(Analysis):
     )
     headline: Method = Field("jeffreys", description="The method that leads the report.")
     coverage: Coverage | None = Field(None, description="Run for the main setting only.")
-    prior_holds: list[Record] = Field([], description=HOLDS)
 
     steps: ClassVar = {"estimate": "climweigh.sensitivity.objective.estimate:estimate"}
 
@@ -122,6 +121,13 @@ class PriorsCompared(Analysis):
         for truth in self.coverage.truths if self.coverage else ():
             if not all(low < x < high for x, (low, high) in zip(truth, ranges, strict=True)):
                 raise ValueError(f"the truth {list(truth)} lies outside the ranges of S and k.")
+        if test := self.coverage:
+            points = self.parameters["S"].count * self.parameters["k"].count // test.thinning**2
+            if len(test.truths) * test.draws * points > MOST_WORK:
+                raise ValueError(
+                    f"{len(test.truths) * test.draws:,} draws on {points:,} grid points are over "
+                    f"the limit of {MOST_WORK:,} in all. Use fewer `draws`, or more `thinning`."
+                )
         return self
 
     def uses(self) -> list[Use]:

@@ -1,20 +1,19 @@
 """What was observed, with its errors, and which records it came from."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from climweigh.core.analysis import Data, Use
+from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError
 from climweigh.core.result import Result
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.likelihood import Datum
 from climweigh.inference.whitening import Misfit
-from climweigh.sensitivity.evidence import Record
+from climweigh.sensitivity.records import HEAT, SURFACE, named, series_name
 from climweigh.sensitivity.simulators.series import (
     control_runs,
     operator,
@@ -30,7 +29,7 @@ from climweigh.sensitivity.simulators.settings import (
 from climweigh.sources.text.numbers import BadCell
 from climweigh.sources.text.table import header_key, read_table
 
-QUANTITIES = {"surface": "surface temperature", "heat": "heat content"}
+QUANTITIES = {"surface": SURFACE, "heat": HEAT}
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,6 @@ class Observed:
         return np.diag(self.sd**2) + np.outer(common, common)
 
 
-@contextmanager
-def about(subject: str) -> Iterator[None]:
-    """Put the subject in front of a refusal."""
-    try:
-        yield
-    except ClimweighError as error:
-        raise ClimweighError(f"{subject}: {error}") from None
-
-
 def observe(
     observables: Mapping[str, AnyObservable], control: Control | None, data: Data, result: Result
 ) -> dict[str, Observed]:
@@ -77,23 +67,8 @@ def observe(
     found = {}
     for name, settings in observables.items():
         with about(f"Observable '{name}'"):
-            one = _observe(name, settings, runs, data)
-        used = (replace(datum, holder=f"the observable '{name}'") for datum in one.data)
-        found[name] = replace(one, data=tuple(used))
+            found[name] = _observe(name, settings, runs, data)
     return found
-
-
-def already_held(holds: Sequence[Record], data: Data, result: Result) -> tuple[Datum, ...]:
-    """The data in the priors. A data set stands for itself and for every series read from it."""
-    held = []
-    for entry in holds:
-        series = [_record(data, use) for use in data.found if use[0] == entry.record]
-        datum = entry.datum("the prior")
-        held += [datum, *(replace(datum, record=record) for record in series)]
-    if holds:
-        names = ", ".join(str(Datum(entry.record, entry.years)) for entry in holds)
-        result.note(f"The priors already hold {names}. No observable has that record and years.")
-    return tuple(held)
 
 
 def read_columns(path: Path, names: Iterable[str]) -> Array:
@@ -113,8 +88,8 @@ def read_columns(path: Path, names: Iterable[str]) -> Array:
 
 
 def _observe(name: str, settings: AnyObservable, runs: dict[str, Array], data: Data) -> Observed:
-    record = settings.record or name
-    found = Observed(name, settings, np.array(settings.values or []), (Datum(record),))
+    values = np.array(settings.values or [])
+    found = Observed(name, settings, values, _data_used(name, settings, data))
     if isinstance(settings, Statistic):
         found, count = _of_series(found, settings, runs, data), len(operator(settings))
     elif isinstance(settings, Columns):
@@ -127,16 +102,23 @@ def _observe(name: str, settings: AnyObservable, runs: dict[str, Array], data: D
     return found
 
 
+def _data_used(name: str, settings: AnyObservable, data: Data) -> tuple[Datum, ...]:
+    names, holder = settings.record or [name], f"the observable '{name}'"
+    if isinstance(settings, Statistic):
+        read = [series_name(data, use) for use in settings.series.uses()] if settings.series else []
+        return named([QUANTITIES[settings.of], *names, *read], settings.span, holder)
+    if isinstance(settings, Columns):
+        columns = [f"column {column}" for column in settings.columns]
+        return named(names, settings.period, holder) + named(columns, None, holder)
+    return named(names, None, holder)
+
+
 def _of_series(
     found: Observed, settings: Statistic, runs: dict[str, Array], data: Data
 ) -> Observed:
-    """Two products of one quantity share its variability, so they overlap as one record does."""
-    records = [QUANTITIES[settings.of], found.data[0].record]
     if settings.series:
         values = operator(settings) @ summed(data, settings.series, settings.span)
         found = replace(found, values=values)
-        records += [_record(data, use) for use in settings.series.uses()]
-    found = replace(found, data=tuple(Datum(record, settings.span) for record in records))
     if settings.of not in runs:
         return found
     return _with_segments(found, segments(runs[settings.of], settings), centred=True)
@@ -144,9 +126,6 @@ def _of_series(
 
 def _of_columns(found: Observed, settings: Columns) -> Observed:
     names = settings.columns
-    records = [found.data[0].record, *(f"column {name}" for name in names)]
-    years = [settings.period, *[None] * len(names)]
-    found = replace(found, data=tuple(map(Datum, records, years)))
     if settings.observed:
         rows = read_columns(settings.observed, names)
         if len(rows) != 1:
@@ -170,9 +149,3 @@ def _with_segments(found: Observed, rows: Array, centred: bool) -> Observed:
     if dof < 1:
         raise ClimweighError("one control segment gives no variance. Add more.")
     return replace(found, variability=rows.T @ rows / dof, dof=dof)
-
-
-def _record(data: Data, use: Use) -> str:
-    """A name that two entries for the same product and variable share."""
-    variable = json.loads(data[use].attrs["definition"])["variable"]
-    return f"{variable} of {data[use].model.values[0]}"

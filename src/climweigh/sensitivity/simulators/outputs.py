@@ -1,5 +1,6 @@
 """A simulator's outputs on a grid of parameters, one at a time so that the grid may be large."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,15 +9,18 @@ import numpy as np
 
 from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.emulator import Emulator
 from climweigh.inference.posterior import Grid
 from climweigh.physics.diffusive import ZETTAJOULES, DiffusiveModel
-from climweigh.sensitivity.simulators.observed import about, read_columns
-from climweigh.sensitivity.simulators.series import one_series, operator, summed
+from climweigh.sensitivity.simulators.observed import read_columns
+from climweigh.sensitivity.simulators.series import first_year, operator, summed
 from climweigh.sensitivity.simulators.settings import Diffusive, Polynomial, Simulator, Tabulated
 
 Values = Grid | dict[str, Array]  #: of each parameter; they broadcast
+MOST_WORK = 1_000_000_000  # grid points times values compared
+MOST_RESPONSES = 20_000_000  # pairs of S and k times values, which are held in memory
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ def simulate(
     simulator: Simulator, grid: Grid, wanted: Sequence[tuple[object, Array]], data: Data
 ) -> Outputs:
     """For each pair of an observable's settings and a matrix, the matrix times its values."""
+    _check_work(simulator, grid, sum(len(matrix) for _, matrix in wanted))
     if isinstance(simulator, Tabulated):
         return _emulate(simulator, grid, wanted)
     return Outputs(partial(exact_outputs, simulator, grid, wanted, data))
@@ -60,13 +65,25 @@ def diffusive_model(simulator: Diffusive, values: Values) -> DiffusiveModel:
 
 def forced_span(simulator: Diffusive, data: Data, first: int, last: int) -> tuple[int, int]:
     """From the first year of the forcing, when the model is at rest, to the last that is needed."""
-    start = max(int(one_series(data, use).year[0]) for use in simulator.uses())
+    start = max(first_year(data, use) for use in simulator.uses())
     if not last - 3000 < start <= first:
         raise ClimweighError(
             f"The forcing starts in {start}, but {first}-{last} is compared. It must start by "
             f"{first}, and cover under 3,000 years."
         )
     return start, last
+
+
+def _check_work(simulator: Simulator, grid: Grid, outputs: int) -> None:
+    sizes = [(math.prod(grid.shape), MOST_WORK, "grid points")]
+    if isinstance(simulator, Diffusive):
+        sizes.append((grid["S"].size * grid["k"].size, MOST_RESPONSES, "pairs of S and k"))
+    for count, most, what in sizes:
+        if count * outputs > most:
+            raise ClimweighError(
+                f"{count:,} {what} times {outputs:,} values are over the limit of {most:,}. Use a "
+                "larger `step`, or compare fewer values."
+            )
 
 
 def _diffusive_terms(

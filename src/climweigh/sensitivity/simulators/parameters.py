@@ -13,6 +13,7 @@ from climweigh.core.types import Array
 from climweigh.inference.posterior import Grid
 
 MOST_POINTS = 10_000_000  # of a grid
+MOST_PARAMETERS = 12
 
 
 class Parameter(Settings):
@@ -55,6 +56,8 @@ class Parameter(Settings):
 
 def check_size(parameters: Mapping[str, Parameter], most: int = MOST_POINTS) -> None:
     """For validators: refuse a grid that would not fit in memory."""
+    if len(parameters) > MOST_PARAMETERS:
+        raise ValueError(f"{len(parameters)} parameters are over the limit of {MOST_PARAMETERS}.")
     points = math.prod(parameter.count for parameter in parameters.values())
     if points > most:
         raise ValueError(

@@ -4,39 +4,27 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.analysis import Data, Use
-from climweigh.core.ensemble import exclude, ledger, spans, usable
+from climweigh.core.ensemble import exclude, ledger
 from climweigh.core.errors import ClimweighError
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.diagnostics.statistics import anomalies
 from climweigh.physics.diffusive import ZETTAJOULES
+from climweigh.sensitivity.reading import annual, observed_series
 from climweigh.sensitivity.simulators.settings import Control, Statistic, Sum
 
 
-def one_series(data: Data, use: Use) -> xr.DataArray:
-    """A data set's only run, by year."""
-    runs = _runs(data, use)
-    sound = usable(runs)
-    if sound.sizes["run"] != 1:
-        why = f"; {runs.fault.values[0]}" if runs.fault.values[0] else ""
-        raise ClimweighError(
-            f"'{use[1]}' of '{use[0]}' must be one series, but has {sound.sizes['run']}{why}."
-        )
-    return sound.isel(run=0).dropna("year")
+def first_year(data: Data, use: Use) -> int:
+    """The first year in which a data set's only series has a value."""
+    years = annual(data, use).year.values
+    return int(years[np.isfinite(observed_series(data, use, years, gaps=True)).argmax()])
 
 
 def summed(data: Data, parts: Sum, span: tuple[int, int]) -> Array:
     """A sum of series over these years, which must all be there."""
-    years, total = np.arange(span[0], span[1] + 1), np.zeros(span[1] - span[0] + 1)
-    for index, use in enumerate(parts.uses()):
-        values = one_series(data, use).reindex(year=years).values
-        if np.isnan(values).any():
-            raise ClimweighError(
-                f"'{use[1]}' of '{use[0]}' lacks {spans(years[np.isnan(values)])}, but "
-                f"{span[0]}-{span[1]} is needed. Shorten the period, or use another data set."
-            )
-        total += values if index < len(parts.add) else -values
-    return total
+    years = np.arange(span[0], span[1] + 1)
+    signs = [1] * len(parts.add) + [-1] * len(parts.subtract)
+    return np.asarray(signs @ np.array([observed_series(data, use, years) for use in parts.uses()]))
 
 
 def operator(statistic: Statistic) -> Array:
@@ -64,7 +52,7 @@ def control_runs(control: Control, data: Data, result: Result) -> dict[str, Arra
 
     Every run is listed in the result, with the reason if it is left out.
     """
-    series = xr.align(*(_runs(data, use) for use in control.uses()), join="left")
+    series = xr.align(*(annual(data, use).value for use in control.uses()), join="left")
     runs, complete = series[0], np.all([np.isfinite(one.values) for one in series], axis=0)
     lengths, seen = complete.sum(axis=1), set()
     reasons = [""] * len(lengths)
@@ -102,10 +90,3 @@ def segments(runs: Array, statistic: Statistic) -> Array:
     if not len(whole):
         raise ClimweighError(f"no control run has {length} years without a gap.")
     return np.asarray((whole.cumsum(axis=1) if statistic.of == "heat" else whole) @ matrix.T)
-
-
-def _runs(data: Data, use: Use) -> xr.DataArray:
-    runs = data[use].value
-    if runs.dims != ("run", "year"):
-        raise ClimweighError(f"'{use[1]}' must be one value a year. Give it `statistic: series`.")
-    return runs

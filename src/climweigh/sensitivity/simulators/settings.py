@@ -16,9 +16,11 @@ from pydantic import (
 from climweigh.core.analysis import Use
 from climweigh.core.errors import some
 from climweigh.core.settings import Names, Settings, StudyPath, Years
+from climweigh.sensitivity.records import RECORD
 from climweigh.sensitivity.simulators.parameters import Parameter, check_size, varying
 
 MOST_OCEANS = 1_000_000  # pairs of S and k
+MOST_VALUES = 2000  # of one observable
 
 
 class Sum(Settings):
@@ -84,7 +86,9 @@ class Control(Settings):
 class Observable(Settings):
     """A group of observed values whose errors are independent of the other groups'."""
 
-    values: list[float] | None = Field(None, min_length=1, description="The observed values.")
+    values: list[float] | None = Field(
+        None, min_length=1, max_length=MOST_VALUES, description="The observed values."
+    )
     sd: NonNegativeFloat | list[NonNegativeFloat] = Field(
         0.0, description="Their independent observational errors: one for all, or one each."
     )
@@ -97,9 +101,7 @@ class Observable(Settings):
         description="The likelihood under an estimated covariance: exact, as in Forest et al. "
         "2006, or as if the covariance were known.",
     )
-    record: str | None = Field(
-        None, description="The record's name, for the guard against counting it twice."
-    )
+    record: Names = Field([], description=f"{RECORD} Default: its name.")
 
 
 class Statistic(Observable):
@@ -136,7 +138,7 @@ class Statistic(Observable):
 class Columns(Observable):
     """Outputs in a table of runs. The files here have columns of the same names."""
 
-    columns: Names = Field(min_length=1, description="The outputs' names.")
+    columns: Names = Field(min_length=1, max_length=MOST_VALUES, description="The outputs' names.")
     observed: StudyPath | None = Field(None, description="One row, unless `values` are given.")
     segments: StudyPath | None = Field(
         None, description="A row of anomalies per independent segment of a control run."
@@ -160,7 +162,9 @@ class Columns(Observable):
 class Points(Observable):
     """Values at given times, for a polynomial."""
 
-    times: list[NonNegativeFloat] = Field(min_length=1, description="When they were observed.")
+    times: list[NonNegativeFloat] = Field(
+        min_length=1, max_length=MOST_VALUES, description="When they were observed."
+    )
     values: list[float] = Field(description="The observed values.")
 
 
@@ -187,10 +191,6 @@ AnyObservable = Annotated[
     | Annotated[Points, Tag("times")],
     tagged_by("of", "columns", "times"),
 ]
-HOLDS = (
-    "Data that the priors or the simulator already hold; using them again is refused. A `record` "
-    "is an entry of `observations`, an observable, `surface temperature` or `heat content`."
-)
 
 
 def check_match(

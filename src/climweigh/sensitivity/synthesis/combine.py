@@ -9,13 +9,15 @@ from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.core.result import Result
+from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.likelihood import Likelihood, log_normal
 from climweigh.inference.posterior import Grid, Posterior
 from climweigh.inference.quadrature import Spread
 from climweigh.sensitivity.posteriors import sensitivity_axis
+from climweigh.sensitivity.records import predictor_data
 from climweigh.sensitivity.synthesis.lines import Shared, log_likelihood
-from climweigh.sensitivity.synthesis.settings import Synthesis, SynthesisPrior
+from climweigh.sensitivity.synthesis.settings import Emergent, Synthesis, SynthesisPrior
 
 
 @dataclass(frozen=True)
@@ -84,14 +86,16 @@ def combine(settings: Synthesis, data: Data, result: Result) -> Combination:
     log_prior = prior.log_density(shared[prior.of]) + nuisance
     if prior.of == "feedback":
         log_prior = log_prior + np.log(shared.forcing_2x / shared.sensitivity**2)
-    posterior = Posterior(grid, log_prior, prior.proper, Likelihood(np.zeros(()), prior.data))
+    posterior = Posterior.before(grid, log_prior, settings.held(data), proper=prior.proper)
     lines = {}
     for name in settings.combined:
-        try:
-            lines[name] = log_likelihood(settings.lines[name], shared, data, result)
-        except ClimweighError as error:
-            raise ClimweighError(f"line '{name}': {error}") from None
-        posterior = posterior.update(Likelihood(lines[name], settings.data_of(name)))
+        line, used = settings.lines[name], settings.data_of(name)
+        with about(f"line '{name}'"):
+            lines[name] = log_likelihood(line, shared, data, result)
+        if isinstance(line, Emergent):
+            use, holder = (line.ensemble, line.predictor), f"the line '{name}'"
+            used += predictor_data(data, use, [], line.record, line.years, holder)
+        posterior = posterior.update(Likelihood(lines[name], used))
     (low, high), ceiling = _support(prior, float(forcing_2x.at(0))), settings.ceiling or math.inf
     return Combination(posterior, shared, (low, min(high, ceiling)), lines, nuisance, ceiling)
 

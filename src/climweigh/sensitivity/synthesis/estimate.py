@@ -28,6 +28,7 @@ def estimate(settings: Synthesis, data: Data) -> Result:
         equilibrium = replace(main.equilibrium(), moments=marginal.moments)
         add_sensitivity(result, equilibrium, COMBINED, "ECS")
     _add_mode(result, main, marginal)
+    settings.note_held(result)
     result.cite(*CITATIONS)
     if data.main:
         _add_likelihoods(result, main, marginal)

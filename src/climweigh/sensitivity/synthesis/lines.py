@@ -15,8 +15,10 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.inputs import draw, positive
-from climweigh.inference.quadrature import DRAWS, Spread, balance_likelihood, log_of
+from climweigh.inference.likelihood import log_of
+from climweigh.inference.quadrature import DRAWS, Spread
 from climweigh.inference.regression import Regression
+from climweigh.sensitivity.balance import balance_likelihood
 from climweigh.sensitivity.posteriors import sensitivity_axis
 from climweigh.sensitivity.reading import model_means, with_sensitivity
 from climweigh.sensitivity.synthesis.settings import (

@@ -11,13 +11,14 @@ from pydantic import (
     model_validator,
 )
 
-from climweigh.core.analysis import Analysis, Use
-from climweigh.core.errors import suggest
+from climweigh.core.analysis import Use
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.settings import Names, Settings
-from climweigh.inference.inputs import Input, terms_behind
-from climweigh.inference.likelihood import Datum
+from climweigh.inference.inputs import Input, Terms, terms_behind
+from climweigh.inference.likelihood import Datum, combine_data
+from climweigh.inference.priors import Prior
 from climweigh.inference.regression import Coefficients
-from climweigh.sensitivity.evidence import Record, SensitivityPrior, require_fresh
+from climweigh.sensitivity.records import HEAT, SURFACE, Bayesian, Record, named
 
 COMBINED, ENVELOPE = "combined evidence", "all tests"  # the methods of two rows
 
@@ -25,10 +26,12 @@ COMBINED, ENVELOPE = "combined evidence", "all tests"  # the methods of two rows
 class Line(Record):
     """What every line of evidence takes. Its inputs are independent of each other."""
 
-    terms: dict[str, Input] = Field({}, description="Named inputs for its formulas to use.")
+    terms: Terms = Field({}, description="Named inputs for its formulas to use.")
 
     #: The settings that are inputs.
     uncertain: ClassVar[tuple[str, ...]] = ()
+    #: The records that every line of its type uses, whatever its `record` calls them.
+    measures: ClassVar[tuple[str, ...]] = ()
 
     @model_validator(mode="after")
     def _inputs_are_independent(self) -> Self:
@@ -63,6 +66,7 @@ class Historical(Line):
     pattern_effect: Input = Field(0.0, description="How much more stable the period's feedback is.")
 
     uncertain = ("warming", "other_forcing", "uptake", "pattern_effect")
+    measures = (SURFACE, HEAT)
 
 
 class Glacial(Line):
@@ -108,7 +112,7 @@ AnyLine = Annotated[
 ]
 
 
-class SynthesisPrior(SensitivityPrior):
+class SynthesisPrior(Prior):
     """A prior on S or on the feedback, independent of F2x."""
 
     of: Literal["S", "feedback"] = Field("S", description="The quantity that it describes.")
@@ -125,7 +129,7 @@ class Test(Settings):
     envelope: bool = Field(True, description="Whether the envelope spans this test.")
 
 
-class Synthesis(Analysis):
+class Synthesis(Bayesian):
     """Sensitivity from several lines of evidence (Sherwood et al. 2020)."""
 
     kind: Literal["synthesis"]
@@ -138,11 +142,13 @@ class Synthesis(Analysis):
         None, description="Give S, and likewise ECS, on the condition that it is below this, K."
     )
     leave_out: bool = Field(True, description="Test the main setting without each line in turn.")
-    tests: dict[str, Test] = Field({}, description="Further tests of the main setting, by name.")
+    tests: dict[str, Test] = Field(
+        {}, max_length=50, description="Further tests of the main setting, by name."
+    )
     thresholds: list[float] = Field([], description="Give the probability of S above these, K.")
     resolution: int = Field(1, ge=1, le=3, description="Divides the steps of all grids.")
 
-    steps = {"estimate": "climweigh.sensitivity.synthesis.estimate:estimate"}  # noqa: RUF012
+    steps: ClassVar = {"estimate": "climweigh.sensitivity.synthesis.estimate:estimate"}
 
     @model_validator(mode="after")
     def _combines_each_datum_once(self) -> Self:
@@ -153,13 +159,13 @@ class Synthesis(Analysis):
                 case = self.under(test)
                 for shared in case.forcing_2x, case.zeta:
                     terms_behind(shared, {})
-                require_fresh(case.prior.data, *map(case.data_of, case.combined))
+                combine_data(self.held(), *map(case.data_of, case.combined))
             except ValidationError as error:
                 first = error.errors()[0]
                 place = "".join(f"{key}: " for key in first["loc"][:1])
                 problem = first["msg"].removeprefix("Value error, ")
                 raise ValueError(f"test '{name}': {place}{problem}") from None
-            except ValueError as error:
+            except (ValueError, ClimweighError) as error:
                 raise ValueError(f"test '{name}': {error}" if name else str(error)) from None
         return self
 
@@ -169,8 +175,9 @@ class Synthesis(Analysis):
         return self.use or list(self.lines)
 
     def data_of(self, name: str) -> tuple[Datum, ...]:
-        """The data that a line uses."""
-        return (self.lines[name].datum(f"the line '{name}'"),)
+        """The data that a line is known to use before anything is read."""
+        line = self.lines[name]
+        return named([*line.record, *line.measures], line.years, f"the line '{name}'")
 
     def under(self, test: Test) -> Self:
         """These settings with a test's replacements."""

@@ -11,7 +11,7 @@ from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.diagnostics import statistics
-from climweigh.inference.quadrature import log_of
+from climweigh.inference.likelihood import log_of
 from climweigh.physics.two_layer import TwoLayerModel
 from climweigh.sensitivity.posteriors import add_posterior, posterior_of, sensitivity_axis
 from climweigh.sensitivity.reading import annual, model_means, with_sensitivity
@@ -124,7 +124,7 @@ def estimate(settings: PsiAnalysis, data: Data) -> Result:
                 continue
             add_posterior(
                 result,
-                posterior_of(prior, axis, log, settings.data),
+                posterior_of(prior, axis, log),
                 prior,
                 method=method,
                 headline=not result.rows("estimates"),
@@ -140,7 +140,8 @@ def _values(settings: PsiAnalysis, data: Data, result: Result) -> dict[str, floa
     supposed = {f"Ψ = {value:g}": value for value in settings.values}
     if not settings.observed:
         return supposed
-    series, name = shared.read_observed(settings, data, gaps=False), settings.observed.observations
+    series = shared.read_observed(settings, data, result, gaps=False)
+    name = settings.observed.observations
     (value,) = windowed_psi(series[:, None], settings.window, detrend=settings.detrend)
     if np.isnan(value):
         raise ClimweighError(f"'{name}' has no psi, as its autocorrelation is nowhere positive.")

@@ -25,7 +25,8 @@ def estimate(settings: SeriesAnalysis, data: Data) -> Result:
     """S from an observed series, or how well it is recovered from simulated ones."""
     result, forcing = Result(), shared.read_forcing(settings, data)
     if settings.observed:
-        _observed(result, settings, shared.read_observed(settings, data, gaps=True), forcing)
+        series = shared.read_observed(settings, data, result, gaps=True)
+        _observed(result, settings, series, forcing)
     else:
         _perfect_model(result, settings, forcing)
     result.cite(shared.CITATION)
@@ -33,11 +34,8 @@ def estimate(settings: SeriesAnalysis, data: Data) -> Result:
 
 
 def _perfect_model(result: Result, settings: SeriesAnalysis, forcing: Array) -> None:
-    model, prior, axis = (
-        settings.model,
-        settings.prior,
-        sensitivity_axis(settings.prior.support, 0.02),
-    )
+    model, prior = settings.model, settings.prior
+    axis = sensitivity_axis(prior.support, 0.02)
     parameters = shared.draw_parameters(model, 1, settings.seed, error=settings.error)
     error = parameters.pop("error")
     total = forcing.T @ shared.draw_scales(model, list(settings.forcing), 1, settings.seed)
@@ -53,7 +51,7 @@ def _perfect_model(result: Result, settings: SeriesAnalysis, forcing: Array) -> 
         series[: -settings.length] = np.nan
         drive = total[:, 0] if settings.forcing else None
         log = log_likelihood(system, series.T, forcing=drive, error=error).T
-        posterior_of(prior, axis, log[0], ())  # refuses if no probability is left
+        posterior_of(prior, axis, log[0])  # refuses if no probability is left
         log += prior.log_density(axis)
         _summarise(result, settings, truth, axis, np.exp(log - log.max(axis=1, keepdims=True)))
 
@@ -91,7 +89,7 @@ def _observed(result: Result, settings: SeriesAnalysis, series: Array, forcing: 
     log, misfit, stable = _on_grid(settings, nodes, drawn, series, forcing)
     shared.count_unstable(result, stable, nodes, METHOD)
     curve = shared.refine(nodes, scipy.special.logsumexp(log, axis=1), axis)
-    marginal = posterior_of(prior, axis, curve, settings.data)
+    marginal = posterior_of(prior, axis, curve)
     weights = scipy.special.softmax(
         log + (prior.log_density(nodes) + np.log(np.gradient(nodes)))[:, None]
     )

@@ -1,15 +1,16 @@
 """The settings of the `variability-psi` and `variability-series` analyses."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
-from climweigh.core.analysis import Analysis, Use
+from climweigh.core.analysis import Use
 from climweigh.core.errors import suggest
 from climweigh.core.settings import Settings, Years
 from climweigh.inference.inputs import Input, terms_behind
-from climweigh.inference.likelihood import Datum
-from climweigh.sensitivity.evidence import Observed, SensitivityPrior, require_fresh
+from climweigh.inference.priors import Prior
+from climweigh.sensitivity.reading import ObservedSeries
+from climweigh.sensitivity.records import Bayesian
 
 PARAMETERS = ("upper_capacity", "deep_capacity", "exchange", "efficacy", "forcing_2x", "noise")
 MOST_CELLS = 4 * 10**7  # runs times years that are simulated at once
@@ -38,36 +39,29 @@ class Model(Settings):
         return self
 
 
-class Variability(Analysis):
+class Variability(Bayesian):
     """What the two analyses of variability share."""
 
     period: Years = Field(description="The years analysed; [1, 150] for 150 undated ones.")
-    observed: Observed | None = Field(None, description="A series of global temperature.")
-    forcing: dict[str, Observed] = Field(
+    observed: ObservedSeries | None = Field(None, description="A series of global temperature.")
+    forcing: dict[str, ObservedSeries] = Field(
         {}, max_length=12, description="Its parts, by name; none for an unforced model."
     )
     spin_up: int = Field(100, ge=0, le=2000, description="Years of forcing before the period.")
-    prior: SensitivityPrior = Field(description="On S.")
+    prior: Prior = Field(description="On S.")
     thresholds: list[float] = Field([], description="Give the probability of S above these, K.")
     seed: NonNegativeInt = Field(0, description="Of the simulations and draws.")
 
     @model_validator(mode="after")
-    def _evidence_is_fresh(self) -> Self:
+    def _is_long_enough(self) -> Self:
         if self.length < 10:
             raise ValueError(f"the period has {self.length} years, and needs 10 or more.")
-        require_fresh(self.prior.data, self.data)
         return self
 
     @property
     def length(self) -> int:
         """Of the period, in years."""
         return self.period[1] - self.period[0] + 1
-
-    @property
-    def data(self) -> tuple[Datum, ...]:
-        """The record that is used, under its data set's name."""
-        names = [self.observed.observations] if self.observed else []
-        return tuple(Datum(name, self.period, "the observed series") for name in names)
 
     def uses(self) -> list[Use]:
         return [one.use for one in (self.observed, *self.forcing.values()) if one]
@@ -105,7 +99,7 @@ class PsiAnalysis(Variability):
     ensembles: dict[str, Overlay] = Field({}, description="By the ensemble's name.")
     runs: int = Field(4000, ge=500, le=200_000, description="Simulations at each sensitivity.")
 
-    steps = {"estimate": "climweigh.sensitivity.variability.psi:estimate"}  # noqa: RUF012
+    steps: ClassVar = {"estimate": "climweigh.sensitivity.variability.psi:estimate"}
 
     @model_validator(mode="after")
     def _has_a_value(self) -> Self:
@@ -133,7 +127,7 @@ class SeriesAnalysis(Variability):
     )
     replicates: int = Field(2000, ge=1, le=20_000, description="Series for each of the `truths`.")
 
-    steps = {"estimate": "climweigh.sensitivity.variability.series:estimate"}  # noqa: RUF012
+    steps: ClassVar = {"estimate": "climweigh.sensitivity.variability.series:estimate"}
 
     @model_validator(mode="after")
     def _has_a_series(self) -> Self:

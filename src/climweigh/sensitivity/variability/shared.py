@@ -9,7 +9,9 @@ from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.inputs import Input, draw, positive
+from climweigh.inference.likelihood import combine_data
 from climweigh.sensitivity.reading import observed_series
+from climweigh.sensitivity.records import SURFACE, named, series_name
 from climweigh.sensitivity.variability.settings import PARAMETERS, Model, Variability
 
 CITATION = "Annan, Hargreaves, Mauritsen and Stevens 2020, Earth Syst. Dynam. 11, 709"
@@ -46,9 +48,12 @@ def read_forcing(settings: Variability, data: Data) -> Array:
     return np.reshape(parts, (len(parts), len(years)))
 
 
-def read_observed(settings: Variability, data: Data, *, gaps: bool) -> Array:
-    """The observed series in the period."""
+def read_observed(settings: Variability, data: Data, result: Result, *, gaps: bool) -> Array:
+    """The observed series in the period, unless the prior already holds it."""
     assert settings.observed
+    names = [series_name(data, settings.observed.use), SURFACE]
+    combine_data(settings.held(data), named(names, settings.period, "the observed series"))
+    settings.note_held(result)
     years = np.arange(settings.period[0], settings.period[1] + 1)
     series = observed_series(data, settings.observed.use, years, gaps=gaps)
     if (count := np.isfinite(series).sum()) < 10 or np.nanstd(series) < 1e-9:

@@ -1,15 +1,16 @@
-"""Further kinds of analysis of an ensemble."""
+"""The settings of a `combined` analysis."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from climweigh.constraint.settings import Constraint, ObservedValue
-from climweigh.core.analysis import Analysis, Use
+from climweigh.core.analysis import Use
 from climweigh.core.errors import suggest
-from climweigh.core.settings import Names, Settings, Years
+from climweigh.core.settings import Names, Years
 from climweigh.inference.priors import Prior
 from climweigh.methods.bayes import Relationship
+from climweigh.sensitivity.records import RECORD, Bayesian
 
 
 class Evidence(Relationship):
@@ -20,10 +21,10 @@ class Evidence(Relationship):
     predictors: Names = Field(min_length=1, description="Diagnostics, or a table's columns.")
     observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
     target: str | None = Field(None, description="If this ensemble has another name for it.")
-    record: str | None = Field(
-        None,
-        description="What was observed. Two constraints may not share years of one record. "
-        "Default: each predictor's variable, whichever product or region it comes from.",
+    record: Names = Field(
+        [],
+        description=f"{RECORD} Default: each predictor's variable, whichever product or region "
+        "it comes from.",
     )
     years: Years | None = Field(
         None, description="The years behind a predictor that has no period, as in a table."
@@ -39,7 +40,7 @@ class Evidence(Relationship):
         return self
 
 
-class Combined(Analysis):
+class Combined(Bayesian):
     """Update one prior by several independent Bayesian constraints in turn."""
 
     kind: Literal["combined"] = "combined"
@@ -52,7 +53,7 @@ class Combined(Analysis):
     )
     thresholds: list[float] = Field([], description="Report the probability above each of these.")
 
-    steps = {"estimate": "climweigh.constraint.combine:combine"}  # noqa: RUF012
+    steps: ClassVar = {"estimate": "climweigh.constraint.combine:combine"}
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:
@@ -72,36 +73,3 @@ class Combined(Analysis):
 
     def uses(self) -> list[Use]:
         return [use for name in self.constraints for use in self.alone(name).uses()]
-
-
-class Sample(Settings):
-    """One of the distributions that are compared."""
-
-    ensemble: str = Field(description="The runs.")
-    diagnostics: Names = Field(
-        min_length=1, description="One number per run; several are pooled, as for parts of a run."
-    )
-    observations: Names = Field([], description="Products to set beside the runs.")
-
-
-class Comparison(Analysis):
-    """Compare how diagnostics are distributed over runs, with each other and with observations."""
-
-    kind: Literal["comparison"] = "comparison"
-    quantity: str = Field(description="What all the diagnostics measure: the axis's label.")
-    samples: dict[str, Sample] = Field(
-        min_length=1, max_length=50, description="By label. The first leads the report."
-    )
-
-    steps = {"estimate": "climweigh.constraint.compare:compare"}  # noqa: RUF012
-
-    def uses(self) -> list[Use]:
-        return [
-            (dataset, name)
-            for sample in self.samples.values()
-            for dataset in (sample.ensemble, *sample.observations)
-            for name in sample.diagnostics
-        ]
-
-
-KINDS: tuple[type[Analysis], ...] = (Combined, Comparison)
