@@ -10,11 +10,11 @@ from climweigh.core.distances import pairwise_distances
 from climweigh.sources.archive import chunks
 
 
-@settings(max_examples=100)
+@settings(max_examples=150)
 @given(
     dtype=st.sampled_from(["<f4", ">f4", "<f8", "<i2", "u1"]),
     chunk=st.tuples(
-        st.sampled_from([1, 1, 1, 3]),
+        st.sampled_from([1, 1, 3, 8]),
         st.integers(1, 3),
         st.sampled_from([20, 17]),
         st.sampled_from([31, 16]),

@@ -278,6 +278,8 @@ REFUSED = {
     "dimensions (time, lat, lon)": lambda: timed(MONTHS),
     "calendar 'lunar'": lambda: timed(range(12), units="months since 2001-1-1", calendar="lunar"),
     "limit is 100,000": lambda: timed(1e12 * np.arange(12), units="months since 2001-1-1"),
+    "look like no temperatures": lambda: plain(100 * VALUES),
+    "mixture with fill values": lambda: plain(np.where(LON < 200, -10 * LON, VALUES)),
     "No pair of latitude and longitude": lambda: plain().drop_vars(["lat", "lon"]),
 }
 
@@ -314,6 +316,23 @@ def test_too_many_runs_are_refused_from_their_names(tmp_path, diagnosed):
 def test_a_products_folder_with_strays(save, diagnosed):
     save(two_releases().rename(tas="t2m"), "archive/era5.nc", encoding={"t2m": PACKED})
     save(timed(MONTHS).rename(tas="notes"), "archive/text-times.nc")
+    save(timed(range(1, 13), "month"), "archive/climatology.nc")
+    save(plain(1.0 * (LAT[:, None] > 30), "lsm", units="(0 - 1)"), "archive/mask.nc")
     save(bounded([[14, 15]]), "archive/one-day.nc")
     field = diagnosed(period=[2001, 2001], season="MAR", cells=True, resolution=30).value
     np.testing.assert_allclose(field.values[0], 283 + 4 * (field.lat > 30), rtol=1e-6)
+    land = diagnosed(period=[2001, 2001], season="MAR", surface="land")
+    assert land.value.item() == pytest.approx(287, abs=1e-4)
+    assert "climatology.nc not used" in land.note.item()
+
+
+@pytest.mark.parametrize(
+    ("name", "units", "values", "words"),
+    [
+        ("psl", "Pa", 1013.0, "look like hPa"),
+        ("psl", "hPa", 101300.0, "look like Pa"),
+        ("siconc", "%", 100 * LAT[:, None].clip(0), "look like no percentages"),
+    ],
+)
+def test_values_in_other_units_are_not_taken_for_marks(name, units, values, words, save, refusal):
+    assert words in refusal(save(plain(values, name, units=units)), "--variable", name)

@@ -21,7 +21,7 @@ from climweigh.sources.archive.surface import Surface
 from climweigh.sources.archive.timeline import Timeline, continue_with, join_files
 from climweigh.sources.archive.times import label
 from climweigh.sources.archive.units import STANDARD
-from climweigh.sources.archive.variables import cmip_name
+from climweigh.sources.archive.variables import FIXED, cmip_name
 from climweigh.sources.settings import NetCDF
 
 
@@ -29,6 +29,10 @@ def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
     """Print the series. Notes go to standard error."""
     given = {name: value for name, value in options.items() if value is not None}
     name = cmip_name(variable)
+    if name in FIXED:
+        raise ClimweighError(
+            f"{variable} describes the grid. Give it as --areas or --land-fraction."
+        )
     if given.get("measure", "mean") != "mean" and name not in STANDARD:
         name = "siconc"
     try:

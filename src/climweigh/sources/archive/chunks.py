@@ -1,7 +1,7 @@
 """From a file's bytes to arrays of stored values.
 
-Published files are deflated and chunked by time step. Their chunks are inflated here with
-libdeflate, which is much faster than the zlib in HDF5. Any other layout goes through netCDF4.
+Published files are deflated, with time first. Their chunks are inflated here with libdeflate,
+which is much faster than the zlib in HDF5. Any other layout goes through netCDF4.
 """
 
 import math
@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 import deflate
@@ -27,6 +27,7 @@ DEFLATE, SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
 
 #: For each of a variable's dimensions: None for time, an index, or `slice(None)` for all of it.
 Picks = tuple[int | slice | None, ...]
+Fetched = tuple[list[int], list[bytes] | Array]  #: a slab's wanted rows, and its content
 
 
 def read_steps(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Array]:
@@ -34,7 +35,7 @@ def read_steps(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Arr
     if picks[:1] == (None,) and h5py.is_hdf5(path):
         try:
             with h5py.File(path, "r", locking=False) as file:
-                if _by_time_step(data := file.get(name), picks):
+                if _inflatable(data := file.get(name), picks, steps):
                     yield from _inflated(data, picks, steps)
                     return
         except (OSError, RuntimeError, ValueError, deflate.DeflateError) as error:
@@ -61,8 +62,11 @@ def read_with_netcdf4(path: str, name: str, picks: Picks, steps: Array) -> Itera
             for start in run[::length]:
                 span = slice(start, min(start + length, run[-1] + 1))
                 values = variable[tuple(span if pick is None else pick for pick in picks)]
-                values = np.moveaxis(values, kept.index(picks.index(None)), 0)
-                yield from np.array_split(values, min(len(values), -(-values.size // BLOCK)))
+                yield from _in_blocks(np.moveaxis(values, kept.index(picks.index(None)), 0))
+
+
+def _in_blocks(values: Array) -> list[Array]:
+    return np.array_split(values, min(len(values), -(-values.size // BLOCK)))
 
 
 def _filters(data: Any) -> list[int]:
@@ -70,56 +74,74 @@ def _filters(data: Any) -> list[int]:
     return [properties.get_filter(i)[0] for i in range(properties.get_nfilters())]
 
 
-def _by_time_step(data: Any, picks: Picks) -> bool:
+def _inflatable(data: Any, picks: Picks, steps: Array) -> bool:
     return (
         isinstance(data, h5py.Dataset)
         and data.chunks is not None
-        and data.chunks[0] == 1
+        and (data.chunks[0] == 1 or 2 * _slab_bytes(data, picks) <= CHUNK_CACHE)
         and math.prod(data.chunks) >= 256
+        and 0 < len(steps) <= steps[-1] + 1 <= len(data)
         and any(isinstance(pick, slice) for pick in picks)
         and data.dtype.kind in "fiu"
         and _filters(data) in ([DEFLATE], [SHUFFLE, DEFLATE])
     )
 
 
+def _step_shape(data: Any, picks: Picks) -> list[int]:
+    return [n for n, pick in zip(data.shape, picks, strict=True) if isinstance(pick, slice)]
+
+
+def _slab_bytes(data: Any, picks: Picks) -> int:
+    """A slab is the time steps that share their chunks."""
+    return int(data.chunks[0] * math.prod(_step_shape(data, picks)) * data.dtype.itemsize)
+
+
 def _inflated(data: Any, picks: Picks, steps: Array) -> Iterator[Array]:
-    dtype, chunk, length = data.dtype, data.chunks[1:], len(data)
+    dtype, chunk, shape, depth = data.dtype, data.chunks, _step_shape(data, picks), data.chunks[0]
     size, shuffled = math.prod(chunk) * dtype.itemsize, SHUFFLE in _filters(data)
-    shape = tuple(n for n, pick in zip(data.shape, picks, strict=True) if isinstance(pick, slice))
-    tiles = list(_tiles(data.shape[1:], chunk, picks[1:]))
-    whole = len(tiles) == 1 and math.prod(chunk) == math.prod(shape)
-    read, count = data.id.read_direct_chunk, max(1, BLOCK // math.prod(shape))
+    tiles = list(_tiles(data.shape[1:], chunk[1:], picks[1:]))
+    whole = len(tiles) == 1 and math.prod(chunk[1:]) == math.prod(shape)
+    read, count = data.id.read_direct_chunk, max(1, BLOCK // depth // math.prod(shape))
 
-    def fetch(step: int) -> list[bytes] | Array:
-        """A step's deflated chunks; or its values, if a chunk is unwritten or stored as it is."""
-        if step >= length:
-            return np.full(shape, data.fillvalue, dtype)
+    def fetch(slab: list[int]) -> Fetched:
+        """Deflated chunks; or the values, if a chunk is unwritten or stored as it is."""
+        start = slab[0] - slab[0] % depth
+        rows = [step - start for step in slab]
         with suppress(RuntimeError):
-            skipped, stored = zip(*(read((step, *tile[0])) for tile in tiles), strict=True)
+            skipped, stored = zip(*(read((start, *tile[0])) for tile in tiles), strict=True)
             if not any(skipped):
-                return list(stored)
-        return np.asarray(data[(step, *picks[1:])])
+                return rows, list(stored)
+        return rows, data[(slice(start, slab[-1] + 1), *picks[1:])][rows]
 
-    def inflate(fetched: list[list[bytes] | Array]) -> Array:
-        block, spare = np.empty((len(fetched), *shape), dtype), np.empty(chunk, dtype)
-        for values, stored in zip(block, fetched, strict=True):
+    def inflate(fetched: list[Fetched]) -> Array:
+        block = np.empty((sum(len(rows) for rows, _ in fetched), *shape), dtype)
+        rest, spare = block, np.empty(chunk, dtype)
+        for rows, stored in fetched:
+            values, rest = rest[: len(rows)], rest[len(rows) :]
             if not isinstance(stored, list):
                 values[...] = stored
                 continue
+            wanted: Any = slice(None) if len(rows) == depth else rows
+            into = values if whole and len(rows) == depth else spare
             for raw, (_, source, target) in zip(stored, tiles, strict=True):
-                _unpack(deflate.zlib_decompress(raw, size), values if whole else spare, shuffled)
-                if not whole:
-                    values[target] = spare[source]
+                _unpack(deflate.zlib_decompress(raw, size), into, shuffled)
+                if into is spare:
+                    values[:, *target] = spare[:, *source][wanted]
         return block
 
-    batches = (steps[start : start + count].tolist() for start in range(0, len(steps), count))
-    yield from _map_ahead(inflate, ([*map(fetch, batch)] for batch in batches))
+    slabs = [list(slab) for _, slab in groupby(steps.tolist(), lambda step: step // depth)]
+    batches = ([*map(fetch, slabs[at : at + count])] for at in range(0, len(slabs), count))
+    room = MOST_THREADS if depth == 1 else CHUNK_CACHE // 2 // _slab_bytes(data, picks)
+    for block in _map_ahead(inflate, batches, min(room, MOST_THREADS)):
+        yield from _in_blocks(block)
 
 
-def _map_ahead(function: Callable[[Any], Array], items: Iterable[Any]) -> Iterator[Array]:
+def _map_ahead(
+    function: Callable[[Any], Array], items: Iterable[Any], most: int
+) -> Iterator[Array]:
     """Like `map`, on as many threads as OMP_NUM_THREADS allows, and only a few items ahead."""
     allowed = os.environ.get("OMP_NUM_THREADS", "")
-    threads = min(int(allowed) if allowed.isdigit() else os.cpu_count() or 1, MOST_THREADS)
+    threads = min(int(allowed) if allowed.isdigit() else os.cpu_count() or 1, most)
     if threads < 2:
         yield from map(function, items)
         return
@@ -135,7 +157,7 @@ def _map_ahead(function: Callable[[Any], Array], items: Iterable[Any]) -> Iterat
 def _tiles(
     shape: tuple[int, ...], chunk: tuple[int, ...], picks: Picks
 ) -> Iterator[tuple[tuple[int, ...], tuple[Any, ...], tuple[slice, ...]]]:
-    """Each chunk of one time step: its corner, the part of it that is wanted, and its place."""
+    """Each chunk of one slab: its corner, the part of it that is wanted, and its place."""
     axes: list[list[tuple[int, Any, slice | None]]] = [
         [(pick - pick % width, pick % width, None)]
         if isinstance(pick, int)

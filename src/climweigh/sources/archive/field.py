@@ -153,7 +153,7 @@ class Field:
         if self.conversion.per_month:
             days = month_lengths(self.axis.months[steps], self.axis.calendar)[:, None]
             values /= 365.25 / 12 if self.axis.annual else days
-        self._require_plausible(values, max(low * scale, high * scale) + offset)
+        self._require_plausible(values, *sorted((low * scale + offset, high * scale + offset)))
         return Block(values, gaps)
 
     def _linear(self, low: float, high: float) -> tuple[float, float]:
@@ -163,7 +163,7 @@ class Field:
             self.anomaly |= max(abs(low * scale + offset), abs(high * scale + offset)) < COLDEST
         return scale * unit.scale, offset * unit.scale + (0 if self.anomaly else unit.offset)
 
-    def _require_plausible(self, values: Array, high: float) -> None:
+    def _require_plausible(self, values: Array, low: float, high: float) -> None:
         self._highest = np.fmax(self._highest, high)
         units, likeness = self.conversion.units, ""
         temperature = units == "K" and self._known
@@ -173,8 +173,12 @@ class Field:
             likeness = "kelvin" if self.conversion.offset else "no temperatures"
         elif temperature and high < COLDEST:
             likeness = "degrees Celsius or anomalies"
-        elif units == "%" and self.conversion.scale > 1 and high > 150:
-            likeness = "percentages"
+        elif temperature and low < COLDEST / 2:
+            raise self._mislabelled("a mixture with fill values", low)
+        elif units == "%" and high > 150:
+            likeness = "percentages" if self.conversion.scale > 1 else "no percentages"
+        elif self.variable in ("psl", "ps") and not 2e4 < high < 2e5:
+            likeness = "hPa" if high < 2e4 else "Pa"
         elif self.variable == "pr" and not self._checked and (area := self.grid.area) is not None:
             rate = 86400 * (values[0] @ area) / area.sum()
             if abs(area.sum() / SPHERE - 1) < 0.02 and (rate < 1 or rate > 6):
@@ -190,8 +194,8 @@ class Field:
             if not any(self._highest > 1.001 for _ in self._read(rest, level)):
                 raise self._mislabelled("fractions", self._highest)
 
-    def _mislabelled(self, likeness: str, high: float) -> ClimweighError:
-        stored = (high - self.conversion.offset) / self.conversion.scale
+    def _mislabelled(self, likeness: str, extreme: float) -> ClimweighError:
+        stored = (extreme - self.conversion.offset) / self.conversion.scale
         return ClimweighError(
             f"{self.path}: {self.variable} is labelled '{self.units}' and reaches {stored:.4g}, so "
             f"the values look like {likeness}. State the true units with `units`."

@@ -13,7 +13,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.names import model_key
 from climweigh.sources.archive.index import MEMBER, VERSION, Entry
 from climweigh.sources.archive.times import is_daily, time_coordinate
-from climweigh.sources.archive.variables import EXPERIMENTS, FIXED
+from climweigh.sources.archive.variables import EXPERIMENTS, FIXED, cmip_name
 
 
 class Unreadable(ClimweighError):
@@ -60,7 +60,7 @@ def describe(path: str) -> tuple[dict[str, Any], dict[str, str]]:
         bounds = {getattr(one, "bounds", "") for one in dataset.variables.values()}
         for name, one in dataset.variables.items():
             time = time_coordinate(dataset, one)
-            if name in FIXED:
+            if cmip_name(name) in FIXED:
                 variables[name] = "fx"
             elif time is not None and name not in bounds and name != time.name:
                 variables[name] = "day" if is_daily(dataset, time) else "mon"

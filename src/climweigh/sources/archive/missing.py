@@ -13,6 +13,7 @@ HUGE = 1e19  # no climate variable comes near; every usual fill value is beyond
 POSSIBLE = {"K": (-500, 900), "%": (-50, 110), "Pa": (-50, 9e5), "W m-2": (-900, 9000)}
 POSSIBLE |= {"kg m-2 s-1": (-50, 9998), "m2": (-50, HUGE)}
 NEARLY_POSSIBLE = (-99, -99.9, -99.99)
+MOST_MARKS = 8  # more distinct impossible values are data in other units, and stay to be refused
 
 
 class Missing:
@@ -23,12 +24,14 @@ class Missing:
         self.unflagged = 0
         self._flags = _flags(attrs, dtype)
         self._marks = {*self._flags, *(NEARLY_POSSIBLE if family else ())}
+        self._guessed = family in POSSIBLE
         self._least, self._most = POSSIBLE.get(family, (-HUGE, HUGE))
         # Only of packed values: a range in floating point is too often left over from other units.
         valid = attrs.get("valid_range", [attrs.get("valid_min"), attrs.get("valid_max")])
         if np.asarray(valid).dtype.kind in "iu" and dtype.kind != "f" and np.size(valid) == 2:
             least, most = np.asarray(valid).astype(dtype).tolist()
-            self._least, self._most = (least, most) if least < most else (-HUGE, HUGE)
+            if least < most:
+                self._least, self._most, self._guessed = least, most, False
 
     def blank(self, values: Array) -> tuple[float, float, bool]:
         """Set them to NaN. Returns the range of the rest, and whether any is missing."""
@@ -43,6 +46,11 @@ class Missing:
             declared = np.isnan(mark) or mark in self._flags
             flagged += int(np.count_nonzero(hits)) if declared else 0
             missing |= hits
+        if self._guessed and np.count_nonzero(missing) > flagged:
+            odd = values[missing]
+            if len(np.unique(odd[np.abs(odd) < HUGE])) > MOST_MARKS:
+                self._least, self._most, self._guessed = -HUGE, HUGE, False
+                return self.blank(values)
         return *self.set_aside(values, missing, flagged), True
 
     def set_aside(self, values: Array, missing: Array, flagged: int = 0) -> tuple[float, float]:

@@ -149,7 +149,12 @@ class Model:
                     notes.append(str(error))
             if not fields:
                 raise ClimweighError(notes[-1])
-            joined = join_files(fields, self.source, level, compare=not self.headers_only)
+            if monthly := [one for one in fields if one.axis.dated and not one.axis.annual]:
+                others = (one.path for one in fields if one not in monthly)
+                notes += [f"{path} not used, as it holds no dated months" for path in others]
+            joined = join_files(
+                monthly or fields, self.source, level, compare=not self.headers_only
+            )
             self._timelines[key] = replace(joined, notes=notes + joined.notes)
         return self._timelines[key]
 

@@ -12,13 +12,10 @@ from climweigh.sources.archive.grid import Grid
 from climweigh.sources.archive.header import opened
 from climweigh.sources.archive.index import Entry
 from climweigh.sources.archive.sphere import SPHERE
+from climweigh.sources.archive.variables import ALIASES
 from climweigh.sources.settings import NetCDF
 
-#: How other producers call the fixed fields.
-STORED = {
-    "area": ("areacella", "areacello", "cell_area", "area", "tarea", "TAREA"),
-    "sftlf": ("sftlf", "lsm", "land_mask", "land_fraction", "land", "LANDFRAC"),
-}
+AREAS = ("areacella", "areacello", "cell_area", "area", "tarea", "TAREA")  # in a file of `areas`
 
 
 @dataclass(eq=False)
@@ -119,7 +116,7 @@ class Surface:
                 break
         if named:
             with opened(str(named)) as dataset:
-                known = (name, *STORED["area" if name.startswith("area") else name])
+                known = (name, *ALIASES.get(name, AREAS))
                 stored = next((one for one in known if one in dataset.variables), name)
             candidates = [own._replace(path=str(named), variable=name, stored=stored)]
         for entry in candidates:

@@ -16,6 +16,7 @@ ALIASES = {
     "pr": ("precip", "prate", "mtpr", "avg_tprate"),
     "psl": ("msl", "slp", "prmsl"),
     "siconc": ("sic", "ice_conc", "cdr_seaice_conc_monthly"),
+    "sftlf": ("lsm", "land", "land_mask", "land_fraction", "LANDFRAC"),
 }
 _CMIP_NAMES = {alias: name for name, aliases in ALIASES.items() for alias in aliases}
 
