@@ -12,11 +12,13 @@ from pathlib import Path
 from climweigh.core.errors import ClimweighError
 from climweigh.study.shipped import ROOT, find_study
 
+# As `python -m snakemake`, without collecting garbage all through its imports.
+SNAKEMAKE = "import gc; gc.set_threshold(100_000); from snakemake.cli import main; main()"
 CORES = re.compile(r"-c\w*|--cores(=.*)?|-j\w*|--jobs(=.*)?|--(workflow-)?profile(=.*)?")
 TALKATIVE = re.compile(r"-[a-zA-Z]*[np][a-zA-Z]*|--dry-?run|-q.*|--quiet.*|--verbose")
 CHATTER = re.compile(
     r"\s*$|Assuming|Building DAG|Using shell|Provided cores|Rules claiming|Conda env|Select jobs"
-    r"|Execute \d|\[.*\]$|Finished jobid|Complete log"
+    r"|Execute \d|\[.*\]$|Finished jobid|Complete log|Elapsed time"
 )
 PROGRESS = re.compile(r"\d+ of \d+ steps")
 FAILURE = re.compile(r"RuleException|Error in |Exiting because|\w*Error\b|Traceback|--- Logging")
@@ -28,12 +30,13 @@ def main(study: str, options: list[str]) -> int:
     """Run the workflow in the current folder."""
     if any(option.startswith(("--config", "-C")) for option in options):
         raise ClimweighError("`run` takes the study itself, not --config: climweigh run STUDY.yaml")
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    command = [sys.executable, "-P", "-c", SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
     if not any(map(CORES.fullmatch, options)):
         command += ["--cores", "all"]
     if not any(map(TALKATIVE.fullmatch, options)):
         command += ["--quiet", "rules", "host"]
     path = json.dumps(str(find_study(study).absolute()), ensure_ascii=False)
+    command += ["--scheduler", "greedy"]  # the default starts a solver to choose each next job
     # The workflow holds its own lock, which a killed run does not leave behind.
     command += [
         "--nolock",

@@ -11,6 +11,8 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from fontTools import subset
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -52,6 +54,9 @@ STYLE: Any = {
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a model named $x$ is text
 }
+# A PDF holds glyphs that are already placed. Subsetting the font's layout tables for it would take
+# half the time of saving, and Matplotlib has no setting to drop them.
+getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -113,6 +118,9 @@ def save(drawing: Drawing, folder: Path, *, dpi: int, caveats: str = "") -> None
             f"Inputs: {caveats}".replace("synthetic", "SYNTHETIC"), int(17 * figure.get_figwidth())
         )
         figure.supxlabel(stamp, x=0.995, ha="right", size=7, color=RED)
+    if engine := figure.get_layout_engine():  # once, where savefig would do it twice for each file
+        FigureCanvasAgg(figure)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     figure.savefig(folder / f"{drawing.name}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
-    figure.set_layout_engine("none")  # it is laid out now
     figure.savefig(folder / f"{drawing.name}.pdf", dpi=dpi, metadata={"CreationDate": None})

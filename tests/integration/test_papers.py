@@ -1,0 +1,69 @@
+"""The results of `make papers`, which `make integration` runs first."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from climweigh.report.tables import COLUMNS
+from climweigh.study.shipped import ROOT, shipped_studies
+
+pytestmark = pytest.mark.integration
+RESULTS = ROOT / "results"
+STUDIES = [name for name in shipped_studies() if name != "my-archive"]
+
+
+def table(study, name):
+    return pd.read_csv(RESULTS / study / f"{name}.csv", dtype={"variant": str}).fillna(
+        {"variant": ""}
+    )
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_study_writes_whole_tables_and_agrees_with_its_paper(study):
+    for path in (RESULTS / study).glob("*.csv"):
+        assert list(pd.read_csv(path).columns) == COLUMNS[path.stem]
+    estimates = table(study, "estimates")
+    assert (estimates.p05 <= estimates.p95).all()
+    if (RESULTS / study / "published.csv").exists():
+        published = table(study, "published")
+        assert published.ours.notna().all()
+        assert published[published.agrees == False].empty  # noqa: E712
+    assert json.loads((RESULTS / study / "provenance.json").read_bytes())["citations"]
+
+
+def test_the_index_shows_every_figure_and_every_published_value():
+    page = (RESULTS / "index.html").read_text(encoding="utf-8")
+    shown = {RESULTS / source for source in re.findall(r'<img src="\./([^"]+)"', page)}
+    assert shown >= {path for study in STUDIES for path in (RESULTS / study).glob("figures/*.png")}
+    tables = (RESULTS / study / "published.csv" for study in STUDIES)
+    values = sum(len(pd.read_csv(path)) for path in tables if path.exists())
+    assert len(re.findall(r">(?:yes|no|context only)</td>", page)) >= values > 0
+
+
+def test_cox2018_reproduces_the_paper_and_fails_in_cmip6():
+    ours = table("cox2018", "estimates").set_index(["analysis", "variant", "method"]).sort_index()
+    assert ours.loc[("cmip5", "", "ols"), ["mean", "p17", "p83"]].values.ravel() == pytest.approx(
+        [2.76, 2.16, 3.36], abs=0.02
+    )
+    r = table("cox2018", "evidence").query("variant == '' and kind == 'correlation'")
+    r = r.set_index(["analysis", "quantity"]).value
+    assert r["cmip5", "r(psi)"] == pytest.approx(0.771, abs=0.001)
+    assert r["cmip6", "r(psi-historical)"] == pytest.approx(0.081, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("study", "model", "words"),
+    [
+        ("cox2018", "E3SM-1-0", "ends in 1999"),
+        ("cox2018", "HadGEM2-ES", "first control year dropped"),
+        ("warming", "KIOST-ESM", "identical to those of IPSL-CM5A2-INCA"),
+        ("warming", "INM-CM5-0", "identical to INM-CM5-0 r3i1p1f1"),
+        ("warming", "EC-Earth3-Veg", "1880 missing"),
+        ("warming", "HadCRUT5.1", "2025 dropped"),
+    ],
+)
+def test_the_collections_faults_are_in_the_list_of_runs(study, model, words):
+    runs = table(study, "runs")
+    assert runs[runs.model == model].reason.str.contains(words, regex=False).any()
