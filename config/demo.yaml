@@ -46,7 +46,7 @@ diagnostics:
     variable: tas
     lat: [60, 90]
     cells: true
-    resolution: 5
+    resolution: 10
     season: monthly
     statistic: mean
     period: [1980, 2013]
@@ -57,7 +57,8 @@ diagnostics:
   ice-2050: {<<: *ice, period: [2046, 2055], bounds: [0, null], label: "September ice extent, 2046–2055"}
   tas-2100:
     {<<: *tas, cells: false, season: SEP, period: [2090, 2099], label: "Arctic September temperature, 2090–2099"}
-  tas-today: &september {<<: *tas, season: SEP, label: "September temperature, 1980–2013"}
+  tas-today: &september
+    {<<: *tas, resolution: 5, season: SEP, label: "September temperature, 1980–2013"}
   tas-change:
     {<<: *september, period: [2046, 2055], baseline: [1980, 2013], label: September warming by 2046–2055}
   cover-today: &cover
@@ -79,10 +80,13 @@ analyses:
     title: September sea ice in the synthetic world
     description: >-
       The method and the three figures of Knutti et al. 2017: runs coloured by weight, maps of bias
-      and warming, and the perfect-model test against sigma_D.
+      and warming, and the perfect-model test against sigma_D. The knutti weights have the paper's
+      sigma_D, at which the test finds their range too narrow for so small an ensemble.
     ensemble: models
     observations: [observed]
     predictors: [ice-mean, ice-trend, tas-climate, tas-variability]
+    observed: # made-up observations have no error, only internal variability
+      {ice-mean: &exact {sd: 0}, ice-trend: *exact, tas-climate: *exact, tas-variability: *exact}
     target: ice-2050
     also: [tas-2100, tas-today, tas-change, cover-today, cover-2050]
     methods:

@@ -22,6 +22,7 @@ ensembles:
 observations:
   observed:
     path: path/to/your/observations.nc # for a folder of files, write `archive:` in place of `path:`
+    # name: ERA5 # in figures and tables; by default the file's name
     # variables: {tas: tmp} # if the file has its own name for the variable
 
 diagnostics:
@@ -35,7 +36,7 @@ diagnostics:
     label: Global trend
   regional-trend: &region # `<<: *region` below copies these settings
     variable: tas
-    lat: [45, 75] # northern Europe
+    lat: [55, 75] # northern Europe
     lon: [-10, 40]
     # surface: land # needs each model's sftlf, and `land_fraction` for the observations
     season: annual # or DJF, JJA, SEP, ...
@@ -66,7 +67,7 @@ analyses:
     target: warming
     also: [warming-map]
     methods: [family, knutti, calibrated] # the unweighted result is always given too
-    thresholds: [2, 3] # the probability of more warming than this, in K
+    thresholds: [3, 5] # the probability of more warming than this, in K
     # One product does not show its own error. State it, or list several products.
     # observed:
     #   global-trend: {sd: 0.01} # K per decade

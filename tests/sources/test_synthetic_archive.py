@@ -23,7 +23,7 @@ from climweigh.steps.plan import Plan
 from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 
-WORLD, REAL = World(seed=1, families=5, members=2), World(seed=1, real_world=3.0)
+WORLD, REAL = World(seed=1, families=4, members=2), World(seed=1, real_world=3.0)
 ICE = {"variable": "siconc", "measure": "extent", "season": "SEP"}
 CHANGE = {"period": (2081, 2100), "baseline": (1995, 2014)}
 
@@ -167,7 +167,7 @@ def test_an_unknown_scenario_gets_a_suggestion():
 def test_my_archive_needs_its_two_paths_and_nothing_else(folder, project, analyse):
     project.climweigh("init", "my-archive")
     said = project.climweigh("check", "my-archive.yaml", status=1).stderr
-    assert "ensembles.models.archive: path/to/your/cmip-folder does not exist" in said
+    assert "ensembles.models.archive: 'path/to/your/cmip-folder' is a placeholder" in said
     study = project.folder / "my-archive.yaml"
     text = study.read_text(encoding="utf-8")
     text = text.replace("path/to/your/cmip-folder", str(folder / "models"))

@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, NonNegativeInt, PositiveFloat, Tag, model_validator
+from pydantic import (
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from climweigh.core.errors import suggest
 from climweigh.core.settings import Names, Settings, StudyPath
@@ -140,6 +148,16 @@ class NetCDF(Source):
     @property
     def reader(self) -> str:
         raise TypeError("netCDF is reduced while it is read: use `diagnostics.series.read_series`.")
+
+    @field_validator("archive", "path", mode="before", check_fields=False)
+    @classmethod
+    def _is_filled_in(cls, path: Any) -> Any:
+        if str(path).startswith("path/to/your/"):
+            raise ValueError(
+                f"'{path}' is a placeholder. Write your own path there, in the copy of the study "
+                "that `climweigh init` makes."
+            )
+        return path
 
     @property
     def root(self) -> Path:

@@ -21,6 +21,7 @@ from climweigh.sources.synthetic.world import (
 WINTER = np.cos(2 * np.pi * np.arange(12) / 12)[:, None]  # 1 in January
 MELT = np.cos(2 * np.pi * (np.arange(12) - 8) / 12)[:, None]  # 1 in September
 FREEZING = 262.5  # K: the yearly mean temperature at which September's ice cover is a half
+ATLANTIC = 4.0  # K: the ice feels warm water on the Atlantic side, and cold on the other
 #: Longitudes, and the latitude north of which there is sea: roughly the Arctic Ocean's coast.
 COAST = {-180: 68, -130: 69, -90: 72, -60: 80, -25: 80, -18: 58, 5: 58, 20: 70, 60: 69, 100: 76}
 COAST |= {140: 72, 180: 68}
@@ -52,7 +53,7 @@ class Climate:
     def ice(self, years: range, lat: Array, lon: Array) -> Array:
         """The concentration in per cent; NaN on land."""
         felt = self._slow(years, lat, lon, np.ones((1, 1))) + self._melt * (MELT - 1)
-        felt += 0.5 * self._noise(years, lat, lon)
+        felt += 0.5 * self._noise(years, lat, lon) + ATLANTIC * _patterns(lat, lon)[1]
         cover = np.clip(50 + 20 * (self._freezing - felt), 0, 100)
         coast = np.interp(lon, list(COAST), list(COAST.values()), period=360)
         return np.where(lat > coast, cover, np.nan)
@@ -61,10 +62,9 @@ class Climate:
         """The temperature without seasons or weather."""
         patterns = _patterns(lat, lon)
         zonal = PREINDUSTRIAL + self._model.bias + 28 - 0.65 * np.hypot(lat, 25)
-        atlantic = 4 * patterns[1]
         response = 0.9 + 2.2 * self._amplification * by_month * (patterns[0] + 0.35 * patterns[1])
         warming = self._during(years, self._warming)[:, None, None]
-        return np.asarray(zonal + atlantic + self._bias @ patterns + warming * response)
+        return np.asarray(zonal + self._bias @ patterns + warming * response)
 
     def _noise(self, years: range, lat: Array, lon: Array) -> Array:
         return np.asarray(
