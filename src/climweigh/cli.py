@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from climweigh.core.errors import ClimweighError
 
@@ -62,7 +63,24 @@ def parser() -> argparse.ArgumentParser:
 
     index = command("index", "write one page with the figures and checks of all finished studies")
     index.add_argument("folder", nargs="?", default="results", metavar="FOLDER", help="(results)")
+    _esgf_options(command("esgf", "search ESGF, and fill a folder that `archive` can read"))
     return top
+
+
+def _esgf_options(esgf: argparse.ArgumentParser) -> None:
+    add = esgf.add_argument
+    several = partial(add, action="extend", nargs="+", default=[])
+    add("folder", metavar="FOLDER", help="files that it already has are verified and kept")
+    several("--variable", required=True, metavar="V", help="such as tas siconc areacello")
+    several("--experiment", required=True, metavar="E", help="such as historical ssp245")
+    several("--model", metavar="M", help="default: all")
+    several("--member", metavar="R", help="such as r1i1p1f1; default: all")
+    several("--table", metavar="T", help="such as Amon; in CMIP7, the branding suffix")
+    add("--project", choices=["CMIP5", "CMIP6", "CMIP7"], default="CMIP6", help="default: CMIP6")
+    add("--years", nargs=2, type=int, metavar=("FIRST", "LAST"), help="only files with any of them")
+    several("--facet", metavar="NAME=VALUE[,VALUE]", help="any other facet, such as grid_label=gn")
+    several("--index", help="https://HOST, globus:NAME or stac:HOST; default: intake-esgf's")
+    add("--dry-run", action="store_true", help="list the data sets, and download nothing")
 
 
 def _series_options(series: argparse.ArgumentParser) -> None:

@@ -1,0 +1,1 @@
+"""Filling a folder from the Earth System Grid Federation, for `archive` to read."""

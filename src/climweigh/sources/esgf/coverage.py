@@ -1,0 +1,72 @@
+"""Whether files hold the months that they should. A month's number is 12 * year + (month - 1)."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from climweigh.core.errors import ClimweighError, some
+from climweigh.sources.archive.header import opened
+from climweigh.sources.archive.times import label, read_axis
+from climweigh.sources.esgf.search import Dataset, RemoteFile
+
+SPAN = re.compile(r"_(\d{4})(\d\d)-(\d{4})(\d\d)\.nc4?$")
+
+
+def named_months(path: Path) -> range:
+    """The months in a file's name; none for a fixed field.
+
+    >>> named_months(Path("tas_Amon_A_historical_r1i1p1_000102-000201.nc"))
+    range(13, 25)
+    """
+    if not (match := SPAN.search(path.name)):
+        return range(0)
+    year, month, last_year, last_month = map(int, match.groups())
+    return range(12 * year + month - 1, 12 * last_year + last_month)
+
+
+def files_within(dataset: Dataset, months: range) -> list[RemoteFile]:
+    """The files that have any of the months, and those without dates."""
+    spans = ((file, named_months(path)) for path, file in sorted(dataset.files.items()))
+    return [file for file, span in spans if not span or _common(span, months)]
+
+
+def listing_faults(dataset: Dataset, months: range) -> Iterator[str]:
+    """Files that the index counts but does not list, and gaps between those that it lists."""
+    if len(dataset.files) < max(dataset.expected, 1):
+        yield f"the index lists {len(dataset.files)} of its {dataset.expected or 'stated'} files"
+    held: dict[str, set[int]] = {}
+    for path in dataset.files:
+        held.setdefault(path.name.partition("_")[0], set()).update(named_months(path))
+    for variable, own in held.items():
+        if own and (gaps := set(_common(range(min(own), max(own) + 1), months)) - own):
+            yield f"no file has {variable} of {stretches(gaps)}"
+
+
+def content_fault(path: Path) -> str:
+    """How a file's time axis falls short of its name, or nothing."""
+    if not (named := named_months(path)):
+        return ""
+    try:
+        with opened(str(path)) as file:
+            if "time" not in file.variables:
+                return "it has no time axis"
+            absent = set(named) - set(read_axis(file, file["time"], str(path)).months.tolist())
+    except ClimweighError as error:
+        return str(error)
+    return f"it lacks {stretches(absent)}" if absent else ""
+
+
+def stretches(months: Iterable[int]) -> str:
+    """Months as text.
+
+    >>> stretches([24000, 24001, 24002, 24012])
+    '2000-01 to 2000-03, 2001-01'
+    """
+    known = set(months)
+    firsts, lasts = (sorted(m for m in known if m + step not in known) for step in (-1, 1))
+    pairs = zip(firsts, lasts, strict=True)
+    return some(" to ".join(map(label, dict.fromkeys(pair))) for pair in pairs)
+
+
+def _common(one: range, other: range) -> range:
+    return range(max(one.start, other.start), min(one.stop, other.stop))
