@@ -84,6 +84,15 @@ HABITS = {
         lon=("lon", np.radians(LON), {"units": "radian"}),
     ),
     "shuffled axes": lambda: plain().isel(lat=np.arange(18) * 5 % 18, lon=np.arange(36) * 7 % 36),
+    "packed time": lambda: timed(
+        np.arange(12), units="days since 2001-01-01", scale_factor=30.5, add_offset=15.0
+    ),
+    "axes spread over two dimensions": lambda: (
+        plain()
+        .drop_vars(["lat", "lon"])
+        .rename(lat="y", lon="x")
+        .assign_coords(lat=(("y", "x"), LAT[:, None] + 0 * LON), lon=(("y", "x"), [LON] * 18))
+    ),
     "stale bounds": stale_bounds,
 }
 
@@ -280,6 +289,10 @@ REFUSED = {
     "limit is 100,000": lambda: timed(1e12 * np.arange(12), units="months since 2001-1-1"),
     "look like no temperatures": lambda: plain(100 * VALUES),
     "mixture with fill values": lambda: plain(np.where(LON < 200, -10 * LON, VALUES)),
+    "should be a number": lambda: plain().assign_coords(lat=[f"{one}N" for one in LAT]),
+    "18 values along 'lat'": lambda: plain().assign_coords(
+        lat=("lat", LAT, {"standard_name": "grid_latitude"})
+    ),
     "No pair of latitude and longitude": lambda: plain().drop_vars(["lat", "lon"]),
 }
 

@@ -13,9 +13,9 @@ from climweigh.core.errors import ClimweighError, some, suggest
 from climweigh.core.types import Array
 from climweigh.sources.archive.chunks import Picks, read_steps
 from climweigh.sources.archive.grid import Grid, read_grid
-from climweigh.sources.archive.header import opened
+from climweigh.sources.archive.header import header_of
 from climweigh.sources.archive.index import Entry
-from climweigh.sources.archive.missing import Missing, stored_type
+from climweigh.sources.archive.missing import Missing, packing, stored_type
 from climweigh.sources.archive.sphere import SPHERE
 from climweigh.sources.archive.times import Axis, month_lengths, read_axis, time_coordinate
 from climweigh.sources.archive.units import FAMILIES, STANDARD, Conversion, conversion
@@ -39,7 +39,7 @@ class Field:
     def __init__(self, entry: Entry, source: NetCDF, grids: dict[bytes, Grid]) -> None:
         self.entry, self.path, self.variable = entry, entry.path, entry.variable
         self.notes: dict[str, str] = {}  #: by subject
-        with opened(entry.path) as dataset:
+        with header_of(entry.path) as dataset:
             variable = _variable(dataset, entry)
             self.attrs: dict[str, Any] = dict(dataset.__dict__)
             self.own: dict[str, Any] = dict(variable.__dict__)
@@ -61,19 +61,23 @@ class Field:
                 Axis(np.zeros(1, int)) if time is None else read_axis(dataset, time, self.path)
             )
             self._levels, self._type = _pressure_levels(dataset, variable), stored_type(variable)
-        self.units = _stated_units(source, entry) or str(self.own.get("units", ""))
-        if (labelled := str(self.own.get("units", ""))) != self.units:
+            self._interpret(source)
+        self._highest, self._checked = -np.inf, False
+
+    def _interpret(self, source: NetCDF) -> None:
+        """What the stored values mean, by the variable's attributes and the study's settings."""
+        entry, own = self.entry, self.own
+        self.units = _stated_units(source, entry) or str(own.get("units", ""))
+        if (labelled := str(own.get("units", ""))) != self.units:
             self.notes["units"] = f"repaired: units '{labelled}' read as '{self.units}'"
         self.conversion = conversion(entry.variable, self.units, self.path)
-        words = (entry.stored, self.own.get("long_name"), self.own.get("standard_name"))
+        words = (entry.stored, own.get("long_name"), own.get("standard_name"))
         self.anomaly = "anom" in str(words).lower() if source.anomaly is None else source.anomaly
         self._may_be_anomaly = source.anomaly is None and not entry.generation
-        self._packing = _packing(self.own, self.path)
+        self._packing = packing(own)
         self._known = entry.variable in STANDARD or bool(self.conversion.offset)
         family = self.conversion.units if self._known and self._packing == (1, 0) else ""
-        family = "" if self.anomaly and family != "K" else family
-        self._missing = Missing(self.own, self._type, family)
-        self._highest, self._checked = -np.inf, False
+        self._missing = Missing(own, self._type, "" if self.anomaly and family != "K" else family)
 
     @property
     def ocean(self) -> bool:
@@ -96,7 +100,10 @@ class Field:
         listed = some((f"{one:g}" for one in levels), 20)
         found = np.flatnonzero(np.isclose(levels, level or np.nan, rtol=1e-4))
         if level is not None and not len(found):
-            choices = f"Choose from {listed} Pa." if listed else "Leave the level out."
+            absent = (
+                "None of its coordinates is in Pa or hPa. Give one units, or leave the level out."
+            )
+            choices = f"Choose from {listed} Pa." if listed else absent
             raise ClimweighError(f"{self.path} has no pressure level {level:g} Pa. {choices}")
         picks: list[int | slice | None] = []
         for name, size in self._dims.items():
@@ -109,7 +116,7 @@ class Field:
             else:
                 remedy = f"Choose a level from {listed} Pa" if name == dim else "Extract one"
                 if name != dim and not self._horizontal:
-                    remedy = "No pair of latitude and longitude was found: add them, or extract one"
+                    remedy = "No pair of latitude and longitude was found. Add them"
                 raise ClimweighError(
                     f"{self.path}: {self.variable} has {size} values along '{name}'. {remedy}."
                 )
@@ -217,17 +224,6 @@ def _stated_units(source: NetCDF, entry: Entry) -> str:
     found = (units for pattern, units in stated.items() if fnmatch(name, pattern))
     meant = entry.variable not in FIXED or (name.startswith(entry.variable) and "*" not in stated)
     return next(found, "") if meant else ""
-
-
-def _packing(attrs: dict[str, Any], path: str) -> tuple[float, float]:
-    stated = attrs.get("scale_factor", 1), attrs.get("add_offset", 0)
-    try:
-        return float(stated[0]), float(stated[1])
-    except (TypeError, ValueError):
-        raise ClimweighError(
-            f"{path}: scale_factor and add_offset are {stated[0]} and {stated[1]}. Make each one "
-            "number."
-        ) from None
 
 
 def _pressure_levels(dataset: netCDF4.Dataset, variable: Any) -> tuple[str, Array]:

@@ -14,6 +14,7 @@ from climweigh.core.types import Array
 from climweigh.sources.archive import sphere
 from climweigh.sources.archive.edges import column_edges, enclose, projected_corners, row_edges
 from climweigh.sources.archive.limits import require_within
+from climweigh.sources.archive.missing import packing
 from climweigh.sources.archive.sphere import TOLERANCE, turn
 
 NAMES = {
@@ -121,6 +122,7 @@ def _coordinate(dataset: Any, variable: Any, axis: str) -> Any:
         one
         for one in dataset.variables.values()
         if one.dimensions
+        and not _on_map(one)
         and set(one.dimensions) <= set(variable.dimensions)
         and (
             getattr(one, "standard_name", "") == axis
@@ -131,13 +133,19 @@ def _coordinate(dataset: Any, variable: Any, axis: str) -> Any:
     return max(found, key=lambda one: (one.name in listed, one.ndim), default=None)
 
 
+def _on_map(axis: Any) -> bool:
+    """Whether it runs along a projection or about a rotated pole, whatever it is called."""
+    return str(getattr(axis, "standard_name", "")).startswith(("projection_", "grid_l"))
+
+
 def _degrees(variable: Any, parent: Any, limit: float, time: str, dims: tuple[str, ...]) -> Array:
     """The values in the order of the grid's dimensions, with any other last."""
     first = tuple(0 if name == time else slice(None) for name in variable.dimensions)
     order = np.argsort([(*dims, name).index(name) for name in _dimensions(variable, time)])
     values = np.asarray(variable[first], float).transpose(order)
     values[values == getattr(variable, "_FillValue", np.nan)] = np.nan
-    values = values * getattr(variable, "scale_factor", 1) + getattr(variable, "add_offset", 0)
+    scale, offset = packing(variable.__dict__)
+    values = values * scale + offset
     if str(getattr(variable, "units", getattr(parent, "units", ""))).startswith("rad"):
         values = np.degrees(values)
     return np.where(np.abs(values) <= limit, values, np.nan)
@@ -167,16 +175,17 @@ def _rectilinear(lat: Array, lon: Array, rows: Array | None, columns: Array | No
 
 
 def _projected(grid: Grid, dataset: Any, variable: Any, dims: tuple[str, ...]) -> Grid:
-    """A grid without corners is given them, if the file says that it is regular on a map."""
+    """A grid without corners is given them, if it is regular on the globe or on a declared map."""
+    lat, lon = grid.lat.reshape(grid.shape), grid.lon.reshape(grid.shape)
+    if (lat == lat[:, :1]).all() and (lon == lon[:1]).all():
+        return _rectilinear(lat[:, 0], lon[0], None, None)
     axes = [dataset.variables.get(name) for name in dims]
     mapping = dataset.variables.get(str(getattr(variable, "grid_mapping", "")))
     kind = str(getattr(mapping, "grid_mapping_name", ""))
-    names = (str(getattr(axis, "standard_name", "")) for axis in axes)
-    declared = kind or all(name.startswith(("projection_", "grid_l")) for name in names)
+    declared = kind or all(map(_on_map, axes))
     if not declared or min(grid.shape) < 2 or np.isnan(grid.lat + grid.lon).any():
         return grid
-    corners = projected_corners(grid.lat.reshape(grid.shape), grid.lon.reshape(grid.shape))
-    grid = _irregular(grid.lat.reshape(grid.shape), grid.lon, *corners)
+    grid = _irregular(lat, lon, *projected_corners(lat, lon))
     metres = [METRES.get(str(getattr(axis, "units", "")), 0) for axis in axes]
     if kind.endswith("equal_area") and all(metres):
         sides = (np.abs(np.gradient(np.asarray(axis[:], float))) for axis in axes)

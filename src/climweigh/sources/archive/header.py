@@ -19,8 +19,10 @@ from climweigh.sources.archive.variables import EXPERIMENTS, FIXED, cmip_name
 class Unreadable(ClimweighError):
     """A file is empty, cut short or no netCDF at all."""
 
-    def __init__(self, path: str, cause: object) -> None:
-        super().__init__(f"{path} is unreadable ({cause}). Check the path, or download it again.")
+    def __init__(
+        self, path: str, cause: object, remedy: str = "Check the path, or download it again"
+    ) -> None:
+        super().__init__(f"{path} is unreadable ({cause}). {remedy}.")
 
 
 @contextmanager
@@ -36,6 +38,17 @@ def opened(path: str) -> Iterator[netCDF4.Dataset]:
             yield dataset
     except (OSError, RuntimeError) as error:
         raise Unreadable(path, getattr(error, "strerror", None) or error) from None
+
+
+@contextmanager
+def header_of(path: str) -> Iterator[netCDF4.Dataset]:
+    """As `opened`, to interpret attributes and coordinates, any of which may be of a wrong type."""
+    with opened(path) as dataset:
+        try:
+            yield dataset
+        except (TypeError, ValueError) as error:
+            remedy = "Look in its header for text or a list where there should be a number"
+            raise Unreadable(path, error, remedy) from None
 
 
 def _classic_size(dataset: netCDF4.Dataset) -> int:
@@ -55,7 +68,7 @@ def _classic_size(dataset: netCDF4.Dataset) -> int:
 
 def describe(path: str) -> tuple[dict[str, Any], dict[str, str]]:
     """The global attributes, and each data variable with its pace: `mon`, `day` or `fx`."""
-    with opened(path) as dataset:
+    with header_of(path) as dataset:
         variables = {}
         bounds = {getattr(one, "bounds", "") for one in dataset.variables.values()}
         for name, one in dataset.variables.items():

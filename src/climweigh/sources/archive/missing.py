@@ -1,4 +1,4 @@
-"""Which of a file's stored values stand for no value."""
+"""How a file stores its values, and which of them stand for no value."""
 
 from contextlib import suppress
 from typing import Any
@@ -58,6 +58,11 @@ class Missing:
         np.copyto(values, np.nan, where=missing)
         self.unflagged += int(np.count_nonzero(missing)) - flagged
         return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+
+
+def packing(attrs: dict[str, Any]) -> tuple[float, float]:
+    """The scale and offset from stored values to those in the file's units."""
+    return float(attrs.get("scale_factor", 1)), float(attrs.get("add_offset", 0))
 
 
 def stored_type(variable: Any) -> Any:

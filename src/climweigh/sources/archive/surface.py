@@ -123,9 +123,9 @@ class Surface:
             try:
                 return self._on_grid(Field(entry, self.source, self.grids))
             except ClimweighError as error:
-                if named:
-                    raise ClimweighError(f"{error}. Give a file that fits.") from None
                 misfits.append(str(error).rstrip("."))
+                if named:
+                    raise ClimweighError(f"{misfits[-1]}. Give a file that fits.") from None
         return None
 
     def _on_grid(self, fixed: Field) -> Array:

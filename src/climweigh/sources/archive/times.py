@@ -12,6 +12,7 @@ import numpy as np
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
 from climweigh.sources.archive.limits import require_within
+from climweigh.sources.archive.missing import packing
 
 LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 DAYS_PER = {"d": 1.0, "h": 1 / 24, "mi": 1 / 1440, "s": 1 / 86400, "mo": 30.4375, "y": 365.25}
@@ -73,7 +74,7 @@ def is_daily(dataset: Any, time: Any) -> bool:
     if time.size == 1:
         edges = _edges(dataset, time)
         return edges is not None and 0 < float(np.ptp(edges)) * unit < 10
-    steps = np.diff(np.unique(time[:60])) * unit
+    steps = np.diff(np.unique(time[:60])) * unit * packing(time.__dict__)[0]
     return bool(len(steps) and np.median(steps) < 20)
 
 
@@ -152,10 +153,16 @@ def _edges(dataset: Any, time: Any) -> Array | None:
 
 def _read(variable: Any) -> Array:
     """In pieces, because HDF5 takes kilobytes of memory for each chunk of one request."""
-    if not variable.ndim:
-        return np.array([variable[...]], float)
-    pieces = [variable[start : start + 256] for start in range(0, len(variable) or 1, 256)]
-    return np.concatenate(pieces, dtype=float)
+    parts = (
+        [slice(at, at + 256) for at in range(0, len(variable) or 1, 256)]
+        if variable.ndim
+        else [...]
+    )
+    scale, offset = packing(variable.__dict__)
+    return (
+        np.concatenate([np.atleast_1d(variable[part]) for part in parts], dtype=float) * scale
+        + offset
+    )
 
 
 def _axis(stamps: Array, bounds: Array | None, units: str, calendar: str) -> Axis:

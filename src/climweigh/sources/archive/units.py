@@ -55,7 +55,7 @@ def conversion(variable: str, units: str, path: str) -> Conversion:
     >>> conversion("tos", "degC", "tos.nc")
     Conversion(units='K', scale=1, offset=273.15, per_month=False)
     """
-    key = re.sub(r"[\s_.*^]", "", units.lower())
+    key = re.sub(r"[\s_.*^]", "", units.lower().removesuffix(".0"))
     families = [STANDARD[variable]] if variable in STANDARD else ["K", "Pa", "W m-2"]
     for family in families:
         if key in FAMILIES[family] and (variable in STANDARD or key != "c"):
