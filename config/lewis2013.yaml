@@ -91,3 +91,7 @@ analyses:
         variant: 1902-2001, 9 EOFs
         quantity: S
         values: {p05: 1.2, p50: 1.6, p95: 2.2}
+      - source: Lewis 2013, revised diagnostics with uncertain forcing and temperature
+        variant: 1860-2019, 15 EOFs, uncertain forcing and temperature
+        quantity: S
+        values: {p05: 1.0, p95: 3.0}

@@ -146,14 +146,14 @@ analyses:
          values: {p05: 2.4, p17: 2.7, p50: 3.2, p83: 4.0, p95: 4.8}}
       - {<<: *table, method: fat tails, values: {p05: 2.2, p17: 2.5, p50: 3.1, p83: 4.0, p95: 4.9}}
       - {<<: *table, method: uniform prior on S, values: {p05: 2.4, p17: 2.8, p83: 4.5}}
-      - {source: Sherwood et al. 2020, method: all tests, tolerance: 0.06,
+      - {source: Sherwood et al. 2020, method: span of the tests, tolerance: 0.06,
          values: {p05: 2.0, p17: 2.3, p83: 4.5}}
       - &gap
         source: Sherwood et al. 2020
         method: uniform prior on S
         values: {p95: 5.7}
         inputs: "known gap: the paper draws F2x twice"
-      - {<<: *gap, method: all tests}
+      - {<<: *gap, method: span of the tests}
       - &archive
         source: Sherwood et al. 2020, archived percentiles
         quantity: ECS
@@ -194,7 +194,7 @@ analyses:
       - {<<: *archive, variant: historical + glacial + Pliocene (uniform S),
          values: {p05: 2.295, p17: 2.755, p50: 3.625, p83: 4.935, p95: 6.405}}
 
-  annan-hargreaves-2006:
+  annan2006:
     kind: synthesis
     title: "Annan and Hargreaves 2006: the product of three constraints"
     description: >-

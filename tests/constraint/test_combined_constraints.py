@@ -97,6 +97,12 @@ def test_one_constraint_is_the_bayes_method(analyse):
     assert_allclose(quantiles(analyse(study, "all"), "combined"), expected, atol=1e-6)
 
 
+def test_a_bound_that_the_priors_cut_sets_is_flagged(analyse):
+    prior = {"distribution": "uniform", "lower": -9, "upper": 0.5}
+    notes = analyse(stated("ab", analysis={"prior": prior}), "all").rows("notes", level="warning")
+    assert any("The prior ends at y = 0.5" in row["text"] for row in notes)
+
+
 def test_the_same_column_twice_is_refused(analyse):
     again = {"ensemble": "a", "predictors": "a", "observed": {"a": {"value": 1, "sd": 0.1}}}
     with pytest.raises(ClimweighError, match="'observed a' in the constraint 'b' would be counted"):

@@ -154,6 +154,8 @@ def with_alpha(**alpha):
         (with_alpha(range=[0, 5], prior={"distribution": "flat"}), "need proper priors"),
         (with_alpha(range=[0, 5], prior={"scale": 1, "lower": 6}), "prior of 'alpha' is zero"),
         (with_alpha(values=[1, 2], weights=[1]), "as many `values`"),
+        (with_alpha(range=[0, 1000]), "near alpha = 0.* does not resolve it"),
+        (with_alpha(range=[-1, 5], bounds=[0, None]), "beyond its `bounds`"),
         (with_alpha(value=1), "every parameter is fixed"),
         ({"errors": {"one": {"kind": "gaussian", "sd": 1}}}, "at least two `errors`"),
         ({"errors": {"a": {"kind": "gaussian"}, "b": {"kind": "control"}}}, "has no `sd`"),

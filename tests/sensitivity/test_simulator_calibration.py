@@ -89,9 +89,11 @@ def test_a_measured_parameter_and_a_common_error_are_generalised_least_squares(l
 
 
 def test_a_bad_fit_and_a_coarse_grid_are_reported(line):
-    warnings = " ".join(row["text"] for row in line(sd=0.01).rows("notes", level="warning"))
+    warnings = " ".join(row["text"] for row in line(sd=0.015).rows("notes", level="warning"))
     assert "ranges are too narrow" in warnings
     assert "does not resolve it" in warnings
+    with pytest.raises(ClimweighError, match=r"near a = 1\.96, hold 100% of the probability"):
+        line(sd=0.001)
 
 
 def test_at_full_rank_a_linear_map_of_the_data_changes_nothing(table):

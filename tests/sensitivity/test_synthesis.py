@@ -78,7 +78,7 @@ def test_the_envelope_is_no_distribution_and_omits_what_it_should(sherwood):
 
 
 def test_the_2006_product(analyse, value):
-    result = analyse("sherwood2020", "annan-hargreaves-2006")
+    result = analyse("sherwood2020", "annan2006")
     found = [value(result, f"{name} of S") for name in ("2.5% point", "mode", "97.5% point")]
     assert_allclose(found, [1.66, 2.93, 4.87], atol=0.005)
     assert value(result, "P(S > 4.5)", method=ALL) == pytest.approx(0.055, abs=5e-4)
@@ -121,6 +121,29 @@ def test_periods_that_do_not_overlap_may_be_combined(analyse, percentiles):
     assert percentiles(analyse(study(lines), "a"), ALL)[2] == pytest.approx(9, abs=0.005)
 
 
+def warnings_of(result):
+    return " ".join(row["text"] for row in result.rows("notes", level="warning"))
+
+
+def test_lines_that_conflict_are_flagged(analyse, sherwood):
+    assert "conflicts" not in warnings_of(sherwood)
+    apart = study({"x": direct("x", 2, 0.3), "y": direct("y", 6, 0.3)})
+    assert "The line 'y' conflicts" in warnings_of(analyse(apart, "a"))
+
+
+def test_a_line_that_is_never_used_is_flagged(analyse, sherwood):
+    assert "not part" not in warnings_of(sherwood)
+    result = analyse(study({"x": direct("x"), "mine": direct("y")}, use="x"), "a")
+    assert "The line 'mine' is not part" in warnings_of(result)
+
+
+def test_a_prior_with_an_infinite_density_keeps_its_quantiles(analyse, percentiles):
+    arcsine = {"distribution": "beta", "shape": {"a": 0.5, "b": 0.5}, "loc": 1, "scale": 4}
+    found = percentiles(analyse(study({"x": direct("x", 3, 1000)}, arcsine), "a"), ALL)
+    levels = np.array([0.05, 0.17, 0.5, 0.83, 0.95])
+    assert_allclose(found, 1 + 4 * np.sin(np.pi * levels / 2) ** 2, atol=0.03)
+
+
 def test_a_bound_set_by_the_cut_is_flagged(analyse):
     result = analyse(study({"x": direct("x", -1.3, 0.44, of="feedback")}), "a")
     (note,) = result.rows("notes", level="warning")
@@ -146,6 +169,7 @@ SHARING = {"type": "glacial", "record": "g", "co2_doublings": -0.5, "terms": {"e
         (study({"y": LATE}, prior_holds=HELD), r"counted twice.*'T' \(1900-2000\) in the prior"),
         (study({"y": LATE}, use=["y", "y"]), "counted twice"),
         (study({"y": LATE}, tests={"old": {"use": ["y", "y"]}}), "test 'old'.*counted twice"),
+        (study({"x": direct("x", 1.3, 0.44, of="feedback")}), "a stable one is negative"),
         (study({"y": LATE}, use="z"), "no line is named 'z'"),
         (study({"y": LATE}, tests={"t": {"change": {"y": {"estimat": 1}}}}), "mean 'estimate'"),
         (study({"x": direct("x", 3, -1)}), "standard deviation must be positive"),

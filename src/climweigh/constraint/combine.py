@@ -16,6 +16,7 @@ from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.belief import Belief
 from climweigh.inference.likelihood import Datum, Likelihood, combine_data
+from climweigh.inference.limits import check_limits
 from climweigh.inference.posterior import Grid, Posterior
 from climweigh.methods.bayes import Bayes, Lines
 from climweigh.sensitivity.records import predictor_data
@@ -64,6 +65,11 @@ def combine(settings: Combined, data: Data) -> Result:
             thresholds=settings.thresholds,
             n_models=len(models) or None,
             label=label,
+        )
+    if stated := settings.prior:
+        natural = (0, None) if stated.support[0] == 0 else case.training.target.bounds
+        check_limits(
+            result, marginal, quantity=settings.target, support=stated.support, natural=natural
         )
     _refine_prior(result, prior)
     settings.note_held(result)

@@ -12,4 +12,5 @@ def about(subject: str) -> Iterator[None]:
     try:
         yield
     except ClimweighError as error:
-        raise ClimweighError(f"{subject}: {str(error).rstrip('.')}.") from None
+        text = str(error) if str(error).endswith((".", "?", ".)")) else f"{error}."
+        raise ClimweighError(f"{subject}: {text}") from None

@@ -56,7 +56,7 @@ def _marginals(result: Result, arrays: xr.Dataset, parameters: list[Row]) -> Dra
         tints = [COLOURS.get(label, style.BLACK) for label in labels]
         draw_ranges(bottom, [bars.get(label, {}) for label in labels], labels, tints)
         bottom.tick_params(labelleft=i == 0)
-        bottom.set_xlabel(name_of(row, 30))
+        bottom.set_xlabel(name_of(row, 24))
         low, high = bottom.dataLim.intervalx
         margin = 0.15 * (high - low)
         if margin > 0:
@@ -83,7 +83,7 @@ def _joint(arrays: xr.Dataset, parameters: list[Row]) -> Drawing:
             density = arrays[f"density{i}_{j}"].loc[method].values
             for share, width in (0.5, 1.8), (0.9, 0.9):
                 region(one, x, y, density, share, colors=tint, linewidths=width)
-        one.set(xlabel=name_of(parameters[i], 30), ylabel=name_of(parameters[j], 30))
+        one.set(xlabel=name_of(parameters[i], 26), ylabel=name_of(parameters[j], 26))
         one.set_title(letter(index))
     for spare in axes[len(pairs) :]:
         spare.remove()

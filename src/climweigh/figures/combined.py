@@ -1,9 +1,10 @@
 """The figure of a `combined` analysis."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from climweigh.core.result import Result
-from climweigh.figures.distributions import distributions
+from climweigh.figures.distributions import RANGES, distributions
 from climweigh.figures.style import Drawing
 
 
@@ -17,6 +18,5 @@ def draw(result: Result) -> Iterator[Drawing]:
         left, right = bars.get_xlim()
         first = bars.dataLim.intervalx[0] - 0.2 * reach
         bars.set_xlim(max(left, first, low - reach), min(right, high + reach))
-        yield Drawing(
-            drawing.name, drawing.figure, drawing.caption.replace("Each method's", "Each")
-        )
+        caption = "The prior, each constraint alone and all together, in the colours of their bars."
+        yield replace(drawing, caption=f"{caption} {RANGES} A vague prior runs off the edge.")

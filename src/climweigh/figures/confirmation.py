@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.result import Result
 from climweigh.core.types import Row
 from climweigh.figures.distributions import RANGES, draw_ranges
-from climweigh.figures.parameters import legend_lines, name_of
-from climweigh.figures.style import CYCLE, NARROW, SUPERSCRIPTS, Drawing, letter, panels
+from climweigh.figures.parameters import legend_lines, name_of, power_of_ten
+from climweigh.figures.style import CYCLE, NARROW, Drawing, letter, panels
 
 
 def draw(result: Result) -> Iterator[Drawing]:
@@ -63,11 +63,7 @@ def _log_axis(axes: Axes, logs: np.ndarray) -> tuple[float, float]:
         axes.set_xticks(np.log10(np.outer([0.01, 0.1, 1, 10, 100], [1, 2, 5]).ravel()))
     else:
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-
-    def label(log: float, _: int) -> str:
-        return f"{10**log:.4g}" if abs(log) <= 3 else "10" + f"{log:.0f}".translate(SUPERSCRIPTS)
-
-    axes.xaxis.set_major_formatter(FuncFormatter(label))
+    axes.xaxis.set_major_formatter(lambda log, _: power_of_ten(log))
     axes.set_xlim(low - 1.3 * margin, high + 1.3 * margin)
     return low - margin, high + margin
 

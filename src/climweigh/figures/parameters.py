@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from climweigh.core.result import Result
 from climweigh.core.types import Array, Row
 from climweigh.figures.distributions import RANGES, draw_ranges
-from climweigh.figures.style import Drawing, axis_label, panels
+from climweigh.figures.style import SUPERSCRIPTS, Drawing, axis_label, panels
 
 PROFILE = "The profile's bars are confidence intervals about its peak; an arrow marks no bound."
 
@@ -21,6 +21,15 @@ def name_of(row: Row, width: int = 48) -> str:
     """The axis label of an estimate's quantity."""
     units = row["units"].replace(" ", "\N{NO-BREAK SPACE}")
     return axis_label(row.get("label") or row["quantity"], units, width)
+
+
+def power_of_ten(log: float) -> str:
+    """A tick's label.
+
+    >>> power_of_ten(-2), power_of_ten(-5)
+    ('0.01', '10⁻⁵')
+    """
+    return f"{10.0**log:.4g}" if abs(log) <= 3 else "10" + f"{log:.0f}".translate(SUPERSCRIPTS)
 
 
 def legend_lines(colours: Mapping[str, str]) -> list[Line2D]:
@@ -51,8 +60,10 @@ def surface(axes: Axes, x: Array, y: Array, values: Array, label: str) -> None:
     shades = axes.contourf(x, y, shown, levels, norm=LogNorm(), cmap="cividis", extend="min")
     axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
     assert axes.figure
-    ticks = 10.0 ** np.arange(lowest, 1)
-    axes.figure.colorbar(shades, ax=axes, label=label, ticks=ticks, format="{x:g}")
+    powers, bar = range(lowest, 1), axes.figure.colorbar(shades, ax=axes, label=label)
+    bar.set_ticks(
+        [10.0**power for power in powers], labels=[power_of_ten(power) for power in powers]
+    )
 
 
 def across_variants(result: Result, colours: Mapping[str, str]) -> Iterator[Drawing]:

@@ -75,14 +75,15 @@ def _densities(result: Result) -> Drawing:
 
 def _box(axes: Axes, row: Row, place: int, tint: str, line: str, right: float) -> None:
     names = {"whislo": "p05", "q1": "p10", "med": "p50", "q3": "p90", "whishi": "p95"}
-    stats = {name: min(row[key], right) for name, key in names.items()}
+    stats = {name: np.clip(row[key], 0, right) for name, key in names.items()}
     low, high = stats["q1"], stats["q3"]
     axes.barh(place, high - low, 0.6, low, color="white", ec=tint, ls=line, lw=1.2, zorder=2)
     axes.hlines(place, stats["whislo"], stats["whishi"], tint, line, lw=1.2, zorder=1.9)  # type: ignore[arg-type]
     for key, reach in ("whislo", 0.2), ("med", 0.3), ("whishi", 0.2):
         axes.vlines(stats[key], place - reach, place + reach, tint, lw=1.5, zorder=3)
-    if np.isinf(row["p95"]):
-        axes.plot(right, place, ">", color=tint, clip_on=False)
+    for key, edge, arrow in ("p05", 0, "<"), ("p95", right, ">"):
+        if np.isinf(row[key]):
+            axes.plot(edge, place, arrow, color=tint, clip_on=False)
 
 
 def _prior(result: Result) -> Drawing:

@@ -13,8 +13,12 @@ def draw(result: Result) -> Iterator[Drawing]:
     yield _likelihoods(result)
     drawing = next(distributions(result))
     caption = f"The posterior and its tests of robustness. {drawing.caption}"
-    if result.rows("estimates", kind="envelope"):
+    for envelope in result.rows("estimates", kind="envelope"):
         caption += " The envelope joins the tests' outermost percentiles: it is no distribution."
+        rows = result.rows("estimates", variant="", quantity="S")
+        beyond = [r for r in rows if r["p05"] < envelope["p05"] or r["p95"] > envelope["p95"]]
+        if beyond:
+            caption += f" It leaves out: {'; '.join(row['method'] for row in beyond)}."
     yield replace(drawing, caption=caption)
     yield from variant_ranges(result)
 

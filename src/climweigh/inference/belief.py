@@ -30,7 +30,7 @@ class Belief:
         if not prior.proper:
             raise ClimweighError(
                 "The prior of a Bayesian constraint cannot be `flat`: the likelihood falls too "
-                "slowly for a posterior to exist. Use `uniform`, with `loc` and `scale`."
+                "slowly for a posterior to exist. Use `uniform`, with `lower` and `upper`."
             )
         low, centre, high = prior.quantile([0.16, 0.5, 0.84])
         return cls(np.full_like(mean, centre), np.full_like(mean, (high - low) / 2), prior)

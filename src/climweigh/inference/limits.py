@@ -45,11 +45,11 @@ def find_limits(
     >>> [(end.cause, end.value, end.moved[-1]) for end in find_limits(even, (0, 10), (0, None))]
     [('prior', 10.0, 'p95')]
     """
-    limits = []
+    limits, rounding = [], 1e-6 * np.ptp(marginal.values)
     for sign, cut, edge, bound in zip(
         (-1, 1), support, marginal.values[[0, -1]], natural, strict=True
     ):
-        by_prior = sign * cut <= sign * edge + 1e-9 * abs(edge) and cut != bound
+        by_prior = sign * cut <= sign * edge + rounding and cut != bound
         end = float(cut if by_prior else edge)
         room = math.inf if bound is None else sign * (bound - end)
         if room > 0:

@@ -76,7 +76,7 @@ class Posterior:
     @classmethod
     def from_priors(cls, grid: Grid, priors: Mapping[str, Prior]) -> "Posterior":
         """Independent priors, before any data."""
-        logs = (prior.log_density(grid[name]) for name, prior in priors.items())
+        logs = (prior.log_on(grid[name]) for name, prior in priors.items())
         proper = all(prior.proper for prior in priors.values())
         return cls.before(grid, sum(logs, np.zeros(())), proper=proper)
 

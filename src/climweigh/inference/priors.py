@@ -90,6 +90,20 @@ class Prior(Settings):
             log = scipy.special.xlogy(self.power, np.abs(x))
         return np.where((x >= self.cuts[0]) & (x <= self.cuts[1]), log, -np.inf)
 
+    def log_on(self, axis: Array) -> Array:
+        """The log density on a grid's axis, for the trapezoid rule.
+
+        Where it is infinite at an end, as a beta's can be, the end's cell keeps its probability.
+        """
+        x = axis.ravel()
+        log = self.log_density(x)
+        for end, inner in (0, 1), (-1, -2):
+            if self.proper and len(x) > 1 and log[end] == np.inf:
+                frozen, low, high = self._truncated()
+                mean = np.diff(frozen.cdf(x[[end, inner]]))[0] / (x[inner] - x[end]) / (high - low)
+                log[end] = np.log(max(2 * mean - np.exp(log[inner]), mean))
+        return log.reshape(axis.shape)
+
     def quantile(self, probability: ArrayLike) -> Array:
         """Quantiles. Of uniform random numbers, they are draws."""
         if not self.proper:
@@ -106,7 +120,8 @@ class Prior(Settings):
         }
         name = self.distribution
         if name not in known:
-            raise ClimweighError(f"scipy has no distribution '{name}'. {suggest(name, known)}")
+            hint = suggest(name, known)
+            raise ClimweighError(f"scipy has no continuous distribution '{name}'. {hint}")
         shapes = (known[name].shapes or "").replace(",", " ").split()
         if set(shapes) != set(self.shape):
             raise ClimweighError(f"'{name}' needs `shape` keys {shapes}, not {list(self.shape)}.")

@@ -82,7 +82,7 @@ def _add_posteriors(
                 headline=index == 0,
                 thresholds=settings.thresholds,
             )
-        _add_prior(result, method, axis, np.exp(prior.log_density(axis)))
+        _add_prior(result, method, axis, np.exp(prior.log_on(axis)))
     axis = sensitivity_axis((0, math.inf))
     both = balance(drawn, observed, axis)
     implicit = Distribution.from_density(axis, both.implicit)

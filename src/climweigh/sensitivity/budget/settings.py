@@ -93,6 +93,8 @@ class Budget(Bayesian):
             raise ValueError(
                 "`changes` need a `base` period that ends before a `final` one starts."
             )
+        if (implicit := IMPLICIT.removeprefix("Bayes, ")) in self.priors:
+            raise ValueError(f"a prior cannot be named '{implicit}', which names another result.")
         for name in self.terms.keys() & self.changes.keys():
             raise ValueError(f"'{name}' is in both `terms` and `changes`. Rename one.")
         terms = self.terms | dict.fromkeys(self.changes, 0.0)

@@ -16,10 +16,14 @@ from climweigh.sensitivity.calibration.fit import Block, Fit, fit
 from climweigh.sensitivity.calibration.settings import Calibration
 from climweigh.sensitivity.simulators.observed import observe
 from climweigh.sensitivity.simulators.parameters import varying
-from climweigh.sensitivity.simulators.rows import add_emulator_check, add_marginal, add_profile
+from climweigh.sensitivity.simulators.rows import (
+    add_emulator_check,
+    add_marginal,
+    add_profile,
+    check_step,
+)
 
 POOR_FIT = 0.05  # a p-value
-COARSE = 0.4  # the most probability that one point of an axis should hold
 
 
 def estimate(settings: Calibration, data: Data) -> Result:
@@ -38,7 +42,7 @@ def estimate(settings: Calibration, data: Data) -> Result:
             add_marginal(result, posterior.marginal(name), name, parameter, method=method)
         profiles[name] = profile_along(fitted.likelihood.log, list(fitted.grid.axes).index(name))
         add_profile(result, profiles[name], name, parameter)
-        _check_step(result, posteriors["objective"], name)
+        check_step(result, posteriors["objective"], name)
     result.rows("estimates", method=settings.headline)[0]["headline"] = True
     _check_fit(result, fitted, blocks)
     add_emulator_check(result, fitted.outputs)
@@ -47,16 +51,6 @@ def estimate(settings: Calibration, data: Data) -> Result:
         result.arrays["calibration"] = _arrays(fitted, posteriors, profiles)
     result.cite("Forest et al. 2006, Geophys. Res. Lett.", "Lewis 2013, J. Climate 26, 7414-7429")
     return result
-
-
-def _check_step(result: Result, posterior: Posterior, name: str) -> None:
-    share = np.diff(posterior.marginal(name).cumulative).max()
-    if share > COARSE:
-        result.note(
-            f"One step of {name} holds {share:.0%} of its probability, so the grid does not "
-            "resolve it. Use a smaller `step` or a narrower `range`.",
-            level="warning",
-        )
 
 
 def _check_hull(result: Result, fitted: Fit, posterior: Posterior) -> None:

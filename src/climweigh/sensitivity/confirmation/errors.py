@@ -110,7 +110,8 @@ def _matrix(settings: AnyErrors, observed: Observed) -> Array:
     sd = np.full(count, settings.sd) if settings.sd else observed.sd
     if not sd.all():
         raise ClimweighError("it has no `sd`. Give one to it, or to the error model.")
-    common = observed.settings.scale_sd * observed.values
-    covariance = correlation * np.outer(sd, sd) + np.outer(common, common)
+    common = observed.settings.scale_sd * observed.values / sd
     # Triangular, so that each row is a value given the earlier ones.
-    return np.linalg.inv(np.linalg.cholesky(covariance))
+    return np.asarray(
+        np.linalg.inv(np.linalg.cholesky(correlation + np.outer(common, common))) / sd
+    )

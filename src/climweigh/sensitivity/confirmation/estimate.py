@@ -21,7 +21,7 @@ from climweigh.sensitivity.confirmation.splitting import Candidates, add_split, 
 from climweigh.sensitivity.simulators.observed import observe
 from climweigh.sensitivity.simulators.outputs import Outputs, simulate
 from climweigh.sensitivity.simulators.parameters import varying
-from climweigh.sensitivity.simulators.rows import add_emulator_check, add_marginal
+from climweigh.sensitivity.simulators.rows import add_emulator_check, add_marginal, check_step
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,7 @@ def _record(
 ) -> None:
     """Each model's calibration and evidence. The first model that has any leads."""
     alive = [name for name, one in weighed.items() if one.posterior]
+    discrete = isinstance(errors.settings, Tolerance)
     if leading and not alive:
         raise ClimweighError(
             "no instance of any model is consistent with the data. Check their units, widen the "
@@ -110,7 +111,6 @@ def _record(
     for name, one in weighed.items():
         method = f"{name}, {label}"
         if not errors.unscaled:
-            discrete = isinstance(errors.settings, Tolerance)
             value = np.exp(one.log_evidence) if discrete else one.log_evidence + errors.log_perfect
             kind = "consistent prior mass" if discrete else "log evidence"
             add_evidence(result, value, quantity=f"Z({name})", kind=kind, method=label)
@@ -123,20 +123,18 @@ def _record(
         parameters = one.instances.settings.parameters
         leaders = (settings.headline or varying(parameters)[:1]) * (leading and name == alive[0])
         for key in varying(parameters):
-            marginal, headline = one.instances.marginal(one.posterior, key), key in leaders
-            if headline and (ends := parameters[key].range):
-                natural = parameters[key].bounds
+            parameter, marginal = parameters[key], one.instances.marginal(one.posterior, key)
+            if parameter.range and not discrete:  # else Z would be that of the grid
+                with about(f"model '{name}'"):
+                    check_step(result, one.posterior, key)
+            if parameter.range and key in leaders:
+                ends, natural = parameter.range, parameter.bounds
                 check_limits(
                     result, marginal, quantity=key, method=method, support=ends, natural=natural
                 )
+            lead = key in leaders
             add_marginal(
-                result,
-                marginal,
-                key,
-                parameters[key],
-                method=method,
-                headline=headline,
-                check=False,
+                result, marginal, key, parameter, method=method, headline=lead, check=False
             )
             result.rows("estimates")[-1].update(model=name, errors=label)
 

@@ -67,7 +67,7 @@ def _mass(name: str, parameter: Uncertain) -> Array:
         return np.ones(1)
     mass = np.array(parameter.weights or [1.0] * len(axis)) if parameter.values else widths(axis)
     if parameter.prior:
-        mass = mass * np.exp(parameter.prior.log_density(axis))
+        mass = mass * np.exp(parameter.prior.log_on(axis))
     if not 0 < mass.sum() < np.inf:
         raise ClimweighError(
             f"the prior of '{name}' is zero, or infinite, from {axis[0]:g} to {axis[-1]:g}. Check "

@@ -23,7 +23,7 @@ from climweigh.sensitivity.objective.surfaces import GIGAJOULES, Surfaces, surfa
 from climweigh.sensitivity.records import HEAT, SURFACE, named
 from climweigh.sensitivity.simulators.observed import read_columns
 from climweigh.sensitivity.simulators.parameters import grid_of
-from climweigh.sensitivity.simulators.rows import add_marginal, add_profile
+from climweigh.sensitivity.simulators.rows import add_marginal, add_profile, check_step
 
 METHODS = get_args(kinds.Method)
 POOR_FIT = 0.05  # of a density's peak
@@ -40,6 +40,8 @@ def estimate(settings: kinds.PriorsCompared, data: Data) -> Result:
     model = surfaces(settings, grid, data)
     _check_reach(model, pivots, result)
     posteriors = _posteriors(model, pivots, used)
+    for name in grid.axes:
+        check_step(result, posteriors["jeffreys"], name)
     profile = profile_along(posteriors["uniform"].likelihood.log, 0)
     sensitivity = settings.parameters["S"]
     for method in METHODS:

@@ -72,16 +72,16 @@ class HeatRatio(Estimate):
 
 
 Warming = Annotated[
-    Annotated[NormalEstimate, Tag("mean")]
-    | Annotated[LognormalEstimate, Tag("median")]
-    | Annotated[PublishedDensity, Tag("density")],
+    Annotated[NormalEstimate, Tag("by mean")]
+    | Annotated[LognormalEstimate, Tag("by median")]
+    | Annotated[PublishedDensity, Tag("by density")],
     tagged_by("mean", "median", "density"),
 ]
 Capacity = Annotated[
-    Annotated[HeatRatio, Tag("heat")]
-    | Annotated[NormalEstimate, Tag("mean")]
-    | Annotated[LognormalEstimate, Tag("median")]
-    | Annotated[PublishedDensity, Tag("density")],
+    Annotated[HeatRatio, Tag("by heat")]
+    | Annotated[NormalEstimate, Tag("by mean")]
+    | Annotated[LognormalEstimate, Tag("by median")]
+    | Annotated[PublishedDensity, Tag("by density")],
     tagged_by("heat", "mean", "median", "density"),
 ]
 

@@ -33,6 +33,10 @@ class Parameter(Settings):
     def _has_values(self) -> Self:
         if self.range and self.range[0] >= self.range[1]:
             raise ValueError(f"range is {list(self.range)}. Write [lowest, highest].")
+        low, high = self.bounds
+        for end in self.range or ():
+            if (low is not None and end < low) or (high is not None and end > high):
+                raise ValueError(f"the range ends at {end:g}, which is beyond its `bounds`.")
         if not self.count:
             raise ValueError("give a `range`, or fix it with `value`.")
         if self.range and self.value is None and self.count < 3:

@@ -3,16 +3,19 @@
 import numpy as np
 
 from climweigh.core.distribution import Distribution
+from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import PERCENTILES, add_estimate, add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.limits import check_limits
+from climweigh.inference.posterior import Posterior, widths
 from climweigh.inference.profile import confidence_limits
 from climweigh.sensitivity.simulators.outputs import Outputs
 from climweigh.sensitivity.simulators.parameters import Parameter
 
 BOX = {"p10": 0.1, "p90": 0.9}
 POOR_EMULATOR = 0.3  # the left-out error, in units of the noise
+COARSE, UNRESOLVED = 0.8, 0.99  # the probability on two neighbouring points of an axis
 
 
 def add_marginal(
@@ -42,6 +45,22 @@ def add_marginal(
         label=parameter.label,
         **box,
     )
+
+
+def check_step(result: Result, posterior: Posterior, name: str) -> None:
+    """Refuse a posterior that an axis is too coarse for, and warn if it nearly is."""
+    grid = posterior.grid
+    mass = grid.integrate(posterior.density, keep=(name,)) * widths(grid.axes[name])
+    share = float((mass[1:] + mass[:-1]).max())
+    text = (
+        f"Two points of the grid, near {name} = {grid.axes[name][mass.argmax()]:.3g}, hold "
+        f"{share:.0%} of the probability, so the grid does not resolve it. Use a smaller `step` or "
+        "a `range` around that value, and check the observations' units."
+    )
+    if share > UNRESOLVED:
+        raise ClimweighError(text)
+    if share > COARSE:
+        result.note(text, level="warning")
 
 
 def add_profile(result: Result, profile: Array, name: str, parameter: Parameter) -> None:

@@ -67,7 +67,9 @@ class Tabulated(Settings):
 class Polynomial(Settings):
     """A sum of parameters times powers of time."""
 
-    powers: dict[str, NonNegativeFloat] = Field(description="Each parameter's power of time.")
+    powers: dict[str, Annotated[float, Field(ge=0, le=20)]] = Field(
+        description="Each parameter's power of time."
+    )
 
 
 class Control(Settings):
@@ -169,26 +171,26 @@ class Points(Observable):
 
 
 def tagged_by(*keys: str, default: str | None = None) -> Discriminator:
-    """Tell the members of a union by the key that each alone has."""
+    """Tell the members of a union by the key that each alone has. Its tag is `by KEY`."""
 
     def tag(entry: Any) -> str | None:
         has = entry if isinstance(entry, dict) else getattr(entry, "__dict__", ())
-        return next((key for key in keys if key in has), default)
+        return next((f"by {key}" for key in keys if key in has), default)
 
     message = f"it needs one of the keys {', '.join(keys)}"
     return Discriminator(tag, custom_error_type="keys", custom_error_message=message)
 
 
 Simulator = Annotated[
-    Annotated[Diffusive, Tag("diffusive")]
-    | Annotated[Tabulated, Tag("table")]
-    | Annotated[Polynomial, Tag("powers")],
-    tagged_by("table", "powers", default="diffusive"),
+    Annotated[Diffusive, Tag("by default")]
+    | Annotated[Tabulated, Tag("by table")]
+    | Annotated[Polynomial, Tag("by powers")],
+    tagged_by("table", "powers", default="by default"),
 ]
 AnyObservable = Annotated[
-    Annotated[Statistic, Tag("of")]
-    | Annotated[Columns, Tag("columns")]
-    | Annotated[Points, Tag("times")],
+    Annotated[Statistic, Tag("by of")]
+    | Annotated[Columns, Tag("by columns")]
+    | Annotated[Points, Tag("by times")],
     tagged_by("of", "columns", "times"),
 ]
 

@@ -59,9 +59,19 @@ class Combination:
         curve = self.posterior.grid.integrate(np.exp(log - log.max()), keep=("S",))
         return np.asarray(curve / curve.max())
 
+    def agreement(self, name: str) -> float:
+        """One line's likelihood over its peak, averaged over the posterior."""
+        log = self.lines[name]
+        return float(
+            self.posterior.grid.integrate(self.posterior.density * np.exp(log - log.max()))
+        )
+
     def _under_ceiling(self, whole: Distribution) -> Distribution:
         if (share := float(whole.cdf(self.ceiling))) == 0:
-            raise ClimweighError(f"No probability is left below the ceiling, {self.ceiling:g} K.")
+            raise ClimweighError(
+                f"No probability is left below the `ceiling`, {self.ceiling:g} K. Check it, the "
+                "prior, and the lines' values and units."
+            )
         values = np.minimum(whole.values, self.ceiling)
         return Distribution(values, np.minimum(whole.cumulative / share, 1))
 
@@ -83,9 +93,11 @@ def combine(settings: Synthesis, data: Data, result: Result) -> Combination:
     shared = Shared(grid["S"], forcing_2x.at(grid["forcing_2x"]), stretch.clip(1e-6), fineness)
     nuisance = log_normal(grid["forcing_2x"], 0, 1) + log_normal(grid["zeta"], 0, 1)
     nuisance = np.where(stretch > 0, nuisance, -np.inf)
-    log_prior = prior.log_density(shared[prior.of]) + nuisance
-    if prior.of == "feedback":
-        log_prior = log_prior + np.log(shared.forcing_2x / shared.sensitivity**2)
+    if prior.of == "S":
+        log_prior = prior.log_on(shared.sensitivity) + nuisance
+    else:
+        slope = shared.forcing_2x / shared.sensitivity**2
+        log_prior = prior.log_density(shared["feedback"]) + nuisance + np.log(slope)
     posterior = Posterior.before(grid, log_prior, settings.held(data), proper=prior.proper)
     lines = {}
     for name in settings.combined:

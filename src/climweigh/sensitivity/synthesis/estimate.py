@@ -17,6 +17,7 @@ CITATIONS = (
     "Annan and Hargreaves 2006, Geophys. Res. Lett. 33, L06704",
     "Sherwood et al. 2020, Rev. Geophys. 58",
 )
+CONFLICT = 0.01  # of a line's peak likelihood: three SDs, if it is normal
 
 
 def estimate(settings: Synthesis, data: Data) -> Result:
@@ -28,9 +29,11 @@ def estimate(settings: Synthesis, data: Data) -> Result:
         equilibrium = replace(main.equilibrium(), moments=marginal.moments)
         add_sensitivity(result, equilibrium, COMBINED, "ECS")
     _add_mode(result, main, marginal)
+    _check_agreement(result, main)
     settings.note_held(result)
     result.cite(*CITATIONS)
     if data.main:
+        _check_all_are_used(result, settings)
         _add_likelihoods(result, main, marginal)
         _add_tests(result, settings, data)
     return result
@@ -45,6 +48,25 @@ def _add(result: Result, case: Combination, method: str, thresholds: list[float]
         headline=method == COMBINED,
         thresholds=thresholds,
     )
+
+
+def _check_agreement(result: Result, main: Combination) -> None:
+    """Likelihoods that barely overlap still multiply to a narrow posterior, which none supports."""
+    for name in main.lines:
+        if (share := main.agreement(name)) < CONFLICT:
+            result.note(
+                f"The line '{name}' conflicts with the other lines or the prior: under the "
+                f"posterior its likelihood is {share:.1g} of its peak, so the range is too narrow. "
+                "Check the values, their signs and their units.",
+                level="warning",
+            )
+
+
+def _check_all_are_used(result: Result, settings: Synthesis) -> None:
+    used = {*settings.combined, *(n for test in settings.tests.values() for n in test.use or ())}
+    for name in (name for name in settings.lines if name not in used):
+        text = f"The line '{name}' is not part of this result. To combine it, add it to `use`."
+        result.note(text, level="warning")
 
 
 def _add_mode(result: Result, main: Combination, marginal: Distribution) -> None:

@@ -51,7 +51,7 @@ class Shared:
 def log_likelihood(line: Line, shared: Shared, data: Data, result: Result) -> Array:
     """A line's log likelihood. An emergent constraint lists its runs in `result`."""
     if isinstance(line, Direct):
-        return _spread(line, "estimate").log_density(shared[line.of])
+        return _direct(line, shared)
     nodes = sensitivity_axis((0, np.inf), STEP / shared.resolution)
     if isinstance(line, Emergent):
         log = _emergent(line, nodes, data, result)
@@ -61,6 +61,16 @@ def log_likelihood(line: Line, shared: Shared, data: Data, result: Result) -> Ar
     wanted = np.log(shared["S" if isinstance(line, Historical) else "ECS"])[:, 0]
     columns = [np.interp(wanted, np.log(nodes), column) for column in table.T]
     return np.stack(columns, axis=1)
+
+
+def _direct(line: Direct, shared: Shared) -> Array:
+    estimate = _spread(line, "estimate")
+    if line.of == "feedback" and estimate.at(0) > 0:
+        raise ClimweighError(
+            f"its feedback is {estimate.at(0):+.3g} W m-2 K-1, but a stable one is negative. Check "
+            "its sign."
+        )
+    return estimate.log_density(shared[line.of])
 
 
 @lru_cache(32)  # tests and variants share most lines

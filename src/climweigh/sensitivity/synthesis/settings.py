@@ -20,7 +20,7 @@ from climweigh.inference.priors import Prior
 from climweigh.inference.regression import Coefficients
 from climweigh.sensitivity.records import HEAT, SURFACE, Bayesian, Record, named
 
-COMBINED, ENVELOPE = "combined evidence", "all tests"  # the methods of two rows
+COMBINED, ENVELOPE = "combined evidence", "span of the tests"  # the methods of two rows
 
 
 class Line(Record):

@@ -52,7 +52,7 @@ def _perfect_model(result: Result, settings: SeriesAnalysis, forcing: Array) -> 
         drive = total[:, 0] if settings.forcing else None
         log = log_likelihood(system, series.T, forcing=drive, error=error).T
         posterior_of(prior, axis, log[0])  # refuses if no probability is left
-        log += prior.log_density(axis)
+        log += prior.log_on(axis)
         _summarise(result, settings, truth, axis, np.exp(log - log.max(axis=1, keepdims=True)))
 
 
@@ -91,7 +91,7 @@ def _observed(result: Result, settings: SeriesAnalysis, series: Array, forcing: 
     curve = shared.refine(nodes, scipy.special.logsumexp(log, axis=1), axis)
     marginal = posterior_of(prior, axis, curve)
     weights = scipy.special.softmax(
-        log + (prior.log_density(nodes) + np.log(np.gradient(nodes)))[:, None]
+        log + (prior.log_on(nodes) + np.log(np.gradient(nodes)))[:, None]
     )
     _check_fit(result, weights, misfit, int(np.isfinite(series).sum()))
     if weights.shape[1] > 1:

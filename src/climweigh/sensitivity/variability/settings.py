@@ -13,7 +13,7 @@ from climweigh.sensitivity.reading import ObservedSeries
 from climweigh.sensitivity.records import Bayesian
 
 PARAMETERS = ("upper_capacity", "deep_capacity", "exchange", "efficacy", "forcing_2x", "noise")
-MOST_CELLS = 4 * 10**7  # runs times years that are simulated at once
+MOST_SIMULATED, MOST_FILTERED = 8_000_000, 40_000_000  # years, over all runs or all draws
 
 
 class Model(Settings):
@@ -66,13 +66,13 @@ class Variability(Bayesian):
     def uses(self) -> list[Use]:
         return [one.use for one in (self.observed, *self.forcing.values()) if one]
 
-    def _require_feasible(self, runs: int, *models: Model) -> None:
+    def _require_feasible(self, runs: int, most: int, *models: Model) -> None:
         for name in (name for model in models for name in model.scales):
             if name not in self.forcing:
                 raise ValueError(f"`forcing` has no part '{name}'. {suggest(name, self.forcing)}")
-        if runs * (self.length + self.spin_up * bool(self.forcing)) > MOST_CELLS:
+        if runs * (self.length + self.spin_up * bool(self.forcing)) > most:
             raise ValueError(
-                f"{runs:,} runs of {self.length:,} years are over the limit of {MOST_CELLS:,} "
+                f"{runs:,} runs of {self.length:,} years are over the limit of {most:,} "
                 "years in all. Ask for fewer."
             )
 
@@ -107,7 +107,7 @@ class PsiAnalysis(Variability):
             raise ValueError("give an `observed` series, or supposed `values` of psi.")
         if (self.window or 0) > self.length:
             raise ValueError(f"a window of {self.window} years does not fit in {self.length}.")
-        self._require_feasible(self.runs * 5, *self.models.values())
+        self._require_feasible(self.runs, MOST_SIMULATED, *self.models.values())
         return self
 
     def uses(self) -> list[Use]:
@@ -139,5 +139,6 @@ class SeriesAnalysis(Variability):
             isinstance(one, float) for one in (*inputs, *self.model.scales.values())
         ):
             raise ValueError("with `truths`, only S is uncertain: give the rest as numbers.")
-        self._require_feasible(self.replicates * 5 if self.truths else self.draws, self.model)
+        size = (self.replicates, MOST_SIMULATED) if self.truths else (self.draws, MOST_FILTERED)
+        self._require_feasible(*size, self.model)
         return self
