@@ -1,6 +1,10 @@
 """Every estimate of a study, side by side."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from matplotlib.axes import Axes
 
 from climweigh.core.result import Result
 from climweigh.core.types import Row
@@ -8,33 +12,52 @@ from climweigh.figures.distributions import RANGES, draw_ranges
 from climweigh.figures.style import Drawing, axis_label, colour, panels
 
 MOST_ROWS = 45  # beyond this, only the headline and unweighted estimates are drawn
+HEADING: dict[str, Any] = {"size": 8, "style": "italic", "va": "center"}
 
 
 def draw(result: Result) -> Iterator[Drawing]:
     """One figure of all main settings, with a panel for each unit."""
-    rows = [row for row in result.rows("estimates", variant="") if row.get("p05") is not None]
+    rows = [row for row in result.rows("estimates", variant="") if row["method"] != "prior"]
     if len(rows) > MOST_ROWS:
-        rows = [row for row in rows if row.get("headline") or row["method"] == "equal"]
+        leading = {(row["analysis"], row["quantity"]) for row in rows if row.get("headline")}
+        rows = [
+            row
+            for row in rows
+            if (row["analysis"], row["quantity"]) in leading
+            and (row.get("headline") or row["method"] == "equal")
+        ][: 2 * MOST_ROWS]
     by_units: dict[str, list[Row]] = {}
-    for row in rows[: 2 * MOST_ROWS]:
+    for row in rows:
         by_units.setdefault(row["units"], []).append(row)
-    heights = [0.19 * len(group) + 0.2 for group in by_units.values()]
-    figure, axes = panels(
-        len(heights), height=sum(heights) + 0.6 * len(heights) + 0.2, height_ratios=heights
-    )
+    if not by_units:
+        return
+    lines = [len(group) + len({row["analysis"] for row in group}) for group in by_units.values()]
+    height = 0.18 * sum(lines) + 0.65 * len(lines) + 0.3
+    figure, axes = panels(len(lines), height=height, height_ratios=lines)
     analyses = list(dict.fromkeys(row["analysis"] for row in rows))
     for panel, (units, group) in zip(axes, by_units.items(), strict=True):
+        _panel(panel, group, analyses)
         names = {row.get("label") or row["quantity"] for row in group}
-        labels = [_label(row, group) for row in group]
-        colours = [colour(row["method"], analyses.index(row["analysis"])) for row in group]
-        draw_ranges(panel, group, labels, colours)
-        for text, row in zip(panel.get_yticklabels(), group, strict=True):
-            text.set_fontweight("bold" if row.get("headline") else "normal")
         panel.set_xlabel(axis_label(names.pop() if len(names) == 1 else "Estimate", units, 70))
-    yield Drawing("estimates", figure, f"The study's estimates, headlines in bold. {RANGES}")
+    caption = f"The study's estimates by analysis, with the headlines in bold. {RANGES}"
+    yield Drawing("estimates", figure, caption)
 
 
-def _label(row: Row, group: list[Row]) -> str:
-    """The analysis and method, and the quantity where the analysis has several."""
-    several = len({one["quantity"] for one in group if one["analysis"] == row["analysis"]}) > 1
-    return f"{row['analysis']}: {row['method']}" + (f", {row['quantity']}" if several else "")
+def _panel(axes: Axes, group: list[Row], analyses: list[str]) -> None:
+    """Each analysis's name on a line of its own, then its bars."""
+    rows, labels, colours = [], [], []
+    for analysis, estimates in groupby(group, lambda row: row["analysis"]):
+        own = list(estimates)
+        several = len({row["quantity"] for row in own}) > 1
+        axes.text(0, len(rows), f" {analysis}", transform=axes.get_yaxis_transform(), **HEADING)
+        rows += [{}, *own]
+        labels += ["", *(_label(row, with_quantity=several) for row in own)]
+        colours += ["none", *(colour(row["method"], analyses.index(analysis)) for row in own)]
+    draw_ranges(axes, rows, labels, colours)
+    for text, row in zip(axes.get_yticklabels(), rows, strict=True):
+        text.set_fontweight("bold" if row.get("headline") else "normal")
+
+
+def _label(row: Row, *, with_quantity: bool) -> str:
+    kind = "" if row["kind"] == "distribution" else f" ({row['kind']})"
+    return f"{row['quantity']}: " * with_quantity + row["method"] + kind

@@ -120,6 +120,7 @@ def save(drawing: Drawing, folder: Path, *, dpi: int, caveats: str = "") -> None
         figure.supxlabel(stamp, x=0.995, ha="right", size=7, color=RED)
     if engine := figure.get_layout_engine():  # once, where savefig would do it twice for each file
         FigureCanvasAgg(figure)
+        figure.set_dpi(dpi)
         engine.execute(figure)
         figure.set_layout_engine(None)
     figure.savefig(folder / f"{drawing.name}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
