@@ -1,5 +1,6 @@
 """`climweigh constrain`: every method and its skill on one table, by the workflow's own code."""
 
+import math
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from climweigh.core.types import Row
 from climweigh.methods.registry import METHODS
 from climweigh.report.tables import COLUMNS, number, to_csv
 from climweigh.report.trust import SHARED_ERRORS, trust, verdict
-from climweigh.sources.text.numbers import NUMBER, PLAIN
+from climweigh.sources.text.numbers import BadCell, parse_numbers
 from climweigh.study.data import read_data
 from climweigh.study.load import load_study
 
@@ -32,7 +33,8 @@ def main(
     """Print a row per method; notes go to standard error."""
     if not Path(table).exists():
         raise ClimweighError(f"There is no file {table}. Check the path.")
-    for name in set(method or ()) - set(METHODS):
+    method = [name.lower() for name in method or METHODS]
+    for name in set(method) - set(METHODS):
         raise ClimweighError(f"There is no method '{name}'. {suggest(name, METHODS)}")
     result = Result()
     values = _observed(observed, result)
@@ -41,7 +43,7 @@ def main(
         "predictors": list(values),
         "target": target,
         "observed": values,
-        "methods": method or list(METHODS),
+        "methods": method,
         "validation": {"leave_out": leave_out},
     }
     content = {
@@ -66,14 +68,17 @@ def _observed(arguments: list[str], result: Result) -> dict[str, Row]:
     values: dict[str, Row] = {}
     for argument in arguments:
         column, _, text = argument.rpartition("=")
-        parts = [part.strip().replace(",", ".") for part in text.translate(PLAIN).split(":")]
-        if not column or len(parts) > 2 or not all(map(NUMBER.fullmatch, parts)):
+        try:
+            parts = [parse_numbers([part.strip()])[0] for part in text.split(":")]
+        except BadCell:
+            parts = []
+        if not column or len(parts) not in (1, 2) or any(map(math.isnan, parts)):
             raise ClimweighError(
                 f"--observed {argument} should read COL=VALUE:SD, as in psi=0.13:0.02."
             )
         if column in values:
             raise ClimweighError(f"--observed names '{column}' twice. Give it once.")
-        value, sd = [*map(float, parts), 0.0][:2]
+        value, sd = [*parts, 0.0][:2]
         if sd < 0:
             raise ClimweighError(f"--observed {argument}: a standard deviation cannot be negative.")
         if len(parts) == 1:
@@ -90,8 +95,8 @@ def _text(rows: list[Row]) -> str:
         ]
         tested = ["", "", "", "not tested"]
         if "crpss" in row:
-            spread = f"{row['crpss_p05']:+.2f} to {row['crpss_p95']:+.2f}"
-            tested = [f"{row['crpss']:+.2f}", spread, f"{row['coverage90']:.0%}", verdict(row)]
+            spread = f"{row['crpss_p05']:+z.2f} to {row['crpss_p95']:+z.2f}"
+            tested = [f"{row['crpss']:+z.2f}", spread, f"{row['coverage90']:.0%}", verdict(row)]
         lines.append([row["method"], number(row["p50"]), *ranges, *tested])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
@@ -108,6 +113,12 @@ def _notes(result: Result) -> list[str]:
         if name.startswith("r(") and name.endswith("across families")
     ]
     notes += [f"No estimate by {r['method']}: {r['reason']}." for r in result.rows("unsuitable")]
+    estimated = {row["method"] for row in result.rows("estimates", headline=False)}
+    notes += [
+        f"{row['method']} could not be tested: {row['reason']}."
+        for row in result.rows("untested")
+        if row["method"] in estimated
+    ]
     notes += [
         f"{row['model']} {row['member']}".strip() + f" is excluded: {row['reason']}."
         for row in result.rows("runs", status="excluded")

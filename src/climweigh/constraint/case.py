@@ -1,25 +1,22 @@
 """From labelled diagnostics to the training runs and the observation that methods take."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
 import xarray as xr
 
 from climweigh.constraint.cells import Cells
-from climweigh.constraint.join import join_by_run
+from climweigh.constraint.checks import require_size, require_target, with_informative_predictors
+from climweigh.constraint.join import join_by_run, pool
 from climweigh.constraint.observe import observe, products_of
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
-from climweigh.core.ensemble import concatenate, exclude, ledger, usable
+from climweigh.core.ensemble import exclude, ledger, usable
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.names import model_key
 from climweigh.core.result import Result
 from climweigh.core.types import Row
 from climweigh.validation.training import Observation, Quantity, Training
-
-FEWEST_MODELS = 3
 
 
 @dataclass(frozen=True)
@@ -41,10 +38,10 @@ class Case:
 def build_case(settings: Constraint, data: Data) -> Case:
     """Join the diagnostics, set aside the unusable runs, and refuse if too few remain."""
     record, names = Result(), settings.diagnostics()
-    pooled = [_sound_runs(settings, data, ensemble, record) for ensemble in settings.ensemble]
-    runs = {name: concatenate([ensemble[name] for ensemble in pooled]) for name in names}
+    parts = {one: _sound_runs(settings, data, one, record) for one in settings.ensemble}
+    runs = {name: pool(name, {one: part[name] for one, part in parts.items()}) for name in names}
     labels = runs[settings.target]
-    _require_models(labels, record.rows("runs"))
+    require_size(labels, record.rows("runs"))
     products = products_of(
         settings.observations, settings.observed_diagnostics(), data, runs, record
     )
@@ -72,8 +69,9 @@ def build_case(settings: Constraint, data: Data) -> Case:
         quantities[settings.target],
         settings.validation,
     )
-    _require_spread(training, settings.target)
-    observation = observe(settings, products, cells, training, record)
+    require_target(training, settings.target)
+    training = with_informative_predictors(training, record)
+    observation = observe(settings, products, runs, cells, training, record)
     _note_unlisted(labels, record)
     return Case(settings.target, training, observation, runs, cells, record)
 
@@ -109,35 +107,6 @@ def _require_named(models: list[str], rows: list[Row]) -> None:
                 f"The study names {model}, but it cannot be used: {why}. Change the period, or "
                 "remove it from `models`."
             )
-
-
-def _require_models(labels: xr.Dataset, rows: list[Row]) -> None:
-    for run, count in Counter(labels.run.values).most_common(1):
-        if count > 1:
-            raise ClimweighError(f"{run} is in two of the pooled ensembles. Exclude it from one.")
-    count = len(set(labels.model.values))
-    if count < FEWEST_MODELS:
-        excluded = [row for row in rows if row["status"] == "excluded"]
-        reasons = Counter(row["reason"].split("; ")[0] for row in excluded).most_common(2)
-        causes = "".join(f" {runs} excluded run(s): {reason}." for reason, runs in reasons)
-        raise ClimweighError(
-            f"'{rows[0]['dataset']}' has {count} usable model(s), and a constraint needs at least "
-            f"{FEWEST_MODELS}.{causes} Add models, or choose a period or scenario that they cover."
-        )
-
-
-def _require_spread(training: Training, target: str) -> None:
-    if np.allclose(training.target.values, training.target.values[0], rtol=1e-12, atol=0):
-        raise ClimweighError(
-            f"The target {target} is the same in every run, so there is nothing to constrain. "
-            "Choose another, or an earlier period."
-        )
-    means = (training.averaging @ training.diagnostics[n].values for n in training.predictors)
-    if all(np.allclose(values, values[0], rtol=1e-12, atol=0) for values in means):
-        raise ClimweighError(
-            f"The predictor {some(training.predictors)} is the same in every model, so it cannot "
-            "constrain anything. Choose another."
-        )
 
 
 def _note_unlisted(labels: xr.Dataset, record: Result) -> None:

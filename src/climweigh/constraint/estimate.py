@@ -1,7 +1,5 @@
 """Fit every method to the whole ensemble, and predict from the real observation."""
 
-import numpy as np
-
 from climweigh.constraint.case import Case, build_case
 from climweigh.constraint.fields import predict_other
 from climweigh.constraint.hindcast import add_hindcast
@@ -67,7 +65,7 @@ def _add_estimates(
     result: Result, settings: Constraint, case: Case, method: Method, fit: Fit, headline: bool
 ) -> None:
     """A row for each target. That of a series or a map is for its mean."""
-    for name in (settings.target, *settings.also):
+    for name in settings.targets():
         quantity = case.quantity(name)
         main = name == settings.target
         if main and len(quantity.area) == 1:
@@ -90,14 +88,13 @@ def _add_estimates(
 
 def _weights(case: Case, method: str, fit: WeightedFit) -> Result:
     result, weights = Result(), fit.weights(case.observation or {})
-    by_model = np.bincount(case.training.model_index, weights)
     runs = next(iter(case.runs.values()))
     labels = zip(runs.model.values, runs.member.values, runs.family.values, strict=True)
-    totals = by_model[case.training.model_index]
+    totals = case.training.by_model(weights)
     for (model, member, family), weight, total in zip(labels, weights, totals, strict=True):
         run = {"model": model, "member": member, "family": family}
         result.add("weights", {**run, "weight": weight, "model_weight": total})
-    size = 1 / (by_model**2).sum()
+    size = 1 / (weights @ totals)
     add_evidence(result, size, quantity="effective ensemble size", kind="parameter")
     if size < FEW_MODELS - 1e-9:
         result.note(

@@ -4,6 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
+from climweigh.constraint.checks import FEWEST_MODELS
 from climweigh.core.errors import Unsuitable
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
@@ -13,7 +14,6 @@ from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.scores import skill
 from climweigh.validation.training import Training
 
-FEWEST_MODELS = 3  # for a generation to count
 SCORES = ("crpss", "crpss_p05", "crpss_p95", "coverage66", "coverage90")
 
 
@@ -59,7 +59,7 @@ def _transfer(methods: dict[str, Method], source: Training, tested: Training) ->
 
 def _shown(scores: Row) -> Row:
     return {
-        "CRPSS": f"{scores['crpss']:+.2f}",
-        "its 5–95%": f"{scores['crpss_p05']:+.2f} to {scores['crpss_p95']:+.2f}",
+        "CRPSS": f"{scores['crpss']:+z.2f}",
+        "its 5–95%": f"{scores['crpss_p05']:+z.2f} to {scores['crpss_p95']:+z.2f}",
         "In 5–95%": f"{scores['coverage90']:.0%}",
     }

@@ -1,10 +1,14 @@
 """Lining an ensemble's diagnostics up by run. Joins go by label, never by position."""
 
+from collections import Counter
+from itertools import combinations
+
 import numpy as np
 import xarray as xr
 
-from climweigh.core.ensemble import LABELS, exclude, remark
-from climweigh.core.names import member_order, model_key
+from climweigh.core.ensemble import LABELS, concatenate, exclude, remark
+from climweigh.core.errors import ClimweighError
+from climweigh.core.names import member_order, model_key, run_label
 from climweigh.sources.experiments import IDEALISED
 
 
@@ -29,6 +33,44 @@ def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
         runs = remark(exclude(runs, faults), notes)
     labels = {label: runs[label].variable for label in ("run", "unlisted", *LABELS)}
     return {name: diagnostic.assign_coords(labels) for name, diagnostic in taken.items()}
+
+
+def pool(name: str, parts: dict[str, xr.Dataset]) -> xr.Dataset:
+    """One diagnostic of several ensembles. A model that is in two has the labels of the first."""
+    if len(parts) == 1:
+        return next(iter(parts.values()))
+    _require_alike(name, parts)
+    runs = concatenate(list(parts.values()))
+    first: dict[str, int] = {}
+    own = [first.setdefault(model_key(model), i) for i, model in enumerate(runs.model.values)]
+    labels = {key: runs[key].values[own] for key in ("model", "family", "institution", "unlisted")}
+    labels["run"] = np.array(list(map(run_label, labels["model"], runs.member.values)), object)
+    for run, count in Counter(labels["run"]).most_common(1):
+        if count > 1:
+            raise ClimweighError(f"{run} is in two of the pooled ensembles. Exclude it from one.")
+    return runs.assign_coords({key: ("run", values) for key, values in labels.items()})
+
+
+def units_differ(one: xr.Dataset, other: xr.Dataset) -> bool:
+    """Whether both diagnostics have known units, and not the same."""
+    units = one.attrs["units"], other.attrs["units"]
+    return all(unit.split("/")[0] for unit in units) and units[0] != units[1]
+
+
+def _require_alike(name: str, parts: dict[str, xr.Dataset]) -> None:
+    for (first, one), (second, other) in combinations(parts.items(), 2):
+        if set(one.value.dims) != set(other.value.dims):
+            problem = "has other dimensions", "Reduce both to the same region or grid"
+        elif units_differ(one, other):
+            problem = f"is in {one.attrs['units']}", f"Convert it from {other.attrs['units']}"
+        elif bool(one.attrs["anomaly"]) != bool(other.attrs["anomaly"]):
+            problem = "is on another baseline", "Give the diagnostic a `baseline`"
+        else:
+            continue
+        raise ClimweighError(
+            f"'{name}' {problem[0]} in '{first}', so it cannot be pooled with '{second}'. "
+            f"{problem[1]}."
+        )
 
 
 def _per_model(diagnostic: xr.Dataset) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.cells import Cells
+from climweigh.constraint.join import units_differ
 from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import standard_quantiles
@@ -12,6 +13,8 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.validation.training import Observation, Observed, Training
+
+FARTHEST = 1e12  # times the models' largest value: beyond it an observation is a slip
 
 
 def products_of(
@@ -40,6 +43,7 @@ def products_of(
 def observe(
     settings: Constraint,
     products: dict[str, xr.Dataset],
+    runs: dict[str, xr.Dataset],
     cells: dict[str, Cells],
     training: Training,
     record: Result,
@@ -60,10 +64,8 @@ def observe(
                 f"No observation holds '{name}'. Add one to `observations`, or state it, as in "
                 f"`observed: {{{name}: {{value: 1.0, sd: 0.1}}}}`."
             )
-        shape = training.diagnostics[name].area.shape
-        value = (
-            fields["value"].mean(axis=0) if stated.value is None else np.full(shape, stated.value)
-        )
+        value = fields["value"].mean(axis=0) if stated.value is None else np.array([stated.value])
+        _require_plausible(name, value, training.diagnostics[name].values, runs[name])
         error = _error(name, stated, fields)
         if error is None:
             _accept_missing_error(name, stated, training, record)
@@ -81,7 +83,7 @@ def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr
     for fault in filter(None, observed.fault.values):
         raise ClimweighError(
             f"The observations '{product}' cannot give '{name}': the record {fault}. Change the "
-            "period, or use another product."
+            "period, lower the diagnostic's `coverage`, or use another product."
         )
     if set(observed.value.dims) != set(model.value.dims):
         raise ClimweighError(
@@ -92,13 +94,27 @@ def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr
         holder = f"'{product}'" if observed.attrs["anomaly"] else "the models"
         raise ClimweighError(
             f"'{name}' compares anomalies in {holder} "
-            "with values on another baseline. Give the diagnostic a `baseline`."
+            "with values on another baseline. Give the diagnostic a `baseline`. If they are "
+            "absolute values, give the source's `units` and `anomaly: false`."
         )
-    units = observed.attrs["units"], model.attrs["units"]
-    if all(unit.split("/")[0] for unit in units) and units[0] != units[1]:
+    if units_differ(observed, model):
         raise ClimweighError(
-            f"'{name}' is in {units[0]} in '{product}' but in {units[1]} in the models. "
-            "Convert one, or correct its `units`."
+            f"'{name}' is in {observed.attrs['units']} in '{product}' but in "
+            f"{model.attrs['units']} in the models. Convert one, or correct its `units`."
+        )
+
+
+def _require_plausible(name: str, value: Array, values: Array, runs: xr.Dataset) -> None:
+    if len(value) != values.shape[1]:
+        raise ClimweighError(
+            f"'{name}' is a series or a field, so one stated `value` cannot be its observation. "
+            "Add a product to `observations`."
+        )
+    celsius = runs.attrs["units"] == "K" and value.max() < 100 and values.min() > 150
+    if celsius or np.abs(value).max() > FARTHEST * np.abs(values).max() > 0:
+        raise ClimweighError(
+            f"The observed '{name}' is {value.mean():.4g}, but the models have about "
+            f"{values.mean():.4g}{' K' * bool(celsius)}. Give it in the models' units."
         )
 
 

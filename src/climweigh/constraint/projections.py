@@ -2,7 +2,6 @@
 
 import calendar
 import json
-from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -43,13 +42,14 @@ def save_projections(
     targets. The table `shown` names the methods to draw: equal, the headline, and the first whose
     weights the observations inform.
     """
-    methods, targets = settings.chosen(), [settings.target, *settings.also]
+    methods, targets = settings.chosen(), settings.targets()
     every = {name: (methods[name], fit) for name, fit in fits.items()}
-    weighting = [
-        name
+    informed = [
+        (name, case.training.by_model(fit.weights(case.observation or {})))
         for name, fit in fits.items()
         if isinstance(fit, WeightedFit) and methods[name].needs_observation
-    ][:1]
+    ]
+    weighting = dict(informed[:1])
     shown = {name: every[name] for name in ("equal", headline, *weighting)}
     result.add("shown", *({"method": name, "weighting": name in weighting} for name in shown))
 
@@ -61,8 +61,8 @@ def save_projections(
             result.arrays[f"field-{number}"] = field(case, name, products(name), every)
     for names in _by_series(case, targets):
         record = _record(case, names, products(names[0]), shown)
-        for name in weighting:
-            record["weight"] = "run", _model_weights(case, fits[name]), {"method": name}
+        for name, weights in weighting.items():
+            record["weight"] = "run", weights, {"method": name}
         result.arrays[f"record-{targets.index(names[0])}"] = record
     first = settings.predictors[0]
     if "record-0" not in result.arrays and "record" in case.runs[first]:
@@ -82,13 +82,6 @@ def _by_series(case: Case, targets: list[str]) -> list[list[str]]:
     for name in (name for name in targets if "record" in case.runs[name]):
         groups.setdefault(case.runs[name].record.values.tobytes(), []).append(name)
     return list(groups.values())
-
-
-def _model_weights(case: Case, fit: Fit) -> np.ndarray:
-    """For each run, the weight of its model."""
-    assert isinstance(fit, WeightedFit)
-    models = case.training.model_index
-    return np.bincount(models, fit.weights(case.observation or {}))[models]
 
 
 def _record(case: Case, names: list[str], products: list[xr.Dataset], fits: Fitted) -> xr.Dataset:
@@ -156,7 +149,7 @@ def _scatter(settings: Constraint, case: Case) -> xr.Dataset | None:
     if regression and len(training.predictors) == 1:
         span = np.concatenate([x[:, 0], scatter.get("observed", [])])
         grid = span.min() + np.ptp(span) * np.linspace(-0.08, 1.08, 30)
-        line = regression.fit(replace(training, target=training.target.mean()))
+        line = regression.fit(training.of_mean_target())
         band = [line.predict({names[0]: Observed(one[None])})[0].quantile(LEVELS) for one in grid]
         scatter = scatter.assign(band=(("grid", "level"), band)).assign_coords(
             grid=grid, level=LEVELS

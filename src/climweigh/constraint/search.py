@@ -60,7 +60,7 @@ def add_mean_skill(result: Result, variants: Result) -> None:
             lowest = min(row["coverage90"] for row in rows)
             shares = {"In 17–83%": c66, "In 5–95%": c90, "Lowest in 5–95%": lowest}
             shown = {name: f"{share:.0%}" for name, share in shares.items()}
-            table.append((crpss, {"Method": method, "Mean CRPSS": f"{crpss:+.2f}", **shown}))
+            table.append((crpss, {"Method": method, "Mean CRPSS": f"{crpss:+z.2f}", **shown}))
     if table:
         ranked = [row for _, row in sorted(table, key=lambda pair: -pair[0])]
         result.section(f"Skill over all {count} settings", "Each setting counts once.", ranked)

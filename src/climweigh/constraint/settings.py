@@ -160,13 +160,17 @@ class Constraint(Analysis):
         own = (name for method in self.chosen().values() for name in method.model_diagnostics())
         return list(dict.fromkeys([*self.observed_diagnostics(), *own]))
 
+    def targets(self) -> list[str]:
+        """The target, and the further ones."""
+        return list(dict.fromkeys([self.target, *self.also]))
+
     def diagnostics(self) -> list[str]:
         """All the diagnostics that a run must have."""
-        return list(dict.fromkeys([*self.model_diagnostics(), self.target, *self.also]))
+        return list(dict.fromkeys([*self.model_diagnostics(), *self.targets()]))
 
     def uses(self) -> list[Use]:
         """Observations of the targets are only drawn, so they need not exist."""
-        observed = [*self.observed_diagnostics(), self.target, *self.also]
+        observed = [*self.observed_diagnostics(), *self.targets()]
         return [
             *((ensemble, name) for ensemble in self.ensemble for name in self.diagnostics()),
             *((product, name) for product in self.observations for name in observed),

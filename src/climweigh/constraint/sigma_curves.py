@@ -28,7 +28,7 @@ def sigma_curves(method: Knutti, training: Training, baseline: Trials) -> xr.Dat
     sweep = partial(method.sweep, sigmas=sigmas)
     scalar = len(training.target.area) == 1
     curves: dict[str, dict[str, Array]] = {}
-    for name, runs in _tests(replace(training, target=training.target.mean())):
+    for name, runs in _tests(training.of_mean_target()):
         equal = baseline if scalar and not curves else perfect_model_test(Equal().fit, runs)
         curves[name] = skill(perfect_model_test(sweep, runs), equal, runs)
     variables = {

@@ -58,7 +58,7 @@ def _density(distribution: Distribution) -> dict[str, object]:
         return {}
     reach = 2 * np.diff(ends[1:4])[np.isfinite(np.diff(ends[1:4]))].max(initial=0)
     low, high = max(ends[0], ends[2] - 2 * reach), min(ends[4], ends[2] + 2 * reach)
-    if not np.isfinite([low, high]).all() or low == high:
+    if not np.isfinite([low, high]).all() or high - low <= 1e-12 * abs(high):
         return {}
     mass = np.diff(distribution.cumulative)
     jumps = distribution.values[1:] == distribution.values[:-1]

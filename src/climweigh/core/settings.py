@@ -78,6 +78,10 @@ def _as_list(names: object) -> object:
     return [names] if isinstance(names, str) else names
 
 
+def _once(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(names))
+
+
 def _in_order(years: tuple[int, int]) -> tuple[int, int]:
     if years[0] > years[1]:
         raise ValueError(f"{list(years)} ends before it starts. Write [first year, last year].")
@@ -90,5 +94,5 @@ StudyPath = Annotated[Path, BeforeValidator(_beside_study)]
 Years = Annotated[
     tuple[int, int], BeforeValidator(_as_pair, tuple[int, int] | str), AfterValidator(_in_order)
 ]
-#: A list, which may be written without brackets if it has one entry.
-Names = Annotated[list[str], BeforeValidator(_as_list, list[str] | str)]
+#: A list, which may be written without brackets if it has one entry. A repeat counts once.
+Names = Annotated[list[str], BeforeValidator(_as_list, list[str] | str), AfterValidator(_once)]

@@ -109,13 +109,10 @@ class CalibratedFit(Fit):
         That is its error (Student's t becomes the normal with the same 5-95% range), and any
         stated variability beyond what the models' members show.
         """
-        quantity = self.training.diagnostics[name]
+        area = self.training.diagnostics[name].area
         tails = standard_quantiles(0.95, observed.dof) / standard_quantiles(0.95)
-        variance = (quantity.area * (tails * observed.error) ** 2).sum()
-        if observed.variability is not None and self.training.averaged_out > 0:
-            excess = observed.variability**2 - self.training.member_variance(quantity.values)
-            variance += max(excess @ quantity.area, 0)
-        return float(variance)
+        excess = max(self.training.excess_variance(name, observed) @ area, 0)
+        return float((area * (tails * observed.error) ** 2).sum() + excess)
 
 
 def unbounded(values: Array, bounds: Bounds) -> Array:

@@ -95,11 +95,8 @@ class Conditioned(Fit):
         """The variance of each observed value beyond what the runs hold."""
         parts = []
         for name, one in zip(self.training.predictors, observed, strict=True):
-            variance = np.square(one.error) / (1 - 2 / one.dof) + np.zeros_like(one.value)
-            if one.variability is not None:
-                held = self.training.member_variance(self.training.diagnostics[name].values)
-                variance += self.training.averaged_out * np.maximum(one.variability**2 - held, 0)
-            parts.append(variance)
+            excess = np.maximum(self.training.excess_variance(name, one), 0)
+            parts.append(np.square(one.error) / (1 - 2 / one.dof) + excess)
         return np.asarray(np.hstack(parts) * self.scale**2)
 
     def _cross_validate(self) -> None:

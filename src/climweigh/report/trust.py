@@ -27,9 +27,8 @@ def trust(results: Result, method: str) -> list[Row]:
     for row in results.rows("untested", method=method):
         notes.note(f"{method} could not be tested: {row['reason']}.", level="warning")
     for skill in results.rows("skill", method=method):
-        gain = (
-            f"{skill['crpss']:+.2f} (5–95%: {skill['crpss_p05']:+.2f} to {skill['crpss_p95']:+.2f})"
-        )
+        spread = f"{skill['crpss_p05']:+z.2f} to {skill['crpss_p95']:+z.2f}"
+        gain = f"{skill['crpss']:+z.2f} (5–95%: {spread})"
         test = f"with each {skill['leave_out']} withheld in turn, its CRPSS is {gain}"
         if _too_few(skill):
             test += f", from only {skill['groups']} independent tests"
@@ -48,7 +47,7 @@ def trust(results: Result, method: str) -> list[Row]:
     for row in results.rows("transfer", method=method):
         if method != "equal" and (words := verdict(row)) != "skilful":
             notes.note(
-                f"{method}, {row['direction']}: {words} (CRPSS {row['crpss']:+.2f}; "
+                f"{method}, {row['direction']}: {words} (CRPSS {row['crpss']:+z.2f}; "
                 f"its 5–95% range held {row['coverage90']:.0%}).",
                 level="warning",
             )

@@ -41,7 +41,10 @@ def read(source: ObservedFile, variable: str, experiment: str | None) -> xr.Data
     series = gather(table, [{"model": source.name or source.path.stem}], entries)
     if re.search(r"\b0\.01 deg", table.preamble):  # GISTEMP's text layout
         series, note = series / 100, "read in units of 0.01 degrees, as the file says"
-    return with_units(remark(series, [note]), source, variable)
+    header = table.header[columns[0]] if table.header else ""
+    if said := re.search(r"(?i)\bunits:? *(degrees \w+)", table.preamble):  # as NOAA's tables do
+        header = f"({said[1]})"
+    return with_units(remark(series, [note]), source, variable, header)
 
 
 def _value_columns(table: Table, column: str | int | None, variable: str) -> list[int]:

@@ -20,7 +20,7 @@ from climweigh.sources.text.series import (
     time_series,
     with_units,
 )
-from climweigh.sources.text.table import SUMMARY, Table, header_key, read_table
+from climweigh.sources.text.table import SUMMARY, Table, header_key, header_units, read_table
 
 HEADERS = {
     "model": ("model", "source_id", "model_name", "models"),
@@ -104,14 +104,13 @@ def _row_per_run(table: Table, variable: str) -> xr.DataArray:
     runs, belongs = _runs(table)
     first = np.unique(belongs, return_index=True)[1]
     values = table.numbers(column)
-    for row, run in enumerate(belongs):
-        if not np.array_equal(values[row], values[first[run]], equal_nan=True):
-            raise ClimweighError(
-                f"{table.name}: rows {table.lines[first[run]]} and {table.lines[row]} are both "
-                f"{runs[run]['model']}. Tell a model's runs apart in a column `member`."
-            )
-    units = re.search(r"[(\[](.*)[)\]]\s*$", table.header[column])
-    attrs = {"units": units[1] if units else "", "per_model": int("member" not in runs[0])}
+    own = values[first][belongs]
+    for row in np.flatnonzero(~np.isclose(values, own, rtol=0, atol=0, equal_nan=True)):
+        raise ClimweighError(
+            f"{table.name}: rows {table.lines[first[belongs[row]]]} and {table.lines[row]} are "
+            f"both {runs[belongs[row]]['model']}. Tell a model's runs apart in a column `member`."
+        )
+    attrs = {"units": header_units(table.header[column]), "per_model": int("member" not in runs[0])}
     ensemble = xr.DataArray(values[first], dims="run", coords=run_coordinates(runs), attrs=attrs)
     return _exclude_summaries(ensemble)
 
@@ -127,10 +126,11 @@ def _row_per_date(
     if not table.rows or (column is None and experiment not in (None, "historical")):
         raise NotProvided(f"{table.name} has no rows with the `experiment` '{experiment}'.")
     column = table.find("value") if variable == source.variable else None
-    values = table.numbers(_column(table, variable) if column is None else column)
+    column = _column(table, variable) if column is None else column
+    values = table.numbers(column)
     runs, belongs = _runs(table)
     entries = list(zip(belongs, dates(table), values, range(len(values)), strict=True))
-    return _finish(gather(table, runs, entries), source, variable)
+    return _finish(gather(table, runs, entries), source, variable, table.header[column])
 
 
 def _column_per_run(table: Table, source: RunTable, variable: str) -> xr.DataArray:
@@ -160,8 +160,10 @@ def _column_per_run(table: Table, source: RunTable, variable: str) -> xr.DataArr
     return _finish(gather(table, runs, entries), source, variable)
 
 
-def _finish(series: xr.DataArray, source: RunTable, variable: str) -> xr.DataArray:
-    return with_units(exclude_duplicates(_exclude_summaries(series)), source, variable)
+def _finish(
+    series: xr.DataArray, source: RunTable, variable: str, header: str = ""
+) -> xr.DataArray:
+    return with_units(exclude_duplicates(_exclude_summaries(series)), source, variable, header)
 
 
 def _exclude_summaries(ensemble: xr.DataArray) -> xr.DataArray:

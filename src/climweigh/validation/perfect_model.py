@@ -55,10 +55,14 @@ def _predictions(
 ) -> Iterator[tuple[int, Distribution]]:
     group = training.protocol.leave_out
     for truths, _ in training.folds():
-        remaining = source.labels[group] != training.labels[group][truths[0]]
+        withheld = training.labels[group][truths[0]]
+        remaining = source.labels[group] != withheld
         if not remaining.any():
-            raise Unsuitable(f"all runs belong to one {group}, so none remain when it is withheld")
-        fitted = fit(source.subset(remaining))
+            raise Unsuitable(f"all runs belong to one {group}; leave out less, such as a model")
+        try:
+            fitted = fit(source.subset(remaining))
+        except Unsuitable as reason:
+            raise Unsuitable(f"once {withheld} is withheld, {reason}") from None
         for run in truths:
             yield run, fitted.predict(training.pseudo_observation(run))
 

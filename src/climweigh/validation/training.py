@@ -150,10 +150,14 @@ class Training:
         belongs = self.model_index == np.arange(self.n_models)[:, None]
         return np.asarray(belongs / self.member_counts[:, None])
 
-    @property
+    @cached_property
     def votes(self) -> Array:
         """Weights of the runs that give each model one vote."""
         return np.asarray(1 / self.member_counts[self.model_index] / self.n_models)
+
+    def by_model(self, weights: Array) -> Array:
+        """For each run, the total of its model's weights."""
+        return np.asarray(np.bincount(self.model_index, weights)[self.model_index])
 
     @cached_property
     def truths(self) -> Array:
@@ -186,6 +190,13 @@ class Training:
         share = np.minimum(spare, 10) / np.maximum(spare, 1) / max(np.minimum(spare, 10).sum(), 1)
         anomalies = values - np.tensordot(self.averaging, values, 1)[self.model_index]
         return np.tensordot(share[self.model_index], anomalies**2, 1)
+
+    def excess_variance(self, name: str, observed: Observed) -> Array:
+        """By cell: stated internal variance less the members'; 0 unless both are known."""
+        quantity = self.diagnostics[name]
+        if observed.variability is None or self.averaged_out == 0:
+            return np.zeros_like(quantity.area)
+        return np.asarray(observed.variability**2 - self.member_variance(quantity.values))
 
     @property
     def averaged_out(self) -> float:

@@ -20,6 +20,11 @@ class BadCell(Exception):
     problem: str
 
 
+def _is_fill(value: float) -> bool:
+    """CMIP marks a gap by 1e20 and netCDF by 1e37. A heat content of 1e23 J is a value."""
+    return value in FILL_VALUES or abs(value) >= 1e30 or abs(abs(value) / 1e20 - 1) < 1e-6
+
+
 def parse_numbers(cells: list[str], separator: str = ",") -> list[float]:
     """A column's values. The other cells decide what `1,234` means; if they cannot, it is refused.
 
@@ -41,7 +46,7 @@ def parse_numbers(cells: list[str], separator: str = ",") -> list[float]:
             values.append(math.nan)
         elif NUMBER.fullmatch(cell):
             value = float(cell.replace(",", "."))
-            values.append(math.nan if value in FILL_VALUES or abs(value) >= 1e20 else value)
+            values.append(math.nan if _is_fill(value) else value)
         else:
             raise BadCell(row, "is not a number. Correct it, or leave the cell empty.")
     return values

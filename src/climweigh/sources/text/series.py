@@ -1,6 +1,7 @@
 """From a table's time column and value columns to an ensemble."""
 
 import calendar
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,13 +13,14 @@ from climweigh.core.types import Array
 from climweigh.sources.settings import TextSource
 from climweigh.sources.text.dates import Date, parse_date, parse_dates
 from climweigh.sources.text.numbers import NUMBER, BadCell
-from climweigh.sources.text.table import SUMMARY, Table, header_key
+from climweigh.sources.text.table import SUMMARY, Table, header_key, header_units
 
 TIME_HEADERS = ("year", "date", "time", "yr", "years")
 MONTH_HEADERS = ("month", "mo", "mon")
 MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
 HEADER_WITHIN = 500  # rows
-CELSIUS = ("degc", "°c", "c", "celsius", "degreesc", "degcelsius", "degreescelsius")
+TEMPERATURE = re.compile(r"(?:deg(?:rees?)?\.?|[°º])?(k|kelvin|c|celsius|f|fahrenheit)")
+SCALES = {"k": (1, 0), "c": (1, 273.15), "f": (5 / 9, 459.67)}  # a degree in K, and its zero
 
 
 def _time_column(table: Table) -> int:
@@ -116,13 +118,25 @@ def gather(
     return series.assign_coords(month=np.arange(1, 13)) if monthly else series.squeeze("month")
 
 
-def with_units(series: xr.DataArray, source: TextSource, variable: str) -> xr.DataArray:
-    """Say what the values are. Absolute temperatures become kelvin; anomalies take no offset."""
-    units = source.units or ("K" if variable == "tas" else "")
-    celsius = header_key(units) in CELSIUS
-    values: Array = series.values[np.isfinite(series.values)]
-    small = units == "K" and bool((values < 100).all())
-    anomaly = small if source.anomaly is None else source.anomaly
-    if celsius and not anomaly:
-        series = series + 273.15
-    return series.assign_attrs(units="K" if celsius else units, anomaly=int(anomaly))
+def with_units(
+    series: xr.DataArray, source: TextSource, variable: str, header: str = ""
+) -> xr.DataArray:
+    """Say what the values are. Temperatures become kelvin; anomalies take no offset.
+
+    The units are the source's, or else a temperature scale that the column's `header` names.
+    """
+    named = header_units(header) if _scale(header_units(header)) else ""
+    units = source.units or named or ("K" if variable == "tas" else "")
+    if not (scale := _scale(units)):
+        return series.assign_attrs(units=units, anomaly=int(bool(source.anomaly)))
+    degree, zero = scale
+    values: Array = degree * series.values[np.isfinite(series.values)]
+    small = np.abs(np.median(values)) < 5 if zero and len(values) else (values < 100).all()
+    anomaly = bool(small) if source.anomaly is None else source.anomaly
+    series = series.copy(data=degree * (series.values + (0 if anomaly else zero)))
+    return series.assign_attrs(units="K", anomaly=int(anomaly))
+
+
+def _scale(units: str) -> tuple[float, float] | None:
+    match = TEMPERATURE.fullmatch(header_key(units))
+    return SCALES[match[1][0]] if match else None

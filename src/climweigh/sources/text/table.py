@@ -31,6 +31,16 @@ def header_key(name: str) -> str:
     return re.sub(r"(?<=\S)\s*[(\[].*[)\]]\s*$|[\s_]", "", name).casefold()
 
 
+def header_units(name: str) -> str:
+    """What a column's name ends with in brackets.
+
+    >>> header_units("Cloud feedback (W/m2/K)")
+    'W/m2/K'
+    """
+    match = re.search(r"[(\[](.*)[)\]]\s*$", name)
+    return match[1] if match else ""
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of equally many cells. Columns are found by name, or by position from 0."""
