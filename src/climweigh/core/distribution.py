@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -11,10 +12,11 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
 
 ROUNDING = 1e-12  # a cumulative weight this close to a level has reached it
+KNOTS = 513  # odd, so that the median is one
 Bounds = tuple[float | None, float | None]
 
 
-def levels(count: int = 513) -> Array:
+def levels(count: int = KNOTS) -> Array:
     """Probabilities at which a continuous distribution is tabulated: 3e-7 to 1 - 3e-7."""
     return np.asarray(scipy.special.ndtr(np.linspace(-5, 5, count)))
 
@@ -70,7 +72,7 @@ class Distribution:
     @classmethod
     def student(cls, centre: ArrayLike, scale: ArrayLike, dof: float = np.inf) -> "Distribution":
         """Student's t, or the normal distribution if `dof` is infinite."""
-        standard = standard_quantiles(levels(), dof)
+        standard = _student_table(dof)
         values = np.asarray(centre)[..., None] + np.asarray(scale)[..., None] * standard
         return cls.from_quantiles(values, finite_moments(dof))
 
@@ -137,6 +139,13 @@ def standard_quantiles(probability: ArrayLike, dof: float = np.inf) -> Array:
     if np.isinf(dof):
         return np.asarray(scipy.special.ndtri(probability))
     return np.asarray(scipy.special.stdtrit(dof, probability))
+
+
+@lru_cache(maxsize=64)
+def _student_table(dof: float) -> Array:
+    """`standard_quantiles` at `levels`. They are slow to find, and symmetric."""
+    lower = standard_quantiles(levels()[: KNOTS // 2], dof)
+    return np.concatenate([lower, [0], -lower[::-1]])
 
 
 def finite_moments(dof: float) -> int:

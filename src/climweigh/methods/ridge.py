@@ -33,43 +33,49 @@ class Sample:
     votes: Array  #: (run,): one for each model, shared among its members
 
 
-class Ridge:
-    """The regressions for all of `PENALTIES` on some of the runs, with one vote per family."""
+class Ridges:
+    """The regressions for all of `PENALTIES`, with one vote per family, on several sets of runs.
+
+    `used` is (fit, run), and every array here leads with the fits too.
+    """
 
     def __init__(self, sample: Sample, used: Array) -> None:
         weights = used * sample.votes / np.bincount(sample.family, sample.votes)[sample.family]
-        self.families = weights.sum()
-        self.weights = weights / self.families
+        self.families = weights.sum(axis=1)
+        self.weights = weights / self.families[:, None]
+        rows = self.weights[:, None]
         self.centre = self.weights @ sample.x
-        x, y = sample.x - self.centre, sample.y - self.weights @ sample.y
-        variance = self.weights @ x**2 + sample.noise
-        explained = ((x.T @ (self.weights[:, None] * y)) ** 2).sum(axis=1)
-        explained *= (variance > NEGLIGIBLE) / max((self.weights @ y**2).sum(), NEGLIGIBLE)
-        kept = np.argsort(-explained)[:MOST_COLUMNS]
-        trace = max(explained[kept].sum(), NEGLIGIBLE)
-        scale = np.sqrt(explained[kept] / np.maximum(variance[kept], NEGLIGIBLE) / trace)
-        scaled = x[:, kept] * scale
-        covariance = (scaled.T * self.weights) @ scaled + np.diag(sample.noise[kept] * scale**2)
+        x, y = sample.x - self.centre[:, None], sample.y - rows @ sample.y
+        variance = (rows @ x**2)[:, 0] + sample.noise
+        explained = (((y.swapaxes(1, 2) * rows) @ x) ** 2).sum(axis=1)
+        explained *= (variance > NEGLIGIBLE) / np.maximum((rows @ y**2).sum(axis=2), NEGLIGIBLE)
+        kept = np.argsort(-explained)[:, :MOST_COLUMNS]
+        trace = np.maximum(np.take_along_axis(explained, kept, 1).sum(1, keepdims=True), NEGLIGIBLE)
+        scale = np.sqrt(explained / np.maximum(variance, NEGLIGIBLE) / trace)
+        scaling = scale[..., None] * (np.arange(len(sample.noise))[:, None] == kept[:, None])
+        scaled = x @ scaling
+        covariance = (scaled.swapaxes(1, 2) * rows) @ scaled + _of_noise(scaling, sample.noise)
         self.variances, vectors = np.linalg.eigh(covariance)
         #: (column, axis): turns centred predictors into uncorrelated ones
-        self.axes = np.zeros((x.shape[1], len(kept)))
-        self.axes[kept] = scale[:, None] * vectors
+        self.axes = scaling @ vectors
+        #: (run, axis): the runs on those axes, the unused ones too
+        self.scores = scaled @ vectors
         #: (axis, run): turns the target into its covariance with each axis
-        self.moments = (scaled @ vectors).T * self.weights
+        self.moments = self.scores.swapaxes(1, 2) * rows
         #: (penalty, axis): turns those covariances into slopes
-        self.gains = 1 / (self.variances + PENALTIES[:, None])
-        self._noise = (self.axes.T * sample.noise) @ self.axes
+        self.gains = 1 / (self.variances[:, None] + PENALTIES[:, None])
+        self._noise = _of_noise(self.axes, sample.noise)
 
-    def squared_errors(self, x: Array, truth: Array, y: Array, gains: Array) -> Array:
-        """(..., case, cell): expected, when `truth` is predicted from x plus measurement error."""
-        slopes = gains[..., None] * (self.moments @ y)
-        errors = self.weights @ y + (x - self.centre) @ self.axes @ slopes - truth
-        return np.asarray(errors**2 + (slopes * (self._noise @ slopes)).sum(-2, keepdims=True))
+    def squared_errors(self, fit: int, runs: Array, y: Array, gains: Array) -> Array:
+        """(..., run, cell): expected, when a fit predicts these runs with measurement error."""
+        slopes = gains[..., None] * (self.moments[fit] @ y)
+        errors = self.weights[fit] @ y + self.scores[fit, runs] @ slopes - y[runs]
+        return np.asarray(errors**2 + (slopes * (self._noise[fit] @ slopes)).sum(-2, keepdims=True))
 
-    def inflation(self, x: Array, gain: Array) -> Array:
-        """1 + leverage: how much the uncertain fit adds to the error variance at each x."""
-        distance = ((x - self.centre) @ self.axes) ** 2 @ gain
-        return np.asarray(1 + (1 + distance) / self.families)
+
+def _of_noise(axes: Array, noise: Array) -> Array:
+    """The covariance along (fit, column, axis) of independent errors in the columns."""
+    return np.asarray((axes.swapaxes(1, 2) * noise) @ axes)
 
 
 class CalibratedRidge:
@@ -79,34 +85,39 @@ class CalibratedRidge:
     """
 
     def __init__(self, sample: Sample, target: Array) -> None:
-        fold = sample.family % MOST_FOLDS
-        folds = [(fold == one, Ridge(sample, fold != one)) for one in range(fold.max() + 1)]
-        x, y, votes = sample.x, sample.y, sample.votes
+        fold, y, votes = sample.family % MOST_FOLDS, sample.y, sample.votes
+        withheld = fold == np.arange(fold.max() + 2)[:, None]  # the last fit withholds none
+        fits, folds = Ridges(sample, ~withheld), list(enumerate(withheld[:-1]))
         loss = sum(
-            ridge.squared_errors(x[out], y[out], y, ridge.gains).sum(axis=-1) @ votes[out]
-            for out, ridge in folds
+            fits.squared_errors(fit, out, y, fits.gains[fit]).sum(axis=-1) @ votes[out]
+            for fit, out in folds
         )
         loss = np.maximum(loss, NEGLIGIBLE)
         likelihood = (loss / loss.min()) ** (-votes.sum() / 2)
         self.shares = PRIOR * likelihood / (PRIOR @ likelihood)
+        gains = self.shares @ fits.gains
         self.variance = np.zeros(target.shape[1])
-        for out, ridge in folds:
-            gain = self.shares @ ridge.gains
-            errors = ridge.squared_errors(x[out], target[out], target, gain)
+        for fit, out in folds:
+            errors = fits.squared_errors(fit, out, target, gains[fit])
             self.variance += votes[out] @ errors / votes.sum()
-        self._ridge = Ridge(sample, np.ones(len(x), bool))
-        self._gain = self.shares @ self._ridge.gains
-        self._mean = self._ridge.weights @ target
-        self._slopes = self._gain[:, None] * (self._ridge.moments @ target)
-        self._usual = self._ridge.weights @ self._ridge.inflation(x, self._gain)
-        slopes = self._ridge.variances @ self._gain  # their effective number
+        self._centre, self._axes, self._gain = fits.centre[-1], fits.axes[-1], gains[-1]
+        self._families = fits.families[-1]
+        self._mean = fits.weights[-1] @ target
+        self._slopes = self._gain[:, None] * (fits.moments[-1] @ target)
+        self._usual = fits.weights[-1] @ self._with_leverage(sample.x)
+        slopes = fits.variances[-1] @ self._gain  # their effective number
         #: One fewer than the families, less the share that the slopes use up among the models.
         self.dof = max(float(sample.family.max() * (1 - slopes / (votes.sum() - 1))), 1.0)
 
     def centre(self, x: Array) -> Array:
         """The best estimate of each cell."""
-        return np.asarray(self._mean + (x - self._ridge.centre) @ self._ridge.axes @ self._slopes)
+        return np.asarray(self._mean + (x - self._centre) @ self._axes @ self._slopes)
 
     def inflation(self, x: Array) -> float:
         """The error variance at x, relative to that at the training runs."""
-        return float(self._ridge.inflation(x, self._gain) / self._usual)
+        return float(self._with_leverage(x) / self._usual)
+
+    def _with_leverage(self, x: Array) -> Array:
+        """1 + leverage: how much the uncertain fit adds to the error variance at each x."""
+        distance = ((x - self._centre) @ self._axes) ** 2 @ self._gain
+        return np.asarray(1 + (1 + distance) / self._families)

@@ -54,14 +54,13 @@ def _predictions(
     fit: Callable[[Training], Fit], training: Training, source: Training
 ) -> Iterator[tuple[int, Distribution]]:
     group = training.protocol.leave_out
-    for truths, _ in training.folds():
-        withheld = training.labels[group][truths[0]]
-        remaining = source.labels[group] != withheld
+    for truths, remaining in training.folds(source):
         if not remaining.any():
             raise Unsuitable(f"all runs belong to one {group}; leave out less, such as a model")
         try:
             fitted = fit(source.subset(remaining))
         except Unsuitable as reason:
+            withheld = training.labels[group][truths[0]]
             raise Unsuitable(f"once {withheld} is withheld, {reason}") from None
         for run in truths:
             yield run, fitted.predict(training.pseudo_observation(run))

@@ -171,11 +171,15 @@ class Training:
         models = self.model_index[self.truths]
         return np.asarray(1 / np.bincount(models)[models] / self.n_models)
 
-    def folds(self) -> Iterator[tuple[Array, Array]]:
-        """For each group that is withheld in turn: its `truths`, and which runs remain."""
-        groups = self.index(self.protocol.leave_out)
-        for group in np.unique(groups[self.truths]):
-            yield self.truths[groups[self.truths] == group], groups != group
+    def folds(self, source: "Training | None" = None) -> Iterator[tuple[Array, Array]]:
+        """For each group that is withheld in turn: its `truths`, and which runs remain.
+
+        The remaining runs are those of `source`, if there is one.
+        """
+        groups = self.labels[self.protocol.leave_out][self.truths]
+        for group in np.unique(groups):
+            remaining = (source or self).labels[self.protocol.leave_out] != group
+            yield self.truths[groups == group], remaining
 
     def pseudo_observation(self, run: int) -> Observation:
         """One run, as if it had been observed without error."""
