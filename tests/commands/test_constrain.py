@@ -129,6 +129,7 @@ def test_far_outside_the_ensemble_the_range_widens_and_keeps_its_bound(constrain
         (runs(2), [], "x=0:1", "needs at least 3"),
         (runs(MOST_MODELS + 1, 1), [], "x=0:1", "limit for one analysis"),
         (runs(10, MOST_RUNS // 10 + 1), [], "x=0:1", "limit for one analysis"),
+        (runs(10, MOST_RUNS // 4), [], "x=0:1", "12,501 rows"),
         (runs().assign(x=1), [], "x=0:1", "same in every model"),
         (runs().drop(columns="member"), [], "x=0:1", "rows 2 and 3 are both M0"),
         (runs(), [], "Y=3:1", "the target 'y' itself"),

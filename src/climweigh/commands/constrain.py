@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from climweigh.constraint.checks import MOST_RUNS
 from climweigh.constraint.cross_validate import cross_validate
 from climweigh.constraint.estimate import estimate
 from climweigh.constraint.settings import Constraint
@@ -16,6 +17,7 @@ from climweigh.methods.registry import METHODS
 from climweigh.report.tables import COLUMNS, number, to_csv
 from climweigh.report.trust import SHARED_ERRORS, trust, verdict
 from climweigh.sources.text.numbers import BadCell, parse_numbers
+from climweigh.sources.text.table import read_table
 from climweigh.study.data import read_data
 from climweigh.study.load import load_study
 
@@ -33,6 +35,10 @@ def main(
     """Print a row per method; notes go to standard error."""
     if not Path(table).exists():
         raise ClimweighError(f"There is no file {table}. Check the path.")
+    if (length := len(read_table(Path(table)).rows)) > 2 * MOST_RUNS:  # before the slow part
+        raise ClimweighError(
+            f"{table} has {length:,} rows, and the limit for one analysis is {MOST_RUNS:,} runs."
+        )
     method = [name.lower() for name in method or METHODS]
     for name in set(method) - set(METHODS):
         raise ClimweighError(f"There is no method '{name}'. {suggest(name, METHODS)}")

@@ -10,7 +10,7 @@ from climweigh.core.errors import ClimweighError, some
 from climweigh.core.result import Result
 from climweigh.core.types import Array, Row
 from climweigh.validation.significance import correlation
-from climweigh.validation.training import Training
+from climweigh.validation.training import Training, varies
 
 FEWEST_MODELS = 3
 MOST_MODELS, MOST_RUNS = 500, 5000  # distance matrices grow as the square
@@ -40,7 +40,7 @@ def require_size(labels: xr.Dataset, rows: list[Row]) -> None:
 def require_target(training: Training, name: str) -> None:
     """Refuse a target that is constant, beyond its bounds, or one of the predictors."""
     values, (low, high) = training.target.values, training.target.bounds
-    if _constant(values):
+    if not varies(values).any():
         raise ClimweighError(
             f"The target {name} is the same in every run, so there is nothing to constrain. "
             "Choose another, or an earlier period."
@@ -65,7 +65,7 @@ def with_informative_predictors(training: Training, record: Result) -> Training:
     kept: dict[str, Array] = {}
     for name in training.predictors:
         values = training.diagnostics[name].values
-        if _constant(training.averaging @ values):
+        if not varies(training.averaging @ values).any():
             record.note(f"'{name}' is the same in every model, so it is left out.", level="warning")
         elif twin := next((one for one in kept if _repeats(values, kept[one])), None):
             record.note(
@@ -81,10 +81,6 @@ def with_informative_predictors(training: Training, record: Result) -> Training:
             "constrain anything. Choose another."
         )
     return replace(training, predictors=tuple(kept))
-
-
-def _constant(values: Array) -> bool:
-    return bool(np.allclose(values, values[0], rtol=1e-12, atol=0))
 
 
 def _repeats(one: Array, other: Array) -> bool:

@@ -13,7 +13,7 @@ from climweigh.core.errors import Unsuitable
 from climweigh.core.result import Result
 from climweigh.methods.knutti import Knutti
 from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_test
-from climweigh.validation.scores import skill
+from climweigh.validation.scores import skill_row
 from climweigh.validation.training import Training
 
 
@@ -30,9 +30,7 @@ def cross_validate(settings: Constraint, data: Data) -> Result:
         except Unsuitable as reason:
             result.add("untested", {"method": name, "reason": str(reason)})
             continue
-        scores = {
-            key: float(x) for key, x in skill(trials[name], trials["equal"], training).items()
-        }
+        scores = skill_row(trials[name], trials["equal"], training)
         result.add("skill", {"method": name, **protocol, **scores})
     add_candidate(result, training)
     if data.main and trials:

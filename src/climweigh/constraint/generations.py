@@ -11,7 +11,7 @@ from climweigh.core.result import Result
 from climweigh.core.types import Row
 from climweigh.validation.interface import Method
 from climweigh.validation.perfect_model import perfect_model_test
-from climweigh.validation.scores import skill
+from climweigh.validation.scores import skill_row
 from climweigh.validation.training import Training
 
 SCORES = ("crpss", "crpss_p05", "crpss_p95", "coverage66", "coverage90")
@@ -50,10 +50,7 @@ def _transfer(methods: dict[str, Method], source: Training, tested: Training) ->
             trials[name] = perfect_model_test(method.fit, tested, source)
         except Unsuitable:
             continue
-    scores = {
-        name: {key: float(x) for key, x in skill(one, trials["equal"], tested).items()}
-        for name, one in trials.items()
-    }
+    scores = {name: skill_row(one, trials["equal"], tested) for name, one in trials.items()}
     return dict(sorted(scores.items(), key=lambda item: item[1]["crps"]))
 
 

@@ -1,12 +1,14 @@
 """Model and member names, however they are spelt."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 #: The text coordinates of every run.
 LABELS = ("model", "member", "institution", "family", "generation", "fault", "note")
 
 
+@cache
 def model_key(name: str) -> str:
     """What the spellings of one model's name have in common.
 
@@ -31,6 +33,7 @@ class MemberOrder(NamedTuple):
     label: str
 
 
+@cache
 def member_order(member: str) -> MemberOrder:
     """The sort key of a member label. Other labels sort by the first number in them.
 

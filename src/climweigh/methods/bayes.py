@@ -31,7 +31,7 @@ from climweigh.methods.predictors import (
     with_variances,
 )
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.training import Observation, Training
+from climweigh.validation.training import Observation, Training, varies
 
 BLOCK = 128  # cells of a map that are worked on at once
 
@@ -134,7 +134,7 @@ class Inverted(Fit):
         self.training, target = training, training.target
         y = training.averaging @ target.values
         self.mean = y.mean(axis=0)
-        self.varies = np.ptp(y, axis=0) > 1e-12 * np.abs(self.mean)
+        self.varies = varies(y)
         self.blocks = []
         for cells in (slice(start, start + BLOCK) for start in range(0, y.shape[1], BLOCK)):
             part = replace(target, values=target.values[:, cells], area=target.area[cells])

@@ -56,7 +56,8 @@ class CalibratedFit(Fit):
         self.target = unbounded(training.target.values, training.target.bounds)
         x = np.hstack([one.scores for one in self.patterns.values()])
         y = Patterns(Quantity(self.target, training.target.area), training).scores
-        self.sample = Sample(x, y, np.zeros(x.shape[1]), family, training.votes * training.n_models)
+        votes = training.votes * training.n_models, training.group_votes(training.protocol.unit)
+        self.sample = Sample(x, y, np.zeros(x.shape[1]), family, *votes)
 
     def predict(self, observation: Observation) -> Distribution:
         ridge, x = self._solved(observation), self._project(observation)

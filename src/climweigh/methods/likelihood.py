@@ -28,7 +28,7 @@ from climweigh.methods.predictors import (
     with_variances,
 )
 from climweigh.validation.interface import Method, WeightedFit
-from climweigh.validation.training import Observation, Training
+from climweigh.validation.training import Observation, Training, varies
 
 
 class LikelihoodWeights(Method):
@@ -100,5 +100,4 @@ class DressedWeights(WeightedFit):
 
 def _rule(means: Array) -> Array:
     """SD n^(-1/5) of each column; exactly 0 for a constant one."""
-    varies = np.ptp(means, axis=0) > 1e-12 * np.abs(means[0])
-    return np.asarray(varies * means.std(axis=0, ddof=1) * len(means) ** -0.2)
+    return np.asarray(varies(means) * means.std(axis=0, ddof=1) * len(means) ** -0.2)

@@ -4,7 +4,7 @@ import numpy as np
 
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
-from climweigh.validation.training import Observation, Training
+from climweigh.validation.training import Observation, Training, varies
 
 
 def scalar_predictors(training: Training) -> Array:
@@ -17,10 +17,9 @@ def scalar_predictors(training: Training) -> Array:
 
 def require_distinct(means: Array) -> None:
     """Refuse predictors (model, predictor) that do not each vary in a way of their own."""
-    centre = means.mean(axis=0)
-    spread = np.linalg.norm(means - centre, axis=0)
-    flat = spread <= 1e-12 * np.abs(centre)
-    if flat.any() or np.linalg.matrix_rank((means - centre) / spread, tol=1e-8) < len(spread):
+    anomalies = means - means.mean(axis=0)
+    spread = np.linalg.norm(anomalies, axis=0)
+    if not varies(means).all() or np.linalg.matrix_rank(anomalies / spread, tol=1e-8) < len(spread):
         raise Unsuitable("a predictor is constant across models, or repeats the others")
 
 

@@ -31,6 +31,7 @@ class Sample:
     noise: Array  #: (column,): the variance of the measurement error that x is to be given
     family: Array  #: (run,), numbered from 0
     votes: Array  #: (run,): one for each model, shared among its members
+    family_votes: Array  #: (run,): one for each family, shared among its models
 
 
 class Ridges:
@@ -40,7 +41,7 @@ class Ridges:
     """
 
     def __init__(self, sample: Sample, used: Array) -> None:
-        weights = used * sample.votes / np.bincount(sample.family, sample.votes)[sample.family]
+        weights = used * sample.family_votes
         self.families = weights.sum(axis=1)
         self.weights = weights / self.families[:, None]
         rows = self.weights[:, None]

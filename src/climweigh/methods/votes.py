@@ -1,7 +1,5 @@
 """Weights that ignore the observations: one vote per model, or one per family."""
 
-import numpy as np
-
 from climweigh.core.types import Array
 from climweigh.validation.interface import Method, WeightedFit
 from climweigh.validation.training import Observation, Training
@@ -35,5 +33,4 @@ class Family(Method):
     needs_observation = False
 
     def fit(self, training: Training) -> FixedWeights:
-        family = training.index("family")
-        return FixedWeights(training, training.votes / np.bincount(family, training.votes)[family])
+        return FixedWeights(training, training.group_votes("family"))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climweigh.core.types import Array
+from climweigh.core.types import Array, Row
 from climweigh.validation.perfect_model import Trials
 from climweigh.validation.training import Training
 
@@ -32,6 +32,11 @@ def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Arr
             "width90": votes @ (trials.upper - trials.lower),
             "correlation": _correlation(trials.truth, trials.predicted, votes),
         }
+
+
+def skill_row(trials: Trials, baseline: Trials, training: Training) -> Row:
+    """`skill` as plain numbers."""
+    return {name: float(score) for name, score in skill(trials, baseline, training).items()}
 
 
 def _correlation(x: Array, y: Array, weights: Array) -> Array:

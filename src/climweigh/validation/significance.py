@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from climweigh.core.types import Array
+from climweigh.validation.training import varies
 
 FEWEST_UNITS = 3  # two points always lie on a line
 PERMUTATIONS = 9999
@@ -69,7 +70,4 @@ def _restrict(shuffles: Array, kept: Array) -> Array:
 
 def _unit_length(values: Array) -> Array:
     centred = values - values.mean(axis=0)
-    length = np.linalg.norm(centred, axis=0)
-    return np.asarray(
-        centred / np.where(length > 1e-12 * np.abs(values).max(axis=0), length, np.inf)
-    )
+    return np.asarray(centred / np.where(varies(values), np.linalg.norm(centred, axis=0), np.inf))

@@ -15,6 +15,11 @@ from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 
 
+def varies(values: Array) -> Array:
+    """Whether each column of (row, ...) differs between the rows by more than rounding error."""
+    return np.asarray(np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0))
+
+
 class Protocol(Settings):
     """How the perfect-model test is run. Methods that tune themselves follow it too."""
 
@@ -154,6 +159,11 @@ class Training:
     def votes(self) -> Array:
         """Weights of the runs that give each model one vote."""
         return np.asarray(1 / self.member_counts[self.model_index] / self.n_models)
+
+    def group_votes(self, label: str) -> Array:
+        """Weights of the runs that sum to 1 in each group, shared equally among its models."""
+        groups = self.index(label)
+        return np.asarray(self.votes / np.bincount(groups, self.votes)[groups])
 
     def by_model(self, weights: Array) -> Array:
         """For each run, the total of its model's weights."""
