@@ -25,7 +25,8 @@ class Missing:
         self._flags = _flags(attrs, dtype)
         self._marks = {*self._flags, *(NEARLY_POSSIBLE if family else ())}
         self._guessed = family in POSSIBLE
-        self._least, self._most = POSSIBLE.get(family, (-HUGE, HUGE))
+        limits: tuple[float, float] = POSSIBLE.get(family, (-HUGE, HUGE))
+        self._least, self._most = limits
         # Only of packed values: a range in floating point is too often left over from other units.
         valid = attrs.get("valid_range", [attrs.get("valid_min"), attrs.get("valid_max")])
         if np.asarray(valid).dtype.kind in "iu" and dtype.kind != "f" and np.size(valid) == 2:

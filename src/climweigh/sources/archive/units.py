@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from climweigh.core.errors import ClimweighError
 from climweigh.sources.archive.sphere import RADIUS
 
-_CELSIUS = ("degc", "celsius", "degreesc", "degreec", "degreescelsius", "degreecelsius", "c", "°c")
+_CELSIUS: tuple[str, ...] = (
+    "degc",
+    "celsius",
+    "degreesc",
+    "degreec",
+    "degreescelsius",
+    "degreecelsius",
+    "c",
+    "°c",
+)
 _CELSIUS += ("degcelsius", "degreescentigrade", "centigrade")
 _PER_MONTH = ("mm/month", "mmmonth-1", "mm/mon", "mmpermonth", "kgm-2month-1")
 _KELVIN = ("k", "kelvin", "degk", "degreesk", "degreek", "degreeskelvin")
