@@ -28,7 +28,7 @@ else:
 class Figures(Settings):
     """How figures are saved."""
 
-    dpi: int = Field(200, ge=50, le=1200, description="Of the PNG files.")
+    dpi: int = Field(150, ge=50, le=1200, description="Of the PNG files.")
 
 
 class Study(Settings):
