@@ -170,6 +170,7 @@ SHARING = {"type": "glacial", "record": "g", "co2_doublings": -0.5, "terms": {"e
         (study({"y": LATE}, use=["y", "y"]), "counted twice"),
         (study({"y": LATE}, tests={"old": {"use": ["y", "y"]}}), "test 'old'.*counted twice"),
         (study({"x": direct("x", 1.3, 0.44, of="feedback")}), "a stable one is negative"),
+        (study({"g": SHARING | {"warming": "e + 5", "other_forcing": -6}}), "cooling is negative"),
         (study({"y": LATE}, use="z"), "no line is named 'z'"),
         (study({"y": LATE}, tests={"t": {"change": {"y": {"estimat": 1}}}}), "mean 'estimate'"),
         (study({"x": direct("x", 3, -1)}), "standard deviation must be positive"),

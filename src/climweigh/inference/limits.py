@@ -74,8 +74,8 @@ def check_limits(
     `support` and `proper` are the prior's. Returns the marginal, without a mean or SD if its tail
     at the grid's end is too heavy to have one.
     """
-    moments = marginal.moments
-    for limit in find_limits(marginal, support, natural):
+    moments, limits = marginal.moments, find_limits(marginal, support, natural)
+    for limit in limits:
         if limit.cause == "grid":
             finite = sum(limit.power < -order - SLACK for order in (1, 2, 3))
             if not proper and (limit.moved or not finite):
@@ -86,26 +86,29 @@ def check_limits(
                     "proper prior."
                 )
             moments = min(moments, max(finite - 1, 0))
-        if limit.cause == "prior" or limit.moved:
-            _report(result, limit, quantity, method)
+    _report(result, [one for one in limits if one.cause == "prior" or one.moved], quantity, method)
     return replace(marginal, moments=moments)
 
 
-def _report(result: Result, limit: Limit, quantity: str, method: str) -> None:
-    kind = f"end of the {limit.cause}"
-    if limit.moved:
-        kind += f", which moves {' '.join(limit.moved)}"
-    name = f"{limit.side} limit of {quantity}"
-    add_evidence(result, limit.value, quantity=name, kind=kind, method=method)
-    text = f"the {limit.cause} ends at {quantity} = {limit.value:g}"
-    if limit.moved:
-        levels = ", ".join(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
-        text += f". That limit, and not only the evidence, sets these bounds: {levels}."
-    else:
-        text += ". No reported bound depends on that cut."
-    text = f"{method}: {text}" if method else text[0].upper() + text[1:]
-    level = "warning" if limit.moved else "info"
-    result.add("notes", {"level": level, "text": text, "method": method})
+def _report(result: Result, limits: list[Limit], quantity: str, method: str) -> None:
+    def note(level: str, text: str) -> None:
+        text = f"{method}: the {text}" if method else f"The {text}"
+        result.add("notes", {"level": level, "text": text, "method": method})
+
+    for limit in limits:
+        kind = f"end of the {limit.cause}"
+        if limit.moved:
+            kind += f", which moves {' '.join(limit.moved)}"
+            levels = ", ".join(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
+            note(
+                "warning",
+                f"{limit.cause} ends at {quantity} = {limit.value:g}. That limit, and not only the "
+                f"evidence, sets these bounds: {levels}.",
+            )
+        name = f"{limit.side} limit of {quantity}"
+        add_evidence(result, limit.value, quantity=name, kind=kind, method=method)
+    if idle := " and ".join(f"{limit.value:g}" for limit in limits if not limit.moved):
+        note("info", f"prior ends at {quantity} = {idle}. No reported bound depends on that.")
 
 
 def _continue_tail(

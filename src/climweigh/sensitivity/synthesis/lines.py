@@ -94,11 +94,14 @@ def _historical(line: Historical, damping: Array, forcing_2x: Array, step: float
 def _glacial(line: Glacial, damping: Array, forcing_2x: Array, step: float) -> Array:
     curvature, weights = _spread(line, "state_dependence").nodes(2 * step)
     co2 = line.co2_doublings * forcing_2x
+    warming, forcing = _spread(line, "warming"), _spread(line, "other_forcing")
+    if warming.at(0) * (total := forcing.at(0) + np.median(co2)) < 0:
+        raise ClimweighError(
+            f"a warming of {warming.at(0):+.3g} K goes against its forcing of {total:+.3g} W m-2. "
+            "Check their signs: a cooling is negative."
+        )
     each = balance_likelihood(
-        _spread(line, "warming"),
-        _spread(line, "other_forcing"),
-        lambda t: damping * t - co2 - curvature * t**2 / 2,
-        step=step,
+        warming, forcing, lambda t: damping * t - co2 - curvature * t**2 / 2, step=step
     )
     return np.asarray(each @ weights)
 
