@@ -109,6 +109,13 @@ def test_a_missing_cell_or_a_fill_value_excludes_its_run(constrain):
     assert "M1 r1i1p1f1 is excluded: has no y" in notes
 
 
+def test_a_copy_under_another_name_draws_a_warning(constrain):
+    given = runs(members=1)
+    assert "same predictors" not in constrain(given, "--method", "equal")[1]
+    copied = pd.concat([given, given[:1].assign(model="N", family="G")])
+    assert "N r1i1p1f1 = M0 r1i1p1f1" in constrain(copied, "--method", "equal")[1]
+
+
 def test_an_exact_relationship_gives_its_value(constrain):
     table, _ = constrain(runs(12, 1).assign(y=lambda t: 2 * t.x + 1), observed="x=0.3")
     assert list(table.p95[["ols", "calibrated"]]) == pytest.approx([1.6, 1.6], abs=0.01)

@@ -287,3 +287,13 @@ for method in METHODS.values():
 sys.exit("scipy.stats" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_kalman_counts_variability_beyond_the_members_in_full():
+    """Two members at ±0.3 have a variance of 0.18, so a stated 0.5 lacks 0.25 - 0.18."""
+    x, y, _ = world()
+    model = np.repeat(np.arange(len(x)), 2)
+    pairs = Training.of({"x": x[model] + np.tile([0.3, -0.3], len(x))}, y[model], model=model)
+    as_error = width(Kalman(), pairs, x=seen(3, error=0.07**0.5))
+    assert width(Kalman(), pairs, x=seen(3, variability=0.5)) == pytest.approx(as_error)
+    assert as_error > width(Kalman(), pairs, x=seen(3))

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 import xarray as xr
 
 from climweigh.constraint.cells import Cells
-from climweigh.constraint.checks import require_size, require_target, with_informative_predictors
+from climweigh.constraint.checks import (
+    note_twins,
+    require_size,
+    require_target,
+    with_informative_predictors,
+)
 from climweigh.constraint.join import join_by_run, pool
 from climweigh.constraint.observe import observe, products_of
 from climweigh.constraint.settings import Constraint
@@ -72,6 +77,7 @@ def build_case(settings: Constraint, data: Data) -> Case:
     require_target(training, settings.target)
     training = with_informative_predictors(training, record)
     observation = observe(settings, products, runs, cells, training, record)
+    note_twins(training, record)
     _note_unlisted(labels, record)
     return Case(settings.target, training, observation, runs, cells, record)
 

@@ -83,6 +83,24 @@ def with_informative_predictors(training: Training, record: Result) -> Training:
     return replace(training, predictors=tuple(kept))
 
 
+def note_twins(training: Training, record: Result) -> None:
+    """Warn of runs that are the same in all their numbers, yet are not withheld together."""
+    quantities = [training.target, *training.diagnostics.values()]
+    labels, groups = training.labels["run"], training.labels[training.protocol.unit]
+    first: dict[int, int] = {}
+    twins = []
+    for run in range(len(labels)):
+        twin = first.setdefault(hash(tuple(one.values[run].tobytes() for one in quantities)), run)
+        if groups[twin] != groups[run]:
+            twins.append(f"{labels[run]} = {labels[twin]}")
+    if twins:
+        record.note(
+            f"These runs have the same predictors and target: {some(twins)}. If they are copies, "
+            "they count twice and the skill is overstated: keep one of each.",
+            level="warning",
+        )
+
+
 def _repeats(one: Array, other: Array) -> bool:
     if one.shape[1] == other.shape[1] == 1:
         return bool(abs(correlation(one[:, 0], other[:, 0])) > 1 - 1e-12)
