@@ -19,6 +19,7 @@ def per_attempt(amount):
 
 localrules:
     fetch,
+    synthesize,
     tabulate,
     report,
 

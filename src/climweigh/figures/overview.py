@@ -26,16 +26,17 @@ def draw(result: Result) -> Iterator[Drawing]:
             if (row["analysis"], row["quantity"]) in leading
             and (row.get("headline") or row["method"] == "equal")
         ][: 2 * MOST_ROWS]
-    by_units: dict[str, list[Row]] = {}
+    by_units: dict[tuple[str, bool], list[Row]] = {}
     for row in rows:
-        by_units.setdefault(row["units"], []).append(row)
+        absolute = row["units"] == "K" and row["p05"] > 100  # it would dwarf a warming
+        by_units.setdefault((row["units"], absolute), []).append(row)
     if not by_units:
         return
     lines = [len(group) + len({row["analysis"] for row in group}) for group in by_units.values()]
     height = 0.18 * sum(lines) + 0.65 * len(lines) + 0.3
     figure, axes = panels(len(lines), height=height, height_ratios=lines)
     analyses = list(dict.fromkeys(row["analysis"] for row in rows))
-    for panel, (units, group) in zip(axes, by_units.items(), strict=True):
+    for panel, ((units, _), group) in zip(axes, by_units.items(), strict=True):
         _panel(panel, group, analyses)
         names = {row.get("label") or row["quantity"] for row in group}
         panel.set_xlabel(axis_label(names.pop() if len(names) == 1 else "Estimate", units, 70))
@@ -45,7 +46,8 @@ def draw(result: Result) -> Iterator[Drawing]:
 
 def _panel(axes: Axes, group: list[Row], analyses: list[str]) -> None:
     """Each analysis's name on a line of its own, then its bars."""
-    rows, labels, colours = [], [], []
+    rows: list[Row] = []
+    labels, colours = [], []
     for analysis, estimates in groupby(group, lambda row: row["analysis"]):
         own = list(estimates)
         several = len({row["quantity"] for row in own}) > 1

@@ -1,6 +1,5 @@
 """One look for all figures: journal widths, legible type and colour-blind-safe colours."""
 
-import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping
@@ -15,6 +14,8 @@ from fontTools import subset
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from climweigh.core.units import typeset
 
 NARROW, WIDE = 4.8, 7.2  # inches
 # Okabe and Ito's palette, with two colours of Paul Tol's
@@ -57,7 +58,6 @@ STYLE: Any = {
 # A PDF holds glyphs that are already placed. Subsetting the font's layout tables for it would take
 # half the time of saving, and Matplotlib has no setting to drop them.
 getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
-SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,7 @@ def axis_label(name: str, units: str, width: int = 48) -> str:
     >>> axis_label("Net radiation", "W m-2")
     'Net radiation (W m⁻²)'
     """
-    units = re.sub(r"(?<=[A-Za-z])-?\d\b", lambda power: power[0].translate(SUPERSCRIPTS), units)
-    return textwrap.fill(f"{name} ({units})" if units else name, width)
+    return textwrap.fill(f"{name} ({typeset(units)})" if units else name, width)
 
 
 def label_of(attrs: Mapping[Any, Any], width: int = 48) -> str:

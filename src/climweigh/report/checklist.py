@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from climweigh.core.result import Result
 from climweigh.core.types import Row
+from climweigh.core.units import typeset
 from climweigh.report.tables import number
 from climweigh.report.trust import OVERCONFIDENT, trust
 
@@ -81,7 +82,7 @@ def checklist(settings: Row, main: Result, estimates: list[Row]) -> list[Point]:
 
 
 def _range(row: Row) -> str:
-    return f"{number(row['mean'])} {row['units']} ({number(row['p05'])} to {number(row['p95'])})"
+    return f"{number(row['mean'])} {typeset(row['units'])} ({number(row['p05'])} to {number(row['p95'])})"
 
 
 def _robustness(question: str, own: Row, tried: dict[str, list[Row]], untried: list[str]) -> Point:
@@ -92,7 +93,9 @@ def _robustness(question: str, own: Row, tried: dict[str, list[Row]], untried: l
         return Point(question, gap or "These variants have other targets.", "untested", tried)
     means = [row["mean"] for row in rows]
     low, high = number(min(means)), number(max(means))
-    answer = f"Over {len(rows)} variant(s) the mean runs from {low} to {high} {own['units']}."
+    answer = (
+        f"Over {len(rows)} variant(s) the mean runs from {low} to {high} {typeset(own['units'])}."
+    )
     moved = [
         row["variant"]
         for row in rows

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from climweigh.core.units import typeset
 from climweigh.report.tables import number
 from climweigh.report.trust import verdict
 
@@ -20,6 +21,7 @@ def fill(template: str, **values: object) -> str:
     )
     environment.filters |= {
         "number": number,
+        "typeset": typeset,
         "verdict": verdict,
         "base64": lambda data: base64.b64encode(data).decode(),
     }
