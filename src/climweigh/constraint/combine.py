@@ -9,10 +9,9 @@ import numpy as np
 from climweigh.constraint.case import Case, build_case
 from climweigh.constraint.combine_settings import Combined
 from climweigh.core.analysis import Data
-from climweigh.core.errors import ClimweighError, some
+from climweigh.core.errors import ClimweighError, about, some
 from climweigh.core.estimates import add_estimate
 from climweigh.core.result import Result
-from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.belief import Belief
 from climweigh.inference.likelihood import Datum, Likelihood, combine_data

@@ -107,7 +107,8 @@ def _record(case: Case, names: list[str], products: list[xr.Dataset], fits: Fitt
 def _name_of_series(definition: Row, name: str) -> str:
     """The variable in words, after its season."""
     variable, season = str(definition["variable"]), definition["season"]
-    name = name.replace(variable, VARIABLES.get(variable, variable), 1)
+    measured = {"extent": "siextent", "area": "siarea"}.get(definition["measure"], variable)
+    name = name.replace(variable, VARIABLES.get(measured, variable), 1)
     if season in MONTHS:
         return f"{calendar.month_name[MONTHS.index(season) + 1]} {name}"
     if season != "annual":

@@ -1,7 +1,8 @@
 """The errors that users see as one message, without a traceback, and help in wording them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class ClimweighError(Exception):
@@ -14,6 +15,16 @@ class NotProvided(ClimweighError):
 
 class Unsuitable(ClimweighError):
     """A method cannot serve an analysis. It is listed with this reason, and the others go on."""
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Put the subject in front of any refusal raised within."""
+    try:
+        yield
+    except ClimweighError as error:
+        text = str(error) if str(error).endswith((".", "?", ".)")) else f"{error}."
+        raise ClimweighError(f"{subject}: {text}") from None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -8,7 +8,6 @@ import xarray as xr
 from climweigh.core.ensemble import concatenate
 from climweigh.core.errors import join_notes
 from climweigh.diagnostics.compute import diagnose
-from climweigh.diagnostics.of_netcdf import reduce_now, series_in_parts
 from climweigh.diagnostics.series import read_series
 from climweigh.diagnostics.settings import Diagnostic
 from climweigh.sources.families import label_families
@@ -23,6 +22,8 @@ def diagnose_source(
     A netCDF source counts only the cells and years that all of `masks` observe.
     """
     if isinstance(source, NetCDF):
+        from climweigh.diagnostics.of_netcdf import reduce_now, series_in_parts
+
         parts = series_in_parts(source, diagnostic, masks, reduce_now)
         return diagnose_parts(source, diagnostic, parts)
     series = [read_series(source, selection) for selection in diagnostic.selections()]

@@ -35,26 +35,32 @@ def draw(result: Result) -> Iterator[Drawing]:
     lines = [len(group) + len({row["analysis"] for row in group}) for group in by_units.values()]
     height = 0.18 * sum(lines) + 0.65 * len(lines) + 0.3
     figure, axes = panels(len(lines), height=height, height_ratios=lines)
-    analyses = list(dict.fromkeys(row["analysis"] for row in rows))
+    quantities = {
+        analysis: list(dict.fromkeys(row["quantity"] for row in own))
+        for analysis, own in groupby(rows, lambda row: row["analysis"])
+    }
     for panel, ((units, _), group) in zip(axes, by_units.items(), strict=True):
-        _panel(panel, group, analyses)
+        _panel(panel, group, quantities)
         names = {row.get("label") or row["quantity"] for row in group}
         panel.set_xlabel(axis_label(names.pop() if len(names) == 1 else "Estimate", units, 70))
     caption = f"The study's estimates by analysis, with the headlines in bold. {RANGES}"
     yield Drawing("estimates", figure, caption)
 
 
-def _panel(axes: Axes, group: list[Row], analyses: list[str]) -> None:
+def _panel(axes: Axes, group: list[Row], quantities: dict[str, list[str]]) -> None:
     """Each analysis's name on a line of its own, then its bars."""
     rows: list[Row] = []
     labels, colours = [], []
     for analysis, estimates in groupby(group, lambda row: row["analysis"]):
-        own = list(estimates)
-        several = len({row["quantity"] for row in own}) > 1
+        own = sorted(estimates, key=lambda row: quantities[analysis].index(row["quantity"]))
+        several = len(quantities[analysis]) > 1
         axes.text(0, len(rows), f" {analysis}", transform=axes.get_yaxis_transform(), **HEADING)
         rows += [{}, *own]
         labels += ["", *(_label(row, with_quantity=several) for row in own)]
-        colours += ["none", *(colour(row["method"], analyses.index(analysis)) for row in own)]
+        colours += [
+            "none",
+            *(colour(row["method"], list(quantities).index(analysis)) for row in own),
+        ]
     draw_ranges(axes, rows, labels, colours)
     for text, row in zip(axes.get_yticklabels(), rows, strict=True):
         text.set_fontweight("bold" if row.get("headline") else "normal")

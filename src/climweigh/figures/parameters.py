@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 
 from climweigh.core.result import Result
 from climweigh.core.types import Array, Row
+from climweigh.core.units import SUPERSCRIPTS
 from climweigh.figures.distributions import RANGES, draw_ranges
-from climweigh.figures.style import SUPERSCRIPTS, Drawing, axis_label, panels
+from climweigh.figures.style import Drawing, axis_label, panels
 
 PROFILE = "The profile's bars are confidence intervals about its peak; an arrow marks no bound."
 

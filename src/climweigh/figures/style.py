@@ -39,6 +39,8 @@ METHOD_COLOURS = {
     "kalman": ORANGE,
     "discrepancy": INDIGO,
     "calibrated": RED,
+    "prior": GREY,
+    "combined": RED,
 }
 STYLE: Any = {
     "font.size": 9,
@@ -96,7 +98,8 @@ def axis_label(name: str, units: str, width: int = 48) -> str:
     >>> axis_label("Net radiation", "W m-2")
     'Net radiation (W m⁻²)'
     """
-    return textwrap.fill(f"{name} ({typeset(units)})" if units else name, width)
+    unbroken = f"({typeset(units)})".replace(" ", "\0") if units else ""
+    return textwrap.fill(f"{name} {unbroken}", width).replace("\0", " ")
 
 
 def label_of(attrs: Mapping[Any, Any], width: int = 48) -> str:

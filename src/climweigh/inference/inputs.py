@@ -16,8 +16,7 @@ import scipy
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from climweigh.core.distribution import levels
-from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.subject import about
+from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.types import Array
 from climweigh.inference.draws import primes
 from climweigh.inference.priors import Prior

@@ -82,7 +82,8 @@ def checklist(settings: Row, main: Result, estimates: list[Row]) -> list[Point]:
 
 
 def _range(row: Row) -> str:
-    return f"{number(row['mean'])} {typeset(row['units'])} ({number(row['p05'])} to {number(row['p95'])})"
+    ends = f"{number(row['p05'])} to {number(row['p95'])}"
+    return f"{number(row['mean'])} {typeset(row['units'])} ({ends})"
 
 
 def _robustness(question: str, own: Row, tried: dict[str, list[Row]], untried: list[str]) -> Point:
@@ -93,9 +94,8 @@ def _robustness(question: str, own: Row, tried: dict[str, list[Row]], untried: l
         return Point(question, gap or "These variants have other targets.", "untested", tried)
     means = [row["mean"] for row in rows]
     low, high = number(min(means)), number(max(means))
-    answer = (
-        f"Over {len(rows)} variant(s) the mean runs from {low} to {high} {typeset(own['units'])}."
-    )
+    answer = f"Over {len(rows)} variant(s) the mean runs from {low} to {high}"
+    answer += f" {typeset(own['units'])}."
     moved = [
         row["variant"]
         for row in rows

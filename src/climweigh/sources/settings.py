@@ -80,9 +80,14 @@ class TextSource(Source):
     """Settings of the user's own tables."""
 
     variable: str = Field("tas", description="What a series holds, if no column is named so.")
-    units: str | None = Field(None, description="Default K for `tas`; degC is converted.")
+    units: str | None = Field(
+        None,
+        description="Default: those in the header, or K for `tas`. degC and degF are converted.",
+    )
     anomaly: bool | None = Field(
-        None, description="Whether values are anomalies. By default, temperatures below 100 K are."
+        None,
+        description="Whether values are anomalies. By default, temperatures are if they lie below 100 K, "
+        "or have a median within 5 degrees of 0 °C.",
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from climweigh.core.analysis import Analysis, Data
-from climweigh.core.errors import ClimweighError, join_notes
+from climweigh.core.errors import about, join_notes
 from climweigh.core.result import Result, SavedArrays
 from climweigh.steps.job import unpack
 
@@ -35,11 +35,8 @@ def run_variants(
         found = {use: read(key) for use, key in keys.items() if key not in reasons}
         missing = {use: reasons[key] for use, key in keys.items() if key in reasons}
         data = Data(found, missing, main=not label)
-        try:
+        with about(f"Analysis '{name}'" + (f", variant {label}" if label else "")):
             result = pkgutil.resolve_name(function)(analysis, data)
-        except ClimweighError as error:
-            where = f"Analysis '{name}'" + (f", variant {label}" if label else "")
-            raise ClimweighError(f"{where}: {error}") from None
         if finish:
             finish(result, analysis, data)
         caveats[label] = join_notes(analysis.inputs, data.caveats())

@@ -6,9 +6,9 @@ import numpy as np
 
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
+from climweigh.core.errors import about
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
-from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.inputs import Input, draw, positive
 from climweigh.inference.likelihood import combine_data, log_of

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climweigh.core.analysis import Data
-from climweigh.core.errors import ClimweighError
-from climweigh.core.subject import about
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.types import Array
 from climweigh.inference.jeffreys import Information
 from climweigh.inference.likelihood import Datum, Likelihood, combine_data

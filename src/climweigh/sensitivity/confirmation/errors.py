@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from climweigh.core.errors import ClimweighError
-from climweigh.core.subject import about
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.types import Array
 from climweigh.inference.whitening import Misfit, whitener
 from climweigh.sensitivity.confirmation.settings import (

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from climweigh.core.analysis import Data
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
-from climweigh.core.subject import about
 from climweigh.inference.bayes_factors import log_mixture
 from climweigh.inference.likelihood import Likelihood, combine_data, log_of
 from climweigh.inference.limits import check_limits

@@ -7,10 +7,9 @@ import xarray as xr
 
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.estimates import add_estimate, add_evidence
 from climweigh.core.result import Result
-from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.jeffreys import Information
 from climweigh.inference.likelihood import Datum, Likelihood, combine_data, log_of

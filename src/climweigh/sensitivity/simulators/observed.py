@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from climweigh.core.analysis import Data
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.result import Result
-from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.likelihood import Datum
 from climweigh.inference.whitening import Misfit

@@ -8,8 +8,7 @@ from functools import partial
 import numpy as np
 
 from climweigh.core.analysis import Data
-from climweigh.core.errors import ClimweighError
-from climweigh.core.subject import about
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.types import Array
 from climweigh.inference.emulator import Emulator
 from climweigh.inference.posterior import Grid

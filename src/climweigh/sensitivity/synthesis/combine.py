@@ -7,9 +7,8 @@ import numpy as np
 
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.result import Result
-from climweigh.core.subject import about
 from climweigh.core.types import Array
 from climweigh.inference.likelihood import Likelihood, log_normal
 from climweigh.inference.posterior import Grid, Posterior
