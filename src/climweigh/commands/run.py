@@ -12,8 +12,7 @@ from pathlib import Path
 from climweigh.core.errors import ClimweighError
 from climweigh.study.shipped import ROOT, find_study
 
-# As `python -m snakemake`, without collecting garbage all through its imports.
-SNAKEMAKE = "import gc; gc.set_threshold(100_000); from snakemake.cli import main; main()"
+SNAKEMAKE = [sys.executable, "-P", "-m", "climweigh.commands.launch"]
 CORES = re.compile(r"-c\w*|--cores(=.*)?|-j\w*|--jobs(=.*)?|--(workflow-)?profile(=.*)?")
 TALKATIVE = re.compile(r"-[a-zA-Z]*[np][a-zA-Z]*|--dry-?run|-q.*|--quiet.*|--verbose")
 CHATTER = re.compile(
@@ -30,7 +29,7 @@ def main(study: str, options: list[str]) -> int:
     """Run the workflow in the current folder."""
     if any(option.startswith(("--config", "-C")) for option in options):
         raise ClimweighError("`run` takes the study itself, not --config: climweigh run STUDY.yaml")
-    command = [sys.executable, "-P", "-c", SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
+    command = [*SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
     if not any(map(CORES.fullmatch, options)):
         command += ["--cores", "all"]
     if not any(map(TALKATIVE.fullmatch, options)):

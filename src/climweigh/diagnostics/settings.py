@@ -8,6 +8,8 @@ from climweigh.core.settings import Settings, Years
 from climweigh.diagnostics.selection import Selection
 from climweigh.sources.archive.variables import IDEALISED
 
+DRAWN = (1950, 2100)  # the years of an archive's area means that figures show, at least
+
 
 class Stretch(Settings):
     """The first or last years of each run, as for control runs, which have no calendar dates."""
@@ -50,9 +52,9 @@ class Diagnostic(Selection):
         return [Selection.model_construct(**fields)]
 
     def years(self) -> frozenset[int] | None:
-        """The years to read, or None for all, as for an area mean whose record is drawn."""
+        """The years to read, or None for all. An area mean's record is drawn, so it takes more."""
         period, baseline = getattr(self, "period", None), getattr(self, "baseline", None)
-        if period is None or not (self.cells or self.experiment or self.statistic == "series"):
+        if period is None:
             return None
         years: set[int] = set()
         for span in filter(None, (period, baseline)):
@@ -60,6 +62,8 @@ class Diagnostic(Selection):
                 return None
             first, last = (1, span.first or 0) if isinstance(span, Stretch) else span
             years.update(range(first, last + 1))
+        if not (self.cells or self.experiment or self.statistic == "series"):
+            return frozenset(range(min(*years, DRAWN[0]), max(*years, DRAWN[1]) + 1))
         return frozenset(years)
 
     def as_field(self) -> Self:

@@ -86,8 +86,8 @@ class TextSource(Source):
     )
     anomaly: bool | None = Field(
         None,
-        description="Whether values are anomalies. By default, temperatures are if they lie below 100 K, "
-        "or have a median within 5 degrees of 0 °C.",
+        description="Whether values are anomalies. By default, temperatures are if they lie "
+        "below 100 K, or have a median within 5 degrees of 0 °C.",
     )
 
 
