@@ -1,7 +1,7 @@
 """A weighting study from raw files to figures, by climweigh and by ESMValTool.
 
 The peer is the `esmvaltool` on the PATH. It runs without a network, as it would otherwise call a
-citation service, and with as many tasks as there are cores.
+citation service: once with a task for each core, and once with one task at a time.
 """
 
 import os
@@ -21,7 +21,7 @@ GRIDS = [(72, 144)] * 4 + [(96, 144)] * 4 + [(96, 192)] * 2 + [(128, 256), (192,
 RUNS = [(model, 1) for model in range(12)] + [(0, 2), (1, 2)]
 
 
-def esmvaltool(folder: Path):
+def esmvaltool(folder: Path, tasks: int):
     """The cost of the recipe, and each model's weight."""
     recipe = yaml.safe_load((INPUTS / "recipe.yml").read_bytes())
     shared = {"project": "CMIP6", "exp": ["historical", "ssp585"], "grid": "gn", "institute": "X"}
@@ -39,9 +39,9 @@ def esmvaltool(folder: Path):
         "CMIP6": local("archive", "tas_Amon_{dataset}_{exp}_{ensemble}_*.nc"),
         "OBS6": local("observed", "*.nc"),
     }
-    tasks = {"max_parallel_tasks": os.cpu_count(), "output_dir": str(folder / "peer")}
-    (folder / "config").mkdir()
-    (folder / "config" / "config.yml").write_text(yaml.safe_dump({**tasks, "projects": projects}))
+    options = {"max_parallel_tasks": tasks, "output_dir": str(folder / "peer")}
+    (folder / "config").mkdir(exist_ok=True)
+    (folder / "config" / "config.yml").write_text(yaml.safe_dump({**options, "projects": projects}))
     command = ["esmvaltool", "run", "--config_dir", folder / "config", folder / "recipe.yml"]
     offline = ["unshare", "--map-root-user", "--net"]
     cost = measure([*offline, *command], env=os.environ | {"HOME": str(folder)})
@@ -62,15 +62,18 @@ def main() -> None:
         size = sum(file.stat().st_size for file in folder.rglob("*.nc")) / 1e9
         ours = measure([*CLIMWEIGH, "run", "study.yaml"], cwd=folder)
         again = measure([*CLIMWEIGH, "run", "study.yaml"], 3, cwd=folder)
-        peer, weights = esmvaltool(folder) if shutil.which("esmvaltool") else (None, None)
         work = f"Weighting study, 12 models, {size:.1f} GB"
-        for clock, key, target, units in [
-            ("CPU", "cpu", 5, "s"),
-            ("wall", "wall", 5, "s"),
-            ("largest process", "megabytes", 4, "MB"),
-        ]:
-            theirs = peer and getattr(peer, key)
-            beside(f"{work}: {clock}", getattr(ours, key), "ESMValTool", theirs, target, units)
+        for tasks in (os.cpu_count(), 1):
+            peer, weights = (
+                esmvaltool(folder, tasks) if shutil.which("esmvaltool") else (None, None)
+            )
+            for clock, key, target, units in [
+                ("CPU", "cpu", 5, "s"),
+                ("wall", "wall", 5, "s"),
+                ("largest process", "megabytes", 4, "MB"),
+            ]:
+                tool, theirs = f"ESMValTool, {tasks} task(s):", peer and getattr(peer, key)
+                beside(f"{work}: {clock}", getattr(ours, key), tool, theirs, target, units)
         if peer:
             table = pd.read_csv(folder / "results/study/weights.csv").query("method == 'knutti'")
             gap = np.abs(table.groupby("model").weight.sum() - weights).max()

@@ -11,7 +11,7 @@ rule plot:
         "analysis"
     conda:
         "../envs/climweigh.yaml"
-    threads: 1
+    threads: 2 if len(plan.study.variants) == 1 else 1  # several analyses fill the cores anyway
     resources:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(10),

@@ -45,11 +45,12 @@ def family_tree(fit: KnuttiFit) -> xr.Dataset:
     models, first = np.unique(labels["model"], return_index=True)
     family = labels["family"][first]
     one, other = np.triu_indices(len(models), 1)
+    linkage = scipy.cluster.hierarchy.linkage(between[one, other], "average")
+    shape = scipy.cluster.hierarchy.dendrogram(linkage, no_plot=True)
     variables = {
-        "linkage": (
-            ("merge", "column"),
-            scipy.cluster.hierarchy.linkage(between[one, other], "average"),
-        ),
+        "leaves": ("leaf", shape["leaves"]),
+        "place": (("merge", "corner"), (np.array(shape["icoord"]) - 5) / 10),  # leaves at 0, 1...
+        "distance": (("merge", "corner"), shape["dcoord"]),
         "between_members": ("model_with_members", members),
         "between_models": ("pair", between[one, other]),
         "related": ("pair", (family[one] == family[other]).astype(np.int8)),

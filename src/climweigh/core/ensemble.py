@@ -49,12 +49,16 @@ def concatenate(parts: Sequence[Runs]) -> Runs:
 
 def exclude(ensemble: Runs, reasons: Sequence[str]) -> Runs:
     """Mark the runs that have a reason as faulty. A run keeps the first fault found."""
+    if not any(reasons):
+        return ensemble
     faults = [str(old or new) for old, new in zip(ensemble.fault.values, reasons, strict=True)]
     return ensemble.assign_coords(fault=("run", np.array(faults, dtype=object)))
 
 
 def remark(ensemble: Runs, notes: Sequence[str]) -> Runs:
     """Add a note to the runs that have one. Start it with `repaired: ` if values were changed."""
+    if not any(notes):
+        return ensemble
     pairs = zip(ensemble.note.values, notes, strict=True)
     merged = [join_notes(old, new) for old, new in pairs]
     return ensemble.assign_coords(note=("run", np.array(merged, dtype=object)))

@@ -31,7 +31,8 @@ def cut(series: xr.DataArray, period: tuple[int, int] | Stretch, coverage: float
         text = "" if row.all() else _shortfall(row, years, end, name, dated)
         faults.append(text if row.sum() < needed else "")
         notes.append("" if row.sum() < needed else text)
-    part = part.where(part.notnull().sum("year") >= needed)
+    enough = np.isfinite(part.values).sum(axis=-1, keepdims=True) >= needed
+    part = part if enough.all() else part.copy(data=np.where(enough, part.values, np.nan))
     return remark(
         exclude(part, faults),
         [n if not f else "" for n, f in zip(notes, series.fault.values, strict=True)],

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-import scipy
 import xarray as xr
 from matplotlib.axes import Axes
 
@@ -41,10 +40,8 @@ def family_tree(result: Result) -> Iterator[Drawing]:
 
 
 def _dendrogram(axes: Axes, tree: xr.Dataset) -> None:
-    shape = scipy.cluster.hierarchy.dendrogram(tree.linkage.values, no_plot=True)
-    places = (np.transpose(shape["icoord"]) - 5) / 10  # scipy puts the leaves at 5, 15, 25...
-    axes.plot(np.transpose(shape["dcoord"]), places, color="0.2", lw=0.9)
-    leaves = tree.isel(model=shape["leaves"] if tree.sizes["model"] <= MOST_NAMED else [])
+    axes.plot(tree.distance.values.T, tree.place.values.T, color="0.2", lw=0.9)
+    leaves = tree.isel(model=tree.leaves.values if tree.sizes["model"] <= MOST_NAMED else [])
     sizes = Counter(tree.family.values)
     names = [
         f"{model[:28]} ({family[:16]})" if sizes[family] > 1 else model[:28]
