@@ -162,13 +162,20 @@ LATE = direct("t", years=[1980, 2020])
 SHARING = {"type": "glacial", "record": "g", "co2_doublings": -0.5, "terms": {"e": "normal(0, 1)"}}
 
 
+def test_a_line_named_twice_counts_once(analyse):
+    once, twice = (analyse(study({"y": LATE}, use=["y"] * n), "a") for n in (1, 2))
+    assert twice.rows("estimates")[0]["sd"] == once.rows("estimates")[0]["sd"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (study({"x": direct("T"), "y": LATE}), r"'t' \(1980-2020\) in the line 'y'.*the line 'x'"),
         (study({"y": LATE}, prior_holds=HELD), r"counted twice.*'T' \(1900-2000\) in the prior"),
-        (study({"y": LATE}, use=["y", "y"]), "counted twice"),
-        (study({"y": LATE}, tests={"old": {"use": ["y", "y"]}}), "test 'old'.*counted twice"),
+        (
+            study({"x": direct("T"), "y": LATE}, use="y", tests={"old": {"use": ["x", "y"]}}),
+            "test 'old'.*counted twice",
+        ),
         (study({"x": direct("x", 1.3, 0.44, of="feedback")}), "a stable one is negative"),
         (study({"g": SHARING | {"warming": "e + 5", "other_forcing": -6}}), "cooling is negative"),
         (study({"y": LATE}, use="z"), "no line is named 'z'"),

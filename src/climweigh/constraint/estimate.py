@@ -81,7 +81,7 @@ def _add_estimates(
             headline=headline and main,
             thresholds=settings.thresholds if main else (),
             n_models=case.training.n_models,
-            scenario=case.runs[name].attrs["scenario"],
+            scenario=case.runs[name].attrs.get("scenario", ""),
             label=("mean of " if len(quantity.area) > 1 else "") + case.runs[name].attrs["label"],
         )
 

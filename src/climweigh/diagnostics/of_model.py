@@ -11,6 +11,7 @@ from climweigh.core.types import Array
 from climweigh.diagnostics import statistics
 from climweigh.diagnostics.reduced import Reduced, stack
 from climweigh.diagnostics.reducer import Operators, Reducer, feed
+from climweigh.diagnostics.settings import DRAWN
 from climweigh.diagnostics.spatial import ICE_UNITS
 from climweigh.diagnostics.wants import Want
 from climweigh.sources.archive.model import Model, Run, stated_month
@@ -125,7 +126,9 @@ def _finish(model: Model, task: Task) -> Reduced:
     fields = [one for term in task.terms for one in term.run.timeline.fields]
     notes = [task.run.note, *(note for one in reducers for note in one.notes())]
     notes += [part.labels["note"] for part in parts]
-    if task.want.years and not task.want.years <= set(years.tolist()):
+    # A series that is read in part does not show where the run begins and ends.
+    in_part = task.want.years and not set(DRAWN) <= task.want.years
+    if in_part and not set(task.want.years or ()) <= set(years.tolist()):
         months = reducers[0].timeline.months
         notes.append(f"its files run from {label(months[0])} to {label(months[-1])}")
     attrs = fields[0].attrs

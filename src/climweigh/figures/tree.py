@@ -60,7 +60,7 @@ def _distances(axes: Axes, tree: xr.Dataset) -> None:
         ("models of a family", models[related], BLUE),
         ("members", tree.between_members.values, ORANGE),
     ]
-    reach = 1.05 * max(np.quantile(models, 0.98), tree.linkage.values[-1, 2], tree.attrs["sigma_s"])
+    reach = 1.05 * max(np.quantile(models, 0.98), tree.distance.values.max(), tree.attrs["sigma_s"])
     edges = np.linspace(0, reach, 31)
     for name, distances, tint in groups:
         if len(distances):
