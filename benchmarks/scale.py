@@ -1,5 +1,6 @@
 """The weighting study with every method, on 100 runs of 10 models and on 1,000 of 100."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -29,7 +30,8 @@ def run(folder: Path, models: int):
     for rule in RULES:
         jobs = sorted((work / "jobs" / rule).iterdir())
         step = [sys.executable, "-m", "climweigh.steps"]
-        costs[rule] = [measure([*step, job, work / rule / job.stem], cwd=folder) for job in jobs]
+        alone = {"cwd": folder, "env": os.environ | {"OMP_NUM_THREADS": "1"}}  # as Snakemake does
+        costs[rule] = [measure([*step, job, work / rule / job.stem], **alone) for job in jobs]
     measure([*CLIMWEIGH, "run", "study.yaml"], cwd=folder)
     return costs, measure([*CLIMWEIGH, "run", "study.yaml"], 3, cwd=folder)
 

@@ -13,6 +13,11 @@ from climweigh.diagnostics.settings import Diagnostic
 from climweigh.sources.families import label_families
 from climweigh.sources.settings import NetCDF, Source
 
+NETCDF = (
+    "The files in {}: each data set's own citation and, for CMIP output, the modelling groups, the "
+    "WCRP and ESGF. provenance.json lists the files' tracking ids."
+)
+
 
 def diagnose_source(
     source: Source, diagnostic: Diagnostic, masks: Sequence[NetCDF] = ()
@@ -45,4 +50,6 @@ def diagnose_parts(
     caveats = join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs)
     named = json.dumps(source.models or [])
     attrs = {"inputs": caveats, "named": named, "scenario": str(source.scenario or "")}
+    credit = NETCDF.format(source.root) if isinstance(source, NetCDF) and source.paths() else ""
+    attrs["citations"] = json.dumps([one for one in (diagnostic.citation, credit) if one])
     return label_families(result, source.families).assign_attrs(attrs)

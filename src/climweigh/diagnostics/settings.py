@@ -1,6 +1,6 @@
 """How a study defines its diagnostics."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag, model_validator
 
@@ -45,6 +45,8 @@ class Diagnostic(Selection):
     bounds: tuple[float | None, float | None] = Field(
         (None, None), description="Physical limits, such as [0, null] for an area."
     )
+
+    citation: ClassVar[str] = ""
 
     def selections(self) -> list[Selection]:
         """The series that it is computed from."""
@@ -146,12 +148,16 @@ class Autocorrelation(Lagged):
 class Psi(Lagged):
     """SD / sqrt(-ln autocorrelation), of Cox et al. 2018."""
 
+    citation = "Cox, Huntingford and Williamson 2018, Nature 553, doi:10.1038/nature25450"
+
     statistic: Literal["psi"] = "psi"
     window: int | None = Field(55, ge=5, description="In years; null for the whole period.")
 
 
 class GregoryECS(Diagnostic):
     """ECS from the regression of net radiation on warming after CO2 is quadrupled."""
+
+    citation = "ECS by regression: Gregory et al. 2004, Geophys. Res. Lett. 31"
 
     statistic: Literal["ecs"] = "ecs"
     experiment: Literal["abrupt-4xCO2"] = "abrupt-4xCO2"

@@ -11,6 +11,7 @@ from climweigh.sources.archive.sphere import in_box
 from climweigh.sources.archive.surface import Surface
 
 ICE_EDGE = 15 - 1e-5  # %, allowing for single precision
+CACHED = 1 << 15  # values
 ICE_UNITS = "million km2"
 
 
@@ -53,12 +54,19 @@ class AreaTotal:
         covered = np.full(len(values), self._whole)
         if block.gaps:
             present = ~np.isnan(values)
-            values, covered = np.where(present, values, 0), present.astype(float) @ self._area
+            values, covered = np.where(present, values, 0), self._total(present)
             covered[covered == 0] = np.nan
         if self._measure == "mean":
-            return values.astype(float, copy=False) @ self._area / covered, covered
-        cover = values >= ICE_EDGE if self._measure == "extent" else values.astype(float) / 100
-        return cover @ self._area / 1e12 + 0 * covered, covered
+            return self._total(values) / covered, covered
+        extent = self._measure == "extent"
+        cover = self._total(values >= ICE_EDGE) if extent else self._total(values) / 100
+        return cover / 1e12 + 0 * covered, covered
+
+    def _total(self, values: Array) -> Array:
+        """Area-weighted sums in double precision, converting no more than fits the CPU's cache."""
+        rows = max(1, CACHED // len(self._area))
+        parts = (values[start : start + rows] for start in range(0, len(values), rows))
+        return np.concatenate([part.astype(float, copy=False) @ self._area for part in parts])
 
 
 class Regridder:

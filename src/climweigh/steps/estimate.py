@@ -1,5 +1,6 @@
 """Compute an analysis's estimates, and list the runs and diagnostics behind them."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ def _list_inputs(result: Result, analysis: Analysis, data: Data) -> None:
     for (dataset, name), runs in data.found.items():
         from climweigh.core.ensemble import ledger, usable
 
+        result.cite(*json.loads(runs.attrs["citations"]))
         if dataset not in listed:  # an analysis that selects runs lists them itself
             known = {str(row) for row in result.rows("runs", dataset=dataset)}
             result.add("runs", *(row for row in ledger(runs, dataset) if str(row) not in known))

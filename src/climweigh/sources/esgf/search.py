@@ -58,7 +58,7 @@ def client() -> ModuleType:
     try:
         import intake_esgf
     except ModuleNotFoundError:
-        raise ClimweighError("This needs intake-esgf: pip install 'climweigh[esgf]'") from None
+        raise ClimweighError("This needs intake-esgf. In a clone: pip install '.[esgf]'") from None
     signal.signal(signal.SIGINT, handler)
     intake_esgf.conf.set(requests_cache={"expire_after": "DO_NOT_CACHE", "backend": "memory"})
     return intake_esgf
