@@ -3,18 +3,20 @@
 import sys
 from pathlib import Path
 
-from climweigh.steps.workflow import on_error, on_start, on_success, plan_workflow, upstream
+from climweigh.steps.workflow import (
+    on_error,
+    on_start,
+    on_success,
+    per_attempt,
+    plan_workflow,
+    upstream,
+)
 
 plan = plan_workflow(config, workflow.configfiles, write=workflow.is_main_process)
 RESULTS = str(plan.results)
 WORK = f"{RESULTS}/work"
 PYTHON = Path(sys.executable)  # Snakemake ignores a Path, so moving the environment reruns nothing
 STEP = "{params.python:q} -P -m climweigh.steps {input.job:q} {output.result:q} 2> {log:q}"
-
-
-def per_attempt(amount):
-    """A resource that grows when a job is tried again. docs/cluster.md has the measurements."""
-    return lambda wildcards, attempt: amount * attempt
 
 
 localrules:

@@ -59,6 +59,11 @@ def upstream(plan: Plan, rule: str) -> Callable[[Any], list[str]]:
     return results
 
 
+def per_attempt(amount: int) -> Callable[[Any, int], int]:
+    """A resource that grows when a job is tried again."""
+    return lambda wildcards, attempt: amount * attempt
+
+
 def on_start(plan: Plan, to_be_written: Iterable[str]) -> None:
     """Move outdated results to `previous/`, so that a failed run cannot leave them looking new."""
     for pattern in ("logs/*/*.log", ".*.partial", "work/*/.*.partial"):  # of earlier runs
