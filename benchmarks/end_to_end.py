@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from harness import CLIMWEIGH, beside, measure, within
-from made_up_archive import write_observations, write_run
+from made_up_archive import write_observations, write_runs
 
 INPUTS = Path(__file__).with_name("weighting")
 GRIDS = [(72, 144)] * 4 + [(96, 144)] * 4 + [(96, 192)] * 2 + [(128, 256), (192, 288)]
@@ -53,8 +53,7 @@ def esmvaltool(folder: Path, tasks: int):
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for model, member in RUNS:
-            write_run(folder / "archive", model, member, GRIDS[model])
+        write_runs(folder / "archive", [(model, member, GRIDS[model]) for model, member in RUNS])
         write_observations(folder / "observed")
         study = yaml.safe_load((INPUTS / "study.yaml").read_bytes())
         study["analyses"]["weights"]["methods"]["knutti"]["scale"] = "esmvaltool"

@@ -1,5 +1,7 @@
 """CMIP6-like files of monthly temperature: deflated, shuffled and chunked by time step."""
 
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cftime
@@ -8,6 +10,14 @@ import numpy as np
 
 CALENDARS = ["noleap", "360_day", "standard", "proleptic_gregorian"]
 EXPERIMENTS = {"historical": (1850, 2014), "ssp585": (2015, 2100)}
+
+
+def write_runs(folder: Path, runs, experiments=EXPERIMENTS):
+    """Runs given as (model, member, shape), on all cores."""
+    with ProcessPoolExecutor() as pool:
+        list(
+            pool.map(partial(write_run, folder, experiments=experiments), *zip(*runs, strict=True))
+        )
 
 
 def write_run(folder: Path, model: int, member: int, shape, experiments=EXPERIMENTS):

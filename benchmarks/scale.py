@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 from end_to_end import INPUTS
 from harness import CLIMWEIGH, amount, measure, row, within
-from made_up_archive import write_observations, write_run
+from made_up_archive import write_observations, write_runs
 
 YEARS = {"historical": (1980, 2014), "ssp585": (2081, 2100)}
 RULES = ["reduce", "diagnose", "estimate", "cross_validate", "plot", "tabulate", "report"]
@@ -16,9 +16,8 @@ RULES = ["reduce", "diagnose", "estimate", "cross_validate", "plot", "tabulate",
 
 def run(folder: Path, models: int):
     """The cost of each rule's jobs, one after another, and of a run with nothing to do."""
-    for model in range(models):
-        for member in range(1, 11):
-            write_run(folder / "archive", model, member, (24, 48), YEARS)
+    runs = [(model, member, (24, 48)) for model in range(models) for member in range(1, 11)]
+    write_runs(folder / "archive", runs, YEARS)
     write_observations(folder / "observed")
     study = yaml.safe_load((INPUTS / "study.yaml").read_bytes())
     del study["analyses"]["weights"]["methods"]

@@ -15,8 +15,8 @@ from climweigh.study.data import read_data
 from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 from climweigh.validation.perfect_model import perfect_model_test
+from climweigh.validation.quantity import Quantity
 from climweigh.validation.scores import skill
-from climweigh.validation.training import Quantity
 
 FIRST = {
     "global-cmip6": "ssp126-2041-2060",

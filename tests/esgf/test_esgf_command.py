@@ -215,7 +215,7 @@ def test_bad_options_and_a_missing_extra_say_what_to_do(esgf, monkeypatch):
     assert "Write https://HOST" in esgf(index="an-index", status=1)
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "intake_esgf", None)
-        assert "pip install 'climweigh[esgf]'" in esgf(status=1)
+        assert "pip install '.[esgf]'" in esgf(status=1)
 
 
 def test_ctrl_c_is_not_the_clients(federation):

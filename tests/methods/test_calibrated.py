@@ -11,8 +11,9 @@ from climweigh.core.errors import Unsuitable
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.votes import Equal
 from climweigh.validation.perfect_model import perfect_model_test
+from climweigh.validation.quantity import Quantity
 from climweigh.validation.scores import skill
-from climweigh.validation.training import Observed, Protocol, Quantity, Training
+from climweigh.validation.training import Observed, Protocol, Training
 
 LEVELS = [0.05, 0.5, 0.95]
 seeds = st.integers(0, 10_000)
@@ -38,7 +39,7 @@ def line(seed=0, count=30, scatter=0.5):
 
 
 def bounded(training, bounds):
-    return replace(training, target=replace(training.target, bounds=bounds))
+    return replace(training, target=Quantity(training.target.values, training.target.area, bounds))
 
 
 def test_an_exact_line_is_recovered():

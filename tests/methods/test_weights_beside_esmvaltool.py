@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 
 from climweigh.core.distances import distances_to
 from climweigh.methods.knutti import Knutti
-from climweigh.validation.training import Observed, Quantity, Training
+from climweigh.validation.quantity import Quantity
+from climweigh.validation.training import Observed, Training
 
 
 def test_the_weights_of_recipe_climwip_test_basic(mirror):

@@ -12,8 +12,9 @@ from climweigh.core.errors import Unsuitable
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_test, score
+from climweigh.validation.quantity import Quantity
 from climweigh.validation.scores import skill
-from climweigh.validation.training import Protocol, Quantity, Training
+from climweigh.validation.training import Protocol, Training
 
 
 def related(seed=0, **protocol):

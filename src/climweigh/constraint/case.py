@@ -21,7 +21,8 @@ from climweigh.core.errors import ClimweighError, some
 from climweigh.core.names import model_key
 from climweigh.core.result import Result
 from climweigh.core.types import Row
-from climweigh.validation.training import Observation, Quantity, Training
+from climweigh.validation.quantity import Quantity
+from climweigh.validation.training import Observation, Training
 
 
 @dataclass(frozen=True)

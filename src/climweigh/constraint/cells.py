@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.types import Array
-from climweigh.validation.training import Quantity
+from climweigh.validation.quantity import Quantity
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Cells:
     def flatten(self, field: xr.DataArray) -> Array:
         """(run, cell) from (run, ...)."""
         values = field.transpose("run", *self.valid.dims).values
-        return values.reshape(len(values), -1)[:, self.valid.values.ravel()]
+        flat, valid = values.reshape(len(values), -1), self.valid.values.ravel()
+        return flat if valid.all() else flat[:, valid]
 
     def quantity(self, field: xr.DataArray, limits: Array | None = None) -> Quantity:
         """The runs' values in the valid cells."""

@@ -10,9 +10,10 @@ from climweigh.constraint.cells import Cells
 from climweigh.core.distribution import Distribution
 from climweigh.core.estimates import PERCENTILES
 from climweigh.validation.interface import Fit, Method, WeightedFit
-from climweigh.validation.training import Quantity
+from climweigh.validation.quantity import Quantity
 
 LEVELS = list(PERCENTILES.values())
+BLOCK = 1_000_000  # values
 Fitted = dict[str, tuple[Method, Fit]]  #: by the method's name
 
 
@@ -37,9 +38,11 @@ def summaries(case: Case, name: str, values: xr.DataArray, fits: Fitted) -> xr.D
     main = name == case.target and values.name == "value"
     means, quantiles = [], []
     for method, fit in fits.values():
-        prediction = predict_other(case, method, fit, target, main=main)
-        means.append(prediction.mean())
-        quantiles.append(prediction.quantile(LEVELS))
+        parts = _blocks(target) if isinstance(fit, WeightedFit) else [target]
+        predictions = (predict_other(case, method, fit, part, main=main) for part in parts)
+        table = np.hstack([np.vstack([one.mean(), one.quantile(LEVELS)]) for one in predictions])
+        means.append(table[0])
+        quantiles.append(table[1:])
     variables = {
         "expected": cells.restore(np.stack(means), "method"),
         "quantiles": cells.restore(np.stack(quantiles), "method", "level"),
@@ -49,6 +52,12 @@ def summaries(case: Case, name: str, values: xr.DataArray, fits: Fitted) -> xr.D
         {"method": list(fits), "level": LEVELS},
         {**values.attrs, "name": name, "definition": case.runs[name].attrs["definition"]},
     )
+
+
+def _blocks(target: Quantity) -> list[Quantity]:
+    """A few cells at a time, since a weighted sample holds every run twice for each cell."""
+    count = min(-(-target.values.size // BLOCK), len(target.area))
+    return [Quantity.of(part) for part in np.array_split(target.values, count, axis=1)]
 
 
 def field(case: Case, name: str, products: list[xr.Dataset], fits: Fitted) -> xr.Dataset:

@@ -25,7 +25,8 @@ def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
     for name, diagnostic in diagnostics.items():
         by_model = _per_model(diagnostic) or _idealised(diagnostic) != _idealised(base)
         rows = _matches(base, diagnostic, by_model=by_model and diagnostic is not base)
-        taken[name] = diagnostic.isel(run=np.maximum(rows, 0))
+        in_order = rows == list(range(diagnostic.sizes["run"]))  # then a field needs no copy
+        taken[name] = diagnostic if in_order else diagnostic.isel(run=np.maximum(rows, 0))
         found = zip(rows, taken[name].fault.values, taken[name].note.values, strict=True)
         faults, notes = zip(
             *((f, n) if row >= 0 else (f"has no {name}", "") for row, f, n in found), strict=True

@@ -66,7 +66,8 @@ def remark(ensemble: Runs, notes: Sequence[str]) -> Runs:
 
 def usable(ensemble: Runs) -> Runs:
     """The runs that have no fault."""
-    return ensemble.isel(run=ensemble.fault.values == "")
+    sound = ensemble.fault.values == ""
+    return ensemble if sound.all() else ensemble.isel(run=sound)
 
 
 def ledger(ensemble: Runs, dataset: str) -> list[Row]:

@@ -31,6 +31,7 @@ from climweigh.methods.predictors import (
     with_variances,
 )
 from climweigh.validation.interface import Fit, Method
+from climweigh.validation.quantity import Quantity
 from climweigh.validation.training import Observation, Training, varies
 
 BLOCK = 128  # cells of a map that are worked on at once
@@ -137,7 +138,7 @@ class Inverted(Fit):
         self.varies = varies(y)
         self.blocks = []
         for cells in (slice(start, start + BLOCK) for start in range(0, y.shape[1], BLOCK)):
-            part = replace(target, values=target.values[:, cells], area=target.area[cells])
+            part = Quantity(target.values[:, cells], target.area[cells], target.bounds)
             lines = Lines(settings, replace(training, target=part))
             sd = np.where(self.varies[cells], y[:, cells].std(axis=0, ddof=1), 1)
             self.blocks.append((lines, Belief.of(settings.prior, self.mean[cells], sd)))

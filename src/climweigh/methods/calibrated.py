@@ -24,7 +24,8 @@ from climweigh.core.types import Array
 from climweigh.methods.patterns import Patterns
 from climweigh.methods.ridge import CalibratedRidge, Sample
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.training import Observation, Observed, Quantity, Training
+from climweigh.validation.quantity import Quantity
+from climweigh.validation.training import Observation, Observed, Training
 
 FEW_FAMILIES = 6  # fewer draw a warning
 

@@ -22,7 +22,8 @@ from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.training import Observation, Observed, Quantity, Training
+from climweigh.validation.quantity import Quantity
+from climweigh.validation.training import Observation, Observed, Training
 
 SHRINKAGES = np.logspace(-4, 3, 15)
 FOLDS = 5  # in which the shrinkage is chosen

@@ -13,7 +13,6 @@ import numpy as np
 import scipy
 from pydantic import Field, PositiveFloat
 
-from climweigh.core.distances import distances_to
 from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_evidence
 from climweigh.core.result import Result
@@ -27,7 +26,8 @@ from climweigh.methods.sigma import (
     sigma_between,
 )
 from climweigh.validation.interface import Method, WeightedFit
-from climweigh.validation.training import Observation, Quantity, Training
+from climweigh.validation.quantity import Quantity
+from climweigh.validation.training import Observation, Training
 
 Contributions = Annotated[dict[str, PositiveFloat], Field(min_length=1)]
 SIGMA_S = 0.5  # the paper's
@@ -109,7 +109,7 @@ class KnuttiFit(WeightedFit):
         distances = {}
         for name in self.performance:
             quantity = self.training.diagnostics[name]
-            distances[name] = distances_to(quantity.values, observation[name].value, quantity.area)
+            distances[name] = quantity.distances_from(observation[name].value)
             if np.isnan(distances[name]).any():
                 model = self.training.labels["model"][np.isnan(distances[name])][0]
                 raise ClimweighError(f"{model} has no distance from the observed '{name}'.")
@@ -180,10 +180,7 @@ def _mean_distances(averaging: Array, quantity: Quantity) -> Array:
     """`averaging @ quantity.distances`, without copying a fold's part of the whole matrix."""
     if averaging.size < DENSE:
         return averaging @ quantity.distances
-    runs = np.arange(len(quantity.values))
-    while quantity.parent:
-        quantity, among = quantity.parent
-        runs = among[runs]
+    quantity, runs = quantity.parent or (quantity, np.arange(averaging.shape[1]))
     units, members = np.nonzero(averaging > 0)
     entries = averaging[units, members], (units, runs[members])
     sparse = scipy.sparse.csr_array(entries, (len(averaging), len(quantity.values)))

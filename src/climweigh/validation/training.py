@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from climweigh.core.distances import pairwise_distances
-from climweigh.core.distribution import Bounds
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
+from climweigh.validation.quantity import Quantity
 
 
 def varies(values: Array) -> Array:
@@ -36,41 +35,6 @@ class Protocol(Settings):
     def unit(self) -> str:
         """The label of the groups that count as independent: whole models at least."""
         return "model" if self.leave_out == "run" else self.leave_out
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """One diagnostic of every run. A number is a field of one cell."""
-
-    values: Array  #: (run, cell), finite
-    area: Array  #: (cell,), summing to 1
-    bounds: Bounds = (None, None)
-    parent: "tuple[Quantity, Array] | None" = None  #: what this is a subset of, to share distances
-
-    @classmethod
-    def of(
-        cls, values: ArrayLike, area: ArrayLike = 1.0, bounds: Bounds = (None, None)
-    ) -> "Quantity":
-        """From values (run, ...) and areas of any scale that broadcast against one run's."""
-        values = np.asarray(values, float)
-        area = np.broadcast_to(np.asarray(area, float), values.shape[1:]).ravel()
-        return cls(values.reshape(len(values), -1), area / area.sum(), bounds)
-
-    def mean(self) -> "Quantity":
-        """The mean over the cells."""
-        return Quantity.of(self.values @ self.area, bounds=self.bounds)
-
-    def subset(self, runs: Array) -> "Quantity":
-        """These runs only."""
-        return replace(self, values=self.values[runs], parent=(self, runs))
-
-    @cached_property
-    def distances(self) -> Array:
-        """RMS differences between the runs. Each depends on its own two runs alone."""
-        if self.parent is None:
-            return pairwise_distances(self.values, self.area)
-        whole, runs = self.parent
-        return whole.distances[np.ix_(runs, runs)]
 
 
 @dataclass(frozen=True)
