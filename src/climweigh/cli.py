@@ -1,6 +1,7 @@
 """The `climweigh` command. Each subcommand's code is imported only when it runs."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -8,7 +9,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from climweigh.core.errors import ClimweighError
-from climweigh.core.process import start_quickly
 
 STUDY = "a study file, or the name of a shipped study"
 
@@ -110,8 +110,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         own = 2 if words[1:2] and not words[1].startswith("-") else 1
         words, passed_on = words[:own], {"options": words[own:]}
     arguments = vars(parser().parse_args(words))
-    if argv is None and arguments["command"] != "esgf":  # that client has its own needs
-        start_quickly()
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     if arguments["command"] in ("series", "constrain"):  # too small for threads to pay
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     command = importlib.import_module(f"climweigh.commands.{arguments.pop('command')}")

@@ -3,10 +3,8 @@
 import gc
 import threading
 
-from climweigh.core.process import start_quickly
-
 if __name__ == "__main__":
-    start_quickly()
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     from snakemake.cli import main
 
     try:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import atomic
-from climweigh.core.process import start_quickly
 from climweigh.steps.locks import announce_job
 
 
@@ -28,6 +27,6 @@ def main(job_file: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    start_quickly()
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     main(*sys.argv[1:])
     gc.freeze()  # or Python would sweep every object on its way out
