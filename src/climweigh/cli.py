@@ -116,6 +116,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = importlib.import_module(f"climweigh.commands.{arguments.pop('command')}")
     try:
         return int(command.main(**arguments, **passed_on) or 0)
+    except BrokenPipeError:  # as with `| head`: stop quietly
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (ClimweighError, OSError) as error:
         print(f"climweigh: {error}", file=sys.stderr)
         return 1

@@ -68,3 +68,4 @@ def _distances(axes: Axes, tree: xr.Dataset) -> None:
             axes.stairs(shares, edges, fill=True, color=tint, alpha=0.25)
             axes.stairs(shares, edges, color=tint, lw=1.2, label=f"between {name}")
     axes.set(xlabel="Distance S (1 is typical of two models)", ylabel="Share (%)", xlim=(0, reach))
+    axes.set_ylim(0, 1.45 * axes.get_ylim()[1])  # room for the legend
