@@ -1,8 +1,141 @@
-"""Units as a reader expects to see them."""
+"""Reading, converting and typesetting units. No other module knows what a unit means.
 
+Units are converted or refused, never relabelled. pint knows their sizes. This module only turns the
+spellings of climate data, such as `kg m-2 s-1`, `W/m2/K` and `deg C`, into names that pint has.
+"""
+
+import math
 import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
+from climweigh.core.errors import ClimweighError
+
+FREEZING = 273.15  # K
+WATER_DENSITY = 1000  # kg m-3, so that 1 mm of rain is 1 kg m-2
+
+#: For each temperature scale: the size of its degree in K, and its zero in K.
+SCALES = {"K": (1.0, 0.0), "degC": (1.0, FREEZING), "degF": (5 / 9, FREEZING - 32 * 5 / 9)}
+TEMPERATURE = re.compile(
+    r"(?<![^\W\d])(?:(?:deg(?:rees?)?|°|o)[ ._]*)?"
+    r"(k(?:elvins?)?|c(?:elsius|entigrade)?|f(?:ahrenheit)?)(?![^\W\d])",
+    re.IGNORECASE,
+)
+#: Words that pint lacks, or would take for something else: to it, `mb` is a millibarn.
+WORDS = {"mb": "mbar", "pa": "Pa", "hpa": "hPa", "w": "W", "j": "J", "mon": "month", "gpm": "m"}
+WORDS |= {"MM": "mm", "%": "percent", "degC": "K", "degF": "degree_Rankine"}
+MULTIPLES = {"million": 1e6, "fraction": 1.0, "unitless": 1.0, "dimensionless": 1.0}
+DECADE = ("decade", "decades", "dec")  # pint's decade is a ratio of ten
+TERM = re.compile(
+    r"(?P<divide>/|per\b)|10\^(?P<exponent>[+-]?\d\d?)|(?P<number>\d+\.?\d*(?:e[+-]?\d\d?)?)"
+    r"|(?P<name>[^\W\d]+|%)\^?(?P<power>[+-]?\d(?!\d))?|[ .*·]"
+)
+#: Loading pint takes as long as reading a small file, so the commonest factors are written out.
+#: A test holds them equal to pint's.
+COMMON = {
+    ("mm/day", "kg m-2 s-1"): 1 / 86400,
+    ("hPa", "Pa"): 100.0,
+    ("1", "%"): 100.0,
+    ("km2", "m2"): 1e6,
+    ("W/m2", "W m-2"): 1.0,
+}
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class OtherUnits(ClimweighError):
+    """Two units measure different things, or one of them is unknown."""
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """A change of units: new = scale * old + offset."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, values: Any) -> Any:
+        """The values in the new units."""
+        return values if self == Conversion() else values * self.scale + self.offset
+
+    def inverse(self) -> "Conversion":
+        """The way back."""
+        return Conversion(1 / self.scale, -self.offset / self.scale)
+
+
+def conversion(given: str, wanted: str, *, difference: bool = False) -> Conversion:
+    """How values in the `given` units become values in the `wanted` ones.
+
+    A `difference` (an anomaly, a change, a trend or a spread) takes no offset between temperature
+    scales. A depth of water converts to its mass per area. A month is a twelfth of 365.25 days.
+    Raises `OtherUnits` if the two cannot be compared. Units that are unknown or not stated match
+    only their own spelling.
+
+    >>> conversion("deg C", "K")(15.0), conversion("°F/decade", "K/year").scale == 5 / 9 / 10
+    (288.15, True)
+    >>> round(conversion("kg m-2 s-1", "mm/day").scale)
+    86400
+    """
+    old, new = _tidy(given), _tidy(wanted)
+    if old == new:
+        return Conversion()
+    if (old_scale := _scale(old)) and (new_scale := _scale(new)):
+        offset = 0.0 if difference else old_scale.offset - new_scale.offset
+        return Conversion(old_scale.scale / new_scale.scale, offset / new_scale.scale)
+    if (old, new) in COMMON:
+        return Conversion(COMMON[old, new])
+    if not (old and new):
+        raise OtherUnits(f"values without units cannot be compared with '{given or wanted}'")
+    return Conversion(ratio(given, wanted))
+
+
+def ratio(given: str, wanted: str) -> float:
+    """How many of the `wanted` units make one of the `given`, according to pint."""
+    old, new = _quantity(_tidy(given)), _quantity(_tidy(wanted))
+    if old is None or new is None:
+        raise OtherUnits(f"'{given if old is None else wanted}' is no unit that climweigh knows")
+    water = WATER_DENSITY * _registry().Quantity("kg / m**3")
+    for bridge in (1, water, 1 / water):
+        if (quotient := (old * bridge / new).to_base_units()).unitless:
+            # Rounding makes 1 exactly 1 and 0.1 exactly 0.1, whichever way pint got there.
+            rounded = float(f"{quotient.magnitude:.12g}")
+            exact = math.isclose(rounded, quotient.magnitude, rel_tol=1e-15)
+            return rounded if exact else float(quotient.magnitude)
+    raise OtherUnits(f"'{given}' cannot be converted to '{wanted}'")
+
+
+def convertible(given: str, wanted: str) -> bool:
+    """Whether `conversion` has an answer.
+
+    >>> convertible("mm/day", "kg m-2 s-1"), convertible("K", "K/decade"), convertible("", "K")
+    (True, False, False)
+    """
+    with suppress(OtherUnits):
+        conversion(given, wanted)
+        return True
+    return False
+
+
+def is_units(text: str) -> bool:
+    """Whether the text names known units, as the brackets of a column's name may or may not.
+
+    >>> [is_units(text) for text in ("deg C", "W m⁻²", "10^6 km2", "1981-2010", "Gregory", "95%")]
+    [True, True, True, False, False, False]
+    """
+    tidy = _tidy(text)
+    return is_temperature(text) or (bool(tidy) and _quantity(tidy) is not None)
+
+
+def is_temperature(units: str) -> bool:
+    """Whether the units are a temperature scale, such as K, deg C or 0.1 degF."""
+    return _scale(_tidy(units)) is not None
+
+
+def is_per_month(units: str) -> bool:
+    """Whether the units are those of a month's total, such as mm/month."""
+    return bool(re.search(r"(/|per ) ?mon(th)?\b|mon(th)?\^?-1", _tidy(units), re.IGNORECASE))
 
 
 def typeset(units: str) -> str:
@@ -12,3 +145,70 @@ def typeset(units: str) -> str:
     ('W m⁻²', 'million km²/decade')
     """
     return re.sub(r"(?<=[A-Za-z])-?\d\b", lambda power: power[0].translate(SUPERSCRIPTS), units)
+
+
+@cache
+def _tidy(units: str) -> str:
+    """One spelling for powers, temperatures and fractions, so that most units need no parsing."""
+    text = re.sub("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+", r"^\g<0>", units)
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).replace("−", "-")
+    text = re.sub(r"\^\((-?\d)\)", r"^\1", text.replace("**", "^"))
+    text = re.sub(r"(?<=[^\W\d])\^", "", text)
+    text = re.sub(r"\b(W|J|kg)(?=m-2)", r"\1 ", text)
+    scales = {"k": "K", "c": "degC", "f": "degF"}
+    text = TEMPERATURE.sub(lambda found: scales[found[1][0].lower()], text)
+    return "1" if re.fullmatch(r"\(?0 ?- ?1\)?|1\.0*", text) else text
+
+
+def _scale(tidy: str) -> Conversion | None:
+    """The way to kelvin from a temperature scale, which may count in tenths or hundredths."""
+    if not (match := re.fullmatch(r"(?:(0\.0*1) ?)?(K|degC|degF)", tidy)):
+        return None
+    degree, zero = SCALES[match[2]]
+    return Conversion(degree * float(match[1] or 1), zero)
+
+
+@cache
+def _quantity(text: str) -> Any:
+    """One of these units as a pint quantity, or None. All that follows a slash divides."""
+    text = re.sub(r"\(([^()]*)\)\^?-1", r"/\1", text).replace("(", " ").replace(")", " ")
+    terms = list(TERM.finditer(text))
+    if "".join(term[0] for term in terms) != text or len(terms) > 30:
+        return None
+    total, sign = _registry().Quantity(1.0), 1
+    for term in terms:
+        factor: Any = 1.0
+        if term["divide"]:
+            sign = -1
+        elif term["name"]:
+            factor = _named(term["name"])
+        elif term["exponent"]:
+            factor = 10.0 ** int(term["exponent"])
+        elif term["number"]:  # a power of ten is a scale, but 1981 and 95 are remarks
+            factor = float(term["number"])
+            factor = factor if factor > 0 and math.log10(factor).is_integer() else None
+        if factor is None:
+            return None
+        total = total * factor ** (sign * int(term["power"] or 1))
+    return total
+
+
+def _named(name: str) -> Any:
+    import pint
+
+    if name.lower() in MULTIPLES:
+        return MULTIPLES[name.lower()]
+    if name.lower() in DECADE:
+        return _registry().Quantity(10.0, "year")
+    for spelling in (name, name.lower()):
+        with suppress(pint.PintError, ValueError):
+            unit = _registry().Quantity(1.0, _registry().get_name(WORDS.get(spelling, spelling)))
+            return 1.0 * unit / 1.0  # refuses scales with an offset, such as Réaumur's
+    return None
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()

@@ -1,0 +1,104 @@
+"""Which values a variable can take, and which numbers are marks for a missing value.
+
+Tables and netCDF files are both checked here. A mark such as -99.9 counts as missing. Any other
+impossible value is a fault, because it means wrong units, a wrong sign or damaged data.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from climweigh.core.types import Array
+
+HUGE = 1e19  # no field comes near this, and every usual fill value of netCDF lies beyond it
+FAR = 3  # a mark lies at least this many times the other values' range away from them
+WILD = 100  # any value that lies this many times that range away is taken for a slip
+FEWEST = 5  # with fewer other values, their range says nothing
+
+
+@dataclass(frozen=True)
+class Possible:
+    """A variable's standard units, and the range of a monthly mean anywhere on Earth.
+
+    The ranges are wider than any model's climate, so that they catch errors and nothing else.
+    """
+
+    units: str
+    low: float
+    high: float
+
+    def of_anomalies(self) -> "Possible":
+        """The range of a departure from some baseline."""
+        reach = 60 if self.units == "K" else self.high - self.low
+        return Possible(self.units, -reach, reach)
+
+    def excludes(self, values: Array) -> Array:
+        """Which of these values, in the standard units, are impossible."""
+        return np.asarray((values < self.low) | (values > self.high))
+
+
+POSSIBLE = {
+    **dict.fromkeys(("tas", "tasmax", "tasmin", "ts"), Possible("K", 150, 400)),
+    "ta": Possible("K", 130, 400),
+    **dict.fromkeys(("tos", "thetao"), Possible("K", 200, 340)),
+    "psl": Possible("Pa", 8e4, 1.2e5),
+    "ps": Possible("Pa", 2e4, 1.2e5),
+    **dict.fromkeys(("rlut", "rlutcs", "rlds", "rlus"), Possible("W m-2", 10, 1000)),
+    **dict.fromkeys(("rsdt", "rsut", "rsutcs", "rsds", "rsus"), Possible("W m-2", -5, 1000)),
+    **dict.fromkeys(("siconc", "siconca", "sftlf", "sftof", "clt"), Possible("%", -5, 110)),
+    **dict.fromkeys(("siarea", "siextent"), Possible("million km2", -0.01, 100)),
+    **dict.fromkeys(("areacella", "areacello"), Possible("m2", 0, 5.2e14)),
+    "pr": Possible("kg m-2 s-1", -1 / 86400, 2000 / 86400),
+}
+
+
+def looks_like_a_mark(values: Array) -> Array:
+    """Which numbers are of the kind that producers write for "missing", such as -99.9 and 1e20.
+
+    >>> looks_like_a_mark(np.array([-99.9, 9999, -888.8, -32768, -1000, 1e20])).all().item()
+    True
+    >>> looks_like_a_mark(np.array([0, 9.9, 288.0, 1000])).any().item()
+    False
+    """
+    distinct, position = np.unique(values, return_inverse=True)
+    marks = np.array([_is_mark(float(number)) for number in distinct], bool)
+    return marks[position].reshape(np.shape(values))
+
+
+def _is_mark(number: float) -> bool:
+    digits = f"{abs(number):.6e}".partition("e")[0].replace(".", "").rstrip("0")
+    return (
+        bool(re.fullmatch("99{2,}8?|8{4,}" + "|99" * (number < 0), digits) and abs(number) > 1)
+        or (digits == "1" and not -1000 < number < 1e10)
+        or abs(number) in (32767, 32768, 65535)
+        or abs(number) >= 1e30
+    )
+
+
+def standing_apart(values: Array) -> tuple[Array, Array]:
+    """For a column of any quantity: which values are marks, and which are wild but no marks.
+
+    Both are judged against the range of the other values, so 99.9 is a value among percentages and
+    a mark among sensitivities.
+
+    >>> marks, wild = standing_apart(np.array([2.6, 3.1, -99.9, 4.5, 5.2, 3150, 1.9, 2.8]))
+    >>> np.flatnonzero(marks).tolist(), np.flatnonzero(wild).tolist()
+    ([2], [5])
+    """
+    present = np.isfinite(values)
+    marks = wild = np.zeros(values.shape, bool)
+    if present.sum() < 3:
+        return marks, wild
+    # Only the extremes can stand apart, which spares a long column from being spelt out.
+    ordered = np.unique(values[present])
+    ends = np.concatenate([ordered[:4], ordered[-4:]])
+    suspect = np.isin(values, ends[looks_like_a_mark(ends)])
+    others = np.sort(values[present & ~suspect])
+    if len(others) > FEWEST:  # one slip at either end must not hide another
+        others = others[1:-1]
+    if len(others) < 2 or others[0] == others[-1]:
+        return marks, wild
+    distance = np.maximum(others[0] - values, values - others[-1]) / (others[-1] - others[0])
+    marks = suspect & ((distance > FAR) | ((values <= -99) & (others[0] >= 0)))
+    return marks, ~marks & (distance > WILD) & (len(others) >= FEWEST)
