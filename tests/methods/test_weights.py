@@ -87,7 +87,7 @@ def test_settings_that_are_not_positive_are_refused(settings):
 
 
 def test_a_missing_distance_names_the_model():
-    with pytest.raises(ClimweighError, match="b has no distance"):
+    with pytest.raises(ClimweighError, match="has no value for b"):
         weights_of([0, np.nan, 1], 0, model=list("abc"), sigma_d=1)
 
 

@@ -13,10 +13,12 @@ from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.validation.quantity import Quantity
 
+ROUNDING = 1e-12  # values that differ by less than this share of themselves are the same
+
 
 def varies(values: Array) -> Array:
     """Whether each column of (row, ...) differs between the rows by more than rounding error."""
-    return np.asarray(np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0))
+    return np.asarray(np.ptp(values, axis=0) > ROUNDING * np.abs(values).max(axis=0))
 
 
 class Protocol(Settings):
@@ -70,15 +72,19 @@ class Training:
         family: ArrayLike | None = None,
         protocol: Protocol | None = None,
     ) -> "Training":
-        """From arrays with a row per run. By default each run is a model and a family."""
-        goal = Quantity.of(target)
-        run = np.arange(len(goal.values)).astype(str)
-        model = run if model is None else np.asarray(model)
-        family = model if family is None else np.asarray(family)
-        labels = {"run": run, "model": model, "family": family, "institution": family}
-        labels["generation"] = np.full(len(run), "")
-        diagnostics = {name: Quantity.of(values) for name, values in predictors.items()}
-        return cls(labels, diagnostics, tuple(predictors), goal, protocol or Protocol())
+        """From values with a row per run.
+
+        pandas and xarray data are paired by their labels, and plain arrays by position. `model`
+        defaults to the labels, or else makes each run a model. `family` defaults to the packaged
+        list, in which a model that is not listed is a family of its own.
+        """
+        from climweigh.validation.pairing import paired
+
+        columns = paired(predictors, target, model, family)
+        labels = {"run": columns.run, "model": columns.model, "family": columns.family}
+        labels |= {"institution": columns.family, "generation": np.full(len(columns.run), "")}
+        protocol = protocol or Protocol()
+        return cls(labels, columns.predictors, tuple(predictors), columns.target, protocol)
 
     def subset(self, keep: Array) -> "Training":
         """The runs for which `keep` is true."""
@@ -159,15 +165,22 @@ class Training:
         """One run, as if it had been observed without error."""
         return {name: Observed(values.values[run]) for name, values in self.diagnostics.items()}
 
-    def member_variance(self, values: Array) -> Array:
-        """The variance among members of (run, ...), pooled over models; 0 without members.
+    def member_departures(self, values: Array) -> Array:
+        """Each run's departure (run, ...) from its model's mean, scaled for pooling over models.
 
-        A model counts by its degrees of freedom up to ten, so a large ensemble cannot dominate.
+        Their products, summed over the runs, are the variances and covariances among members. A
+        model counts by its degrees of freedom up to ten, so a large ensemble cannot dominate. A
+        value that all members share, such as the model's ECS, departs by exactly 0.
         """
         spare = self.member_counts - 1
         share = np.minimum(spare, 10) / np.maximum(spare, 1) / max(np.minimum(spare, 10).sum(), 1)
-        anomalies = values - np.tensordot(self.averaging, values, 1)[self.model_index]
-        return np.tensordot(share[self.model_index], anomalies**2, 1)
+        departures = values - np.tensordot(self.averaging, values, 1)[self.model_index]
+        departures[np.abs(departures) <= ROUNDING * np.abs(values)] = 0
+        return np.asarray((departures.T * np.sqrt(share[self.model_index])).T)
+
+    def member_variance(self, values: Array) -> Array:
+        """The variance among members of (run, ...), pooled over models; 0 without members."""
+        return np.asarray((self.member_departures(values) ** 2).sum(axis=0))
 
     def excess_variance(self, name: str, observed: Observed) -> Array:
         """By cell: stated internal variance less the members'; 0 unless both are known."""
