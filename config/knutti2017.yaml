@@ -74,11 +74,15 @@ analyses:
       methods.knutti.sigma_d: [0.2, 0.57, 1.0]
       methods.knutti.sigma_s: [0.25, 1.0]
     variants: # the checklist sorts each by the first setting that it changes
-      # A target in temperature keeps these three to the same 29 models.
+      # Requiring a temperature keeps these three to the same 29 models.
       ice area alone:
-        {predictors: [ice-mean], observations: &uhh [osisaf, nasa-team, bootstrap], also: [tas-2100]}
-      ice trend alone: {predictors: [ice-trend], observations: *uhh, also: [tas-2100]}
-      ice area and trend: {predictors: [ice-mean, ice-trend], observations: *uhh, also: [tas-2100]}
+        predictors: [ice-mean]
+        observations: &uhh [osisaf, nasa-team, bootstrap]
+        also: &later [tas-2100]
+        requires: *later
+      ice trend alone: {predictors: [ice-trend], observations: *uhh, also: *later, requires: *later}
+      ice area and trend:
+        {predictors: [ice-mean, ice-trend], observations: *uhh, also: *later, requires: *later}
       monthly temperature alone: {predictors: [tas-climate], observations: [w5e5]}
       SD of temperature alone: {predictors: [tas-variability], observations: [w5e5]}
       distances scaled as in ESMValTool: {methods.knutti.scale: esmvaltool}

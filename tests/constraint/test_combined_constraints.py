@@ -132,9 +132,9 @@ def test_targets_in_different_units_are_refused(analyse):
     study = stated("ab", b={"target": "other"})
     study["diagnostics"] = {
         name: {"statistic": "value", "variable": "y", "units": units}
-        for name, units in (("y", "K"), ("other", "mK"))
+        for name, units in (("y", "K"), ("other", "Pa"))
     }
-    with pytest.raises(ClimweighError, match="different units: K, mK"):
+    with pytest.raises(ClimweighError, match="'Pa' cannot be converted to 'K'"):
         analyse(study, "all")
 
 

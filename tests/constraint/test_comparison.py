@@ -40,7 +40,7 @@ def test_the_figure_shows_every_value(analyse):
 
 def test_different_units_are_refused(analyse):
     units = {k: {"statistic": "value", "variable": k, "units": u} for k, u in ("xK", "ym")}
-    with pytest.raises(ClimweighError, match="different units: K, m"):
+    with pytest.raises(ClimweighError, match="'m' cannot be converted to 'K'"):
         analyse(study(**units), "it")
 
 

@@ -1,8 +1,9 @@
 """From labelled diagnostics to the training runs and the observation that methods take."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import xarray as xr
 
 from climweigh.constraint.cells import Cells
@@ -17,7 +18,7 @@ from climweigh.constraint.observe import observe, products_of
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import exclude, ledger, usable
-from climweigh.core.errors import ClimweighError, some
+from climweigh.core.errors import ClimweighError, about, some
 from climweigh.core.names import model_key
 from climweigh.core.result import Result
 from climweigh.core.types import Row
@@ -41,10 +42,15 @@ class Case:
         return self.cells[name].quantity(self.runs[name].value, self.runs[name].attrs["limits"])
 
 
-def build_case(settings: Constraint, data: Data) -> Case:
-    """Join the diagnostics, set aside the unusable runs, and refuse if too few remain."""
-    record, names = Result(), settings.diagnostics()
-    parts = {one: _sound_runs(settings, data, one, record) for one in settings.ensemble}
+def build_case(settings: Constraint, data: Data, further: str | None = None) -> Case:
+    """Join the diagnostics, set aside the unusable runs, and refuse if too few remain.
+
+    With a `further` target, only the runs that have that too are used.
+    """
+    record = Result()
+    names = [*settings.model_diagnostics(), settings.target, *settings.requires]
+    names += [further] if further else []
+    parts = {one: _sound_runs(names, data, one, record) for one in settings.ensemble}
     runs = {name: pool(name, {one: part[name] for one, part in parts.items()}) for name in names}
     labels = runs[settings.target]
     require_size(labels, record.rows("runs"))
@@ -83,11 +89,20 @@ def build_case(settings: Constraint, data: Data) -> Case:
     return Case(settings.target, training, observation, runs, cells, record)
 
 
+def further_case(settings: Constraint, data: Data, main: Case, name: str) -> Case:
+    """The case of a target in `also`. It shares the main one's training if it has the same runs."""
+    with about(f"The further target '{name}'"):
+        own = build_case(settings, data, name)
+    if np.array_equal(own.training.labels["run"], main.training.labels["run"]):
+        return replace(own, training=main.training, observation=main.observation)
+    return own
+
+
 def _sound_runs(
-    settings: Constraint, data: Data, ensemble: str, record: Result
+    names: list[str], data: Data, ensemble: str, record: Result
 ) -> dict[str, xr.Dataset]:
-    joined = join_by_run({name: data[ensemble, name] for name in settings.diagnostics()})
-    labels = joined[settings.target]
+    joined = join_by_run({name: data[ensemble, name] for name in names})
+    labels = next(iter(joined.values()))
     first: dict[tuple[object, ...], str] = {}
     values = [diagnostic.value.transpose("run", ...).values for diagnostic in joined.values()]
     twins = [

@@ -8,8 +8,9 @@ import numpy as np
 
 from climweigh.constraint.case import Case, build_case
 from climweigh.constraint.combine_settings import Combined
+from climweigh.constraint.join import in_common_units
 from climweigh.core.analysis import Data
-from climweigh.core.errors import ClimweighError, about, some
+from climweigh.core.errors import ClimweighError, about
 from climweigh.core.estimates import add_estimate
 from climweigh.core.result import Result
 from climweigh.core.types import Array
@@ -30,6 +31,7 @@ INDEPENDENCE = (
 def combine(settings: Combined, data: Data) -> Result:
     """The prior, each constraint alone, the steps between, and all together."""
     result, cases, lines = Result(), {}, {}
+    data = _with_common_target(settings, data)
     for name, evidence in settings.constraints.items():
         with about(f"Constraint '{name}'"):
             cases[name] = case = build_case(settings.alone(name), data)
@@ -101,11 +103,19 @@ def _common_target(settings: Combined, cases: dict[str, Case]) -> tuple[str, str
             raise ClimweighError(
                 f"Constraint '{name}': the target must be one number that differs between models."
             )
-    if len(units := {one["units"] for one in attrs.values()} - {""}) > 1:
-        raise ClimweighError(
-            f"The constraints' targets are in different units: {some(sorted(units))}. Convert them."
-        )
-    return next(iter(attrs.values()))["label"], "".join(units)
+    first = next(iter(attrs.values()))
+    return first["label"], first["units"]
+
+
+def _with_common_target(settings: Combined, data: Data) -> Data:
+    """The data with every constraint's target in the same units."""
+    uses = {
+        f"'{ensemble}'": (ensemble, one.target or settings.target)
+        for one in settings.constraints.values()
+        for ensemble in one.ensemble
+    }
+    targets = in_common_units("The target", {name: data[use] for name, use in uses.items()})
+    return replace(data, found=data.found | {uses[name]: one for name, one in targets.items()})
 
 
 def _belief(settings: Combined, cases: dict[str, Case]) -> Belief:

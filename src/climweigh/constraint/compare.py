@@ -1,15 +1,17 @@
 """How diagnostics are distributed over runs, and where the observations fall among them."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
 from climweigh.constraint.compare_settings import Comparison, Sample
+from climweigh.constraint.join import in_common_units
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
 from climweigh.core.ensemble import usable
-from climweigh.core.errors import ClimweighError, some
+from climweigh.core.errors import ClimweighError
 from climweigh.core.estimates import add_estimate, add_evidence
 from climweigh.core.result import Result
 
@@ -17,11 +19,10 @@ from climweigh.core.result import Result
 def compare(settings: Comparison, data: Data) -> Result:
     """Each sample's distribution, with one vote per model, and each observation's rank in it."""
     result = Result()
-    units = {data[use].attrs["units"] for use in settings.uses()} - {""}
-    if len(units) > 1:
-        raise ClimweighError(
-            f"The diagnostics are in different units: {some(sorted(units))}. Convert them."
-        )
+    uses = list(dict.fromkeys(settings.uses()))
+    found = {f"'{name}' of '{dataset}'": data[dataset, name] for dataset, name in uses}
+    converted = in_common_units(settings.quantity, found).values()
+    data = replace(data, found=dict(zip(uses, converted, strict=True)))
     for place, (label, sample) in enumerate(settings.samples.items()):
         runs = [_numbers(data, sample.ensemble, name) for name in sample.diagnostics]
         values = np.hstack([one.value.values for one in runs])
@@ -33,7 +34,7 @@ def compare(settings: Comparison, data: Data) -> Result:
             distribution,
             method=label,
             quantity=settings.quantity,
-            units="".join(units),
+            units=data[uses[0]].attrs["units"],
             headline=place == 0,
             n_models=len(counts),
         )

@@ -1,6 +1,6 @@
 """What each method says of a series or a map, with the observed one beside it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
@@ -15,6 +15,14 @@ from climweigh.validation.quantity import Quantity
 LEVELS = list(PERCENTILES.values())
 BLOCK = 1_000_000  # values
 Fitted = dict[str, tuple[Method, Fit]]  #: by the method's name
+
+
+@dataclass(frozen=True)
+class Target:
+    """One of an analysis's targets: the runs that have it, and the methods fitted to those."""
+
+    case: Case
+    fits: Fitted
 
 
 def predict_other(
@@ -69,7 +77,6 @@ def field(case: Case, name: str, products: list[xr.Dataset], fits: Fitted) -> xr
         product.value.isel(run=0).reindex(cells).transpose(*cells).values
         for product in products
         if not (product.fault.values[0] or product.attrs["anomaly"] or runs.attrs["anomaly"])
-        and product.attrs["units"] == runs.attrs["units"]
         and set(product.value.dims) == set(runs.value.dims)
     ]
     if observed and np.isfinite(mean := np.mean(observed, axis=0)).any():

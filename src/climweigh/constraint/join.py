@@ -9,6 +9,8 @@ import xarray as xr
 from climweigh.core.ensemble import LABELS, concatenate, exclude, remark
 from climweigh.core.errors import ClimweighError
 from climweigh.core.names import member_order, model_key, run_label
+from climweigh.core.units import OtherUnits
+from climweigh.diagnostics.conversion import has_units, like
 from climweigh.sources.experiments import IDEALISED
 
 
@@ -41,7 +43,8 @@ def pool(name: str, parts: dict[str, xr.Dataset]) -> xr.Dataset:
     if len(parts) == 1:
         return next(iter(parts.values()))
     _require_alike(name, parts)
-    runs = concatenate(list(parts.values()))
+    named = {f"'{ensemble}'": part for ensemble, part in parts.items()}
+    runs = concatenate(list(in_common_units(f"'{name}'", named).values()))
     first: dict[str, int] = {}
     own = [first.setdefault(model_key(model), i) for i, model in enumerate(runs.model.values)]
     labels = {key: runs[key].values[own] for key in ("model", "family", "institution", "unlisted")}
@@ -52,18 +55,28 @@ def pool(name: str, parts: dict[str, xr.Dataset]) -> xr.Dataset:
     return runs.assign_coords({key: ("run", values) for key, values in labels.items()})
 
 
-def units_differ(one: xr.Dataset, other: xr.Dataset) -> bool:
-    """Whether both diagnostics have known units, and not the same."""
-    units = one.attrs["units"], other.attrs["units"]
-    return all(unit.split("/")[0] for unit in units) and units[0] != units[1]
+def in_common_units(subject: str, parts: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
+    """Several data sets' values of one quantity, by name, all in the units of the first."""
+    first, model = next(iter(parts.items()))
+    converted = {}
+    for name, part in parts.items():
+        try:
+            converted[name] = like(part, model)
+        except OtherUnits as reason:
+            shown = [
+                f"in {d.attrs['units']}" if has_units(d) else "without units" for d in (part, model)
+            ]
+            raise ClimweighError(
+                f"{subject} is {shown[0]} in {name} and {shown[1]} in {first}, and {reason}. State "
+                "the true `units` on the data set, or in brackets in the column's name."
+            ) from None
+    return converted
 
 
 def _require_alike(name: str, parts: dict[str, xr.Dataset]) -> None:
     for (first, one), (second, other) in combinations(parts.items(), 2):
         if set(one.value.dims) != set(other.value.dims):
             problem = "has other dimensions", "Reduce both to the same region or grid"
-        elif units_differ(one, other):
-            problem = f"is in {one.attrs['units']}", f"Convert it from {other.attrs['units']}"
         elif bool(one.attrs["anomaly"]) != bool(other.attrs["anomaly"]):
             problem = "is on another baseline", "Give the diagnostic a `baseline`"
         else:

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.cells import Cells
-from climweigh.constraint.join import units_differ
+from climweigh.constraint.join import in_common_units
 from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import standard_quantiles
@@ -14,7 +14,8 @@ from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.validation.training import Observation, Observed, Training
 
-FARTHEST = 1e12  # times the models' largest value: beyond it an observation is a slip
+FARTHEST = 30  # times the models' range: an observation further from them is a slip of units
+SMALLEST = 1e-3  # times their smallest value: and so is one that is nearer to zero
 
 
 def products_of(
@@ -31,6 +32,8 @@ def products_of(
         for name in held:
             observed, model = data[product, name], runs[name]
             _require_comparable(product, name, observed, model)
+            pair = {"the models": model, f"'{product}'": observed}
+            _, observed = in_common_units(f"'{name}'", pair).values()
             cells = {dim: model[dim] for dim in model.value.dims if dim != "run"}
             found.setdefault(name, []).append(observed.reindex(cells))
             rows = ledger(observed, product)
@@ -97,11 +100,6 @@ def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr
             "with values on another baseline. Give the diagnostic a `baseline`. If they are "
             "absolute values, give the source's `units` and `anomaly: false`."
         )
-    if units_differ(observed, model):
-        raise ClimweighError(
-            f"'{name}' is in {observed.attrs['units']} in '{product}' but in "
-            f"{model.attrs['units']} in the models. Convert one, or correct its `units`."
-        )
 
 
 def _require_plausible(name: str, value: Array, values: Array, runs: xr.Dataset) -> None:
@@ -110,11 +108,15 @@ def _require_plausible(name: str, value: Array, values: Array, runs: xr.Dataset)
             f"'{name}' is a series or a field, so one stated `value` cannot be its observation. "
             "Add a product to `observations`."
         )
-    celsius = runs.attrs["units"] == "K" and value.max() < 100 and values.min() > 150
-    if celsius or np.abs(value).max() > FARTHEST * np.abs(values).max() > 0:
+    low, high, observed = values.min(), values.max(), value.mean()
+    far = max(low - observed, observed - high) > FARTHEST * (high - low) > 0
+    tiny = low * high > 0 and 0 < abs(observed) < SMALLEST * np.abs(values).min()
+    celsius = runs.attrs["units"] == "K" and value.max() < 100 and low > 150
+    if far or tiny or celsius:
+        models = f"{low:.4g} to {high:.4g} {runs.attrs['units']}".strip()
         raise ClimweighError(
-            f"The observed '{name}' is {value.mean():.4g}, but the models have about "
-            f"{values.mean():.4g}{' K' * bool(celsius)}. Give it in the models' units."
+            f"The observed '{name}' is {observed:.4g}, but the models have {models}. Give it in "
+            "the models' units, or convert them with the diagnostic's `units`."
         )
 
 

@@ -2,21 +2,25 @@
 
 import calendar
 import json
+from contextlib import suppress
 
 import numpy as np
 import xarray as xr
 
 from climweigh.constraint.case import Case
-from climweigh.constraint.fields import LEVELS, Fitted, field, summaries
+from climweigh.constraint.fields import LEVELS, Fitted, Target, field, summaries
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.weighting import examine_weights
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import concatenate
+from climweigh.core.errors import NotProvided
 from climweigh.core.result import Result
 from climweigh.core.types import Row
+from climweigh.core.units import OtherUnits
+from climweigh.diagnostics.conversion import like
 from climweigh.diagnostics.selection import MONTHS
 from climweigh.methods.knutti import KnuttiFit
-from climweigh.validation.interface import Fit, WeightedFit
+from climweigh.validation.interface import WeightedFit
 from climweigh.validation.training import Observed
 
 VARIABLES = {
@@ -32,8 +36,7 @@ def save_projections(
     result: Result,
     settings: Constraint,
     data: Data,
-    case: Case,
-    fits: dict[str, Fit],
+    targets: dict[str, Target],
     headline: str,
 ) -> None:
     """Save what the figures need. N counts the targets from 0.
@@ -42,57 +45,70 @@ def save_projections(
     targets. The table `shown` names the methods to draw: equal, the headline, and the first whose
     weights the observations inform.
     """
-    methods, targets = settings.chosen(), settings.targets()
-    every = {name: (methods[name], fit) for name, fit in fits.items()}
+    case, fits = targets[settings.target].case, targets[settings.target].fits
     informed = [
-        (name, case.training.by_model(fit.weights(case.observation or {})))
-        for name, fit in fits.items()
-        if isinstance(fit, WeightedFit) and methods[name].needs_observation
-    ]
-    weighting = dict(informed[:1])
-    shown = {name: every[name] for name in ("equal", headline, *weighting)}
-    result.add("shown", *({"method": name, "weighting": name in weighting} for name in shown))
+        name
+        for name, (method, fit) in fits.items()
+        if isinstance(fit, WeightedFit) and method.needs_observation
+    ][:1]
+    shown = list(dict.fromkeys(["equal", headline, *informed]))
+    result.add("shown", *({"method": name, "weighting": name in informed} for name in shown))
 
-    def products(name: str) -> list[xr.Dataset]:
-        return [data[one, name] for one in settings.observations if (one, name) in data.found]
+    def products(name: str, runs: xr.Dataset) -> list[xr.Dataset]:
+        """The observations that can be drawn on the same axis as these runs."""
+        found = []
+        for product in settings.observations:
+            with suppress(NotProvided, OtherUnits):
+                found.append(like(data[product, name], runs))
+        return found
 
-    for number, name in enumerate(targets):
-        if case.runs[name].value.ndim > 1:
-            result.arrays[f"field-{number}"] = field(case, name, products(name), every)
-    for names in _by_series(case, targets):
-        record = _record(case, names, products(names[0]), shown)
-        for name, weights in weighting.items():
-            record["weight"] = "run", weights, {"method": name}
-        result.arrays[f"record-{targets.index(names[0])}"] = record
+    for number, (name, target) in enumerate(targets.items()):
+        if (runs := target.case.runs[name]).value.ndim > 1:
+            observed = products(name, runs)
+            result.arrays[f"field-{number}"] = field(target.case, name, observed, target.fits)
+    for names in _by_series(targets):
+        own, fitted = targets[names[0]].case, targets[names[0]].fits
+        record = _record(
+            {name: targets[name].case for name in names},
+            products(names[0], own.runs[names[0]]),
+            {name: fitted[name] for name in shown if name in fitted},
+        )
+        for name, (_, fit) in fitted.items():
+            if name in informed and isinstance(fit, WeightedFit):
+                weights = own.training.by_model(fit.weights(own.observation or {}))
+                record["weight"] = "run", weights, {"method": name}
+        result.arrays[f"record-{list(targets).index(names[0])}"] = record
     first = settings.predictors[0]
     if "record-0" not in result.arrays and "record" in case.runs[first]:
         result.arrays["record-0"] = _record(
-            case, [first], products(first), {"equal": shown["equal"]}
+            {first: case}, products(first, case.runs[first]), {"equal": fits["equal"]}
         )
     if scatter := _scatter(settings, case):
         result.arrays["scatter"] = scatter
-    for fit in fits.values():
+    for _, fit in fits.values():
         if isinstance(fit, KnuttiFit):
             result.merge(examine_weights(case, fit, targets))
 
 
-def _by_series(case: Case, targets: list[str]) -> list[list[str]]:
+def _by_series(targets: dict[str, Target]) -> list[list[str]]:
     """The targets that have a series behind them, with those that share one together."""
     groups: dict[bytes, list[str]] = {}
-    for name in (name for name in targets if "record" in case.runs[name]):
-        groups.setdefault(case.runs[name].record.values.tobytes(), []).append(name)
+    for name, target in targets.items():
+        if "record" in (runs := target.case.runs[name]):
+            groups.setdefault(runs.record.values.tobytes(), []).append(name)
     return list(groups.values())
 
 
-def _record(case: Case, names: list[str], products: list[xr.Dataset], fits: Fitted) -> xr.Dataset:
+def _record(cases: dict[str, Case], products: list[xr.Dataset], fits: Fitted) -> xr.Dataset:
     """Runs and observations by year, and the methods' range where all runs have a value."""
-    definitions = {name: json.loads(case.runs[name].attrs["definition"]) for name in names}
+    definitions = {name: json.loads(cases[name].runs[name].attrs["definition"]) for name in cases}
+    first, case = next(iter(cases.items()))
     last = max(2100, *(one["period"][1] for one in definitions.values()))
-    runs = case.runs[names[0]]
+    runs = case.runs[first]
     series = runs.record.sel(year=slice(last)).dropna("year", how="all")
     series = series.reindex(year=np.arange(series.year[0], series.year[-1] + 1))
-    series.attrs["long_name"] = _name_of_series(definitions[names[0]], series.attrs["long_name"])
-    record = summaries(case, names[0], series, fits)
+    series.attrs["long_name"] = _name_of_series(definitions[first], series.attrs["long_name"])
+    record = summaries(case, first, series, fits)
     record["runs"] = series
     means = {name: one for name, one in definitions.items() if one["statistic"] == "mean"}
     record["middle"] = "target", [np.mean(one["period"]) for one in means.values()]

@@ -102,7 +102,12 @@ class Constraint(Analysis):
     observations: Names = Field([], description="Each serves the predictors that it holds.")
     predictors: Names = Field(min_length=1, description="Diagnostics, or a table's columns.")
     target: str = Field(description="The diagnostic to predict: a number, a series or a map.")
-    also: Names = Field([], description="Further targets, given the same weights.")
+    also: Names = Field(
+        [], description="Further targets, given the same weights. Each uses the runs that have it."
+    )
+    requires: Names = Field(
+        [], description="Use only the runs that have these diagnostics too, as to compare variants."
+    )
     observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
     methods: ChosenMethods = Field(
         list(METHODS),
@@ -164,15 +169,12 @@ class Constraint(Analysis):
         """The target, and the further ones."""
         return list(dict.fromkeys([self.target, *self.also]))
 
-    def diagnostics(self) -> list[str]:
-        """All the diagnostics that a run must have."""
-        return list(dict.fromkeys([*self.model_diagnostics(), *self.targets()]))
-
     def uses(self) -> list[Use]:
         """Observations of the targets are only drawn, so they need not exist."""
         observed = [*self.observed_diagnostics(), *self.targets()]
+        modelled = dict.fromkeys([*self.model_diagnostics(), *self.targets(), *self.requires])
         return [
-            *((ensemble, name) for ensemble in self.ensemble for name in self.diagnostics()),
+            *((ensemble, name) for ensemble in self.ensemble for name in modelled),
             *((product, name) for product in self.observations for name in observed),
             *(self.as_hindcast(self.hindcast).uses() if self.hindcast else ()),
         ]

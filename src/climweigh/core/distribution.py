@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.types import Array
 
 ROUNDING = 1e-12  # a cumulative weight this close to a level has reached it
@@ -36,6 +36,11 @@ class Distribution:
     values: Array  #: (..., knot), ascending
     cumulative: Array  #: the same shape, from 0 to 1
     moments: int = 2  #: how many of mean and SD exist; heavy tails have fewer than a table shows
+
+    def __post_init__(self) -> None:
+        # NaN spreads to the last knot of a cumulative sum, and sorts last among values.
+        if np.isnan(self.values[..., -1]).any() or np.isnan(self.cumulative[..., -1]).any():
+            raise Unsuitable("its arithmetic gives no number for these values")
 
     @classmethod
     def from_sample(cls, values: ArrayLike, weights: ArrayLike = 1.0) -> "Distribution":
@@ -156,7 +161,7 @@ def finite_moments(dof: float) -> int:
 def _accumulate(steps: Array) -> Array:
     total = np.cumsum(steps, axis=-1)
     if not (np.isfinite(total[..., -1]) & (total[..., -1] > 0)).all():
-        raise ClimweighError("A distribution needs a positive, finite total probability.")
+        raise Unsuitable("it gives no value a positive, finite probability")
     return np.concatenate([np.zeros_like(total[..., :1]), total / total[..., -1:]], axis=-1)
 
 

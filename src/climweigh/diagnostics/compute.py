@@ -86,6 +86,7 @@ def _record(diagnostic: kinds.Diagnostic, series: xr.DataArray) -> xr.DataArray:
     """The series: as the diagnostic has it if that is a mean, else about the period's own mean."""
     base = diagnostic.baseline if isinstance(diagnostic, kinds.Mean) else diagnostic.period  # type: ignore[attr-defined]
     attrs = {"units": series.attrs.get("units", ""), "long_name": diagnostic.variable}
+    attrs["anomaly"] = int(base is not None or series.attrs.get("anomaly", 0))
     values = series.transpose("run", "year").values
     if isinstance(base, tuple):
         values = values - statistics.mean(series.sel(year=slice(*base)).values)[:, None]

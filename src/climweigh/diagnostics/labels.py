@@ -21,7 +21,7 @@ def describe(diagnostic: kinds.Diagnostic, attrs: Mapping[str, Any]) -> dict[str
     definition = diagnostic.model_dump(mode="json", exclude={"label", "units"}, exclude_none=True)
     return {
         "label": diagnostic.label or _label(diagnostic),
-        "units": diagnostic.units or units,
+        "units": units,
         # Only a level keeps the source's own baseline, and so cannot be compared across them.
         "anomaly": int(level and attrs.get("anomaly", 0)),
         "experiment": diagnostic.experiment or "",

@@ -8,6 +8,7 @@ import xarray as xr
 from climweigh.core.ensemble import concatenate
 from climweigh.core.errors import join_notes
 from climweigh.diagnostics.compute import diagnose
+from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.series import read_series
 from climweigh.diagnostics.settings import Diagnostic
 from climweigh.sources.families import label_families
@@ -47,6 +48,7 @@ def diagnose_parts(
         results = [one if own else one.reindex(year=sound.year) for one, own in pairs]
     result = concatenate(results).assign_attrs(sound.attrs)
     result.value.attrs = sound.value.attrs
+    result = with_stated_units(result, diagnostic, getattr(source, "anomaly", None))
     caveats = join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs)
     named = json.dumps(source.models or [])
     attrs = {"inputs": caveats, "named": named, "scenario": str(source.scenario or "")}

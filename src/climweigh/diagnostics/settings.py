@@ -41,7 +41,9 @@ class Diagnostic(Selection):
         1.0, gt=0, le=1, description="The share of a period's years that a run must have."
     )
     label: str | None = Field(None, description="Its name in figures.")
-    units: str | None = Field(None, description="Its units, where the data do not give them.")
+    units: str | None = Field(
+        None, description="Convert it to these units. Data that state none are taken to be in them."
+    )
     bounds: tuple[float | None, float | None] = Field(
         (None, None), description="Physical limits, such as [0, null] for an area."
     )

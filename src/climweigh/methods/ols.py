@@ -24,6 +24,8 @@ from climweigh.methods.predictors import Measured, require_distinct, scalar_pred
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.training import Observation, Training
 
+MOST_INFLATION = 100  # of a slope's variance, by the predictors' correlation with each other
+
 
 class OLS(Method):
     """A linear emergent constraint with its full predictive spread."""
@@ -53,7 +55,13 @@ class LeastSquares(Fit):
         self.x_mean, self.y_mean = x.mean(axis=0), y.mean(axis=0)
         x, y = x - self.x_mean, y - self.y_mean
         spread = np.linalg.norm(x, axis=0)
-        self.precision = np.linalg.inv((x / spread).T @ (x / spread)) / np.outer(spread, spread)
+        inverse = np.linalg.inv((x / spread).T @ (x / spread))
+        if (inflation := inverse.diagonal()).max() > MOST_INFLATION:
+            raise Unsuitable(
+                f"the other predictors explain {1 - 1 / inflation.max():.1%} of "
+                f"'{training.predictors[inflation.argmax()]}', so their slopes cannot be told apart"
+            )
+        self.precision = inverse / np.outer(spread, spread)
         self.slopes = self.precision @ x.T @ y
         self.variance = ((y - x @ self.slopes) ** 2).sum(axis=0) / residual_dof
         self.dof = np.inf if gaussian else residual_dof

@@ -38,10 +38,8 @@ class Measured:
 
 def member_covariance(training: Training, values: Array) -> Array:
     """The covariance (..., p, p) among a model's members of values (run, ..., p)."""
-    spread = np.sqrt(training.member_variance(values))
-    values = values / np.where(spread > 0, spread, np.inf)
-    of_sums = training.member_variance(values[..., :, None] + values[..., None, :])
-    return np.asarray((of_sums / 2 - 1) * spread[..., :, None] * spread[..., None, :])
+    departures = training.member_departures(values)
+    return np.asarray(np.einsum("r...i,r...j->...ij", departures, departures))
 
 
 def with_variances(covariance: Array, variances: Array, where: Array) -> Array:

@@ -11,6 +11,7 @@ from climweigh.core.names import model_key
 from climweigh.core.result import Result
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
+from climweigh.core.units import convertible
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,9 +29,31 @@ class ObservedSeries(Settings):
         return self.observations, self.diagnostic
 
 
-def annual(data: Data, use: Use, years: Array | None = None) -> "xr.Dataset":
-    """Every run of a series, (run, year). Given `years`, it has NaN for those that it lacks."""
+def measured_in(data: Data, use: Use, *accepted: str) -> "xr.Dataset":
+    """A diagnostic in the first of the accepted units that its own convert to.
+
+    One that states no units is taken to be in those that its setting documents.
+    """
+    from climweigh.diagnostics.conversion import DIFFERENCES, has_units, in_units
+
     runs = data[use]
+    if not (accepted and has_units(runs)):
+        return runs
+    for units in accepted:
+        if convertible(runs.attrs["units"], units):
+            return in_units(runs, units, DIFFERENCES)
+    raise ClimweighError(
+        f"'{use[1]}' of '{use[0]}' is in {runs.attrs['units']}, but {' or '.join(accepted)} is "
+        "needed here. Name another diagnostic, or correct the data set's `units`."
+    )
+
+
+def annual(data: Data, use: Use, years: Array | None = None, *units: str) -> "xr.Dataset":
+    """Every run of a series, (run, year), in one of the `units` if any are given.
+
+    Given `years`, it has NaN for those that it lacks.
+    """
+    runs = measured_in(data, use, *units)
     if set(runs.value.dims) != {"run", "year"}:
         raise ClimweighError(
             f"'{use[1]}' of '{use[0]}' must be an annual series of one area: give it "
@@ -42,11 +65,11 @@ def annual(data: Data, use: Use, years: Array | None = None) -> "xr.Dataset":
     return part.fillna(np.nan).assign_attrs(runs.attrs)  # R's missing value would raise warnings
 
 
-def observed_series(data: Data, use: Use, years: Array, *, gaps: bool = False) -> Array:
+def observed_series(data: Data, use: Use, years: Array, *units: str, gaps: bool = False) -> Array:
     """The one series of a data set in these years. Without `gaps`, all must be there."""
     from climweigh.core.ensemble import spans
 
-    runs = annual(data, use, years)
+    runs = annual(data, use, years, *units)
     if runs.sizes["run"] != 1:
         raise ClimweighError(f"'{use[0]}' has {runs.sizes['run']} runs, but must be one series.")
     if fault := runs.fault.values[0]:

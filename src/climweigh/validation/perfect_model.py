@@ -59,11 +59,11 @@ def _predictions(
             raise Unsuitable(f"all runs belong to one {group}; leave out less, such as a model")
         try:
             fitted = fit(source.subset(remaining))
+            for run in truths:
+                yield run, fitted.predict(training.pseudo_observation(run))
         except Unsuitable as reason:
             withheld = training.labels[group][truths[0]]
             raise Unsuitable(f"once {withheld} is withheld, {reason}") from None
-        for run in truths:
-            yield run, fitted.predict(training.pseudo_observation(run))
 
 
 def _batches(

@@ -4,6 +4,7 @@ import numpy as np
 
 from climweigh.core.analysis import Data, Use
 from climweigh.core.errors import ClimweighError
+from climweigh.diagnostics.conversion import has_units
 from climweigh.inference.inputs import Input, terms_behind
 from climweigh.inference.likelihood import Datum
 from climweigh.physics.diffusive import ZETTAJOULES
@@ -31,8 +32,8 @@ def change_terms(
     """The term of this name as a formula, and any that it rests on."""
     if change.of == "mean":
         return {name: _change_of_mean(change, base, final, data)}
-    if (units := data[change.use].attrs.get("units")) != "ZJ":
-        raise ClimweighError(f"'{name}' needs a heat content in ZJ, not {units}. Set its `units`.")
+    if not has_units(data[change.use]):
+        raise ClimweighError(f"'{name}' needs a heat content in ZJ or the like. Set its `units`.")
     later, years = _uptake(change, final, data), np.array(base)
     if (
         change.earlier is None
@@ -44,7 +45,8 @@ def change_terms(
 
 def _change_of_mean(change: Change, base: Period, final: Period, data: Data) -> Input:
     def of(use: Use) -> float:
-        before, after = (observed_series(data, use, np.arange(a, b + 1)) for a, b in (base, final))
+        periods = (np.arange(first, last + 1) for first, last in (base, final))
+        before, after = (observed_series(data, use, years, "K", "W m-2") for years in periods)
         return float(after.mean() - before.mean())
 
     best = of(change.use)
@@ -62,9 +64,9 @@ def _uptake(change: Change, period: Period, data: Data) -> str:
     if period[0] == period[1]:
         raise ClimweighError(f"A heat uptake needs two years or more, not just {period[0]}.")
     years, factor = np.array(period), 1 / (ZETTAJOULES * change.share * (period[1] - period[0]))
-    first, last = observed_series(data, change.use, years)
+    first, last = observed_series(data, change.use, years, "ZJ")
     errors = (
-        observed_series(data, (change.observations, change.error), years)
+        observed_series(data, (change.observations, change.error), years, "ZJ")
         if change.error
         else (0, 0)
     )

@@ -116,7 +116,8 @@ def _of_series(
     found: Observed, settings: Statistic, runs: dict[str, Array], data: Data
 ) -> Observed:
     if settings.series:
-        values = operator(settings) @ summed(data, settings.series, settings.span)
+        units = "ZJ" if settings.of == "heat" else "K"
+        values = operator(settings) @ summed(data, settings.series, settings.span, units)
         found = replace(found, values=values)
     if settings.of not in runs:
         return found

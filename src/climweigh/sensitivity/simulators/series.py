@@ -20,11 +20,12 @@ def first_year(data: Data, use: Use) -> int:
     return int(years[np.isfinite(observed_series(data, use, years, gaps=True)).argmax()])
 
 
-def summed(data: Data, parts: Sum, span: tuple[int, int]) -> Array:
+def summed(data: Data, parts: Sum, span: tuple[int, int], units: str = "W m-2") -> Array:
     """A sum of series over these years, which must all be there."""
     years = np.arange(span[0], span[1] + 1)
     signs = [1] * len(parts.add) + [-1] * len(parts.subtract)
-    return np.asarray(signs @ np.array([observed_series(data, use, years) for use in parts.uses()]))
+    series = [observed_series(data, use, years, units) for use in parts.uses()]
+    return np.asarray(signs @ np.array(series))
 
 
 def operator(statistic: Statistic) -> Array:
@@ -52,7 +53,8 @@ def control_runs(control: Control, data: Data, result: Result) -> dict[str, Arra
 
     Every run is listed in the result, with the reason if it is left out.
     """
-    series = xr.align(*(annual(data, use).value for use in control.uses()), join="left")
+    wanted = zip(control.uses(), ("K", "W m-2"), strict=False)
+    series = xr.align(*(annual(data, use, None, units).value for use, units in wanted), join="left")
     runs, complete = series[0], np.all([np.isfinite(one.values) for one in series], axis=0)
     lengths, seen = complete.sum(axis=1), set()
     reasons = [""] * len(lengths)

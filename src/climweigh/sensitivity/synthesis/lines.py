@@ -20,7 +20,7 @@ from climweigh.inference.quadrature import DRAWS, Spread
 from climweigh.inference.regression import Regression
 from climweigh.sensitivity.balance import balance_likelihood
 from climweigh.sensitivity.posteriors import sensitivity_axis
-from climweigh.sensitivity.reading import model_means, with_sensitivity
+from climweigh.sensitivity.reading import measured_in, model_means, with_sensitivity
 from climweigh.sensitivity.synthesis.settings import (
     Direct,
     Emergent,
@@ -127,7 +127,8 @@ _BALANCES: dict[type[Line], Callable[..., Array]] = {
 
 
 def _emergent(line: Emergent, sensitivity: Array, data: Data, result: Result) -> Array:
-    predictor, target = (data[line.ensemble, name] for name in (line.predictor, line.target))
+    predictor = data[line.ensemble, line.predictor]
+    target = measured_in(data, (line.ensemble, line.target), "K")
     if predictor.value.ndim != 1:
         raise ClimweighError(f"The predictor '{line.predictor}' must be one number for each run.")
     runs, targets = with_sensitivity(result, line.ensemble, predictor, target)

@@ -14,7 +14,7 @@ from climweigh.diagnostics import statistics
 from climweigh.inference.likelihood import log_of
 from climweigh.physics.two_layer import TwoLayerModel
 from climweigh.sensitivity.posteriors import add_posterior, posterior_of, sensitivity_axis
-from climweigh.sensitivity.reading import annual, model_means, with_sensitivity
+from climweigh.sensitivity.reading import annual, measured_in, model_means, with_sensitivity
 from climweigh.sensitivity.variability import shared
 from climweigh.sensitivity.variability.settings import Model, PsiAnalysis
 
@@ -163,11 +163,12 @@ def _describe(result: Result, simulations: Simulations, name: str) -> None:
 def _overlay(result: Result, settings: PsiAnalysis, data: Data) -> None:
     years = np.arange(settings.period[0], settings.period[1] + 1)
     for name, overlay in settings.ensembles.items():
-        runs = annual(data, (name, overlay.series), years)
+        runs = annual(data, (name, overlay.series), years, "K")
         psi = windowed_psi(runs.value.values.T, settings.window, detrend=settings.detrend)
         reason = f"has no psi for {years[0]}-{years[-1]}: years are missing, or it is undefined"
         runs = exclude(runs.assign(psi=("run", psi)), [reason * bool(np.isnan(x)) for x in psi])
-        runs, sensitivity = with_sensitivity(result, name, runs, data[name, overlay.sensitivity])
+        known = measured_in(data, (name, overlay.sensitivity), "K")
+        runs, sensitivity = with_sensitivity(result, name, runs, known)
         for model, s, value in zip(runs.model.values, sensitivity, runs.psi.values, strict=True):
             result.add("overlay", {"ensemble": name, "model": model, "S": s, "psi": value})
 

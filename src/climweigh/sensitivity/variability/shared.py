@@ -44,7 +44,7 @@ def read_forcing(settings: Variability, data: Data) -> Array:
     """(part, year), from the start of the spin-up to the period's end. Unforced, there is none."""
     first, last = settings.period
     years = np.arange(first - settings.spin_up * bool(settings.forcing), last + 1)
-    parts = [observed_series(data, part.use, years) for part in settings.forcing.values()]
+    parts = [observed_series(data, part.use, years, "W m-2") for part in settings.forcing.values()]
     return np.reshape(parts, (len(parts), len(years)))
 
 
@@ -55,7 +55,7 @@ def read_observed(settings: Variability, data: Data, result: Result, *, gaps: bo
     combine_data(settings.held(data), named(names, settings.period, "the observed series"))
     settings.note_held(result)
     years = np.arange(settings.period[0], settings.period[1] + 1)
-    series = observed_series(data, settings.observed.use, years, gaps=gaps)
+    series = observed_series(data, settings.observed.use, years, "K", gaps=gaps)
     if (count := np.isfinite(series).sum()) < 10 or np.nanstd(series) < 1e-9:
         raise ClimweighError(
             f"'{settings.observed.observations}' has {count} years in {years[0]}-{years[-1]}. "
