@@ -4,6 +4,8 @@ There is one CSV file per run, and one member per model. `atlas_regions.csv` hol
 area in million km2, computed from its polygon (version 4) on a sphere of radius 6371 km.
 """
 
+import io
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,17 +17,18 @@ from climweigh.core.ensemble import exclude, run_coordinates
 from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import packaged_table, pinned, require_held
-from climweigh.sources.download import Remote, fetch
+from climweigh.sources.download import Remote, Tarball, fetch
 from climweigh.sources.experiments import pairing_faults
 from climweigh.sources.members import Run, not_chosen
 from climweigh.sources.settings import Collection
 
-REPOSITORY = "traupach/warming_levels/96313bef3c8fb91be1429d457807e44049753eb3/data"
+COMMIT = "traupach/warming_levels/96313bef3c8fb91be1429d457807e44049753eb3"
 NAMES = {
     "CMIP5": "CMIP5_{model}_{member}_{experiment}.csv",
     "CMIP6": "CMIP6_{model}_{experiment}_{member}.csv",
 }
 FREEZING = 273.15  # K
+W5E5_MONTHS = ("1979-01", "2016-12")  # the first and the last
 STAND_IN = "#Stand-in"  # how a file begins that a mirror holds in place of the real one
 
 
@@ -34,7 +37,7 @@ def downloads(source: Collection, variable: str, experiment: str | None) -> list
     generation = CATALOG[source.collection].options.get("generation")
     if generation is None:
         require_held(source.collection, variable, experiment, ["tas"])
-        return [pinned(source.collection)]
+        return [replace(pinned(source.collection), looks_right=_looks_like_w5e5)]
     require_held(source.collection, variable, None, ["tas"])
     experiments = source.experiments(experiment)
     chosen = [run for run, fault in _runs(source, generation, experiments).items() if not fault]
@@ -58,6 +61,21 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
     return exclude(_ensemble(labels, files), list(runs.values()))
 
 
+def _looks_like_w5e5(content: bytes) -> bool:
+    """Whether this is a table of regions' temperatures in W5E5's months, not cut off in a row."""
+    try:
+        table = pd.read_csv(io.BytesIO(content), comment="#").set_index("date").astype(float)
+    except (KeyError, ValueError):
+        return False
+    regions = [row["region"] for row in packaged_table("atlas_regions.csv")]
+    months = np.arange(np.datetime64(W5E5_MONTHS[0]), np.datetime64(W5E5_MONTHS[1]) + 1)
+    return bool(
+        content.endswith(b"\n")
+        and table.index.isin(months.astype(str)).all()
+        and table.filter(regions).notna().any(axis=None)
+    )
+
+
 def _observed(name: str, path: Path) -> xr.DataArray:
     record = _ensemble([{"model": name}], [[path]])
     if path.read_bytes().startswith(STAND_IN.encode()):
@@ -73,12 +91,22 @@ def _files(generation: str, experiment: str) -> dict[Run, Remote]:
         raise NotProvided(
             f"{generation.lower()}-regions has no '{experiment}'. {suggest(experiment, known)}"
         )
-    pattern = f"{REPOSITORY}/{generation}_tas_landsea/{NAMES[generation]}"
     return {
-        (row["model"], row["member"]): Remote(pattern.format_map(row), row["sha256"])
+        (row["model"], row["member"]): Remote(_address(row), row["sha256"], _tarball())
         for row in rows
         if row["experiment"] == experiment
     }
+
+
+def _address(row: dict[str, str]) -> str:
+    generation = row["generation"]
+    return f"{COMMIT}/data/{generation}_tas_landsea/{NAMES[generation].format_map(row)}"
+
+
+@cache
+def _tarball() -> Tarball:
+    rows = packaged_table("atlas_files.csv")
+    return Tarball(COMMIT, {_address(row): row["sha256"] for row in rows})
 
 
 def _runs(source: Collection, generation: str, experiments: list[str]) -> dict[Run, str]:

@@ -9,6 +9,7 @@ ICE = (
     "CMIP6 sea-ice area: Fox-Kemper et al. 2021 (IPCC AR6 WG1, chapter 9), "
     "doi:10.5281/zenodo.5217365; Notz and SIMIP Community 2020"
 )
+CHAPTER_7 = "the data of IPCC AR6 WG1, chapter 7 (Smith et al. 2021, doi:10.5281/zenodo.5211357)"
 CMIP = "the World Climate Research Programme, the CMIP modelling groups and ESGF"
 
 
@@ -36,7 +37,10 @@ def _regions(generation: str, *scenarios: str) -> Entry:
 
 
 def _uhh(name: str, product: str) -> Entry:
-    citation = "UHH sea-ice area, v2019: Notz, Doerr and Kern, University of Hamburg (CC BY 4.0)"
+    citation = (
+        "UHH sea-ice area, v2019: Notz, Doerr and Kern, University of Hamburg, "
+        "doi:10.25592/uhhfdm.8559 (CC BY 4.0)"
+    )
     return Entry("observed_ice", citation, options={"name": f"UHH {name}", "product": product})
 
 
@@ -61,18 +65,23 @@ CATALOG = {
     "cmip5-regions": _regions("CMIP5", "rcp45"),
     "cmip6-regions": _regions("CMIP6", "ssp126", "ssp245", "ssp585"),
     "schlund2020": Entry(
-        "sensitivities", "ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020"
+        "sensitivities",
+        f"ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020, from {CHAPTER_7}",
     ),
     "zelinka2020": Entry(
         "sensitivities", "ECS and feedbacks: Zelinka et al. 2020, doi:10.1029/2019GL085782"
     ),
     "ar5": Entry("sensitivities", "ECS: IPCC AR5 WG1, Table 9.5, as tabulated in ESMValTool"),
-    "hadcrut4": _record("HadCRUT4.6", "Morice et al. 2012"),
-    "hadcrut5": _record("HadCRUT5.1", "Morice et al. 2021"),
-    "cowtan-way": _record("Cowtan & Way v2", "Cowtan and Way 2014"),
-    "gistemp": _record("GISTEMP v4", "Lenssen et al. 2019", column="J-D"),
-    "noaaglobaltemp": _record("NOAAGlobalTemp v6", "Huang et al. 2022"),
-    "berkeley": _record("Berkeley Earth", "Rohde and Hausfather 2020 (CC BY-NC 4.0)"),
+    "hadcrut4": _record("HadCRUT4.6", "Morice et al. 2012, doi:10.1029/2011JD017187"),
+    "hadcrut5": _record("HadCRUT5.1", "Morice et al. 2021, doi:10.1029/2019JD032361"),
+    "cowtan-way": _record(
+        "Cowtan & Way v2", f"Cowtan and Way 2014, doi:10.1002/qj.2297, from {CHAPTER_7}"
+    ),
+    "gistemp": _record("GISTEMP v4", "Lenssen et al. 2019, doi:10.1029/2018JD029522", column="J-D"),
+    "noaaglobaltemp": _record("NOAAGlobalTemp v6", "Huang et al. 2024, doi:10.25921/rzxg-p717"),
+    "berkeley": _record(
+        "Berkeley Earth", "Rohde and Hausfather 2020, doi:10.5194/essd-12-3469-2020 (CC BY-NC 4.0)"
+    ),
     "w5e5": Entry(
         "atlas",
         f"W5E5, doi:10.5880/PIK.2019.023, as regional means of the IPCC AR6 Atlas: {ATLAS}",
@@ -83,7 +92,7 @@ CATALOG = {
     "uhh-nsidc-bt": _uhh("Bootstrap", "nsidc_bt"),
     "nsidc-index": Entry(
         "observed_ice",
-        "NSIDC Sea Ice Index v4: Fetterer et al., G02135",
+        "NSIDC Sea Ice Index v4: Fetterer et al. 2025, G02135, doi:10.7265/a98x-0f50",
         options={"name": "NSIDC Sea Ice Index"},
     ),
     "igcc-temperature": _indicator("IGCC temperature", "K", IGCC, tas="GMST"),
@@ -91,7 +100,7 @@ CATALOG = {
     "igcc-forcing-p05": _indicator("IGCC forcing, 5%", "W m-2", IGCC),
     "igcc-forcing-p95": _indicator("IGCC forcing, 95%", "W m-2", IGCC),
     "igcc-heat": _indicator("IGCC energy inventory", "ZJ", IGCC),
-    "ar6-forcing": _indicator("AR6 forcing", "W m-2", "Forcing: IPCC AR6 WG1, chapter 7"),
-    "ar6-heat": _indicator("AR6 ocean heat", "ZJ", "Ocean heat content: IPCC AR6 WG1, chapter 7"),
+    "ar6-forcing": _indicator("AR6 forcing", "W m-2", f"Forcing: {CHAPTER_7}"),
+    "ar6-heat": _indicator("AR6 ocean heat", "ZJ", f"Ocean heat content: {CHAPTER_7}"),
     "ar5-forcing": _indicator("AR5 forcing", "W m-2", "Forcing: IPCC AR5 WG1, Table AII.1.2"),
 }

@@ -8,13 +8,13 @@ import xarray as xr
 from climweigh.core.ensemble import exclude, from_series
 from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.pinned import apply_errata, packaged_table
-from climweigh.sources.download import Remote, fetch
+from climweigh.sources.download import Remote, Tarball, fetch
 from climweigh.sources.experiments import IDEALISED, join_experiments, pairing_faults
 from climweigh.sources.faults import drop_outlying_first_year, exclude_duplicates
 from climweigh.sources.members import Run, not_chosen
 from climweigh.sources.settings import Collection
 
-REPOSITORY = "Hegebf/CMIP6-forcing/76629c320559f576ba52e2cad4854cc3f59799cc/Processed_data"
+COMMIT = "Hegebf/CMIP6-forcing/76629c320559f576ba52e2cad4854cc3f59799cc"
 ANOMALIES = ("abrupt-4xCO2", "1pctCO2")  # from a linear fit to the control run
 #: Each variable as a sum of the files' columns tas, rlut, rsut and rsdt.
 VARIABLES = {
@@ -66,15 +66,23 @@ def _files(experiment: str) -> dict[Run, Remote]:
     known = sorted({row["experiment"] for row in rows})
     if experiment not in known:
         raise NotProvided(f"cmip6-global has no '{experiment}'. {suggest(experiment, known)}")
-    kind = "anomalies" if experiment in ANOMALIES else "means"
-    pattern = "{model}/{experiment}/{model}_{experiment}_{member}_" + f"{kind}.csv"
     return {
-        (row["model"], row["member"]): Remote(
-            f"{REPOSITORY}/Global_annual_{kind}/{pattern.format_map(row)}", row["sha256"]
-        )
+        (row["model"], row["member"]): Remote(_address(row), row["sha256"], _tarball())
         for row in rows
         if row["experiment"] == experiment
     }
+
+
+def _address(row: dict[str, str]) -> str:
+    kind = "anomalies" if row["experiment"] in ANOMALIES else "means"
+    run = "{model}/{experiment}/{model}_{experiment}_{member}".format_map(row)
+    return f"{COMMIT}/Processed_data/Global_annual_{kind}/{run}_{kind}.csv"
+
+
+@cache
+def _tarball() -> Tarball:
+    rows = packaged_table("cmip6_files.csv")
+    return Tarball(COMMIT, {_address(row): row["sha256"] for row in rows})
 
 
 def _runs(source: Collection, experiments: list[str]) -> dict[Run, str]:
