@@ -133,6 +133,9 @@ class NetCDF(Source):
     stamps: Literal["start", "end"] | None = Field(
         None, description="What a time stamp on day 1 marks, in files without time bounds."
     )
+    steps: Literal["months", "years"] | None = Field(
+        None, description="What each step is the mean of, in files without sound time bounds."
+    )
     halo: Literal["drop", "keep"] = Field(
         "drop", description="`keep` counts a grid's repeated cells twice, as most other tools do."
     )
