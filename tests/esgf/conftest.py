@@ -1,4 +1,4 @@
-"""A made-up federation on loopback: a Solr index, a Globus index and a data node."""
+"""A made-up federation on loopback: Solr, Globus and STAC indexes, and data nodes."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ class Federation(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.records, self.requests = [], []
+        self.records, self.items, self.requests = [], [], []
         self.served = {}  # by path: bytes, an HTTP status, or a function of the handler
 
     def publish(self, name, files, node="a", **facets):
@@ -48,6 +48,30 @@ class Federation(ThreadingHTTPServer):
             self.records.append({"type": "File", **facets, **own})
         return self.records[-len(files) :]
 
+    def publish_item(self, files, variable="tas", branding="tavg-h2m-hxy-u", **properties):
+        """A CMIP7 data set in the STAC indexes, with its files on nodes a and b."""
+        name = f"MIP-DRS7.CMIP7.CMIP.I.M.historical.r1i1p1f1.glb.mon.{variable}.{branding}.g100"
+        name += f".{properties.pop('version', 'v20260101')}"
+        assets = {"reference_file": {"href": f"{self.url}/a/{name}/kerchunk.json"}}
+        for file, content in files.items():
+            first, second = (f"/{node}/{name}/{file}" for node in "ab")
+            self.served[first] = self.served[second] = content
+            assets[file] = {
+                "href": self.url + first,
+                "file:size": len(content),
+                "file:checksum": f"1220{hashlib.sha256(content).hexdigest()}",
+                "alternate": {"b": {"href": self.url + second, "alternate:name": "b"}},
+            }
+        facets = {
+            "cmip7:variable_id": variable,
+            "cmip7:variable_branding_suffix": branding,
+            "cmip7:experiment_id": "historical",
+            "cmip7:frequency": "mon",
+        }
+        properties = {"latest": True, "retracted": False} | facets | properties
+        self.items.append({"id": name, "properties": properties, "assets": assets})
+        return assets
+
     def matching(self, query):
         def fits(record, key, values):
             own = record.get(key, [])
@@ -68,6 +92,8 @@ class Handler(BaseHTTPRequestHandler):
             found, start = self.server.matching(query), int(query.get("offset", [0])[0])
             page = {"numFound": len(found), "start": start, "docs": found[start : start + PAGE]}
             self.answer(json.dumps({"response": page}).encode())
+        elif address.path in ("/east", "/west") and address.path not in self.server.served:
+            self.stac_catalogue(self.server.url + address.path)
         elif callable(served := self.server.served.get(address.path, 404)):
             served(self)
         elif isinstance(served, int):
@@ -76,9 +102,37 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(served)
 
     def do_POST(self):
-        """Globus Search's scroll."""
         self.server.requests.append(self.path)
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        (self.stac_search if self.path.endswith("/search") else self.globus_scroll)(asked)
+
+    def stac_catalogue(self, url):
+        kinds = ("core", "item-search", "item-search#filter")
+        search = {"rel": "search", "type": "application/geo+json", "method": "POST"}
+        catalogue = {
+            "type": "Catalog",
+            "id": "made-up",
+            "description": "made up",
+            "stac_version": "1.1.0",
+            "conformsTo": [f"https://api.stacspec.org/v1.0.0/{kind}" for kind in kinds],
+            "links": [search | {"href": f"{url}/search"}],
+        }
+        self.answer(json.dumps(catalogue).encode())
+
+    def stac_search(self, asked):
+        conditions = [one["args"] for one in asked.get("filter", {}).get("args", [])]
+        found = [
+            item
+            for item in (self.server.items if asked["collections"] == ["CMIP7"] else [])
+            if all(item["properties"].get(key["property"]) in among for key, among in conditions)
+        ]
+        start = asked.get("token", 0)
+        following = {"rel": "next", "href": self.server.url + self.path, "method": "POST"}
+        links = [following | {"body": asked | {"token": start + PAGE}}]
+        page = {"features": found[start:][:PAGE], "links": links * (start + PAGE < len(found))}
+        self.answer(json.dumps({"type": "FeatureCollection", **page}).encode())
+
+    def globus_scroll(self, asked):
         found = self.server.matching({f["field_name"]: f["values"] for f in asked["filters"]})
         start = int(asked.get("marker", 0))
         page = [{"subject": r["id"], "entries": [{"content": r}]} for r in found[start:][:PAGE]]
@@ -150,11 +204,15 @@ def originals(tmp_path_factory):
 def publish(federation):
     """Publishes CMIP6 files of tas, by default three that have no dates in their names."""
 
-    def add(files=None, experiment="historical", version="v20200101", model="Syn01-A", node="a"):
+    def add(
+        files=None, experiment="historical", version="v20200101", model="Syn01-A", node="a", **more
+    ):
         name = f"CMIP6.CMIP.Syn01.{model}.{experiment}.r1i1p1f1.Amon.tas.gn.{version}"
         files = files or {f"tas_{part}.nc": part.encode() * 9 for part in ("one", "two", "six")}
         facets = {"source_id": model, "experiment_id": experiment, "variable_id": "tas"}
-        return federation.publish(name, files, node, project="CMIP6", frequency="mon", **facets)
+        return federation.publish(
+            name, files, node, project="CMIP6", frequency="mon", **facets, **more
+        )
 
     return add
 

@@ -7,9 +7,12 @@ from pathlib import Path
 from climweigh.core.errors import ClimweighError, some
 from climweigh.sources.archive.header import opened
 from climweigh.sources.archive.times import label, read_axis
-from climweigh.sources.esgf.search import Dataset, RemoteFile
+from climweigh.sources.esgf.replicas import Replica
 
 SPAN = re.compile(r"_(\d{4})(\d\d)-(\d{4})(\d\d)\.nc4?$")
+ALL_MONTHS = range(12 * 10_000)
+#: Experiments in calendar years. Others, such as piControl, count years as each model likes.
+DATED = re.compile(r"hist|ssp|rcp|scen7|amip", re.IGNORECASE)
 
 
 def named_months(path: Path) -> range:
@@ -24,22 +27,30 @@ def named_months(path: Path) -> range:
     return range(12 * year + month - 1, 12 * last_year + last_month)
 
 
-def files_within(dataset: Dataset, months: range) -> list[RemoteFile]:
-    """The files that have any of the months, and those without dates."""
-    spans = ((file, named_months(path)) for path, file in sorted(dataset.files.items()))
-    return [file for file, span in spans if not span or _common(span, months)]
+def is_within(path: Path, months: range) -> bool:
+    """Whether a file has any of the months, or has no dates."""
+    span = named_months(path)
+    return not span or bool(_common(span, months))
 
 
-def listing_faults(dataset: Dataset, months: range) -> Iterator[str]:
+def listing_faults(replica: Replica, months: range) -> Iterator[str]:
     """Files that the index counts but does not list, and gaps between those that it lists."""
-    if len(dataset.files) < max(dataset.expected, 1):
-        yield f"the index lists {len(dataset.files)} of its {dataset.expected or 'stated'} files"
+    if len(replica.records) < max(replica.stated, 1):
+        yield f"the index lists {len(replica.records)} of its {replica.stated or 'stated'} files"
     held: dict[str, set[int]] = {}
-    for path in dataset.files:
-        held.setdefault(path.name.partition("_")[0], set()).update(named_months(path))
+    for path in replica.files:
+        held.setdefault(_variable(path), set()).update(named_months(path))
     for variable, own in held.items():
         if own and (gaps := set(_common(range(min(own), max(own) + 1), months)) - own):
             yield f"no file has {variable} of {stretches(gaps)}"
+
+
+def strays(replica: Replica, folder: Path, months: range) -> list[Path]:
+    """Files in the data set's folder that it does not list, such as those of another replica."""
+    patterns = {(folder / path.parent, f"{_variable(path)}_*.nc") for path in replica.files}
+    present = (path for parent, pattern in patterns for path in parent.glob(pattern))
+    listed = {folder / path for path in replica.files}
+    return sorted(path for path in present if path not in listed and is_within(path, months))
 
 
 def content_fault(path: Path) -> str:
@@ -66,6 +77,10 @@ def stretches(months: Iterable[int]) -> str:
     firsts, lasts = (sorted(m for m in known if m + step not in known) for step in (-1, 1))
     pairs = zip(firsts, lasts, strict=True)
     return some(" to ".join(map(label, dict.fromkeys(pair))) for pair in pairs)
+
+
+def _variable(path: Path) -> str:
+    return path.name.partition("_")[0]
 
 
 def _common(one: range, other: range) -> range:

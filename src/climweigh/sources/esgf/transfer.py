@@ -16,7 +16,8 @@ from tqdm import tqdm
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import atomic
 from climweigh.sources.download import CONNECTIONS
-from climweigh.sources.esgf.search import RemoteFile, cause
+from climweigh.sources.esgf.replicas import Checksum, RemoteFile
+from climweigh.sources.esgf.search import cause
 
 TIMEOUT = 60.0  # seconds of silence
 BLOCK = 1 << 20  # bytes
@@ -51,7 +52,7 @@ def download(files: Sequence[RemoteFile], folder: Path, session: Session) -> lis
 
 def _obtain(file: RemoteFile, path: Path, session: Session) -> str:
     """Each replica is tried once."""
-    if file.algorithm not in hashlib.algorithms_available or not file.checksum:
+    if not file.checksums:
         return "the index gives no checksum that can be verified"
     if path.exists() and not _mismatch(file, path):
         return ""
@@ -81,8 +82,13 @@ def _save(link: str, path: Path, session: Session) -> None:
 
 
 def _mismatch(file: RemoteFile, path: Path) -> str:
-    if file.size is not None and (size := path.stat().st_size) != file.size:
+    """How the file at `path` differs from what the index says, or nothing."""
+    if file.sizes and (size := path.stat().st_size) not in file.sizes:
         return f"{size:,} bytes, not {file.size:,}"
-    with path.open("rb") as content:
-        digest = hashlib.file_digest(content, file.algorithm).hexdigest()
-    return "" if digest == file.checksum else f"wrong {file.algorithm} checksum"
+    algorithms = sorted({checksum.algorithm for checksum in file.checksums})
+    for algorithm in algorithms:
+        with path.open("rb") as content:
+            digest = hashlib.file_digest(content, algorithm).hexdigest()
+        if Checksum(algorithm, digest) in file.checksums:
+            return ""
+    return f"wrong {' and '.join(algorithms)} checksum"
