@@ -28,7 +28,7 @@ NAMES = {
     "CMIP6": "CMIP6_{model}_{experiment}_{member}.csv",
 }
 FREEZING = 273.15  # K
-W5E5_MONTHS = ("1979-01", "2016-12")  # the first and the last
+W5E5_YEARS = range(1979, 2017)
 STAND_IN = "#Stand-in"  # how a file begins that a mirror holds in place of the real one
 
 
@@ -68,10 +68,10 @@ def _looks_like_w5e5(content: bytes) -> bool:
     except (KeyError, ValueError):
         return False
     regions = [row["region"] for row in packaged_table("atlas_regions.csv")]
-    months = np.arange(np.datetime64(W5E5_MONTHS[0]), np.datetime64(W5E5_MONTHS[1]) + 1)
+    months = [f"{year}-{month:02}" for year in W5E5_YEARS for month in range(1, 13)]
     return bool(
         content.endswith(b"\n")
-        and table.index.isin(months.astype(str)).all()
+        and table.index.isin(months).all()
         and table.filter(regions).notna().any(axis=None)
     )
 
