@@ -3,9 +3,11 @@
 import importlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from climweigh.cli import main
 from climweigh.sources.archive import field
 from climweigh.steps import __main__ as steps
 from climweigh.steps.plan import Plan
+from climweigh.steps.staleness import prepare_jobs
 from climweigh.study.data import read_data
 from climweigh.study.load import load_study
 
@@ -67,8 +70,7 @@ def plan(project):
     def make(content):
         project.write(content)
         made = Plan(load_study(project.folder / "study.yaml"))
-        for job in made.jobs.values():
-            job.write()
+        prepare_jobs(made, ["study.yaml"])
         return made
 
     return make
@@ -81,7 +83,7 @@ def run_jobs(plan, *rules):
 
 def reduce_jobs(plan):
     jobs = (job for job in plan.jobs.values() if job.rule == "reduce")
-    return {job.settings["model"]: (job.name, job.file.read_text()) for job in jobs}
+    return {job.settings["model"]: json.loads(job.file.read_text())["digest"] for job in jobs}
 
 
 def changed(before, after):
@@ -126,8 +128,46 @@ def test_only_the_model_that_changed_is_reduced_again(study, plan, cmip):
     assert changed(first, reduce_jobs(plan(study))) == set()
     cmip("F")
     cmip("C", (1990, 1999))
-    os.utime(cmip("B"), (1, 1))
+    cmip("B", (2000, 2009), climate(0.9), attrs={"tracking_id": "id-B"})
+    os.utime(next(Path("archive").glob("tas_Amon_D_historical*")), (1, 1))
     assert changed(first, reduce_jobs(plan(study))) == {"B", "C", "F"}
+
+
+def replace_unnoticeably(path):
+    """Change one byte near the end of a file, and keep its size and date."""
+    before, content = path.stat(), bytearray(path.read_bytes())
+    content[-100] ^= 1
+    path.write_bytes(content)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_file_replaced_with_the_same_size_and_date_is_read_again(study, plan, monkeypatch, large):
+    if large:  # such files must not be read for a checksum
+        monkeypatch.setattr("climweigh.steps.plan_archives.SMALL_MODEL", 0)
+        monkeypatch.setattr("climweigh.steps.plan_archives.SMALL_PRODUCT", 0)
+        monkeypatch.delattr("climweigh.steps.signatures.sha256")
+    first = reduce_jobs(plan(study))
+    assert changed(first, reduce_jobs(plan(study))) == set()
+    replace_unnoticeably(Path("obs.nc"))
+    replace_unnoticeably(next(Path("archive").glob("tas_Amon_B_ssp585*")))
+    assert changed(first, reduce_jobs(plan(study))) == {"obs", "B"}
+
+
+def test_a_replaced_file_of_areas_is_read_again(study, plan):
+    shutil.copy("obs.nc", "areas.nc")
+    study["observations"]["obs"]["areas"] = "areas.nc"
+    first = reduce_jobs(plan(study))
+    replace_unnoticeably(Path("areas.nc"))
+    assert changed(first, reduce_jobs(plan(study))) == {"obs"}
+
+
+def test_a_file_that_changes_while_the_study_runs_leaves_no_result(study, plan, cmip):
+    made = plan(study)
+    os.utime(cmip("A", (2000, 2009), climate(0.9)), (1000, 1000))
+    with pytest.raises(SystemExit, match=r"tas_Amon_A_historical\S+ changed while the study ran"):
+        run_jobs(made, "reduce")
+    assert not list(made.results.glob("work/reduce/a-*"))
 
 
 def test_a_model_is_reduced_without_xarray_or_pandas(study, plan):

@@ -55,7 +55,8 @@ def test_slurm_gives_the_tables_of_a_local_run(
     project.climweigh("run", "local.yaml")
     state = tmp_path_factory.mktemp("slurm")
     slurm = ["unshare", "--net", "--mount", Path(__file__).with_name("with-slurm"), state]
-    run = [climweigh_with_executor, "run", "cluster.yaml", "--profile", "slurm"]
+    run = [climweigh_with_executor, "run", "cluster.yaml", "--profile=slurm"]
+    run += ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
     subprocess.run([*slurm, *run], cwd=project.folder, check=True, timeout=900)
     # One job for each model, and one for the analysis's four steps.
     assert (state / "jobs.txt").read_text().count("JobState=COMPLETED") == 6

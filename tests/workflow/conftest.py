@@ -1,5 +1,7 @@
 import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -60,7 +62,28 @@ def planned():
 
     def jobs(project):
         done = project.climweigh("run", "study.yaml", "-n")
-        found = set(re.findall(r"output: results/study/work/([^\s,]+)", done.stdout + done.stderr))
+        said = done.stdout + done.stderr
+        found = set(re.findall(r"output: results/study/work/(\S+)/job.digest", said))
         return found - {"plot/all-analyses", "tabulate/all", "report/all"}
 
     return jobs
+
+
+@pytest.fixture(scope="session")
+def snakemake():
+    """Runs plain Snakemake in a project, and returns what it said."""
+
+    def run(project, *options, status=0):
+        command = [sys.executable, "-m", "snakemake", "-c2", *map(str, options)]
+        done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def fitted(finished):
+    """The least-squares line of the first analysis, at an observed value."""
+    x, y = np.loadtxt(finished.folder / "runs.csv", delimiter=",", skiprows=1, usecols=(1, 3)).T
+    return np.polynomial.Polynomial.fit(x, y, 1)

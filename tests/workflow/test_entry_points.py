@@ -24,23 +24,16 @@ rule count:
 """
 
 
-def snakemake(project, *options):
-    command = [sys.executable, "-m", "snakemake", "-c2", *map(str, options)]
-    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
-
-
-def test_a_configfile_is_the_same_study_as_the_commands(copy):
+def test_a_configfile_is_the_same_study_as_the_commands(copy, snakemake):
     said = snakemake(copy, "-s", ROOT / "Snakefile", "--configfile", "study.yaml")
     assert "Nothing to be done" in said
 
 
-def test_without_a_study_it_is_the_demo(project):
+def test_without_a_study_it_is_the_demo(project, snakemake):
     assert "results/demo/report.html" in snakemake(project, "-s", ROOT / "Snakefile", "-n")
 
 
-def test_another_workflow_imports_ours_as_a_module(copy, finished, tables):
+def test_another_workflow_imports_ours_as_a_module(copy, finished, tables, snakemake):
     shutil.rmtree(copy.folder / "results")
     (copy.folder / "Snakefile").write_text(IMPORTER)
     snakemake(copy, "count.txt")

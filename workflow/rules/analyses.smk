@@ -4,7 +4,7 @@ rule diagnose:
         job=f"{WORK}/jobs/diagnose/{{job}}.json",
         needs=upstream(plan, "diagnose"),
     output:
-        result=directory(f"{WORK}/diagnose/{{job}}"),
+        stamp=f"{WORK}/diagnose/{{job}}/{STAMP}",
     log:
         f"{RESULTS}/logs/diagnose/{{job}}.log",
     group:
@@ -27,7 +27,7 @@ rule estimate:
         job=f"{WORK}/jobs/estimate/{{job}}.json",
         needs=upstream(plan, "estimate"),
     output:
-        result=directory(f"{WORK}/estimate/{{job}}"),
+        stamp=f"{WORK}/estimate/{{job}}/{STAMP}",
     log:
         f"{RESULTS}/logs/estimate/{{job}}.log",
     group:
@@ -50,7 +50,7 @@ rule cross_validate:
         job=f"{WORK}/jobs/cross_validate/{{job}}.json",
         needs=upstream(plan, "cross_validate"),
     output:
-        result=directory(f"{WORK}/cross_validate/{{job}}"),
+        stamp=f"{WORK}/cross_validate/{{job}}/{STAMP}",
     log:
         f"{RESULTS}/logs/cross_validate/{{job}}.log",
     group:

@@ -4,7 +4,7 @@ rule plot:
         job=f"{WORK}/jobs/plot/{{job}}.json",
         needs=upstream(plan, "plot"),
     output:
-        result=directory(f"{WORK}/plot/{{job}}"),
+        stamp=f"{WORK}/plot/{{job}}/{STAMP}",
     log:
         f"{RESULTS}/logs/plot/{{job}}.log",
     group:
@@ -21,17 +21,41 @@ rule plot:
         STEP
 
 
+rule set_aside:
+    """Before the tables or the report are written again, move what is in their place.
+
+    The output is deleted at every start, so this runs whenever `tabulate` or `report` does. The job
+    file is not an input, because a change to it is no reason to run.
+    """
+    output:
+        f"{RESULTS}/{CLEARED}/{{job}}",
+    log:
+        f"{RESULTS}/logs/set_aside/{{job}}.log",
+    priority: 2
+    localrule: True
+    conda:
+        "../envs/climweigh.yaml"
+    params:
+        python=PYTHON,
+        job=lambda wildcards: plan.jobs[wildcards.job, "all"].file,
+    shell:
+        "{params.python:q} -P -m climweigh.steps.set_aside {params.job:q} 2> >(tee {log:q} >&2)"
+        " && touch {output:q}"
+
+
 rule tabulate:
     """Write the result tables and the provenance."""
     input:
         job=f"{WORK}/jobs/tabulate/all.json",
         needs=upstream(plan, "tabulate"),
+        cleared=f"{RESULTS}/{CLEARED}/tabulate",
     output:
-        result=directory(f"{WORK}/tabulate/all"),
+        stamp=f"{WORK}/tabulate/all/{STAMP}",
         tables=[f"{RESULTS}/{table}.csv" for table in plan.tables],
         provenance=f"{RESULTS}/provenance.json",
     log:
         f"{RESULTS}/logs/tabulate/all.log",
+    localrule: True
     conda:
         "../envs/climweigh.yaml"
     threads: 1
@@ -49,12 +73,13 @@ rule report:
     input:
         job=f"{WORK}/jobs/report/all.json",
         needs=upstream(plan, "report"),
+        cleared=f"{RESULTS}/{CLEARED}/report",
     output:
-        result=directory(f"{WORK}/report/all"),
+        stamp=f"{WORK}/report/all/{STAMP}",
         page=f"{RESULTS}/report.html",
-        figures=directory(f"{RESULTS}/figures"),
     log:
         f"{RESULTS}/logs/report/all.log",
+    localrule: True
     conda:
         "../envs/climweigh.yaml"
     threads: 1

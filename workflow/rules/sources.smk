@@ -7,10 +7,11 @@ rule fetch:
     input:
         job=f"{WORK}/jobs/fetch/all.json",
     output:
-        result=directory(f"{WORK}/fetch/all"),
+        stamp=f"{WORK}/fetch/all/{STAMP}",
     log:
         f"{RESULTS}/logs/fetch/all.log",
     priority: 1
+    localrule: True
     conda:
         "../envs/climweigh.yaml"
     params:
@@ -24,9 +25,10 @@ rule synthesize:
     input:
         job=f"{WORK}/jobs/synthesize/{{job}}.json",
     output:
-        result=directory(f"{WORK}/synthesize/{{job}}"),
+        stamp=f"{WORK}/synthesize/{{job}}/{STAMP}",
     log:
         f"{RESULTS}/logs/synthesize/{{job}}.log",
+    localrule: True
     conda:
         "../envs/climweigh.yaml"
     threads: 1
@@ -45,7 +47,7 @@ rule reduce:
         job=f"{WORK}/jobs/reduce/{{job}}.json",
         needs=upstream(plan, "reduce"),
     output:
-        result=directory(f"{WORK}/reduce/{{job}}"),
+        stamp=f"{WORK}/reduce/{{job}}/{STAMP}",
     log:
         f"{RESULTS}/logs/reduce/{{job}}.log",
     conda:

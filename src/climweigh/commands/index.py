@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tempfile
 from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
@@ -9,15 +10,26 @@ from climweigh.core.files import write_text
 from climweigh.core.result import Result
 from climweigh.core.types import Row
 from climweigh.report.templates import fill
+from climweigh.steps.folder import ResultsFolder
 
 
 def main(folder: str) -> None:
     """Write `index.html`, with every figure and every published value beside ours."""
-    studies = [_study(report.parent) for report in sorted(Path(folder).glob("*/report.html"))]
+    reports = sorted(Path(folder).glob("*/report.html"))
+    studies = [_study(report.parent) for report in reports if _is_study(report.parent)]
     if not studies:
         raise ClimweighError(f"{folder} holds no finished study. Run one first: climweigh run")
-    write_text(Path(folder, "index.html"), fill("index.html.jinja", studies=studies))
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as temporary:
+        page = Path(temporary, "index.html")
+        write_text(page, fill("index.html.jinja", studies=studies))
+        ResultsFolder(Path(folder)).publish("index", {page.name: page})
     print(f"Wrote {Path(folder, 'index.html')}")
+
+
+def _is_study(folder: Path) -> bool:
+    """Whether a report is climweigh's, and not one of the user's own."""
+    ours = ("provenance.json", "work/report/all/tables.json")
+    return all((folder / name).exists() for name in ours)
 
 
 def _study(folder: Path) -> Row:
@@ -26,6 +38,6 @@ def _study(folder: Path) -> Row:
     if (folder / "published.csv").exists():
         with (folder / "published.csv").open(encoding="utf-8", newline="") as file:
             published = list(csv.DictReader(file))
-    figures = Result.load(folder / "work" / "report" / "all").rows("figures")
+    figures = Result.load(folder / "work" / "report" / "all", arrays=False).rows("figures")
     title = settings["title"] or folder.name
     return {"name": folder.name, "title": title, "published": published, "figures": figures}

@@ -17,7 +17,7 @@ def main(name: str | None) -> None:
     if name not in studies:
         raise ClimweighError(f"No shipped study is named '{name}'. {suggest(name, studies)}")
     copy = Path(studies[name].name)
-    if copy.exists():
+    if copy.exists() or copy.is_symlink():
         raise ClimweighError(f"{copy} is already here, and was left as it is. Move it first.")
     copy.write_bytes(studies[name].read_bytes())
     print(f"Wrote {copy}. Edit it, then: climweigh run {copy}")

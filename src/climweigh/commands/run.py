@@ -21,7 +21,6 @@ CHATTER = re.compile(
 )
 PROGRESS = re.compile(r"\d+ of \d+ steps")
 FAILURE = re.compile(r"RuleException|Error in |Exiting because|\w*Error\b|Traceback|--- Logging")
-RESUMED = ("Complete log", "WorkflowError")  # how Snakemake goes on after our message
 FULL = 1e6  # bytes free
 
 
@@ -29,7 +28,7 @@ def main(study: str, options: list[str]) -> int:
     """Run the workflow in the current folder."""
     if any(option.startswith(("--config", "-C")) for option in options):
         raise ClimweighError("`run` takes the study itself, not --config: climweigh run STUDY.yaml")
-    command = [*SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
+    command = [*SNAKEMAKE, "--snakefile", str(ROOT / "workflow" / "Snakefile")]
     if not any(map(CORES.fullmatch, options)):
         command += ["--cores", "all"]
     if not any(map(TALKATIVE.fullmatch, options)):
@@ -55,20 +54,22 @@ def main(study: str, options: list[str]) -> int:
 def _with_profiles(options: list[str]) -> list[str]:
     """`--profile slurm` means the shipped profile, unless there is a folder of that name here."""
     shipped = {path.name: str(path) for path in (ROOT / "workflow" / "profiles").iterdir()}
+    words = []
+    for option in options:
+        words += option.split("=", 1) if option.startswith("--profile=") else [option]
     return [
         shipped.get(word, word) if before == "--profile" and not Path(word).is_dir() else word
-        for before, word in pairwise(["", *options])
+        for before, word in pairwise(["", *words])
     ]
 
 
 def _relay(lines: Iterable[str]) -> list[str]:
     """Pass progress on, and return Snakemake's account of a failure if we gave no better."""
     withheld: list[str] = []
-    speaking = explained = False
+    explained = False
     for line in lines:
-        speaking = line.startswith("climweigh: ") or (speaking and not line.startswith(RESUMED))
-        explained |= speaking
-        if speaking:
+        explained |= line.startswith("climweigh: ")  # our own message is the last thing said
+        if explained:
             sys.stderr.write(line)
         elif withheld or FAILURE.match(line):
             withheld.append(line)

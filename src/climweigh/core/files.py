@@ -1,8 +1,8 @@
 """Atomic writes and checksums."""
 
 import hashlib
-import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,13 +10,14 @@ from pathlib import Path
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary name for a file or folder, and move it to `path` once it is whole."""
+    """Yield a temporary name for a file or folder, and move it to `path` once it is whole.
+
+    A file at `path` is replaced. A folder with anything in it is not.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield partial
-        if path.is_dir():
-            remove(path)
         partial.replace(path)
     finally:
         remove(partial)

@@ -6,15 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-UNSUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)  # some cluster file systems
+HELD = (errno.EACCES, errno.EAGAIN)
 
 
 def lock(file: int, operation: int, byte: int = 0) -> bool:
-    """Apply `fcntl.lockf` to one byte; false if another process holds it."""
+    """Apply `fcntl.lockf` to one byte; false if another process holds it.
+
+    Any other error means that the file system has no locks, and the work goes on without one.
+    Cluster file systems say so in many ways: Cray's with the number 524, for example.
+    """
     try:
         fcntl.lockf(file, operation, 1, byte)
     except OSError as error:
-        return error.errno in UNSUPPORTED
+        return error.errno not in HELD
     return True
 
 

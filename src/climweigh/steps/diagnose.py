@@ -16,6 +16,7 @@ from climweigh.diagnostics.selection import Selection
 from climweigh.diagnostics.series import read_series
 from climweigh.diagnostics.wants import Want
 from climweigh.sources.settings import NetCDF, Source
+from climweigh.steps.folder import arrays_in
 from climweigh.steps.job import unpack
 
 
@@ -48,6 +49,7 @@ def _runs(series: dict[str, dict[str, Any]], want: Want) -> Iterator[reduced.Red
     if "missing" in place:
         raise NotProvided(place["missing"])
     for folder in place["folders"]:
-        for path in sorted(Path(folder).glob(f"{name}-*.nc")):
-            yield from reduced.read(path)
+        for path in arrays_in(Path(folder)):
+            if path.name.startswith(f"{name}-"):
+                yield from reduced.read(path)
     yield from unread(place["set_aside"])

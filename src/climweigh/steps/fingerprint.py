@@ -1,4 +1,4 @@
-"""What Snakemake cannot see: whether the code or the files behind a job have changed."""
+"""What Snakemake cannot see: whether the code behind a job has changed."""
 
 import hashlib
 import re
@@ -6,12 +6,21 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from climweigh.core.files import sha256
 from climweigh.core.settings import digest
 
 SOURCE = Path(__file__).resolve().parents[2]
 IMPORT = re.compile(r"^\s*(?:from|import) (climweigh[\w.]*)(?: import (\([^)]*\)|.*))?", re.M)
-LIBRARIES = ("numpy", "scipy", "xarray", "netCDF4", "matplotlib")
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "xarray",
+    "netCDF4",
+    "matplotlib",
+    "pandas",
+    "cftime",
+    "pint",
+    "pyproj",
+)
 
 
 @cache
@@ -52,9 +61,3 @@ def _read(module: str) -> tuple[str, list[str]]:
         for name in (parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", children)))
     ]
     return hashed.hexdigest(), imports
-
-
-@cache
-def signature(path: Path) -> str:
-    """Changes when an input file's content does."""
-    return sha256(path) if path.is_file() else "not a file"

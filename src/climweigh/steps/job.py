@@ -1,21 +1,13 @@
-"""A job: one rule applied to one data set or analysis.
+"""A job: one rule applied to one data set or analysis."""
 
-Everything that a job's result depends on, apart from other jobs' results, is in its job file:
-its settings, a fingerprint of its code and the signatures of the user's files. The file is
-rewritten only when that changes and is the rule's input, so exactly the right jobs rerun, even
-after `.snakemake/` has been deleted.
-"""
-
-import json
 import pkgutil
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from climweigh.core.files import write_text
 from climweigh.core.settings import Settings, digest
-from climweigh.steps.fingerprint import fingerprint, signature
+from climweigh.steps.folder import STAMP
 
 
 @dataclass(frozen=True)
@@ -29,29 +21,38 @@ class Job:
     needs: list["Job"] = field(default_factory=list)
     modules: tuple[str, ...] = ()  #: code that the step imports by name
     files: tuple[Path, ...] = ()  #: the user's files that it reads
+    large_files: tuple[Path, ...] = ()  #: further ones, too large to be read for a checksum
+    publishes: tuple[str, ...] = ()  #: its rule's outputs at the top of the results folder
+
+    @property
+    def key(self) -> str:
+        """Its name among all jobs of the study."""
+        return f"{self.rule}/{self.name}"
+
+    @property
+    def step(self) -> str:
+        """The module that does its work."""
+        return f"climweigh.steps.{self.rule}"
 
     @property
     def file(self) -> Path:
-        """The job file."""
-        return self.results / "work" / "jobs" / self.rule / f"{self.name}.json"
+        """The job file, which tells the job what to do."""
+        return self.results / "work" / "jobs" / f"{self.key}.json"
 
     @property
     def output(self) -> str:
         """The folder of its result."""
-        return str(self.results / "work" / self.rule / self.name)
+        return str(self.results / "work" / self.key)
 
-    def write(self) -> None:
-        """Write the job file, unless it already says the same."""
-        step = f"climweigh.steps.{self.rule}"
-        content = {
-            "step": step,
-            "code": fingerprint(step, *self.modules),
-            "files": {str(path): signature(path) for path in self.files},
-            "settings": self.settings,
-        }
-        text = json.dumps(content)
-        if not self.file.exists() or self.file.read_text(encoding="utf-8") != text:
-            write_text(self.file, text)
+    @property
+    def stamp(self) -> Path:
+        """The file that marks it as done, and holds the digest of what its result was made from."""
+        return Path(self.output, STAMP)
+
+    @property
+    def log(self) -> Path:
+        """Its standard error."""
+        return self.results / "logs" / f"{self.key}.log"
 
 
 def slug(name: str) -> str:

@@ -16,11 +16,11 @@ LABELLING = {"families", "inputs"}  # settings of a source that change nothing t
 
 
 class Plan:
-    """The jobs of one study, by rule and name."""
+    """The jobs of one study, by rule and name. Each comes after those that it needs."""
 
-    def __init__(self, study: LoadedStudy, root: Path = Path("results")) -> None:
+    def __init__(self, study: LoadedStudy, results: Path | None = None) -> None:
         self.study = study
-        self.results = root / study.name
+        self.results = results or Path("results", study.name)
         self.jobs: dict[tuple[str, str], Job] = {}
         variants = [variant for each in study.variants.values() for variant in each]
         reads = [read for variant in variants for read in masked_reads(variant).values()]
@@ -35,7 +35,9 @@ class Plan:
         if any(analysis.published for analysis in study.settings.analyses.values()):
             optional.add("published")
         self.tables = ["estimates", *sorted(optional)]
-        self._plan_results(analyses)
+        self.last = self._plan_results(analyses)  #: the job that needs all the others
+        #: The rules' outputs at the top of the results folder.
+        self.published = [name for job in self.jobs.values() for name in job.publishes]
 
     def _add(self, rule: str, name: str, settings: dict[str, Any], **rest: Any) -> Job:
         return self.jobs.setdefault((rule, name), Job(self.results, rule, name, settings, **rest))
@@ -71,13 +73,14 @@ class Plan:
             }
         # Sources other than netCDF are small, and the job reads them itself.
         small = [read.source for read in distinct.values() if not isinstance(read.source, NetCDF)]
+        naming_files = [*small, *(read.diagnostic for read in distinct.values())]
         return self._add(
             "diagnose",
             slug(name),
             {"reads": reads},
             needs=needs,
             modules=tuple(source.reader for source in small),
-            files=tuple(path for source in small for path in source.paths()),
+            files=tuple(path for settings in naming_files for path in settings.paths()),
         )
 
     def _plan_analysis(self, name: str, variants: list[Variant]) -> dict[str, Job]:
@@ -117,7 +120,7 @@ class Plan:
         drawing = {"results": [job.output for job in needs], "painter": module, "dpi": dpi}
         return self._add("plot", name, drawing | options, needs=needs, modules=(module,))
 
-    def _plan_results(self, analyses: dict[str, dict[str, Job]]) -> None:
+    def _plan_results(self, analyses: dict[str, dict[str, Job]]) -> Job:
         computed = [
             job for jobs in analyses.values() for job in jobs.values() if job.rule != "plot"
         ]
@@ -127,12 +130,18 @@ class Plan:
             "study": study,
             "results": [job.output for job in (self._fetch, *computed)],
             "tables": self.tables,
-            "folder": str(self.results),
         }
-        files = tuple(dict.fromkeys(path for job in self.jobs.values() for path in job.files))
+        readers = [job for job in self.jobs.values() if job.rule != "reduce"]
+        named = [*self._archives.named_files, *(path for job in readers for path in job.files)]
+        files = tuple(dict.fromkeys(named))
         settings["files"] = [str(path) for path in files]
         tabulate = self._add(
-            "tabulate", "all", settings, needs=[self._fetch, *computed], files=files
+            "tabulate",
+            "all",
+            settings,
+            needs=[self._fetch, *computed],
+            files=files,
+            publishes=(*(f"{table}.csv" for table in self.tables), "provenance.json"),
         )
         plots = {name: jobs["plot"] for name, jobs in analyses.items()}
         if len(plots) > 1:
@@ -142,6 +151,6 @@ class Plan:
             "study": {**study, "title": study["title"] or self.study.name},
             "tables": tabulate.output,
             "plots": {name: job.output for name, job in plots.items()},
-            "folder": str(self.results),
         }
-        self._add("report", "all", settings, needs=[tabulate, *plots.values()])
+        needs = [tabulate, *plots.values()]
+        return self._add("report", "all", settings, needs=needs, publishes=("report.html",))

@@ -15,6 +15,11 @@ from climweigh.sources.synthetic import layout
 from climweigh.steps.job import Job, pack, slug
 from climweigh.study.masks import MaskedRead
 
+# Up to these totals, in bytes, a job's netCDF files are known by their checksums. Larger ones are
+# known by their status, which is as safe but also changes when they are copied.
+SMALL_MODEL = 32e6
+SMALL_PRODUCT = 1e9
+
 
 @dataclass
 class _Work:
@@ -61,6 +66,8 @@ class ArchivePlan:
                     job.needs = [self.writers[_world(want.source)]]
                 job.wants[name] = want.widened(job.wants.get(name, want))
         self.jobs = {key: _job(results, *key, job) for key, job in work.items()}
+        #: The files that the jobs' settings name, apart from the archives themselves.
+        self.named_files = [path for job in work.values() for path in _named_files(job)]
 
     def _plan_writer(self, dataset: str, source: SyntheticArchive, results: Path) -> None:
         """The folder is named after the data set. Only a variant's other world gets a suffix."""
@@ -95,6 +102,16 @@ def _world(source: SyntheticArchive) -> str:
     return digest([source.synthetic_archive.digest(), source.scenarios])
 
 
+def _named_files(work: _Work) -> list[Path]:
+    """Cell areas, land fractions and so on."""
+    return [
+        path
+        for want in work.wants.values()
+        for path in (*want.source.paths(), *want.selection.paths())
+        if path != want.source.root
+    ]
+
+
 def _job(results: Path, reading: str, model: str, work: _Work) -> Job:
     series = [
         {
@@ -104,12 +121,17 @@ def _job(results: Path, reading: str, model: str, work: _Work) -> Job:
         }
         for _, want in sorted(work.wants.items())
     ]
-    source = next(iter(work.wants.values())).source
+    entries = sorted(entry._replace(modified=0) for entry in work.files)  # dates must not count
+    # The files of a synthetic archive are another job's result, and its digest stands for them.
+    sizes = {} if work.needs else {Path(entry.path): entry.size for entry in entries}
+    is_model = any(entry.generation for entry in entries)
+    small = sum(sizes.values()) <= (SMALL_MODEL if is_model else SMALL_PRODUCT)
     return Job(
         results,
         "reduce",
         f"{slug(model.lower())}-{reading}",
-        {"model": model, "files": sorted(work.files), "series": series},
+        {"model": model, "files": entries, "series": series},
         needs=work.needs,
-        files=tuple(path for path in (source.areas, source.land_fraction) if path),
+        files=tuple(dict.fromkeys([*_named_files(work), *(sizes if small else ())])),
+        large_files=() if small else tuple(sizes),
     )

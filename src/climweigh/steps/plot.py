@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from climweigh.core.errors import join_notes
-from climweigh.core.result import Result
+from climweigh.core.result import Result, SavedArrays
 from climweigh.core.types import Row
 from climweigh.figures.style import Drawing, save, styled
+from climweigh.steps.folder import arrays_in
 
 
 def run(
@@ -24,8 +25,10 @@ def run(
 ) -> Result:
     """A PNG and a PDF of each figure, and a table of their names and captions."""
     computed, listing = Result({"context": list(context)}), Result()
-    for folder in results:
-        computed.merge(Result.load(Path(folder), arrays=arrays))
+    for folder in map(Path, results):
+        computed.merge(Result.load(folder, arrays=False))
+        for path in arrays_in(folder) if arrays else ():
+            computed.arrays[path.stem] = SavedArrays(folder)[path.stem]
     caveats = join_notes(*(row["inputs"] for row in computed.rows("estimates", variant="")))
     with styled(), _sharing(partial(save, folder=output, dpi=dpi, caveats=caveats)) as hand_over:
         for drawing in importlib.import_module(painter).draw(computed):

@@ -11,6 +11,7 @@ from climweigh.core.result import Result
 from climweigh.report.published import compare_published
 from climweigh.report.tables import COLUMNS, to_csv
 from climweigh.steps.fingerprint import library_versions
+from climweigh.steps.folder import PUBLIC
 
 FORMAT = 1  # of the results folder
 
@@ -21,7 +22,6 @@ def run(
     results: list[str],
     files: list[str],
     tables: list[str],
-    folder: str,
 ) -> Result:
     """Write the CSV files and `provenance.json`, and hand all rows on to the report."""
     gathered = Result()
@@ -29,12 +29,8 @@ def run(
         gathered.merge(Result.load(Path(computed), arrays=False))
     gathered.add("inputs", *({"file": file, "sha256": sha256(Path(file))} for file in files))
     gathered.add("published", *compare_published(study["analyses"], gathered))
-    for table in COLUMNS:
-        path = Path(folder, f"{table}.csv")
-        if table in tables:
-            write_text(path, to_csv(gathered.rows(table), COLUMNS[table]))
-        else:
-            path.unlink(missing_ok=True)
+    for table in tables:
+        write_text(output / PUBLIC / f"{table}.csv", to_csv(gathered.rows(table), COLUMNS[table]))
     versions = {"climweigh": version("climweigh"), "python": platform.python_version()}
     provenance = {
         "format": FORMAT,
@@ -46,5 +42,5 @@ def run(
         },
         "citations": sorted({row["reference"] for row in gathered.rows("citations")}),
     }
-    write_text(Path(folder, "provenance.json"), json.dumps(provenance, indent=1) + "\n")
+    write_text(output / PUBLIC / "provenance.json", json.dumps(provenance, indent=1) + "\n")
     return gathered

@@ -7,8 +7,6 @@ latency-wait: 60
 retries: 1 # a job that is tried again gets twice the memory and time
 slurm-status-command: squeue # sacct needs an accounting database
 slurm-no-account: true
-slurm-init-seconds-before-status-checks: 2
-seconds-between-status-checks: 2
 # default-resources:
 #   slurm_partition: compute
 #   slurm_account: my-project # and remove slurm-no-account

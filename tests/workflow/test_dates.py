@@ -1,0 +1,104 @@
+"""What reruns does not depend on the dates of files, or on Snakemake's own records."""
+
+import os
+import random
+import re
+import shutil
+import time
+
+import pytest
+
+from climweigh.study.shipped import ROOT
+
+HOURS = 3600
+DATES = {
+    "ahead": lambda rng: time.time() + 9 * HOURS,
+    "behind": lambda rng: time.time() - 9 * HOURS,
+    "all zero": lambda rng: 0,
+    "scrambled": lambda rng: time.time() + rng.uniform(-12, 12) * HOURS,
+}
+CHANGED = {"estimate/first", "cross_validate/first", "plot/first"}
+
+
+def set_dates(project, kind):
+    rng = random.Random(0)
+    for path in sorted(project.folder.rglob("*")):
+        date = DATES[kind](rng)
+        os.utime(path, (date, date))
+
+
+def observe(project, study, value):
+    content = study()
+    content["analyses"]["first"]["observed"]["x"]["value"] = value
+    project.write(content)
+
+
+def median(project):
+    return project.table("estimates").query("analysis == 'first' and method == 'ols'").p50.item()
+
+
+@pytest.mark.parametrize("dates", DATES)
+def test_only_a_change_reruns_whatever_the_dates(copy, study, planned, dates):
+    shutil.rmtree(copy.folder / ".snakemake")
+    set_dates(copy, dates)
+    assert "Nothing to be done" in copy.climweigh("run", "study.yaml").stderr
+    observe(copy, study, 3.0)
+    set_dates(copy, dates)
+    assert planned(copy) == CHANGED
+
+
+@pytest.mark.parametrize("dates", ["ahead", "all zero"])
+def test_one_table_asked_of_plain_snakemake_is_brought_up_to_date(
+    copy, study, snakemake, fitted, dates
+):
+    """Snakemake looks only at the files that are asked for, and not at the stamps beside them."""
+    shutil.rmtree(copy.folder / ".snakemake")
+    (copy.folder / "results/study/work/tabulate/all/job.digest").unlink()
+    observe(copy, study, 3.0)
+    set_dates(copy, dates)
+    workflow = ["-s", ROOT / "workflow" / "Snakefile", "--configfile", "study.yaml"]
+    snakemake(copy, "results/study/estimates.csv", *workflow)
+    assert median(copy) == pytest.approx(fitted(3.0), abs=0.01)
+
+
+def test_a_dry_run_neither_hides_a_change_nor_spoils_results(
+    copy, study, planned, finished, tables
+):
+    observe(copy, study, 3.0)
+    assert planned(copy) == CHANGED
+    set_dates(copy, "ahead")
+    assert planned(copy) == CHANGED
+    assert tables(copy) == tables(finished)
+    copy.write(study())
+    assert "Nothing to be done" in copy.climweigh("run", "study.yaml").stderr
+
+
+def test_older_results_put_back_are_not_taken_for_the_newer(copy, study, planned, finished, fitted):
+    observe(copy, study, 3.0)
+    copy.climweigh("run", "study.yaml")
+    assert median(copy) == pytest.approx(fitted(3.0), abs=0.01)
+    shutil.rmtree(copy.folder / "results")
+    shutil.copytree(finished.folder / "results", copy.folder / "results")
+    assert planned(copy) == CHANGED
+
+
+def test_an_edit_that_was_partly_run_and_then_undone(copy, study, planned, finished, tables):
+    observe(copy, study, 3.0)
+    copy.climweigh("run", "study.yaml", "results/study/work/estimate/first/job.digest")
+    copy.write(study())
+    set_dates(copy, "scrambled")
+    assert planned(copy) == {"estimate/first", "plot/first"}
+    copy.climweigh("run", "study.yaml")
+    assert tables(copy) == tables(finished)
+
+
+def test_a_result_that_was_lost_or_cut_short_is_made_again(copy, planned):
+    (copy.folder / "results/study/work/cross_validate/first/trials.nc").write_bytes(b"CDF")
+    next(copy.folder.glob("results/study/work/plot/second/*.png")).unlink()
+    assert planned(copy) == {"cross_validate/first", "plot/first", "plot/second"}
+
+
+def test_a_forced_rule_is_followed_by_those_that_need_it(copy):
+    done = copy.climweigh("run", "study.yaml", "-n", "--forcerun", "cross_validate")
+    rules = set(re.findall(r"rule (\w+):", done.stdout + done.stderr))
+    assert rules == {"cross_validate", "plot", "set_aside", "tabulate", "report", "all"}
