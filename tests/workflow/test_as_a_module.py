@@ -37,7 +37,7 @@ def test_the_users_first_rule_stays_the_default_and_small_rules_stay_local(
     copy, snakemake, snakefile
 ):
     shutil.rmtree(copy.folder / "results")
-    show = "print('local:', *(rule.name for rule in workflow.rules if workflow.is_local(rule)))\n"
+    show = "print('local:', *workflow._localrules)\n"
     write(
         copy, FIRST.format(table="results/study/estimates.csv"), module(snakefile=snakefile), show
     )
@@ -45,7 +45,7 @@ def test_the_users_first_rule_stays_the_default_and_small_rules_stay_local(
     assert "output: count.txt" in said
     assert "climweigh_report:" not in said
     local = re.search("local: (.*)", said)[1].replace("climweigh_", "").split()
-    assert set(local) == {"all", "fetch", "synthesize", "set_aside", "tabulate", "report"}
+    assert set(local) == {"fetch", "synthesize", "set_aside", "tabulate", "report"}
 
 
 def test_a_prefix_moves_the_results_and_files_that_were_there_first_are_kept(
