@@ -151,3 +151,16 @@ def test_far_outside_the_ensemble_the_range_widens_and_keeps_its_bound(constrain
 )
 def test_refusals_name_the_cause(constrain, table, options, observed, message):
     assert message in constrain(table, *options, observed=observed, status=1)
+
+
+def test_members_joined_to_the_names_change_nothing(constrain):
+    table = runs()
+    joined = table.assign(model=table.model + "_" + table.member).drop(columns="member")
+    pd.testing.assert_frame_equal(constrain(joined)[0], constrain(table)[0])
+
+
+def test_a_fill_mark_is_named_and_counts_as_an_empty_cell(constrain):
+    table = runs(members=1)
+    marked, notes = constrain(table.assign(y=table.y.mask(table.index == 2, -99.9)))
+    pd.testing.assert_frame_equal(marked, constrain(table.drop(index=2))[0])
+    assert "row 4, column 'y': '-99.9'" in notes

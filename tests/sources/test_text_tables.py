@@ -207,5 +207,5 @@ def test_celsius_becomes_kelvin_unless_it_is_an_anomaly(saved):
 @given(st.lists(st.floats(-900, 900).filter(lambda x: not -900 < x < -99), min_size=1, max_size=9))
 def test_decimal_commas_and_points_agree(values):
     cells = [repr(value) for value in values]
-    assert parse_numbers([cell.replace(".", ",") for cell in cells], ";") == values
-    assert parse_numbers(cells) == values
+    assert parse_numbers([cell.replace(".", ",") for cell in cells], ";").tolist() == values
+    assert parse_numbers(cells).tolist() == values

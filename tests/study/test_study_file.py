@@ -4,6 +4,7 @@ import pytest
 
 from climweigh.core.errors import ClimweighError
 from climweigh.study.load import load_study
+from climweigh.study.yaml_file import as_written
 
 STUDY = """\
 title: Température, 2 °C
@@ -123,3 +124,21 @@ MANY = "".join(
 def test_a_study_past_a_limit_is_refused(load, text):
     with pytest.raises(ClimweighError, match="limit"):
         load(text)
+
+
+def test_numbers_and_words_mean_what_they_say(load):
+    written = STUDY.replace("Température, 2 °C", "1:30").replace("{seed: 1}", "{seed: 08}")
+    written = written.replace("[1981, 2014]", "[1981, 2014], lat: [060, 090], coverage: 9e-1")
+    written = written.replace("{statistic: ecs}", "{statistic: ecs, label: NO, cells: no}")
+    study = load(written).settings
+    trend, ecs = study.diagnostics["trend"], study.diagnostics["ecs"]
+    assert (study.title, study.ensembles["models"].synthetic.seed) == ("1:30", 8)
+    assert (trend.lat, trend.coverage, ecs.label, ecs.cells) == ((60, 90), 0.9, "NO", False)
+
+
+def test_what_snakemake_took_for_octal_is_read_again(tmp_path):
+    (tmp_path / "study.yaml").write_text("box: {lat: [060, 075], level: 0100}\n")
+    config = {"box": {"lat": [48, 61], "level": 850}, "title": "from the command line"}
+    assert as_written(config, tmp_path / "study.yaml") == config | {
+        "box": {"lat": [60, 75], "level": 850}
+    }

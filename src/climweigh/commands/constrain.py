@@ -16,8 +16,8 @@ from climweigh.core.types import Row
 from climweigh.methods.registry import METHODS
 from climweigh.report.tables import COLUMNS, number, to_csv
 from climweigh.report.trust import SHARED_ERRORS, trust, verdict
+from climweigh.sources.text.files import read_sheets
 from climweigh.sources.text.numbers import BadCell, parse_numbers
-from climweigh.sources.text.table import read_table
 from climweigh.study.data import read_data
 from climweigh.study.load import load_study
 
@@ -35,7 +35,8 @@ def main(
     """Print a row per method; notes go to standard error."""
     if not Path(table).exists():
         raise ClimweighError(f"There is no file {table}. Check the path.")
-    if (length := len(read_table(Path(table)).rows)) > 2 * MOST_RUNS:  # before the slow part
+    length = min(map(len, read_sheets(Path(table)).values()))  # a text file is parsed only once
+    if length > 2 * MOST_RUNS:
         raise ClimweighError(
             f"{table} has {length:,} rows, and the limit for one analysis is {MOST_RUNS:,} runs."
         )
@@ -75,7 +76,7 @@ def _observed(arguments: list[str], result: Result) -> dict[str, Row]:
     for argument in arguments:
         column, _, text = argument.rpartition("=")
         try:
-            parts = [parse_numbers([part.strip()])[0] for part in text.split(":")]
+            parts = [parse_numbers([part.strip()]).item() for part in text.split(":")]
         except BadCell:
             parts = []
         if not column or len(parts) not in (1, 2) or any(map(math.isnan, parts)):

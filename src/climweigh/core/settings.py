@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     ValidationInfo,
     model_validator,
 )
@@ -90,6 +91,8 @@ def _in_order(years: tuple[int, int]) -> tuple[int, int]:
     return years
 
 
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-360, le=720)]
 StudyPath = Annotated[Path, BeforeValidator(_beside_study)]
 Years = Annotated[
     tuple[int, int], BeforeValidator(_as_pair, tuple[int, int] | str), AfterValidator(_in_order)

@@ -1,42 +1,13 @@
 """Which series a diagnostic is computed from."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
-from climweigh.core.settings import Settings
-
-MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
-
-
-def season_months(season: str) -> list[int]:
-    """A season's months, counted from the January of the year that it ends in.
-
-    >>> season_months("DJF"), season_months("SEP")
-    ([0, 1, 2], [9])
-    """
-    if season in ("annual", "monthly"):
-        return list(range(1, 13))
-    if season in MONTHS:
-        return [MONTHS.index(season) + 1]
-    start = ("JFMAMJJASOND" * 2).find(season)
-    if start < 0 or not 2 <= len(season) <= 12:
-        raise ValueError(
-            f"'{season}' is no season. Write annual, monthly, a month such as SEP, or the "
-            "initials of consecutive months such as DJF."
-        )
-    first = start + 1 - (12 if start + len(season) > 12 else 0)
-    return list(range(first, first + len(season)))
-
-
-def _season(name: str) -> str:
-    name = name.lower() if name.lower() in ("annual", "monthly") else name.upper()
-    season_months(name)
-    return name
-
-
-Latitude = Annotated[float, Field(ge=-90, le=90)]
-Longitude = Annotated[float, Field(ge=-360, le=720)]
+from climweigh.core.seasons import MONTHS as MONTHS
+from climweigh.core.seasons import Season
+from climweigh.core.seasons import season_months as season_months
+from climweigh.core.settings import Latitude, Longitude, Settings
 
 
 class Selection(Settings):
@@ -67,7 +38,7 @@ class Selection(Settings):
     from_control: bool = Field(
         False, description="Subtract the line fitted to the parallel years of piControl."
     )
-    season: Annotated[str, AfterValidator(_season)] = Field(
+    season: Season = Field(
         "annual", description="`annual`, `monthly` (each month apart), `SEP`, `DJF` and so on."
     )
     months: Literal["days", "equal"] = Field("days", description="How months are weighted.")

@@ -5,6 +5,7 @@ language model and not checked against the models' documentation.
 """
 
 import csv
+import re
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +23,21 @@ def known_models() -> dict[str, dict[str, str]]:
         return {model_key(row["model"]): row for row in csv.DictReader(file)}
 
 
+def listed_label(model: str, label: str) -> str:
+    """A model's family, institution or generation according to the list, or else nothing.
+
+    A name that extends a listed one is another model, but of the same family and institution.
+
+    >>> listed_label("CanESM5-1", "family"), listed_label("CanESM50", "family")
+    ('CanESM', '')
+    """
+    ends = [] if label == "generation" else [m.start() for m in re.finditer(r"[\W_]", model)]
+    for end in reversed([*ends, len(model)]):
+        if listed := known_models().get(model_key(model[:end])):
+            return listed[label]
+    return ""
+
+
 def label_families(ensemble: Runs, overrides: dict[str, str]) -> Runs:
     """Fill in, from the list, the labels that a source left empty. `overrides` come first.
 
@@ -35,8 +51,8 @@ def label_families(ensemble: Runs, overrides: dict[str, str]) -> Runs:
             raise ClimweighError(f"`families` names '{model}', no model. {suggest(model, models)}")
     labels = {
         label: [
-            given or known_models().get(key, {}).get(label, "")
-            for key, given in zip(keys, ensemble[label].values, strict=True)
+            given or listed_label(model, label)
+            for model, given in zip(models, ensemble[label].values, strict=True)
         ]
         for label in ("family", "institution", "generation")
     }

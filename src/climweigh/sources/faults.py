@@ -41,5 +41,6 @@ def note_gaps(series: xr.DataArray) -> xr.DataArray:
         series.notnull().any([dim for dim in series.dims if dim not in ("run", "year")]).values
     )
     inside = (present.cumsum(axis=1) > 0) & (present[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
-    gaps = (spans(series.year.values[gap]) for gap in inside & ~present)
+    every = series.year.values
+    gaps = (spans(every[gap]) if gap.any() else "" for gap in inside & ~present)
     return remark(series, [f"{years} missing" if years else "" for years in gaps])

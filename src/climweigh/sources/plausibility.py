@@ -13,7 +13,7 @@ from climweigh.core.types import Array
 
 HUGE = 1e19  # no field comes near this, and every usual fill value of netCDF lies beyond it
 FAR = 3  # a mark lies at least this many times the other values' range away from them
-WILD = 100  # any value that lies this many times that range away is taken for a slip
+WILD = 30  # any value that lies this many times that range away is taken for a slip
 FEWEST = 5  # with fewer other values, their range says nothing
 
 
@@ -86,19 +86,26 @@ def standing_apart(values: Array) -> tuple[Array, Array]:
     >>> np.flatnonzero(marks).tolist(), np.flatnonzero(wild).tolist()
     ([2], [5])
     """
-    present = np.isfinite(values)
     marks = wild = np.zeros(values.shape, bool)
-    if present.sum() < 3:
-        return marks, wild
+    distinct = np.unique(values[np.isfinite(values)])
     # Only the extremes can stand apart, which spares a long column from being spelt out.
-    ordered = np.unique(values[present])
-    ends = np.concatenate([ordered[:4], ordered[-4:]])
-    suspect = np.isin(values, ends[looks_like_a_mark(ends)])
-    others = np.sort(values[present & ~suspect])
-    if len(others) > FEWEST:  # one slip at either end must not hide another
-        others = others[1:-1]
-    if len(others) < 2 or others[0] == others[-1]:
+    ends = np.concatenate([distinct[:4], distinct[-4:]])
+    suspects = ends[looks_like_a_mark(ends) | (ends == 99)]
+    others = distinct[~np.isin(distinct, suspects)]
+    if len(others) > FEWEST:  # a few slips must not hide one another
+        trimmed = min(len(others) // (FEWEST + 1), 3)
+        others = others[trimmed:-trimmed]
+    if (np.isfinite(values) & ~np.isin(values, suspects)).sum() < 2:
         return marks, wild
-    distance = np.maximum(others[0] - values, values - others[-1]) / (others[-1] - others[0])
-    marks = suspect & ((distance > FAR) | ((values <= -99) & (others[0] >= 0)))
-    return marks, ~marks & (distance > WILD) & (len(others) >= FEWEST)
+    low, high = others[0], others[-1]
+    beyond = np.maximum(low - values, values - high)
+    # 999.9 is a value among pressures of 1010 to 1013 hPa, however narrow their range.
+    far = (beyond > FAR * (high - low)) & (beyond > max(abs(low), abs(high)))
+    marks = np.isin(values, suspects) & (far | ((values <= -99) & (low >= 0)))
+    if len(others) < FEWEST - 1:
+        return marks, wild
+    # Values of one sign that span orders of magnitude, such as eruptions, may well span more.
+    smallest, largest = sorted([abs(low), abs(high)])
+    skewed = low * high >= 0 and largest > 10 * smallest
+    skewed = skewed and np.median(np.abs(others)) < largest / 3
+    return marks, ~marks & (beyond > WILD ** (3 if skewed else 1) * (high - low))

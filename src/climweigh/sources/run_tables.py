@@ -1,173 +1,209 @@
 """The user's own tables of runs: one row per run, or a series per run."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from climweigh.core.ensemble import exclude, run_coordinates
+from climweigh.core.ensemble import exclude, remark, run_coordinates
 from climweigh.core.errors import ClimweighError, NotProvided, suggest
-from climweigh.core.names import model_key
+from climweigh.core.types import Array
 from climweigh.sources.faults import exclude_duplicates
 from climweigh.sources.settings import RunTable
-from climweigh.sources.text.numbers import NUMBER
-from climweigh.sources.text.series import (
-    TIME_HEADERS,
-    dates,
-    gather,
-    time_columns,
-    time_series,
-    with_units,
-)
-from climweigh.sources.text.table import SUMMARY, Table, header_key, header_units, read_table
-
-HEADERS = {
-    "model": ("model", "source_id", "model_name", "models"),
-    "member": ("member", "member_id", "variant_label"),
-    "family": ("family",),
-    "institution": ("institution", "institution_id"),
-    "generation": ("generation", "mip_era"),
-}
+from climweigh.sources.text.files import from_the_right_sheet
+from climweigh.sources.text.numbers import has_numbers
+from climweigh.sources.text.run_labels import Labels, distinct_runs, runs_of_rows
+from climweigh.sources.text.run_names import VARIANT, is_summary, split_run, with_count_named
+from climweigh.sources.text.scope import SCENARIO_HEADERS, chosen_rows, in_scenario
+from climweigh.sources.text.series import gather, time_columns, time_series
+from climweigh.sources.text.stated_units import agreed, is_units_row, stated_units
+from climweigh.sources.text.table import MODEL_HEADERS, TIME_HEADERS, NoTable, Table, names_any
+from climweigh.sources.text.values import Values
 
 
 def read(source: RunTable, variable: str, experiment: str | None) -> xr.DataArray:
     """(run) from a row per run; (run, year) from a row per run and date, or a column per run."""
+
+    def of_table(whole: Table) -> xr.DataArray:
+        if (table := _with_models(whole, variable)) is None:
+            return _column_per_run(whole, source, variable, experiment)
+        column = _column(table, source, variable)
+        table = _model_rows(table)
+        runs, belongs, experiments = runs_of_rows(table)
+        if (named := table.find(*SCENARIO_HEADERS)) is not None:
+            experiments = table.filled_down(named)
+        dated = table.find(*TIME_HEADERS) not in (None, column) and len(runs) < len(table)
+        layout = _row_per_date if dated else _row_per_run
+        return layout(table, column, source, variable, experiment, runs, belongs, experiments)
+
     if isinstance(source.table, Path):
-        table = read_table(source.table)
-    else:
-        table = Table.from_records("the study's table", source.table)
-    names = {header_key(name) for name in HEADERS["model"]}
-    headers = (
-        index
-        for index, row in enumerate(table.rows)
-        if names & set(map(header_key, row)) and sum(map(bool, row)) > 1
-    )
-    if (header := next(headers, None)) is None:
-        return _column_per_run(table, source, variable)
-    table = _model_rows(table.under_header(header))
-    if table.find(*TIME_HEADERS) is None or len(set(_runs(table)[1])) == len(table.rows):
-        return _row_per_run(table, variable)
-    return _row_per_date(table, source, variable, experiment)
+        return from_the_right_sheet(source.table, source.sheet, of_table)
+    return of_table(Table.from_records(source.title, source.table))
 
 
-def _model_rows(table: Table) -> Table:
-    """Without the sentences and the row of units that people add to a table."""
-    model = table.find(*HEADERS["model"]) or 0
-    table = table.where(
-        any(map(NUMBER.fullmatch, row))
-        or (row[model] and (" " not in row[model] or sum(map(bool, row)) > 1))
-        for row in table.rows
-    )
-    if not table.rows:
-        raise ClimweighError(f"{table.name} has a header but no rows.")
-    return table.require_aligned()
+def _with_models(table: Table, variable: str) -> Table | None:
+    """The table under its header, if it has a column of models. That column may be unnamed."""
+    header = table.row_naming(MODEL_HEADERS)
+    named = table.row_naming([variable], least=1)
+    if header is not None and table.spaced:  # blanks split a title into cells too
+        below = table.below_titles(header).cells[:50]
+        data = next((i for i, row in enumerate(below) if i and has_numbers(row[-3:])), 0)
+        header += max((i for i in range(data) if names_any(below[i], MODEL_HEADERS)), default=0)
+    if (header := named if header is None else header) is None:
+        return None
+    table = table.under_header(header).with_units_row(is_units_row).with_row_names()
+    if table.find(*MODEL_HEADERS) is not None:
+        return table
+    if table.header[0] or not len(table) or table.texts(0)[0][:1].isdigit():
+        return None
+    members = not table.header[1] and VARIANT.fullmatch(table.texts(1)[0])
+    index = ("model", "member") if members else ("model",)
+    return replace(table, header=index + table.header[len(index) :])
 
 
-def _runs(table: Table) -> tuple[list[dict[str, str]], list[int]]:
-    """The distinct runs, and which of them each row belongs to."""
-    columns = {label: table.find(*names) for label, names in HEADERS.items()}
-    spelling: dict[tuple[str, str], str] = {}
-    runs: dict[tuple[str, str], dict[str, str]] = {}
-    keys = []
-    for line, row in zip(table.lines, table.rows, strict=True):
-        run = {label: row[column] for label, column in columns.items() if column is not None}
-        if not run["model"]:
-            raise ClimweighError(f"{table.name}, row {line} names no model. Fill it in.")
-        for label, text in run.items():  # one spelling for each model, member and family
-            run[label] = spelling.setdefault((label, model_key(text)), text)
-        keys.append((run["model"], run.get("member", "")))
-        runs.setdefault(keys[-1], run)
-    for label in ("family", "institution", "generation"):
-        given: dict[str, str] = {}
-        for run in runs.values():
-            if run.get(label) and given.setdefault(run["model"], run[label]) != run[label]:
-                raise ClimweighError(
-                    f"{table.name}: {run['model']} has the {label} '{given[run['model']]}' and "
-                    f"also '{run[label]}'. Give each model one."
-                )
-        for run in runs.values():
-            run[label] = given.get(run["model"], "")
-    numbers = {key: number for number, key in enumerate(runs)}
-    return list(runs.values()), [numbers[key] for key in keys]
-
-
-def _column(table: Table, variable: str) -> int:
-    if (column := table.find(variable)) is None:
+def _column(table: Table, source: RunTable, variable: str) -> int:
+    """The column of the variable. That of a series may be called `value`."""
+    generic = variable == source.variable or table.find("variable") is not None
+    series = generic and table.find(*TIME_HEADERS) is not None
+    if (column := table.find(variable, *["value"] * series)) is None:
         choices = suggest(variable, filter(None, table.header))
         raise NotProvided(f"{table.name} has no column '{variable}'. {choices}")
     return column
 
 
-def _row_per_run(table: Table, variable: str) -> xr.DataArray:
-    column = _column(table, variable)
-    runs, belongs = _runs(table)
-    first = np.unique(belongs, return_index=True)[1]
-    values = table.numbers(column)
-    own = values[first][belongs]
-    for row in np.flatnonzero(~np.isclose(values, own, rtol=0, atol=0, equal_nan=True)):
+def _model_rows(table: Table) -> Table:
+    """Without the sentences that people add to a table."""
+    model = table.find(*MODEL_HEADERS) or 0
+    alone = table.cells.astype(bool).sum(axis=1) == 1
+    text = table.each(model, lambda name: not name) | (
+        alone & table.each(model, lambda n: " " in n)
+    )
+    for row in np.flatnonzero(text):
+        text[row] = not has_numbers(table.cells[row])
+    if table.spaced:  # a sentence has more words than the table has columns, and no numbers
+        for row in np.flatnonzero(table.cells.astype(bool).sum(axis=1) != table.width):
+            text[row] |= not has_numbers(table.cells[row]) and bool(table.cells[row, 1])
+    if text.all():
+        raise NoTable(f"{table.name} has a header but no rows.")
+    return table.without_text(text).aligned()
+
+
+def _is_sound(runs: list[Labels]) -> Array:
+    return np.array(["fault" not in run for run in runs])
+
+
+def _exclude_absent(ensemble: xr.DataArray, present: Array, scenario: str) -> xr.DataArray:
+    """List the runs that the table has only in rows or columns that were not chosen."""
+    absent = np.bincount(present, minlength=ensemble.sizes["run"]) == 0
+    return exclude(ensemble, [f"has no values of {scenario}" if one else "" for one in absent])
+
+
+def _row_per_run(
+    table: Table,
+    column: int,
+    source: RunTable,
+    variable: str,
+    experiment: str | None,
+    runs: list[Labels],
+    belongs: Array,
+    experiments: Array,
+) -> xr.DataArray:
+    keep = _is_sound(runs)[belongs]
+    if experiment or source.scenario:
+        keep &= in_scenario(table, experiments, source, experiment)
+    table, belongs = table.where(keep), belongs[keep]
+    read = Values.of(table, [column])
+    read.refuse_wild()
+    rows = np.flatnonzero(np.isfinite(read.values[:, 0]))
+    values = np.full(len(runs), np.nan)
+    firsts = rows[np.unique(belongs[rows], return_index=True)[1]]
+    values[belongs[firsts]] = read.values[firsts, 0]
+    if len(repeats := rows[values[belongs[rows]] != read.values[rows, 0]]):
+        run = belongs[repeats[0]]
         raise ClimweighError(
-            f"{table.name}: rows {table.lines[first[belongs[row]]]} and {table.lines[row]} are "
-            f"both {runs[belongs[row]]['model']}. Tell a model's runs apart in a column `member`."
+            f"{table.name}: rows {table.lines[rows[belongs[rows] == run][0]]} and "
+            f"{table.lines[repeats[0]]} are both {runs[run]['model']}. Tell a model's runs apart "
+            "in a column `member`. If they are of several scenarios, keep one, or name it as the "
+            "source's `scenario`."
         )
-    attrs = {"units": header_units(table.header[column]), "per_model": int("member" not in runs[0])}
-    ensemble = xr.DataArray(values[first], dims="run", coords=run_coordinates(runs), attrs=attrs)
-    return _exclude_summaries(ensemble)
+    # The columns hold different quantities, so a title's units count only if it names this one.
+    titles = [line for line in table.preamble.splitlines() if _speaks_of(line, variable)]
+    table = replace(table, preamble="\n".join(titles), footnotes="")
+    units = agreed(table, stated_units(table, [column], source, variable), difference=True)
+    attrs = {"units": units, "per_model": int(not any(run["member"] for run in runs))}
+    ensemble = xr.DataArray(values, dims="run", coords=run_coordinates(runs), attrs=attrs)
+    ensemble = remark(ensemble, read.notes(belongs[:, None], len(runs)))
+    return _exclude_absent(ensemble, belongs, source.experiments(experiment)[-1])
+
+
+def _speaks_of(line: str, variable: str) -> bool:
+    return bool(re.search(rf"(?i)\b{re.escape(variable)} ?([(\[]|in )|\bunits? ?[:=]", line))
 
 
 def _row_per_date(
+    table: Table,
+    column: int,
+    source: RunTable,
+    variable: str,
+    experiment: str | None,
+    runs: list[Labels],
+    belongs: Array,
+    experiments: Array,
+) -> xr.DataArray:
+    if not experiments.any() and experiment not in (None, "historical"):
+        raise NotProvided(f"{table.name} has no rows with the `experiment` '{experiment}'.")
+    times = time_columns(table)
+    keep = _is_sound(runs)[belongs] & in_scenario(table, experiments, source, experiment)
+    keep &= chosen_rows(table, source, variable, monthly=len(times) > 1)
+    keep &= ~table.each(times[0], lambda cell: not cell[-1:].isdigit() and is_summary(cell))
+    if not keep.any():
+        raise NotProvided(f"{table.name} has no rows of '{variable}' for any model.")
+    series = gather(table.where(keep), [column], source, variable, runs, belongs[keep, None])
+    scenario = source.experiments(experiment)[-1]
+    return exclude_duplicates(_exclude_absent(series, belongs[keep], scenario))
+
+
+def _column_per_run(
     table: Table, source: RunTable, variable: str, experiment: str | None
 ) -> xr.DataArray:
-    time = time_columns(table)[0]
-    table = table.where(row[time] or not any(map(SUMMARY.fullmatch, row)) for row in table.rows)
-    if (column := table.find("experiment", "experiment_id")) is not None:
-        wanted = source.experiments(experiment)
-        table = table.where(name in wanted for name in table.texts(column))
-    if not table.rows or (column is None and experiment not in (None, "historical")):
-        raise NotProvided(f"{table.name} has no rows with the `experiment` '{experiment}'.")
-    column = table.find("value") if variable == source.variable else None
-    column = _column(table, variable) if column is None else column
-    values = table.numbers(column)
-    runs, belongs = _runs(table)
-    entries = list(zip(belongs, dates(table), values, range(len(values)), strict=True))
-    return _finish(gather(table, runs, entries), source, variable, table.header[column])
-
-
-def _column_per_run(table: Table, source: RunTable, variable: str) -> xr.DataArray:
-    if not any(set(map(header_key, row)) & set(TIME_HEADERS) for row in table.rows):
-        raise ClimweighError(
+    if table.row_naming(TIME_HEADERS) is None and table.cells[0, 0]:
+        raise NoTable(
             f"{table.name} has no column `model` (for a row per run) and none `year` (for a "
-            f"column per run). Its first row is: {', '.join(table.rows[0][:8])}."
+            f"column per run). Its first row is: {', '.join(table.cells[0, :8])}."
         )
     if variable != source.variable:
-        raise NotProvided(f"{table.name} holds '{source.variable}' by year, not '{variable}'.")
+        raise NotProvided(
+            f"{table.name} has no column '{variable}' beside a `model`. As a table with a column "
+            f"per run, it holds '{source.variable}'."
+        )
     table = time_series(table)
-    when = dates(table)
-    columns = [
-        column
-        for column in range(len(table.header))
-        if column not in time_columns(table)
-        and table.header[column]
-        and (table.has_numbers(column) or not any(table.texts(column)))
-    ]
-    runs, entries = [], []
-    for number, column in enumerate(columns):
-        table.find(table.header[column])  # refuses a repeated name
-        match = re.fullmatch(r"(.+?)[\s_.]+(r\d+i\d+p\d+(?:f\d+)?)", table.header[column], re.I)
-        model, member = match.groups() if match else (table.header[column], "")
-        runs.append({"model": model, "member": member.lower()})
-        entries += [(number, when[i], value, i) for i, value in enumerate(table.numbers(column))]
-    return _finish(gather(table, runs, entries), source, variable)
-
-
-def _finish(
-    series: xr.DataArray, source: RunTable, variable: str, header: str = ""
-) -> xr.DataArray:
-    return with_units(exclude_duplicates(_exclude_summaries(series)), source, variable, header)
-
-
-def _exclude_summaries(ensemble: xr.DataArray) -> xr.DataArray:
-    reason = "a summary of the other runs, by its name"
-    return exclude(
-        ensemble, [reason if SUMMARY.fullmatch(m) else "" for m in ensemble.model.values]
+    times = time_columns(table)
+    if (named := table.find(*SCENARIO_HEADERS)) is not None:
+        table = table.where(in_scenario(table, table.filled_down(named), source, experiment))
+    table = table.where(chosen_rows(table, source, variable, monthly=len(times) > 1))
+    columns = np.array(
+        [
+            column
+            for column, name in enumerate(table.header)
+            if name
+            and column not in times
+            and (table.has_numbers(column) or table.is_blank(column))
+        ]
     )
+    if not len(columns):
+        raise NoTable(f"{table.name} has no named column of numbers beside the dates.")
+    names = [with_count_named(table.header[column], table.texts(column)) for column in columns]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise ClimweighError(f"{table.name} has {count} columns '{name}'. Add each one's member.")
+    runs, belongs = distinct_runs(table.name, [{"model": name} for name in names])
+    experiments = np.array([split_run(name).experiment for name in names], object)
+    keep = _is_sound(runs)[belongs] & in_scenario(table, experiments, source, experiment)
+    if not keep.any():
+        raise NoTable(f"{table.name} has no column of a model, only {', '.join(names[:5])}.")
+    series = gather(table, columns[keep].tolist(), source, variable, runs, belongs[keep])
+    scenario = source.experiments(experiment)[-1]
+    return exclude_duplicates(_exclude_absent(series, belongs[keep], scenario))

@@ -14,12 +14,15 @@ from pydantic import (
 )
 
 from climweigh.core.errors import suggest
-from climweigh.core.settings import Names, Settings, StudyPath
+from climweigh.core.seasons import Season
+from climweigh.core.settings import Latitude, Longitude, Names, Settings, StudyPath
 from climweigh.sources.collections.catalog import CATALOG
 
 NETCDF_SUFFIXES = (".nc", ".nc4")
 #: Each makes a data set of its own kind.
 KEYS = ("archive", "collection", "table", "path", "synthetic", "synthetic_archive")
+#: The keys with which a text series, like a diagnostic, says what part of the globe it covers.
+PLACE = ("lat", "lon", "surface", "regions", "level", "measure")
 
 
 class Source(Settings):
@@ -82,13 +85,38 @@ class TextSource(Source):
     variable: str = Field("tas", description="What a series holds, if no column is named so.")
     units: str | None = Field(
         None,
-        description="Default: those in the header, or K for `tas`. degC and degF are converted.",
+        description="The values' units, if the file states none. Without any, `tas` is in K.",
     )
     anomaly: bool | None = Field(
         None,
         description="Whether values are anomalies. By default, temperatures are if they lie "
         "below 100 K, or have a median within 5 degrees of 0 °C.",
     )
+    sheet: str | None = Field(
+        None, description="A workbook's sheet. Default: the visible one that has the columns."
+    )
+    lat: tuple[Latitude, Latitude] | None = Field(
+        None, description="[south, north] of the box that a series covers. Default: the globe."
+    )
+    lon: tuple[Longitude, Longitude] | None = Field(None, description="[west, east] of that box.")
+    surface: Literal["all", "land", "sea"] | None = Field(
+        None, description="The surface that a series covers. Default: all."
+    )
+    regions: Names | None = Field(None, description="The named regions that a series covers.")
+    level: PositiveFloat | None = Field(None, description="A series' pressure level, in Pa.")
+    measure: Literal["mean", "extent", "area"] | None = Field(
+        None, description="Whether a series is an area mean (the default), or ice extent or area."
+    )
+    season: Season | None = Field(
+        None,
+        description="The season of a series with one value a year. Default: annual. It also "
+        "chooses the column of that name, or the rows of a column `season`.",
+    )
+
+    @property
+    def title(self) -> str:
+        """What messages call the table."""
+        return str(next(iter(self.paths()), "the study's table"))
 
 
 class RunTable(TextSource):

@@ -1,7 +1,8 @@
 """Reading YAML within limits, and without losing a repeated key."""
 
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
@@ -11,7 +12,32 @@ from climweigh.core.files import read_text
 LARGEST_FILE = 2e6  # bytes
 DEEPEST = 20  # levels of nesting
 MOST_VALUES = 200_000  # once aliases are expanded
-Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+#: What a word without quotes can be, other than text.
+SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?\d+(_\d{3})*",
+    "float": r"[-+]?((\d+(_\d{3})*\.?\d*|\.\d+)([eE][-+]?\d+)?|\.(inf|Inf|INF))|\.(nan|NaN|NAN)",
+    "merge": r"<<",
+}
+
+
+class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Reads numbers as people mean them, which YAML 1.1 does not.
+
+    >>> yaml.load("[060, 08, 1e-3, 1:30, NO, true]", Loader)
+    [60, 8, 0.001, '1:30', 'NO', True]
+    """
+
+    yaml_implicit_resolvers: ClassVar[dict[None, list[tuple[str, re.Pattern[str]]]]] = {
+        None: [
+            (f"tag:yaml.org,2002:{kind}", re.compile(f"({pattern})$"))
+            for kind, pattern in SCALARS.items()
+        ]
+    }
+
+
+Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -38,6 +64,24 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise ClimweighError(f"{path} holds no study. `climweigh init` lists some to start from.")
     return content
+
+
+def as_written(config: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Snakemake's config, with what it took from this file read again by `read_yaml`.
+
+    Snakemake reads YAML 1.1, in which 060 is 48. Values from elsewhere are left as they are.
+    """
+
+    def mended(value: Any, theirs: Any, ours: Any) -> Any:
+        if value == theirs:
+            return ours
+        if not all(isinstance(one, dict) for one in (value, theirs, ours)):
+            return value
+        shared = value.keys() & theirs.keys() & ours.keys()
+        return {k: mended(v, theirs[k], ours[k]) if k in shared else v for k, v in value.items()}
+
+    ours = read_yaml(path)  # first, because it holds the file to the limits
+    return dict(mended(config, yaml.safe_load(read_text(path)), ours))
 
 
 def _check_nodes(path: Path, root: yaml.Node | None) -> None:

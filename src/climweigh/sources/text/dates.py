@@ -1,6 +1,7 @@
 """Years and months, however they are spelt."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 
 from dateutil import parser
@@ -8,6 +9,9 @@ from dateutil import parser
 from climweigh.sources.text.numbers import BadCell
 
 Date = tuple[int, int]  #: year and month; month 0 if there is none
+#: The months and days at which tools stamp the mean of a whole year.
+YEAR_STAMPS = {(1, 1), (6, 30), (7, 1), (7, 2), (12, 30), (12, 31)}
+SPAN = re.compile(r"\d{4}\s*(-|–|/|to)\s*\d{4}")
 
 
 def parse_date(cell: str, *, day_first: bool = False) -> Date | None:
@@ -24,7 +28,7 @@ def parse_date(cell: str, *, day_first: bool = False) -> Date | None:
         return int(match[1]), int(float(f"0.{match[2]}") * 12 + 0.06) % 12 + 1
     if match := re.fullmatch(r"(\d\d?)[-./](\d{4})", cell):
         return (int(match[2]), int(match[1])) if 1 <= int(match[1]) <= 12 else None
-    if not re.search(r"(?<!\d)\d{4}(?!\d)", cell):
+    if SPAN.search(cell) or not re.search(r"(?<!\d)\d{4}(?!\d)", cell):
         return None
     try:
         day_first = day_first and not cell[:4].isdigit()
@@ -35,18 +39,46 @@ def parse_date(cell: str, *, day_first: bool = False) -> Date | None:
 
 
 def parse_dates(cells: list[str]) -> list[Date]:
-    """A column of dates. Day and month are taken in the order that gives more distinct months."""
+    """Distinct dates. Day and month are taken in the order that gives more distinct months.
+
+    One date a year stands for the year only if it is the year's first, middle or last day.
+
+    >>> parse_dates(["2000-07-01", "2001-07-02"]), parse_dates(["2000-09-15", "2001-09-15"])
+    ([(2000, 0), (2001, 0)], [(2000, 9), (2001, 9)])
+    """
     readings = []
     for day_first in (False, True):
-        dates = {cell: parse_date(cell, day_first=day_first) for cell in dict.fromkeys(cells)}
-        for cell in (cell for cell, date in dates.items() if date is None):
-            what = "looks like a spreadsheet's day count" if cell.isdigit() else "is not a date"
-            raise BadCell(cells.index(cell), f"{what}. Write it as 1995 or 1995-01.")
-        readings.append([date for cell in cells if (date := dates[cell])])
+        dates = [parse_date(cell, day_first=day_first) for cell in cells]
+        if None in dates:
+            row = dates.index(None)
+            what = "looks like a spreadsheet's day count" if cells[row].isdigit() else ""
+            what = "is a span of years" if SPAN.search(cells[row]) else what or "is not a date"
+            raise BadCell(row, f"{what}. Give each row one year or month, as 1995 or 1995-01.")
+        readings.append([date for date in dates if date])
     fewer, more = sorted(readings, key=lambda dates: len(set(dates)))
-    if len(set(more)) == len({year for year, _ in more}):
-        return [(year, 0) for year, _ in more]  # one date a year
+    if all(not month or _stamps_a_year(cell) for cell, (_, month) in zip(cells, more, strict=True)):
+        years = [(year, 0) for year, _ in more]
+        if len(set(years)) == len(set(more)):
+            return years
     if fewer != more and len(set(fewer)) == len(set(more)):
         row = next(row for row, date in enumerate(more) if date != fewer[row])
         raise BadCell(row, "could have the day or the month first. Write it as 1995-01.")
+    if len({bool(month) for _, month in more}) > 1:
+        # Among fractional years, a whole number is January.
+        if any(re.fullmatch(r"\d{4}[.,]\d*[1-9]\d*", cell) for cell in cells):
+            return [(year, month or 1) for year, month in more]
+        row = next(row for row, (_, month) in enumerate(more) if not month)
+        raise BadCell(row, "is a year among months. Keep the years or the months, not both.")
     return more
+
+
+def _stamps_a_year(cell: str) -> bool:
+    if fraction := re.fullmatch(r"\d{4}[.,](\d+)", cell):
+        return abs(float(f"0.{fraction[1]}") - 0.5) < 0.005
+    middle = datetime(1, 1, 15)  # for a date without a day
+    with suppress(ValueError, OverflowError):
+        for day_first in (False, not cell[:4].isdigit()):
+            date = parser.parse(cell, default=middle, dayfirst=day_first, ignoretz=True)
+            if (date.month, date.day) in YEAR_STAMPS:
+                return not re.fullmatch(r"\d{6}", cell)
+    return False

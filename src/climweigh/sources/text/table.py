@@ -1,25 +1,36 @@
-"""A file as rows of text cells, whatever its separator, title lines and empty rows."""
+"""A table of text cells: finding its header and columns, and keeping its rows in line."""
 
-import csv
 import re
-import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.files import read_text
 from climweigh.core.types import Array
-from climweigh.sources.text.numbers import NUMBER, PLAIN, BadCell, parse_numbers
-
-LARGEST_FILE = 200e6  # bytes
-COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|```)")  # not a spreadsheet's #DIV/0!
-#: The name of a row or column that people add to sum up the others.
-SUMMARY = re.compile(
-    r"((multi.?model|ensemble|grand) )?(mean|average|median|total|sum)|sd|std|stdev|mmm", re.I
+from climweigh.sources.text.numbers import (
+    MISSING,
+    PLAIN,
+    BadCell,
+    has_numbers,
+    is_fill,
+    parse_numbers,
 )
+from climweigh.sources.text.spacing import realign
+
+HEADER_WITHIN = 500  # rows
+MOST_CELLS = 50e6
+TIME_HEADERS = ("year", "date", "time", "yr", "years")
+MODEL_HEADERS = ("model", "source_id", "model_name", "models", "gcm")
+
+
+class NoTable(ClimweighError):
+    """A file or a sheet has none of the columns that its layout needs."""
 
 
 def header_key(name: str) -> str:
@@ -31,39 +42,51 @@ def header_key(name: str) -> str:
     return re.sub(r"(?<=\S)\s*[(\[].*[)\]]\s*$|[\s_]", "", name).casefold()
 
 
-def header_units(name: str) -> str:
-    """What a column's name ends with in brackets.
-
-    >>> header_units("Cloud feedback (W/m2/K)")
-    'W/m2/K'
-    """
-    match = re.search(r"[(\[](.*)[)\]]\s*$", name)
-    return match[1] if match else ""
+def names_any(cells: Iterable[str], names: Iterable[str]) -> bool:
+    """Whether one of the cells is one of these columns' names."""
+    return not set(map(header_key, names)).isdisjoint(map(header_key, cells))
 
 
-@dataclass(frozen=True)
+@lru_cache(maxsize=2**14, typed=True)  # so the repeated labels of a long table are stored once
+def _clean(cell: object) -> str:
+    return "" if cell is None else " ".join(str(cell).split())
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Rows of equally many cells. Columns are found by name, or by position from 0."""
 
     name: str  #: the file, for messages
-    rows: list[list[str]]
-    lines: list[int]  #: each row's line in the file
+    cells: Array  #: (row, column) of text
+    lines: Array  #: each row's line in the file
     header: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()  #: the row of units under the header
     preamble: str = ""  #: comments, and the rows above the header
+    footnotes: str = ""  #: the lines of text among and below the rows
     separator: str = ","
+    spaced: Sequence[str] = ()  #: the file's lines, if blanks separate its cells
 
     @classmethod
-    def of(cls, name: str, rows: Iterable[tuple[int, Sequence[object]]], **rest: str) -> "Table":
+    def of(cls, name: str, rows: Iterable[tuple[int, Sequence[object]]], **rest: Any) -> "Table":
         """From numbered rows of any length, without the empty rows and columns."""
-        cleaned = (
-            (n, ["" if c is None else " ".join(str(c).split()) for c in row]) for n, row in rows
-        )
-        filled = {line: row for line, row in cleaned if any(row)}
-        if not filled:
-            raise ClimweighError(f"{name} is empty. It should hold a table.")
-        columns = sorted({i for row in filled.values() for i, cell in enumerate(row) if cell})
-        cells = [[row[i] if i < len(row) else "" for i in columns] for row in filled.values()]
-        return cls(name, cells, list(filled), header=(), **rest)
+        flat: list[str] = []
+        lines, lengths = array("q"), array("q")
+        for line, row in rows:
+            flat.extend(map(_clean, row))
+            lines.append(line)
+            lengths.append(len(row))
+        if not any(flat):
+            raise NoTable(f"{name} is empty. It should hold a table.")
+        if len(lines) * (width := max(lengths)) > MOST_CELLS:
+            raise ClimweighError(
+                f"{name} has {len(lines):,} rows of up to {width:,} cells, which is over the limit "
+                f"of {MOST_CELLS:,.0f} cells. Clear what lies outside the table."
+            )
+        cells = np.full((len(lines), width), "", object)
+        cells[np.arange(width) < np.array(lengths)[:, None]] = np.array(flat, object)
+        filled = cells.astype(bool)
+        used = filled.any(axis=1)
+        return cls(name, cells[np.ix_(used, filled.any(axis=0))], np.array(lines)[used], **rest)
 
     @classmethod
     def from_records(cls, name: str, records: Sequence[Mapping[str, object]]) -> "Table":
@@ -71,38 +94,115 @@ class Table:
         keys = list(dict.fromkeys(key for record in records for key in record))
         return cls.of(name, enumerate([keys, *([r.get(key) for key in keys] for r in records)]))
 
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """The cells as lists, which suits a short table."""
+        return list(self.cells.tolist())
+
+    def row_naming(self, names: Sequence[str], least: int = 2) -> int | None:
+        """The first row that has one of these columns' names, among at `least` so many cells."""
+        for index, row in enumerate(self.cells[:HEADER_WITHIN]):
+            if sum(map(bool, row)) >= least and names_any(row, names):
+                return index
+        return None
+
+    def below_titles(self, count: int) -> "Table":
+        """Without so many rows at the top, which join the preamble."""
+        titles = [" ".join(filter(None, cells)) for cells in self.cells[:count]]
+        preamble = "\n".join([self.preamble, *titles])
+        return replace(self, cells=self.cells[count:], lines=self.lines[count:], preamble=preamble)
+
     def under_header(self, row: int) -> "Table":
         """The rows below this one, which names the columns. Repeats of it are dropped."""
-        header = self.rows[row]
-        above = "\n".join(" ".join(cells) for cells in self.rows[:row])
-        table = replace(self, header=tuple(header), preamble=f"{self.preamble}\n{above}")
-        return table.where([i > row and cells != header for i, cells in enumerate(self.rows)])
+        header = self.cells[row]
+        names = tuple("" if re.fullmatch(r"Unnamed: \d+", name) else name for name in header)
+        table = replace(self.below_titles(row), header=names)
+        repeats = table.cells[:, 0] == header[0]
+        repeats[repeats] = (table.cells[repeats] == header).all(axis=1)
+        return table.where(~repeats)
 
-    def require_aligned(self) -> "Table":
-        """Refuse numbers to the right of the header: a decimal comma has split a cell."""
-        width = max((index + 1 for index, name in enumerate(self.header) if name), default=None)
-        for line, row in zip(self.lines, self.rows, strict=True):
-            if width and any(map(NUMBER.fullmatch, row[width:])):
+    def with_row_names(self) -> "Table":
+        """Move the header to the right if each row starts with a name of its own, as R writes."""
+        width = self.width
+        rows = self.cells[:HEADER_WITHIN]
+        if not width or rows.shape[1] <= width or not len(rows):
+            return self
+        first, second = rows[:, 0], rows[:, 1]
+        counted = all(map(str.isdigit, first))
+        if names_any(self.header[:1], TIME_HEADERS):
+            named = all(re.search(r"\d{4}", cell) for cell in second) and counted
+            named = named and (len(min(first, key=len)) < 4 or all(first == second))
+        elif names_any(self.header[:1], MODEL_HEADERS):
+            named = not has_numbers(second) and (counted or all(first == second))
+        else:
+            named = counted or (not has_numbers(first) and has_numbers(second))
+        if named and len(set(first)) == len(rows) and rows[:, width].any():
+            return replace(self, header=("", *self.header[:-1]))
+        return self
+
+    @property
+    def width(self) -> int:
+        """The number of columns up to the last that has a name."""
+        return max((index + 1 for index, name in enumerate(self.header) if name), default=0)
+
+    def without_text(self, text: Array) -> "Table":
+        """Without these rows, which hold no data. They are kept as the footnotes."""
+        lines = (" ".join(filter(None, row)) for row in self.cells[text][:HEADER_WITHIN])
+        return replace(self.where(~text), footnotes="\n".join(lines))
+
+    def with_units_row(self, is_units_row: Callable[[Sequence[str]], bool]) -> "Table":
+        """Set the row under the header apart, if it holds units."""
+        if not self.header or len(self) < 2:
+            return self
+        units = list(self.cells[0])
+        if self.spaced and (short := self.width - sum(map(bool, units))) > 0:
+            units = [""] * short + units[:-short]  # the labels on the left have none
+        below = self.cells[1:HEADER_WITHIN].T
+        if not is_units_row(
+            [u for u, cells in zip(units, below, strict=True) if has_numbers(cells)]
+        ):
+            return self
+        return replace(self.where(np.arange(len(self)) > 0), units=tuple(units))
+
+    def aligned(self) -> "Table":
+        """With every value under its own column's name. What cannot be placed is refused."""
+        if self.spaced:
+            return replace(
+                self, cells=realign(self.name, self.cells, self.lines, self.spaced, self.width)
+            )
+        beyond = self.cells[:, self.width or self.cells.shape[1] :]
+        for row in np.flatnonzero(beyond.astype(bool).any(axis=1)):
+            if has_numbers(beyond[row]):
                 raise ClimweighError(
-                    f"{self.name}, row {line} has more cells than the header. If commas are "
-                    "decimal marks here, separate the columns by semicolons."
+                    f"{self.name}, row {self.lines[row]} has more cells than the header. Name "
+                    "every column. If commas are decimal marks here, separate the columns by "
+                    "semicolons."
                 )
         return self
 
     def has_numbers(self, column: int) -> bool:
         """Whether a column holds numbers, not remarks."""
-        return any(NUMBER.fullmatch(cell.translate(PLAIN)) for cell in self.texts(column))
+        cells = self.texts(column)
+        return has_numbers(cells[:1]) or has_numbers(cell.translate(PLAIN) for cell in set(cells))
 
-    def where(self, keep: Iterable[object]) -> "Table":
+    def is_blank(self, column: int) -> bool:
+        """Whether every cell of a column is empty or says that it is missing."""
+        return all(map(MISSING.fullmatch, self.texts(column)))
+
+    def where(self, keep: Array) -> "Table":
         """The rows for which `keep` is true."""
-        kept = [index for index, wanted in enumerate(keep) if wanted]
-        return replace(self, rows=[self.rows[i] for i in kept], lines=[self.lines[i] for i in kept])
+        if keep.all():
+            return self
+        return replace(self, cells=self.cells[keep], lines=self.lines[keep])
 
     def find(self, *names: str) -> int | None:
         """The position of the first of these columns that the table has."""
         for name in names:
             hits = [i for i, cell in enumerate(self.header) if cell == name] or [
-                i for i, cell in enumerate(self.header) if header_key(cell) == header_key(name)
+                i for i, key in enumerate(self._keys) if key == header_key(name)
             ]
             if len(hits) > 1:
                 raise ClimweighError(f"{self.name} has {len(hits)} columns '{name}'. Rename one.")
@@ -110,85 +210,57 @@ class Table:
                 return hits[0]
         return None
 
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [header_key(name) for name in self.header]
+
     def position(self, column: str | int) -> int:
         """The position of a column that must be there."""
         found = self.find(column) if isinstance(column, str) else column
-        if found is None or not 0 <= found < len(self.header or self.rows[0]):
+        if found is None or not 0 <= found < self.cells.shape[1]:
             name = column if isinstance(column, str) else str(column + 1)
             choices = suggest(name, filter(None, self.header))
-            raise ClimweighError(f"{self.name} has no column '{name}'. {choices}")
+            raise NoTable(f"{self.name} has no column '{name}'. {choices}")
         return found
 
-    def texts(self, column: str | int) -> list[str]:
+    def texts(self, column: str | int) -> Array:
         """A column's cells."""
-        position = self.position(column)
-        return [row[position] for row in self.rows]
+        return self.cells[:, self.position(column)]
 
-    def numbers(self, column: str | int) -> Array:
-        """A column's values, NaN where they are missing."""
+    def each(self, column: int, function: Callable[[str], object], kind: type = bool) -> Array:
+        """A function of each of a column's cells. It is called once for each distinct cell."""
+        codes, distinct = pd.factorize(self.texts(column))
+        return np.asarray(np.array([function(cell) for cell in distinct], kind)[codes])
+
+    def filled_down(self, column: int) -> Array:
+        """A column in which each empty cell repeats the one above, as merged cells are saved."""
+        cells = self.texts(column)
+        return np.asarray(cells[np.maximum.accumulate(np.arange(len(self)) * cells.astype(bool))])
+
+    def written(self, column: str | int) -> Array:
+        """A column's numbers as they are written, fill values included."""
         try:
-            return np.array(parse_numbers(self.texts(column), self.separator))
+            return parse_numbers(self.texts(column), self.separator)
         except BadCell as bad:
             raise self.refusal(bad, self.position(column)) from None
 
+    def numbers(self, column: str | int) -> Array:
+        """A column's values, NaN where they are missing."""
+        values = self.written(column)
+        return np.where(is_fill(values), np.nan, values)
+
+    def cell(self, row: int, column: int) -> str:
+        """Where a cell is and what it holds, for messages."""
+        name = f"'{self.header[column]}'" if self.header else column + 1
+        return f"row {self.lines[row]}, column {name}: '{self.cells[row, column]}'"
+
     def refusal(self, bad: BadCell, column: int) -> ClimweighError:
         """The error for a cell that cannot be read."""
-        name = f"'{self.header[column]}'" if self.header else column + 1
-        where = f"{self.name}, row {self.lines[bad.row]}, column {name}"
-        return ClimweighError(f"{where}: '{self.rows[bad.row][column]}' {bad.problem}")
+        return ClimweighError(f"{self.name}, {self.cell(bad.row, column)} {bad.problem}")
 
 
 def read_table(path: Path) -> Table:
-    """A CSV, text or xlsx file. Lines that start with # or % are comments."""
-    if not path.is_file():
-        raise ClimweighError(f"{path} is not a file. Give the path of a CSV, text or xlsx table.")
-    if path.stat().st_size > LARGEST_FILE:
-        raise ClimweighError(
-            f"{path} is over the limit of {LARGEST_FILE / 1e6:.0f} MB for a table."
-        )
-    if path.suffix.lower() == ".xlsx":
-        return _read_workbook(path)
-    text = read_text(path)
-    if "\0" in text or re.match(r"\s*<(!doctype|html|\?xml)", text, re.I):
-        raise ClimweighError(f"{path} is not a text table. Save or download it again as CSV.")
-    lines = re.split(r"\r*\n|\r", text)
-    comments = [line for line in lines if COMMENT.match(line)]
-    lines = ["" if COMMENT.match(line) else line for line in lines]
-    separator = _separator([line for line in lines if line.strip()][-200:])
-    try:
-        rows = _split(lines, separator)
-    except csv.Error as error:
-        raise ClimweighError(
-            f"{path} is not a readable table ({error}). Check its quotes."
-        ) from None
-    return Table.of(str(path), rows, preamble="\n".join(comments), separator=separator)
+    """A CSV or text file, or the first visible sheet of a workbook."""
+    from climweigh.sources.text.files import read_sheets
 
-
-def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    return [(reader.line_num, row) for row in reader]
-
-
-def _separator(lines: list[str]) -> str:
-    """A comma may be a decimal mark and a blank part of a name, so the others come first."""
-    for separator in "\t;|":
-        if 2 * sum(separator in line for line in lines) > len(lines):
-            return separator
-
-    def numbers_found(separator: str) -> int:
-        cells = (cell.strip(' "') for line in lines for cell in line.split(separator))
-        return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-
-    return max(", ", key=numbers_found)
-
-
-def _read_workbook(path: Path) -> Table:
-    import openpyxl
-
-    try:
-        book = openpyxl.load_workbook(path, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
-        raise ClimweighError(f"{path} is not an xlsx workbook. Save it again, or as CSV.") from None
-    return Table.of(str(path), enumerate(book.worksheets[0].iter_rows(values_only=True), 1))
+    return next(iter(read_sheets(path).values()))

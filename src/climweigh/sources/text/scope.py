@@ -1,0 +1,184 @@
+"""What a table says about its own scenario, region and season."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from climweigh.core.errors import ClimweighError, NotProvided, some
+from climweigh.core.seasons import MONTHS
+from climweigh.core.types import Array
+from climweigh.sources.plausibility import POSSIBLE
+from climweigh.sources.settings import PLACE, TextSource
+from climweigh.sources.text.table import Table, header_key
+
+SCENARIO_HEADERS = ("scenario", "experiment", "experiment_id", "scenario_id", "exp", "ssp", "rcp")
+MONTH_NAMES = (
+    "January February March April May June July August September October November December"
+)
+#: Each month's name, in full and in short, with its number.
+MONTH_NUMBERS = {
+    spelling.lower(): number
+    for number, name in enumerate(MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3], name[:4])
+}
+WHOLE_YEAR = re.compile(
+    r"(?i)\b(annual|ann|yearly|J-D|jan(uary)?\s*(-|–|to)\s*dec(ember)?)\b|^year$"
+)
+_SHORT = "|".join(month.title() for month in MONTHS)
+PART_OF_A_YEAR = re.compile(
+    r"\b(DJFM?|NDJFM?|MAM|JJAS?|SON|JFM|AMJ|JAS|OND|D-N|(?i:djf|jja|winter|summer|spring|autumn))\b"
+    rf"|\b({_SHORT})[a-z]*\s?[-–]\s?({_SHORT})"
+    # A month that is no part of a date, as in "September extent" but not "of September 2024".
+    rf"|(?<!\d[ -])\b(?i:{MONTH_NAMES.replace(' May', '').replace(' ', '|')})\b"
+    r"(?![ ,.-]*\d(?!\d{3}[-–]\d{4}))"
+)
+PART_OF_THE_GLOBE = re.compile(
+    r"(?i:\b(hemispher\w*|n\.? ?hem|s\.? ?hem|(ant)?arctic|(extra|sub)?-?tropic(s|al)|europe|africa"
+    r"|asia|(north|south) (america|atlantic|pacific)|australia|greenland|contiguous|ni[nñ]o ?\d"
+    r"|central england|regional (summary|means?|averages?))\b)"
+    r"|\b([NS]H|nh|sh)\b|\b(?!90)\d\d?(\.\d+)? ?°? ?[NS]\b"
+)
+ONE_SURFACE = re.compile(
+    r"(?i)\b(land|ocean|sea)[ -]only\b|^(land|ocean)$"
+    r"|\bglobal (land|ocean)\b(?!.*\b(land|ocean|sea|marine)\b)"
+)
+BOX = re.compile(r"\b(lat|lon)\s*=\s*(-?\d+\.?\d*)[\s,.]+(-?\d+\.?\d*)")
+BASELINE = re.compile(r"(?i)\b(relative to|with respect to|w\.?r\.?t|from|base(line)?)\b[^,;]*")
+SMOOTHED = re.compile(
+    r"(?i)(?<!no )(?<!un)(?<!non-)(?<!not )smooth|\b(running|moving|rolling)[ -](mean|av)|lo[w]?ess"
+    r"|low-?pass|decadal (mean|av)"
+    r"|\b([2-9]|[1-4]\d|five|ten)[ -]?(year|yr)s?\b(?! (trend|base|ref))"
+)
+
+
+def scenario_key(name: str) -> str:
+    """What the spellings of a scenario have in common.
+
+    >>> [scenario_key(name) for name in ("SSP5-8.5", "historical+ssp585", "hist")]
+    ['ssp585', 'ssp585', 'historical']
+    """
+    key = re.sub(r"[\W_]", "", name.casefold())
+    return "historical" if key == "hist" else re.sub(r"^hist(orical)?(?=ssp|rcp)", "", key)
+
+
+def in_scenario(table: Table, names: Array, source: TextSource, experiment: str | None) -> Array:
+    """Which of these experiments a series is made of. One without a name counts for any."""
+    codes, distinct = pd.factorize(names)
+    keys = [scenario_key(name) for name in distinct]
+    wanted = [scenario_key(name) for name in source.experiments(experiment)]
+    held = set(keys) - {""}
+    futures = [key for key in held if key.startswith(("ssp", "rcp")) or len(held) == 1]
+    if not (experiment or source.scenario) and len(futures) == 1:
+        wanted = [*futures, *wanted] if "historical" not in held else [*wanted, *futures]
+    elif held and wanted[-1] not in held:
+        raise (NotProvided if experiment else ClimweighError)(
+            f"{table.name} has no rows with the `experiment` or `scenario` "
+            f"'{source.experiments(experiment)[-1]}'. It has {some(filter(None, distinct))}. "
+            "Name one of these as the source's `scenario`."
+        )
+    return np.asarray(np.isin(keys, ["", *wanted])[codes])
+
+
+def season_key(name: str) -> str:
+    """A season as a study names it.
+
+    >>> [season_key(name) for name in ("djf", "September", "J-D")]
+    ['DJF', 'SEP', 'annual']
+    """
+    if WHOLE_YEAR.search(name):
+        return "annual"
+    key = header_key(name)
+    return MONTHS[MONTH_NUMBERS[key] - 1] if key in MONTH_NUMBERS else key.upper()
+
+
+def chosen_rows(table: Table, source: TextSource, variable: str, *, monthly: bool) -> Array:
+    """Which rows are of the variable, the season and the region, if columns tell them apart."""
+    keep = np.ones(len(table), bool)
+    choices = [("variable", variable, header_key)]
+    if not monthly:
+        choices.append(("season", source.season or "annual", season_key))
+    if source.regions and len(source.regions) == 1:
+        choices.append(("region", source.regions[0], header_key))
+    for name, wanted, key in choices:
+        if (column := table.find(name)) is None:
+            continue
+        codes, distinct = pd.factorize(table.filled_down(column))
+        matches = np.array([key(cell) == key(wanted) for cell in distinct])
+        if name == "variable" and len(distinct) == 1 and variable == source.variable:
+            continue  # the source's one variable, under a name of the file's own
+        if not matches.any():
+            raise (NotProvided if name == "variable" else ClimweighError)(
+                f"{table.name} has no rows whose `{name}` is '{wanted}'. It has {some(distinct)}. "
+                f"Name one on the source, as in `{name}{'s' * (name == 'region')}: {distinct[0]}`."
+            )
+        keep &= matches[codes]
+    return keep
+
+
+def require_true_to_its_words(
+    table: Table, header: str, source: TextSource, variable: str, *, monthly: bool
+) -> None:
+    """Refuse a series whose own words say that it is not what its source takes it for.
+
+    `header` names the values. The source's keys settle what a title or a file name leaves open.
+    """
+    header = re.sub(rf"(?i)^{re.escape(variable)}(?![a-z])", "", header).replace("_", " ").strip()
+    titles = [
+        line.strip("#% ").replace("_", " ")
+        for line in table.preamble.splitlines()
+        if "::" not in line or "title ::" in line
+    ]
+    titles.append(re.sub(r"[_.]", " ", Path(source.title).stem))
+    alone = sum(map(table.has_numbers, range(table.cells.shape[1]))) <= 2 + monthly
+    subjects = [header, *(titles if alone and not source.season else ())]
+    if said := _first(SMOOTHED, (BASELINE.sub("", line) for line in subjects)):
+        raise ClimweighError(
+            f"{table.name} says '{said}', so its values are not those of single years or months. "
+            "Use the unsmoothed values. If a title misleads, give the source its `season`."
+        )
+    if not monthly and not source.season and not WHOLE_YEAR.search(header):
+        lines = (line for line in [header, *titles] if not WHOLE_YEAR.search(line))
+        if said := _first(PART_OF_A_YEAR, lines) or header * (header.lower() in MONTH_NUMBERS):
+            raise ClimweighError(
+                f"{table.name} says '{said}', but its source counts as annual. Give the source its "
+                "season, as in `season: DJF` or `season: SEP`, or else `season: annual`."
+            )
+    initials = not monthly and header.isalpha() and header.isupper()
+    if initials and PART_OF_A_YEAR.fullmatch(header) and season_key(header) != source.season:
+        raise ClimweighError(
+            f"{table.name}: the column '{header}' is not the source's `season: {source.season}`. "
+            "Correct one of them."
+        )
+    # Ice totals and indices such as Niño 3.4 have their region in their definition.
+    of_a_field = variable in POSSIBLE and variable not in ("siarea", "siextent")
+    by_default = of_a_field and not any(getattr(source, key) for key in PLACE)
+    if by_default and (said := next(_regions_named(table, header, titles, variable), "")):
+        raise ClimweighError(
+            f"{table.name} says '{said}', but its source counts as a global mean. Give the "
+            "source the region of its diagnostic, as in `lat: [60, 90]` or `surface: land`. "
+            "If it is global, write `lat: [-90, 90]`."
+        )
+
+
+def _first(pattern: re.Pattern[str], lines: Iterable[str]) -> str:
+    return next((line[:80] for line in lines if pattern.search(line)), "")
+
+
+def _regions_named(table: Table, header: str, titles: list[str], variable: str) -> Iterator[str]:
+    everywhere = re.compile(r"(?i)\b(glob(e|al)?|world)\b")
+    if everywhere.search(header):
+        titles = []
+    column = table.find("region")
+    cells = [] if column is None else list(dict.fromkeys(table.texts(column)))
+    yield from (cell for cell in cells if len(cell) > 1 and not everywhere.search(cell))
+    for line in [header, *titles]:
+        spans = [(axis, abs(float(b) - float(a))) for axis, a, b in BOX.findall(line)]
+        if (
+            any(span < {"lat": 170, "lon": 350}[axis] for axis, span in spans)
+            or (PART_OF_THE_GLOBE.search(line) and not everywhere.search(line))
+            or (variable == "tas" and ONE_SURFACE.search(line))
+        ):
+            yield line[:80]

@@ -1,0 +1,136 @@
+"""From a table's numbers to values: without fill marks, in standard units, and possible."""
+
+import calendar
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from climweigh.core.errors import ClimweighError, some
+from climweigh.core.types import Array
+from climweigh.core.units import (
+    OtherUnits,
+    conversion,
+    convertible,
+    is_per_month,
+    is_temperature,
+)
+from climweigh.sources.plausibility import POSSIBLE, Possible, looks_like_a_mark, standing_apart
+from climweigh.sources.settings import TextSource
+from climweigh.sources.text.numbers import BadCell, is_fill
+from climweigh.sources.text.stated_units import agreed, stated_units
+from climweigh.sources.text.table import Table
+
+MEAN_MONTH = 365.25 / 12  # days
+
+
+@dataclass
+class Values:
+    """The numbers of one quantity in some columns of a table."""
+
+    table: Table
+    columns: Sequence[int]
+    values: Array  #: (row, column), NaN where they are missing
+    marks: Array  #: where a fill mark stood
+    wild: Array
+
+    @classmethod
+    def of(cls, table: Table, columns: Sequence[int]) -> "Values":
+        """Read the columns, and take their fill marks for missing."""
+        written = np.column_stack([table.written(column) for column in columns])
+        fills = is_fill(written)
+        declared = re.findall(r"(?i)missing[ a-z_]{0,8}[:=]+\s*(-?\d+\.?\d*)", table.preamble)
+        fills |= np.isin(written, [float(mark) for mark in declared if abs(float(mark)) > 9])
+        marks, wild = standing_apart(np.where(fills, np.nan, written))
+        return cls(table, columns, np.where(fills | marks, np.nan, written), fills | marks, wild)
+
+    def refuse(self, cells: Array, problem: str) -> None:
+        """Refuse the first of these cells, if there is any."""
+        if cells.any():
+            row, column = np.argwhere(cells)[0]
+            raise self.table.refusal(BadCell(row, problem), self.columns[column])
+
+    def refuse_wild(self) -> None:
+        """Refuse a value that lies so far from all others that it must be a slip."""
+        self.refuse(
+            self.wild & ~self.marks,
+            "lies far outside all the other values. Correct it, or write NA if it marks a gap.",
+        )
+
+    def notes(self, run: Array, count: int) -> list[str]:
+        """For each of so many runs, its fill marks. `run` is the run that each cell belongs to."""
+        run = np.broadcast_to(run, self.marks.shape)
+        cells: list[list[str]] = [[] for _ in range(count)]
+        for row, column in np.argwhere(self.marks):
+            cells[run[row, column]].append(self.table.cell(row, self.columns[column]))
+        return [f"repaired: fill mark taken as missing ({some(c, 3)})" if c else "" for c in cells]
+
+    def standardize(
+        self, source: TextSource, variable: str, year: Array, month: Array
+    ) -> dict[str, object]:
+        """Convert a series to its variable's standard units, and give its attributes.
+
+        Any temperature becomes kelvin, and anomalies take no offset. A month of 0 is a whole year.
+        """
+        measured = f"si{source.measure}" if source.measure in ("extent", "area") else variable
+        possible = POSSIBLE.get(measured)
+        standard = possible.units if possible else ""
+        stated = stated_units(self.table, self.columns, source, variable, standard)
+        if variable == "pr":
+            stated = _as_rates(stated, "month" if month.any() else "", source)
+        units = next(iter(stated), "K" if variable == "tas" else "")
+        anomaly = self._is_anomaly(units) if source.anomaly is None else source.anomaly
+        agreed(self.table, stated, difference=anomaly)
+        wanted = standard if units and standard else "K" if is_temperature(units) else units
+        try:
+            converted = conversion(units, wanted, difference=anomaly)(self.values)
+        except OtherUnits as problem:
+            raise ClimweighError(
+                f"{self.table.name} is in '{units}' according to {stated[units]}, but it is read "
+                f"as '{variable}', and {problem}. Correct the units, or the source's `variable`."
+            ) from None
+        if wanted != units and is_per_month(units) and not is_per_month(wanted) and month.any():
+            days = np.vectorize(lambda y, m: calendar.monthrange(y, m)[1])(year, month)
+            converted = converted * MEAN_MONTH / days
+        if possible and units:
+            converted = self._require_possible(converted, possible, variable, units, anomaly)
+        self.refuse_wild()
+        self.values = converted
+        return {"units": wanted, "anomaly": int(anomaly)}
+
+    def _is_anomaly(self, units: str) -> bool:
+        present = self.values[np.isfinite(self.values)]
+        named = " ".join(self.table.header[i] for i in self.columns if self.table.header).lower()
+        if not is_temperature(units):
+            signed = present.min(initial=0) < 0
+            return "anomal" in named or bool(signed and "anomal" in self.table.preamble.lower())
+        to_kelvin = conversion(units, "K")
+        middle = to_kelvin.scale * (np.median(present) if len(present) else 0)
+        return bool(abs(middle) < 5 if to_kelvin.offset and "anomal" not in named else middle < 100)
+
+    def _require_possible(
+        self, converted: Array, possible: Possible, variable: str, units: str, anomaly: bool
+    ) -> Array:
+        limits = possible.of_anomalies() if anomaly else possible
+        outside = limits.excludes(converted)
+        marks = np.zeros_like(outside)
+        marks[outside] = looks_like_a_mark(self.values[outside])
+        self.refuse(
+            outside & ~marks,
+            f"is impossible for {'an anomaly of ' * anomaly}{variable} in {units}, which lies "
+            f"between {limits.low:.3g} and {limits.high:.3g} {limits.units}. Correct the value. "
+            "If the table is not in the models' units, give its `units`, and if it holds "
+            "anomalies, `anomaly: true`.",
+        )
+        self.marks = self.marks | marks
+        return np.where(marks, np.nan, converted)
+
+
+def _as_rates(stated: dict[str, str], step: str, source: TextSource) -> dict[str, str]:
+    """A depth of rain is the total of its month or year, unless a rate is stated too."""
+    rates = {units: place for units, place in stated.items() if not convertible(units, "mm")}
+    step = step or ("year" if source.season in (None, "annual") else "")
+    if rates or not step:
+        return rates or stated
+    return {f"{units}/{step}": place for units, place in stated.items()}
