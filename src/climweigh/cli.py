@@ -100,6 +100,8 @@ def _series_options(series: argparse.ArgumentParser) -> None:
     add("--land-fraction", metavar="FILE", help="a file of sftlf")
     add("--units", metavar="U", help="the true units, if the files' are wrong or missing")
     add("--stamps", choices=["start", "end"], help="what day 1 marks, if there are no time bounds")
+    add("--steps", choices=["months", "years"], help="what the steps are means of, without bounds")
+    add("--anomaly", action="store_const", const=True, help="the values are anomalies")
     add("--csv", action="store_true", help="print only CSV; notes go to standard error")
 
 

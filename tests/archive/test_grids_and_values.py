@@ -152,14 +152,16 @@ def test_a_curvilinear_grid_needs_corners_or_areas(write, series, refusal):
 
 
 def test_areas_and_land_come_from_any_run_of_the_model(cmip, diagnosed):
-    grid = {"lat": [0, 10], "lon": [0, 10]}
+    grid, box = {"lat": [0, 10], "lon": [0, 10]}, {"lat": (-5, 15), "lon": (-5, 15)}
     cmip(values=[[280.0, 290], [300, 310]], **grid)
-    assert "needs sftlf" in diagnosed(period=(2000, 2001), surface="land").fault.item()
+    assert "needs sftlf" in diagnosed(period=(2000, 2001), surface="land", **box).fault.item()
     fixed = {"years": None, "table": "fx", "experiment": "piControl", "member": "r2i1p1f1", **grid}
     cmip(values=[[1, 1], [0, 2]], variable="areacella", **fixed)
     cmip(values=[[100, 50], [0, 0]], variable="sftlf", **fixed)
     for surface, expected in {"all": 297.5, "land": 425 / 1.5, "sea": 765 / 2.5}.items():
-        assert diagnosed(period=(2000, 2001), surface=surface).value == pytest.approx(expected)
+        assert diagnosed(period=(2000, 2001), surface=surface, **box).value == pytest.approx(
+            expected
+        )
 
 
 def test_global_areas_that_do_not_sum_to_the_globe_give_way_to_bounds(cmip, diagnosed):
@@ -209,9 +211,10 @@ def test_unflagged_fill_values_are_masked_and_counted(fill, write, series):
     def holed(value):
         return lambda t, lat, lon: np.where(lat > 60, value, pattern(t, lat, lon))
 
-    flagged, quiet = series(write("a.nc", holed(1e20), dtype="f4"))
+    flagged, held = series(write("a.nc", holed(1e20), dtype="f4"))
     unflagged, notes = series(write("b.nc", holed(fill), dtype="f4", fill=False))
-    assert (unflagged, quiet) == (flagged, "")
+    assert unflagged == flagged
+    assert held == "note: the values cover 93% of the globe, within 75°S–45°N\n"
     assert "72 unflagged fill values" in notes
 
 
@@ -261,7 +264,7 @@ def test_one_mislabelled_file_is_refused_or_repaired_by_name(cmip, diagnosed):
     [
         ("siconc", "%", 0.9, "values look like fractions"),
         ("siconc", "1", 90.0, "values look like percentages"),
-        ("pr", "kg m-2 s-1", 3.0, "not 1 to 6"),
+        ("pr", "kg m-2 s-1", 3.0, "look like mm/day"),
         ("pr", "mm/day", 3e-5, "not 1 to 6"),
         ("tas", "", 288.0, "has no units"),
         ("tas", "furlongs", 288.0, "'furlongs'"),

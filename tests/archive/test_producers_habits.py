@@ -130,7 +130,7 @@ def test_a_file_for_each_month_needs_no_time_dimension(save, series):
 def test_means_by_year_from_groupby(save, series):
     values, notes = series(save(timed(np.arange(1990, 2002), "year")))
     assert values == pytest.approx({str(1990 + i): 282 + i for i in range(12)})
-    assert "taken for annual means" in notes
+    assert notes == ""
 
 
 def test_a_box_cut_across_greenwich_keeps_its_widths(save, series):
@@ -287,8 +287,8 @@ REFUSED = {
     "dimensions (time, lat, lon)": lambda: timed(MONTHS),
     "calendar 'lunar'": lambda: timed(range(12), units="months since 2001-1-1", calendar="lunar"),
     "limit is 100,000": lambda: timed(1e12 * np.arange(12), units="months since 2001-1-1"),
-    "look like no temperatures": lambda: plain(100 * VALUES),
-    "mixture with fill values": lambda: plain(np.where(LON < 200, -10 * LON, VALUES)),
+    "outside the possible 150 to 400 K": lambda: plain(100 * VALUES),
+    "is -1950 'K' at 85°S 165°W": lambda: plain(np.where(LON < 200, -10 * LON, VALUES)),
     "should be a number": lambda: plain().assign_coords(lat=[f"{one}N" for one in LAT]),
     "18 values along 'lat'": lambda: plain().assign_coords(
         lat=("lat", LAT, {"standard_name": "grid_latitude"})
@@ -344,7 +344,7 @@ def test_a_products_folder_with_strays(save, diagnosed):
     [
         ("psl", "Pa", 1013.0, "look like hPa"),
         ("psl", "hPa", 101300.0, "look like Pa"),
-        ("siconc", "%", 100 * LAT[:, None].clip(0), "look like no percentages"),
+        ("siconc", "%", 100 * LAT[:, None].clip(0), "outside the possible -5 to 110 %"),
     ],
 )
 def test_values_in_other_units_are_not_taken_for_marks(name, units, values, words, save, refusal):

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from climweigh.core.errors import ClimweighError, join_notes
+from climweigh.core.errors import ClimweighError, join_notes, some
 from climweigh.core.names import member_order
 from climweigh.core.types import Array
 from climweigh.diagnostics import statistics
+from climweigh.diagnostics.coverage import Demand
 from climweigh.diagnostics.reduced import Reduced, stack
 from climweigh.diagnostics.reducer import Operators, Reducer, feed
 from climweigh.diagnostics.settings import DRAWN
-from climweigh.diagnostics.spatial import ICE_UNITS
+from climweigh.diagnostics.spatial import ICE_UNITS, Regridder
 from climweigh.diagnostics.wants import Want
 from climweigh.sources.archive.model import Model, Run, stated_month
 from climweigh.sources.archive.timeline import Timeline
@@ -82,7 +83,11 @@ def _term(model: Model, want: Want, run: Run, name: str, sign: int, operators: O
         if not first.axis.dated:
             raise ClimweighError(f"is an undated climatology ({first.path})")
         first.picks(selection.level)
-        return Reducer(timeline, model.surface(first), selection, years, operators)
+        demand: Demand = "whole"
+        if first.observed and selection.measure == "mean":
+            # In a survey, an area mean stands for the field that the mask is made from.
+            demand = "masked" if selection.cells or model.headers_only else "observed"
+        return Reducer(timeline, model.surface(first), selection, years, operators, demand)
 
     timeline = model.timeline(name, run.legs, selection.level)
     begin = _beginning(timeline) if selection.experiment in IDEALISED else None
@@ -116,6 +121,8 @@ def _beginning(timeline: Timeline) -> int:
 def _finish(model: Model, task: Task) -> Reduced:
     reducers = task.reducers()
     fault = task.fault or next((one.fault for one in reducers if one.fault), "")
+    for control in (term.control for term in task.terms if term.control):
+        fault = fault or next(iter(control.spoiled_years().values()), "")
     labels = {"model": model.name, "member": task.run.member, "fault": fault}
     if fault:
         return Reduced(labels)
@@ -123,6 +130,12 @@ def _finish(model: Model, task: Task) -> Reduced:
     years, values = parts[0].years, task.terms[0].sign * parts[0].values
     for term, part in zip(task.terms[1:], parts[1:], strict=True):
         values = values + term.sign * stack([part], years, values.shape[1:], float)[0]
+    spoiled = {
+        year - term.shift: reason
+        for term in task.terms
+        for year, reason in term.run.spoiled_years().items()
+    }
+    values[np.isin(years, list(spoiled))] = np.nan
     fields = [one for term in task.terms for one in term.run.timeline.fields]
     notes = [task.run.note, *(note for one in reducers for note in one.notes())]
     notes += [part.labels["note"] for part in parts]
@@ -131,7 +144,9 @@ def _finish(model: Model, task: Task) -> Reduced:
     if in_part and not set(task.want.years or ()) <= set(years.tolist()):
         months = reducers[0].timeline.months
         notes.append(f"its files run from {label(months[0])} to {label(months[-1])}")
-    attrs = fields[0].attrs
+    if spoiled:
+        notes.append(f"{some(sorted(spoiled))} cannot be used: {spoiled[min(spoiled)]}")
+    attrs, operator = fields[0].attrs, reducers[0].operator
     labels |= {
         "institution": str(attrs.get("institution_id", attrs.get("institute_id", ""))),
         "family": str(attrs.get("climweigh_family", "")),
@@ -142,9 +157,11 @@ def _finish(model: Model, task: Task) -> Reduced:
         labels,
         years,
         values,
-        fields[0].conversion.units if task.want.selection.measure == "mean" else ICE_UNITS,
+        fields[0].units.standard if task.want.selection.measure == "mean" else ICE_UNITS,
         task.want.selection.from_control or any(one.anomaly for one in fields),
         join_notes(*(str(one.attrs.get("climweigh_inputs", "")) for one in fields)),
+        spoiled,
+        operator.share if isinstance(operator, Regridder) else None,
     )
 
 

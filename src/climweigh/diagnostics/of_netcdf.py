@@ -11,9 +11,10 @@ from climweigh.core.ensemble import remark, run_coordinates
 from climweigh.core.errors import NotProvided
 from climweigh.core.names import model_key
 from climweigh.core.types import Array
+from climweigh.core.units import conversion, convertible
 from climweigh.diagnostics import statistics
 from climweigh.diagnostics.of_model import reduce_model
-from climweigh.diagnostics.reduced import Reduced, layout, shared_attributes, stack
+from climweigh.diagnostics.reduced import Periods, Reduced, layout, shared_attributes, shares, stack
 from climweigh.diagnostics.settings import Diagnostic
 from climweigh.diagnostics.wants import Listings, Want
 from climweigh.sources.archive.model import Model
@@ -39,8 +40,20 @@ def unread(set_aside: Iterable[Sequence[str]]) -> list[Reduced]:
     return [Reduced(dict(zip(("model", "member", "fault"), run, strict=True))) for run in set_aside]
 
 
-def to_ensemble(runs: Sequence[Reduced], want: Want) -> xr.DataArray:
-    """(run, year[, month][, cell])."""
+def periods_of(diagnostic: Diagnostic) -> Periods:
+    """The years that a diagnostic is computed from. None are listed if it takes all."""
+    period, baseline = (getattr(diagnostic, name, None) for name in ("period", "baseline"))
+    return [one for one in (period, baseline) if one] if period else []
+
+
+def to_ensemble(
+    runs: Sequence[Reduced], want: Want, periods: Periods = (), *, coasts: bool = False
+) -> xr.DataArray:
+    """(run, year[, month][, cell]). A run with a spoiled year in the `periods` is marked faulty.
+
+    Cells that are less than half of the selected surface are blank, unless `coasts` are kept.
+    """
+    runs = [run.used_for(periods) for run in runs]
     dims, cells = layout(want.selection)
     held = np.concatenate([run.years for run in runs])
     span = range(held.min(), held.max() + 1) if len(held) else [1]
@@ -51,8 +64,12 @@ def to_ensemble(runs: Sequence[Reduced], want: Want) -> xr.DataArray:
         r.labels | ({"institution": ""} if k else {}) for r, k in zip(runs, listed, strict=True)
     ]
     coords = {**run_coordinates(labels), "year": years, **dims}
+    values = stack(runs, years, [*map(len, dims.values())], float)
+    if cells and want.selection.surface != "all" and not coasts:
+        for run, share in zip(values, shares(runs, values.shape[-1]), strict=True):
+            run[..., share < 0.5 - 1e-6] = np.nan
     return xr.DataArray(
-        stack(runs, years, [*map(len, dims.values())], float),
+        values,
         coords | {name: ("cell", values) for name, values in cells.items()},
         ("run", "year", *dims),
         attrs=shared_attributes(runs),
@@ -67,14 +84,15 @@ def series_in_parts(
     first, *others = Want.of(source, diagnostic if observed is None else diagnostic.as_field())
     partners = [{_name(run): run for run in provide(want)} for want in others]
     together = getattr(diagnostic, "unforced", False)
+    periods = periods_of(diagnostic)
     for runs in _batches(_in_one_unit(provide(first)), by_model=together):
-        series = [to_ensemble(runs, first)]
+        series = [to_ensemble(runs, first, periods, coasts=not diagnostic.cells)]
         if observed is not None:
-            series = [_masked(series[0], observed, diagnostic)]
+            series = [_masked(series[0], shares(runs, observed.shape[-1]), observed, diagnostic)]
         for want, found in zip(others, partners, strict=True):
             lack = {"fault": f"has no {want.selection.variable}"}
             paired = [found.get(_name(run), Reduced(run.labels | lack)) for run in runs]
-            series.append(to_ensemble(paired, want))
+            series.append(to_ensemble(paired, want, periods))
         yield series
 
 
@@ -86,8 +104,12 @@ def _in_one_unit(runs: Iterable[Reduced]) -> Iterator[Reduced]:
     units = ""
     for run in runs:
         if not run.labels["fault"] and run.units != (units := units or run.units):
-            fault = f"is in {run.units}, but the runs before it in {units} (see `units`)"
-            run = Reduced(run.labels | {"fault": fault})
+            if convertible(run.units, units):
+                convert = conversion(run.units, units, difference=run.anomaly)
+                run = replace(run, values=convert(run.values))
+            else:
+                fault = f"is in {run.units}, but the runs before it in {units} (see `units`)"
+                run = Reduced(run.labels | {"fault": fault})
         yield replace(run, units=units)
 
 
@@ -105,24 +127,33 @@ def _batches(runs: Iterable[Reduced], *, by_model: bool) -> Iterator[list[Reduce
 
 
 def _observed(diagnostic: Diagnostic, masks: Sequence[NetCDF], provide: Provider) -> Array | None:
-    """(year[, month], cell): where every product has a value. None if that is everywhere."""
-    observed = None
+    """(year[, month], cell): where every product has a value. None if that is everywhere.
+
+    For a mean of land, everywhere is wherever there is land, and likewise for the sea.
+    """
+    observed, complete, periods = None, True, periods_of(diagnostic)
     for source in masks:
         (want,) = Want.of(source, diagnostic.as_field())
         try:
-            runs = [run for run in provide(want) if not run.labels["fault"]]
+            runs = [run.used_for(periods) for run in provide(want)]
         except NotProvided:
             continue
-        for present in np.isfinite(to_ensemble(runs, want).values) if runs else ():
+        for run in (run for run in runs if not run.labels["fault"]):
+            field = to_ensemble([run], want, periods, coasts=not diagnostic.cells)
+            present = np.isfinite(field.values[0])
             present |= ~present.any(axis=-1, keepdims=True)  # its own diagnostic reports such gaps
+            beside_the_point = not diagnostic.cells and shares([run], present.shape[-1])[0] == 0
+            complete &= bool((present | beside_the_point).all())
             observed = present if observed is None else observed & present
-    return None if observed is None or observed.all() else observed
+    return None if complete else observed
 
 
-def _masked(field: xr.DataArray, observed: Array, diagnostic: Diagnostic) -> xr.DataArray:
+def _masked(
+    field: xr.DataArray, surface: Array, observed: Array, diagnostic: Diagnostic
+) -> xr.DataArray:
     """For an area mean, cells enter as departures from their own means over the years.
 
-    Cells that come and go then make no trend.
+    Cells that come and go then make no trend. `surface` is the selected part of each cell.
     """
     field = field.copy(data=np.where(observed, field.values, np.nan))
     if diagnostic.cells:
@@ -131,10 +162,12 @@ def _masked(field: xr.DataArray, observed: Array, diagnostic: Diagnostic) -> xr.
     present = np.isfinite(values)
     recorded = present.any(axis=-2, keepdims=True).sum(axis=-1)
     enough = present.sum(axis=-1) >= np.maximum(diagnostic.coverage * recorded - 1e-9, 1)
-    area = field.area.values * enough
+    beyond = field.area.values * np.isnan(surface)  # the cells that the run's grid does not reach
+    counted = field.area.values * np.nan_to_num(surface)
+    area = counted.reshape(len(counted), *[1] * (enough.ndim - 2), -1) * enough
     climate = statistics.mean(values)[..., None]
     mean = _area_mean(values - climate, area) + _area_mean(climate, area)
-    share = area.reshape(len(area), -1).mean(axis=1) / field.area.values.mean()
+    share = area.reshape(len(area), -1).mean(axis=1) / (counted + beyond).mean(axis=1).clip(1e-300)
     series = field.isel(cell=0, drop=True).copy(data=np.moveaxis(mean, -1, 1))
     note = "{} averaged over the observed {:.0%} of its region"
     return remark(series, [note.format(diagnostic.variable, s) if s else "" for s in share])

@@ -1,10 +1,10 @@
 """Reduced runs, and the netCDF files in which they pass from job to job."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import netCDF4
 import numpy as np
 
 from climweigh.core.errors import join_notes
@@ -12,6 +12,9 @@ from climweigh.core.names import LABELS, run_label
 from climweigh.core.types import Array
 from climweigh.diagnostics.regrid import common_cells
 from climweigh.diagnostics.selection import Selection
+from climweigh.diagnostics.settings import Stretch
+
+Periods = Sequence[tuple[int, int] | Stretch]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,31 @@ class Reduced:
     units: str = ""
     anomaly: bool = False
     inputs: str = ""  #: the files' own caveat, such as `synthetic`
+    spoiled: dict[int, str] = field(default_factory=dict)  #: years that cannot be used, and why
+    share: Array | None = None  #: of each cell, the part that is of the selected surface
+
+    def used_for(self, periods: Periods) -> "Reduced":
+        """The run as it is, or with the reason as its fault if a year of these periods is spoiled.
+
+        Without any period, all years are needed.
+        """
+        if not self.spoiled:
+            return self
+        present = np.isfinite(self.values).reshape(len(self.years), -1).any(axis=1)
+        held = [*self.years[present].tolist(), *self.spoiled]
+        spans = [_span(period, min(held), max(held)) for period in periods]
+        for year, reason in sorted(self.spoiled.items()):
+            if not spans or any(first <= year <= last for first, last in spans):
+                return Reduced(self.labels | {"fault": reason, "note": ""}, units=self.units)
+        return self
+
+
+def _span(period: tuple[int, int] | Stretch, first: int, last: int) -> tuple[int, int]:
+    if not isinstance(period, Stretch):
+        return period
+    return (
+        (first, first + period.first - 1) if period.first else (last + 1 - (period.last or 0), last)
+    )
 
 
 def layout(selection: Selection) -> tuple[dict[str, Array], dict[str, Array]]:
@@ -43,6 +71,12 @@ def stack(runs: Sequence[Reduced], years: Array, shape: Sequence[int], dtype: ty
     return table
 
 
+def shares(runs: Sequence[Reduced], count: int) -> Array:
+    """(run, cell): the part of each of `count` cells that is of the selected surface."""
+    whole = [np.ones(count) if run.share is None else run.share for run in runs]
+    return np.array(whole, "f4").reshape(len(runs), count)
+
+
 def shared_attributes(runs: Sequence[Reduced]) -> dict[str, str | int]:
     """The attributes of the runs' ensemble."""
     return {
@@ -54,11 +88,14 @@ def shared_attributes(runs: Sequence[Reduced]) -> dict[str, str | int]:
 
 def write(path: Path, runs: Sequence[Reduced], selection: Selection) -> None:
     """Write runs so that xarray opens them as an ensemble with the variable `value`."""
+    import netCDF4  # only after `sources.archive` has turned HDF5's locks off
+
     dims, cells = layout(selection)
     years = np.unique(np.concatenate([run.years for run in runs]))
     values = stack(runs, years, [*map(len, dims.values())], np.float32 if cells else float)
     labels = {label: [run.labels.get(label, "") for run in runs] for label in LABELS}
     labels["run"] = list(map(run_label, labels["model"], labels["member"]))
+    labels["spoiled"] = [json.dumps(list(run.spoiled.items())) for run in runs]
     with netCDF4.Dataset(path, "w") as file:
         file.Conventions = "CF-1.11"
         file.createDimension("run", len(runs))
@@ -69,6 +106,8 @@ def write(path: Path, runs: Sequence[Reduced], selection: Selection) -> None:
             file.createVariable(name, str, "run")[:] = np.array(texts, object)
         for name, numbers in cells.items():
             file.createVariable(name, "f8", "cell")[:] = numbers
+        if cells:
+            file.createVariable("share", "f4", ("run", "cell"))[:] = shares(runs, len(dims["cell"]))
         value = file.createVariable("value", values.dtype, ("run", "year", *dims))
         value.setncatts(shared_attributes(runs) | {"coordinates": " ".join([*LABELS, *cells])})
         value[:] = values
@@ -76,12 +115,14 @@ def write(path: Path, runs: Sequence[Reduced], selection: Selection) -> None:
 
 def read(path: Path) -> Iterator[Reduced]:
     """The runs that `write` was given."""
+    import netCDF4
+
     with netCDF4.Dataset(path) as file:
         file.set_auto_mask(False)
         labels, years, value = {k: file[k][:] for k in LABELS}, file["year"][:], file["value"]
         shared = value.units, bool(value.anomaly), value.inputs
-        values = value[:]
+        values, spoiled = value[:], file["spoiled"][:]
+        share = file["share"][:] if "share" in file.variables else [None] * len(values)
     for run, series in enumerate(values):
-        yield Reduced(
-            {label: texts[run] for label, texts in labels.items()}, years, series, *shared
-        )
+        own = {label: texts[run] for label, texts in labels.items()}
+        yield Reduced(own, years, series, *shared, dict(json.loads(spoiled[run])), share[run])

@@ -2,24 +2,30 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
+from climweigh.core.units import conversion
+from climweigh.diagnostics.coverage import Coverage, Demand
 from climweigh.diagnostics.months import SeasonSum, seasonal_means
 from climweigh.diagnostics.selection import Selection, season_months
 from climweigh.diagnostics.spatial import AreaTotal, Regridder
+from climweigh.sources.archive.dates import month_lengths
 from climweigh.sources.archive.field import Block, Field
 from climweigh.sources.archive.surface import Surface
 from climweigh.sources.archive.timeline import Timeline
-from climweigh.sources.archive.times import month_lengths
 
-Operators = dict[tuple[Surface, str], AreaTotal | Regridder]
+Operators = dict[tuple[object, ...], tuple[Coverage, AreaTotal | Regridder]]
 
 
 class Reducer:
-    """One stored variable of one run, on its way to a series. `feed` does the work."""
+    """One stored variable of one run, on its way to a series. `feed` does the work.
+
+    A fault that is confined to some months spoils those alone: see `spoiled_years`.
+    """
 
     def __init__(
         self,
@@ -28,13 +34,17 @@ class Reducer:
         selection: Selection,
         years: Collection[int] | None,
         operators: Operators,
+        demand: Demand,
     ) -> None:
         self.timeline, self.surface, self.selection, self.fault = timeline, surface, selection, ""
-        self.axis = timeline.fields[0].axis
+        first = timeline.fields[0]
+        self.axis = first.axis
+        if self.axis.guessed and selection.season == "JUL" and not first.units.total_of:
+            self.axis = replace(self.axis, annual=False)
         if self.axis.annual and selection.season != "annual":
+            remedy = " If each step is a single month, say so with `steps`." * bool(self.axis.note)
             raise ClimweighError(
-                f"{timeline.fields[0].path} holds annual means, so it has no season "
-                f"{selection.season}."
+                f"{first.path} holds annual means, so it has no season {selection.season}.{remedy}"
             )
         season = np.array(season_months(selection.season))
         self._year = (timeline.months + 1 - min(season[0], 1)) // 12  # in which the season ends
@@ -45,16 +55,31 @@ class Reducer:
         for number, field in enumerate(timeline.fields):
             own = timeline.file == number
             self._days[own] = month_lengths(timeline.months[own], field.axis.calendar)
-        if (key := (surface, selection.place)) not in operators:
-            operators[key] = (Regridder if selection.cells else AreaTotal)(surface, selection)
-        self.operator = operators[key]
+        key = surface, selection.place, selection.level, first.variable, demand
+        if key not in operators:
+            coverage = Coverage(first, surface, selection, demand)
+            kind = Regridder if selection.cells else AreaTotal
+            operators[key] = coverage, kind(first, surface, selection)
+        self.coverage, self.operator = operators[key]
+        self._spoiled = dict(timeline.spoiled)  # the reason, by month
+        self._uncovered: dict[int, str] = {}  # likewise, where the values leave out too much
+        self._held: str | None = None  # in words, once a step with values has shown it
         self._values, self._covered = np.full((2, len(self.wanted)), np.nan)
         self._awaited = Counter(self._year[self.wanted].tolist())
         self._seasons: dict[int, SeasonSum] = {}
         self._maps: dict[int, Array] = {}  # by year, or by month if months are kept apart
 
-    def add(self, places: Array, block: Block) -> None:
-        """Take in the time steps at these places of the timeline."""
+    def add(self, field: Field, places: Array, block: Block) -> None:
+        """Take in a file's time steps at these places of the timeline."""
+        own, wanted = field.units.standard, self.timeline.fields[0].units.standard
+        block = block._replace(values=conversion(own, wanted)(block.values))
+        for row, text in self.coverage.shortfalls(block).items():
+            when = field.axis.when(int(self.timeline.step[places[row]]))
+            remedy = "Use a complete file, or narrow the region with `lat`, `lon` or `surface`."
+            month = int(self.timeline.months[places[row]])
+            self._uncovered[month] = f"{field.path}: {field.variable}{when} {text}. {remedy}"
+        if self._held is None and np.isfinite(block.values[-1]).any():
+            self._held = self.coverage.describe(block.values[-1])
         if isinstance(self.operator, AreaTotal):
             self._values[places], self._covered[places] = self.operator(block)
             return
@@ -70,9 +95,40 @@ class Reducer:
                 mean = self._seasons.pop(year).mean()
                 self._maps[year] = self.operator(values if self.axis.annual else mean).astype("f4")
 
+    def spoil(self, places: Array, reason: str) -> None:
+        """Give the reason why the months at these places cannot be used."""
+        self._spoiled |= dict.fromkeys(self.timeline.months[places].tolist(), reason)
+
+    def spoiled_years(self) -> dict[int, str]:
+        """The years whose season has a month that cannot be used, each with the first reason."""
+        timeline, level, years = self.timeline, self.selection.level, dict[int, str]()
+        spoiled = self._uncovered | self._spoiled
+        ever_covered = np.isfinite(self._values).sum() > len(self._uncovered)
+        if self.coverage.demand == "observed" and ever_covered:
+            spoiled = self._spoiled
+        if not (spoiled or any(field.screen.spoiled for field in timeline.fields)):
+            return years
+        for place in np.flatnonzero(self.wanted):
+            impossible = timeline.fields[timeline.file[place]].screen.spoiled
+            reason = impossible.get((level, int(timeline.step[place])))
+            if reason := reason or spoiled.get(int(timeline.months[place])):
+                years.setdefault(int(self._year[place]), reason)
+        return years
+
     def assume_values(self) -> None:
-        """Take every wanted month of an area mean for present, without reading it."""
-        self._values[self.wanted] = 1
+        """Take every wanted month of an area mean for present, and read only the first and last.
+
+        A fault that both of them have, such as a masked region or wrong units, spoils them all.
+        """
+        wanted = self.wanted
+        places = np.flatnonzero(wanted)
+        self.wanted = np.isin(range(len(wanted)), places[[0, -1]] if len(places) else [])
+        feed([self])
+        spoiled, probed = self.spoiled_years(), set(self._year[self.wanted].tolist())
+        self.wanted = wanted
+        if spoiled and spoiled.keys() == probed:
+            self.spoil(places, spoiled[min(spoiled)])
+        self._values[wanted], self._covered[:] = 1, np.nan
 
     def series(self) -> tuple[Array, Array]:
         """The years, and the values: (year[, month][, cell])."""
@@ -80,8 +136,8 @@ class Reducer:
         if not len(years):
             return years, np.empty(0)
         monthly, months = self.selection.season == "monthly", self.timeline.months
-        if self.selection.cells:
-            blank = np.full_like(next(iter(self._maps.values())), np.nan)
+        if isinstance(self.operator, Regridder):
+            blank = np.full(len(self.operator.share), np.nan, "f4")
             keys = np.add.outer(12 * years, np.arange(12)) if monthly else years
             maps = np.stack([self._maps.get(key, blank) for key in keys.ravel()])
             return years, maps.reshape(*keys.shape, -1)
@@ -105,7 +161,10 @@ class Reducer:
     def notes(self) -> list[str]:
         """What was chosen, repaired or noticed on the way."""
         timeline = self.timeline
-        notes = [*timeline.notes, *timeline.gaps(), *self.surface.notes]
+        notes = [*timeline.notes, *timeline.gaps(), *self.surface.notes, self._held or ""]
+        if self.axis.guessed and not self.axis.annual:
+            notes = [note for note in notes if note != self.axis.note]
+            notes.append("warning: steps on each 1 July, without time bounds, are taken for Julys")
         notes += [note for field in timeline.fields for note in field.notes.values()]
         last = timeline.months[-1]
         yearly = self.selection.season == "annual" and self.wanted[-1] and not self.axis.annual
@@ -118,7 +177,7 @@ class Reducer:
 
 
 def feed(reducers: Sequence[Reducer]) -> None:
-    """Read each wanted time step once, for all who want it. A bad file is its readers' `fault`."""
+    """Read each wanted time step once, for all who want it. A bad file spoils its months."""
     readers: dict[tuple[Field, float | None], list[tuple[Reducer, Array]]] = {}
     for reducer in reducers:
         for number, field in enumerate(reducer.timeline.fields):
@@ -127,13 +186,14 @@ def feed(reducers: Sequence[Reducer]) -> None:
                 readers.setdefault((field, reducer.selection.level), []).append((reducer, places))
     for (field, level), wanting in readers.items():
         try:
-            _feed_file(field, level, [pair for pair in wanting if not pair[0].fault])
+            _feed_file(field, level, wanting)
         except ClimweighError as error:
-            for reducer, _ in wanting:
-                reducer.fault = reducer.fault or str(error)
+            for reducer, places in wanting:
+                reducer.spoil(places, str(error))
     for reducer in reducers:
-        kinds = {field.anomaly: field.path for field in reducer.timeline.fields if field.seen}
-        if len(kinds) > 1 and not reducer.fault:
+        seen = [field for field in reducer.timeline.fields if np.isfinite(field.screen.highest)]
+        kinds = {field.anomaly: field.path for field in seen if field.screen.anomaly is not None}
+        if len(kinds) > 1:
             reducer.fault = (
                 f"{kinds[False]} holds absolute values, but those of {kinds[True]} look like "
                 "anomalies or degrees Celsius. Correct the file, or state its `units`."
@@ -150,14 +210,14 @@ def _feed_file(field: Field, level: float | None, wanting: list[tuple[Reducer, A
     positions = {surface: surface.grid.positions_in(field.grid) for surface in surfaces}
     for block in field.blocks(steps, level) if len(steps) else ():
         ready = {
-            surface: surface.tidy(Block(block.values[:, order], block.gaps))
+            surface: surface.tidy(block.take(slice(None), order))
             for surface, order in positions.items()
         }
         here = place_of[:, done : done + len(block.values)]
         for (reducer, _), places in zip(wanting, here, strict=True):
             own, mine = ready[reducer.surface], places >= 0
             if mine.all():
-                reducer.add(places, own)
+                reducer.add(field, places, own)
             elif mine.any():
-                reducer.add(places[mine], Block(own.values[mine], own.gaps))
+                reducer.add(field, places[mine], own.take(mine))
         done += len(block.values)

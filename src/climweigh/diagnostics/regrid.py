@@ -54,8 +54,8 @@ def spreader(grid: Grid, counted: Array, resolution: float) -> Spread:
         columns = _overlaps(own, target.edges[1]) + _overlaps(own, target.edges[1] + 360)
         return lambda amount: (rows.T @ amount.reshape(grid.shape) @ columns).ravel()
     cells = np.flatnonzero(counted)
-    if grid.corners:
-        lat, lon = grid.corners
+    if grid.sound_corners:
+        lat, lon = grid.sound_corners
         source, into, share = _polygon_overlaps(lat[cells], lon[cells], resolution)
     else:  # without corners, a cell can only go whole to where its centre is
         source, share = np.arange(len(cells)), np.ones(len(cells))

@@ -6,7 +6,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
 from climweigh.diagnostics.regrid import common_cells, spreader
 from climweigh.diagnostics.selection import Selection
-from climweigh.sources.archive.field import Block
+from climweigh.sources.archive.field import Block, Field
 from climweigh.sources.archive.sphere import in_box
 from climweigh.sources.archive.surface import Surface
 
@@ -15,34 +15,21 @@ CACHED = 1 << 15  # values
 ICE_UNITS = "million km2"
 
 
-def _weights(surface: Surface, selection: Selection) -> Array:
-    if not surface.grid.shape and (
-        selection.cells or selection.region or selection.measure != "mean"
-    ):
-        raise ClimweighError(
-            f"{surface.example.path} has no latitude and longitude, so it gives no cells, region "
-            "or ice cover. Use a gridded file."
-        )
-    return surface.area * surface.share(selection.surface)
-
-
 class AreaTotal:
     """One number a time step, from the cells whose centres lie in the box."""
 
-    def __init__(self, surface: Surface, selection: Selection) -> None:
+    def __init__(self, field: Field, surface: Surface, selection: Selection) -> None:
         grid, self._measure = surface.grid, selection.measure
-        area = _weights(surface, selection) * in_box(
-            grid.lat, grid.lon, selection.lat, selection.lon
-        )
+        area = surface.area * surface.share(selection.surface)
+        area *= in_box(grid.lat, grid.lon, selection.lat, None if grid.zonal else selection.lon)
         if not area.any():
             raise ClimweighError(
-                f"{surface.example.path} has no cell with its centre in {selection.region}. Widen "
-                "the region."
+                f"{field.path} has no cell with its centre in {selection.region}. Widen the region."
             )
-        if self._measure != "mean" and surface.example.conversion.units != "%":
+        if self._measure != "mean" and field.units.standard != "%":
             raise ClimweighError(
-                f"{surface.example.path}: ice {self._measure} needs a concentration such as "
-                f"siconc, but {selection.variable} is in {surface.example.units}."
+                f"{field.path}: ice {self._measure} needs a concentration such as "
+                f"siconc, but {selection.variable} is in {field.units.stated}."
             )
         self._cells = np.flatnonzero(area) if (area > 0).mean() < 0.5 else slice(None)
         self._area = area[self._cells]
@@ -60,6 +47,8 @@ class AreaTotal:
             return self._total(values) / covered, covered
         extent = self._measure == "extent"
         cover = self._total(values >= ICE_EDGE) if extent else self._total(values) / 100
+        if extent and block.pole_hole is not None:
+            cover += self._total(block.pole_hole[:, self._cells])
         return cover / 1e12 + 0 * covered, covered
 
     def _total(self, values: Array) -> Array:
@@ -73,17 +62,21 @@ class Regridder:
     """Area-weighted means in the common cells that are at least half covered.
 
     A cell of an observed product must also have no missing part, because a model's mean over the
-    whole cell could not be compared with it.
+    whole cell could not be compared with it. In a mean of land, the sea is no missing part.
     """
 
-    def __init__(self, surface: Surface, selection: Selection) -> None:
+    def __init__(self, field: Field, surface: Surface, selection: Selection) -> None:
         cells = common_cells(selection)
-        self._weights = _weights(surface, selection)
-        spread = spreader(surface.grid, self._weights > 0, selection.resolution)
+        self._weights = surface.area * surface.share(selection.surface)
+        spread = spreader(surface.grid, surface.area > 0, selection.resolution)
         self._spread = lambda amount: spread(amount)[cells["cell"]]
-        self._whole = self._spread(self._weights)
-        self._least = (0.5 - 1e-9) * cells["area"]
-        if not surface.example.entry.generation:
+        self._whole, on_grid = self._spread(self._weights), self._spread(surface.area)
+        half = (0.5 - 1e-9) * cells["area"]
+        #: The part of each common cell that is of the selected surface; NaN beyond the grid.
+        self.share = self._whole / np.where(on_grid >= half, on_grid, np.nan)
+        self.share[self.share < 1e-9] = 0
+        self._least = np.where(self.share > 0, half * self.share, np.nan)
+        if not field.entry.generation:
             self._least = np.maximum(self._least, (1 - 1e-4) * self._whole)
 
     def __call__(self, values: Array) -> Array:

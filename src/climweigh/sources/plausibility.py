@@ -14,6 +14,7 @@ from climweigh.core.types import Array
 HUGE = 1e19  # no field comes near this, and every usual fill value of netCDF lies beyond it
 FAR = 3  # a mark lies at least this many times the other values' range away from them
 WILD = 30  # any value that lies this many times that range away is taken for a slip
+MOST_MARKS = 8  # more distinct impossible values than this are data, not marks
 FEWEST = 5  # with fewer other values, their range says nothing
 
 
@@ -51,6 +52,29 @@ POSSIBLE = {
     **dict.fromkeys(("areacella", "areacello"), Possible("m2", 0, 5.2e14)),
     "pr": Possible("kg m-2 s-1", -1 / 86400, 2000 / 86400),
 }
+
+#: By standard units: the share of the globe over which a month cannot be exactly zero everywhere.
+#: Smaller areas can lie wholly in a desert or in the polar night. Ice can vanish altogether.
+NEVER_ALL_ZERO = {"K": 0.0, "kg m-2 s-1": 0.02, "W m-2": 0.06}
+
+#: The mean rain in mm/day over at least this share of the globe: in any month, and over a year.
+RAIN = {
+    0.9: ((1, 6), (1, 6)),
+    0.2: ((0.1, 15), (0.4, 10)),
+    0.05: ((0.005, 30), (0.15, 15)),
+    0.02: ((2e-4, 40), (0.12, 20)),
+    0.002: ((0, 70), (1e-4, 30)),
+    0.0: ((0, 400), (1e-4, 50)),
+}
+
+
+def rain_limits(share: float, *, whole_year: bool) -> tuple[float, float]:
+    """The least and the most rain, in mm/day, that can fall on this share of the globe.
+
+    >>> rain_limits(1.0, whole_year=False), rain_limits(0.29, whole_year=True)
+    ((1, 6), (0.4, 10))
+    """
+    return next(limits for least, limits in RAIN.items() if share >= least)[whole_year]
 
 
 def looks_like_a_mark(values: Array) -> Array:

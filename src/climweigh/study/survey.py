@@ -1,4 +1,4 @@
-"""Which runs an analysis would use, judged from the headers of its netCDF files alone."""
+"""Which runs an analysis would use, judged from headers and two time steps of each run."""
 
 import xarray as xr
 
@@ -7,7 +7,7 @@ from climweigh.core.ensemble import exclude, ledger, remark
 from climweigh.core.errors import ClimweighError, NotProvided
 from climweigh.core.names import model_key
 from climweigh.core.types import Row
-from climweigh.diagnostics.of_netcdf import reduce_now, to_ensemble
+from climweigh.diagnostics.of_netcdf import periods_of, reduce_now, to_ensemble
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.periods import cut
 from climweigh.diagnostics.wants import Want
@@ -18,7 +18,7 @@ from climweigh.study.variants import Read, Variant
 
 
 def survey(variant: Variant, cache: dict[str, xr.Dataset]) -> list[Row]:
-    """Rows of `runs.csv`. Faults that only the values show, such as wrong units, are not seen."""
+    """Rows of `runs.csv`. Faults in the values of only some months are not seen."""
     products, predictors = compared(variant.analysis)
     datasets: dict[str, dict[str, xr.Dataset]] = {}
     for (dataset, name), read in variant.reads.items():
@@ -58,7 +58,9 @@ def _covering(read: Read) -> xr.Dataset:
         return diagnose_source(source, diagnostic)
     runs = None
     for want in Want.of(source, diagnostic.model_copy(update={"cells": False})):
-        series = to_ensemble(list(reduce_now(want, headers_only=True)), want)
+        series = to_ensemble(
+            list(reduce_now(want, headers_only=True)), want, periods_of(diagnostic)
+        )
         runs = series.isel(year=0, drop=True) if runs is None else runs
         lack = f"has no {want.selection.variable}"
         periods = [getattr(diagnostic, name, None) for name in ("period", "baseline")]

@@ -7,6 +7,7 @@ from climweigh.core.errors import NotProvided, some, suggest
 from climweigh.core.names import member_order, model_key
 from climweigh.sources.archive.index import Entry
 from climweigh.sources.archive.limits import require_within
+from climweigh.sources.archive.lineage import may_continue
 from climweigh.sources.archive.variables import FIXED, terms
 from climweigh.sources.members import not_chosen, require_named
 from climweigh.sources.settings import NetCDF
@@ -50,6 +51,9 @@ def choose(
         reason = "its files name no model and experiment (list it in `models` to use it)"
         unwanted = {(name, ""): reason for name in strays} | unwanted
     needed = {*experiments, *(["piControl"] if from_control else [])}
+    if experiment is None:  # only the scenarios' headers will tell which of these they continue
+        present = {entry.experiment for entries in models.values() for entry in entries}
+        needed |= {one for one in present for name in source.scenarios if may_continue(name, one)}
     choice, seen = Choice({}, []), set()
     for name, entries in models.items():
         held = [e for e in entries if e.variable in stored and _pace(e) is not None]
@@ -58,6 +62,7 @@ def choose(
         if runs and (name, "") not in unwanted:
             choice.files[name] = [entry for entry in held if entry.experiment in needed]
             choice.files[name] += [entry for entry in entries if entry.variable in FIXED]
+            choice.set_aside.extend((name, "", e.fault) for e in entries if e.fault)
             continue
         lack = f"has no monthly {variable} of {' or '.join(experiments)}"
         reason = entries[0].fault or unwanted.get((name, ""), lack)
@@ -78,6 +83,8 @@ def _absent(
 ) -> NotProvided:
     entries = [entry for each in models.values() for entry in each]
     held = [entry for entry in entries if entry.variable in terms(variable)]
+    if not held and all(entry.fault for entry in entries):
+        return NotProvided(entries[0].fault)
     if not held:
         known = sorted({entry.variable for entry in entries} - {"", *FIXED})
         return NotProvided(
@@ -123,7 +130,9 @@ def best_dataset(
 
 def _table_rank(entry: Entry) -> tuple[object, ...]:
     usual = entry.table in ("Amon", "Omon", "SImon", "OImon", "Lmon")
-    return _pace(entry) == 0, usual, entry.table.endswith("_glb"), "-hxy-u_" in entry.table
+    gridded = "-hxy-" in entry.table, not entry.table.endswith("Z")  # a field serves any region
+    newest = entry.table if entry.generation == "CORDEX" else ""
+    return _pace(entry) == 0, usual, *gridded, "-u_" in entry.table, newest
 
 
 def _version_rank(entry: Entry) -> float:

@@ -24,6 +24,13 @@ MOST_THREADS = 3  # with more, checking and averaging cannot keep up
 BLOCK = 1 << 19  # values at a time: enough that threads seldom wait for each other
 CHUNK_CACHE = 128 << 20  # bytes, at most
 DEFLATE, SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
+CHECKSUM = h5py.h5z.FILTER_FLETCHER32
+#: The filters that are undone here. netCDF takes its checksum before compressing, h5repack after.
+PIPELINES = [
+    pipeline
+    for packed in ([DEFLATE], [SHUFFLE, DEFLATE])
+    for pipeline in (packed, [CHECKSUM, *packed], [*packed, CHECKSUM])
+]
 
 #: For each of a variable's dimensions: None for time, an index, or `slice(None)` for all of it.
 Picks = tuple[int | slice | None, ...]
@@ -83,7 +90,7 @@ def _inflatable(data: Any, picks: Picks, steps: Array) -> bool:
         and 0 < len(steps) <= steps[-1] + 1 <= len(data)
         and any(isinstance(pick, slice) for pick in picks)
         and data.dtype.kind in "fiu"
-        and _filters(data) in ([DEFLATE], [SHUFFLE, DEFLATE])
+        and _filters(data) in PIPELINES
     )
 
 
@@ -98,7 +105,7 @@ def _slab_bytes(data: Any, picks: Picks) -> int:
 
 def _inflated(data: Any, picks: Picks, steps: Array) -> Iterator[Array]:
     dtype, chunk, shape, depth = data.dtype, data.chunks, _step_shape(data, picks), data.chunks[0]
-    size, shuffled = math.prod(chunk) * dtype.itemsize, SHUFFLE in _filters(data)
+    filters = _filters(data)
     tiles = list(_tiles(data.shape[1:], chunk[1:], picks[1:]))
     whole = len(tiles) == 1 and math.prod(chunk[1:]) == math.prod(shape)
     read, count = data.id.read_direct_chunk, max(1, BLOCK // depth // math.prod(shape))
@@ -124,7 +131,7 @@ def _inflated(data: Any, picks: Picks, steps: Array) -> Iterator[Array]:
             wanted: Any = slice(None) if len(rows) == depth else rows
             into = values if whole and len(rows) == depth else spare
             for raw, (_, source, target) in zip(stored, tiles, strict=True):
-                _unpack(deflate.zlib_decompress(raw, size), into, shuffled)
+                _undo(filters, raw, into)
                 if into is spare:
                     values[:, *target] = spare[:, *source][wanted]
         return block
@@ -169,7 +176,41 @@ def _tiles(
         yield corner, source, tuple(filter(None, target))
 
 
-def _unpack(inflated: bytes | bytearray, into: Array, shuffled: bool) -> None:
+def _undo(filters: list[int], raw: bytes, into: Array) -> None:
+    """Fill an array from one stored chunk."""
+    stored = _verified(np.frombuffer(raw, np.uint8)) if filters[-1] == CHECKSUM else raw
+    if filters[0] != CHECKSUM:
+        _unpack(deflate.zlib_decompress(stored, into.nbytes), into, SHUFFLE in filters)
+        return
+    # The checksum was shuffled along with the values, as far as it makes up whole ones.
+    summed = np.frombuffer(deflate.zlib_decompress(stored, into.nbytes + 4), np.uint8)
+    plain, whole = summed.copy(), len(summed) - len(summed) % into.itemsize
+    _unpack(summed[:whole].data, plain[:whole].view(into.dtype), SHUFFLE in filters)
+    into.reshape(-1).view(np.uint8)[:] = _verified(plain)
+
+
+def _verified(summed: Array) -> Any:
+    """The bytes before a Fletcher32 checksum, if they match it.
+
+    The checksum is the sum of all 16-bit words and the sum of the running sums, modulo 65535.
+    Laid out as a table, the second follows from the sums of the rows and of the columns.
+    """
+    content, width = summed[:-4], 512
+    count = (len(content) + 1) // 2
+    table = np.zeros((-(-count // width), width), "<u2")
+    table.reshape(-1).view(np.uint8)[: len(content)] = content
+    rows = table.sum(axis=1, dtype=np.uint32).astype(np.int64) % 65535
+    columns = table.sum(axis=0, dtype=np.uint32 if len(table) < 65536 else np.int64) % 65535
+    total = int(rows.sum())
+    weighted = width * int(rows @ np.arange(len(rows))) + int(columns @ np.arange(width))
+    # HDF5 reads the words with their bytes swapped, which multiplies each sum by 256.
+    found = [256 * one % 65535 for one in (total, count * total - weighted)]
+    if found != [int(one) % 65535 for one in np.frombuffer(summed[-4:].tobytes(), "<u2")]:
+        raise ValueError("a chunk does not match its Fletcher32 checksum")
+    return content
+
+
+def _unpack(inflated: bytes | bytearray | memoryview, into: Array, shuffled: bool) -> None:
     """A shuffled chunk holds all values' first bytes, then all their second bytes, and so on."""
     stored, target = np.frombuffer(inflated, np.uint8), into.reshape(-1).view(np.uint8)
     if not shuffled:

@@ -39,22 +39,28 @@ def _midpoints(centres: Array) -> Array:
     return np.asarray(edges[np.searchsorted(distinct, centres, "right") - 1])
 
 
-def enclose(edges: Array | None, centres: Array) -> bool:
-    """Whether a file's bounds of rows or columns are there, and belong to these centres."""
+def enclose(edges: Array | None, centres: Array, midway: Array) -> bool:
+    """Whether a file's bounds of rows or columns are there, and belong to these centres.
+
+    None may be several times as far apart as the edges `midway` between the centres.
+    """
     if edges is None or edges.shape[1] != 2:
         return False
     first, second = turn(edges - centres[:, None]).T
     around = (first * second <= 0) | (np.minimum(abs(first), abs(second)) < TOLERANCE)
     width = np.ptp(edges, axis=1)
+    if len(centres) > 2 and (abs(first - second) > 3 * np.ptp(midway, axis=1)).any():
+        return False
     return bool(((width > 0) & (around | (width == 360))).all())
 
 
 def projected_corners(lat: Array, lon: Array) -> tuple[Array, Array]:
     """(y, x, corner) of a grid that is regular on a map: each is the middle of four centres."""
     points = np.pad(unit_vectors(lat, lon), ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd")
-    x, y, z = np.moveaxis(_quadruples(_quadruples(points).sum(axis=2)), -1, 0)
+    x, y, z = np.moveaxis(around_cells(around_cells(points).sum(axis=2)), -1, 0)
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
-def _quadruples(points: Array) -> Array:
+def around_cells(points: Array) -> Array:
+    """(y, x, corner, ...) from the (y + 1, x + 1, ...) points between the cells."""
     return np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)

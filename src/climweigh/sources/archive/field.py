@@ -11,18 +11,20 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError, some, suggest
 from climweigh.core.types import Array
+from climweigh.core.units import Conversion, conversion
 from climweigh.sources.archive.chunks import Picks, read_steps
+from climweigh.sources.archive.dates import month_lengths, time_coordinate
 from climweigh.sources.archive.grid import Grid, read_grid
-from climweigh.sources.archive.header import header_of
+from climweigh.sources.archive.header import header_of, member_dimension
 from climweigh.sources.archive.index import Entry
 from climweigh.sources.archive.missing import Missing, packing, stored_type
-from climweigh.sources.archive.sphere import SPHERE
-from climweigh.sources.archive.times import Axis, month_lengths, read_axis, time_coordinate
-from climweigh.sources.archive.units import FAMILIES, STANDARD, Conversion, conversion
+from climweigh.sources.archive.screening import Screen
+from climweigh.sources.archive.times import Axis, read_axis
+from climweigh.sources.archive.units import is_pressure, read_units
 from climweigh.sources.archive.variables import FIXED, OCEAN
+from climweigh.sources.plausibility import POSSIBLE
 from climweigh.sources.settings import NetCDF
 
-HOTTEST, COLDEST = 400, 100  # K
 RELEASES = "expver"  # ERA5 has each month in one of its final and preliminary releases
 
 
@@ -31,14 +33,24 @@ class Block(NamedTuple):
 
     values: Array  #: (step, cell), NaN where missing
     gaps: bool  #: whether any is missing
+    pole_hole: Array | None = None  #: which of the missing values are flagged as that
+
+    def take(self, *index: Any) -> "Block":
+        """Some of the steps, or the cells in another order."""
+        hole = None if self.pole_hole is None else self.pole_hole[index]
+        return Block(self.values[index], self.gaps, hole)
 
 
 class Field:
     """The header is read at once, and the values when they are asked for."""
 
-    def __init__(self, entry: Entry, source: NetCDF, grids: dict[bytes, Grid]) -> None:
+    def __init__(
+        self, entry: Entry, source: NetCDF, grids: dict[bytes, Grid], *, keep_totals: bool = False
+    ) -> None:
+        """With `keep_totals`, amounts such as mm/month are not divided by their months' days."""
         self.entry, self.path, self.variable = entry, entry.path, entry.variable
         self.notes: dict[str, str] = {}  #: by subject
+        self._keep_totals = keep_totals
         with header_of(entry.path) as dataset:
             variable = _variable(dataset, entry)
             self.attrs: dict[str, Any] = dict(dataset.__dict__)
@@ -52,32 +64,53 @@ class Field:
                     "since 1850-01-01'."
                 )
             self._time = "" if time is None else "".join(time.dimensions)
+            self._members = member_dimension(dataset, variable) if entry.position >= 0 else ""
             self.grid, self._horizontal = read_grid(dataset, variable, self._time, grids)
             self.shape: tuple[int, ...] = variable.shape
             self._dims = dict(zip(variable.dimensions, variable.shape, strict=True))
             if entry.variable in FIXED and not self._horizontal:
                 self._horizontal = variable.dimensions
-            self.axis = (
-                Axis(np.zeros(1, int)) if time is None else read_axis(dataset, time, self.path)
-            )
+            self.axis = Axis(np.zeros(1, int), fixed=True)
+            if time is not None:
+                self.axis = read_axis(dataset, time, self.path, variable, source.steps)
             self._levels, self._type = _pressure_levels(dataset, variable), stored_type(variable)
             self._interpret(source)
-        self._highest, self._checked = -np.inf, False
 
     def _interpret(self, source: NetCDF) -> None:
         """What the stored values mean, by the variable's attributes and the study's settings."""
-        entry, own = self.entry, self.own
-        self.units = _stated_units(source, entry) or str(own.get("units", ""))
-        if (labelled := str(own.get("units", ""))) != self.units:
-            self.notes["units"] = f"repaired: units '{labelled}' read as '{self.units}'"
-        self.conversion = conversion(entry.variable, self.units, self.path)
-        words = (entry.stored, own.get("long_name"), own.get("standard_name"))
-        self.anomaly = "anom" in str(words).lower() if source.anomaly is None else source.anomaly
-        self._may_be_anomaly = source.anomaly is None and not entry.generation
-        self._packing = packing(own)
-        self._known = entry.variable in STANDARD or bool(self.conversion.offset)
-        family = self.conversion.units if self._known and self._packing == (1, 0) else ""
-        self._missing = Missing(own, self._type, "" if self.anomaly and family != "K" else family)
+        labelled = str(self.own.get("units", ""))
+        stated = _stated_units(source, self.entry) or labelled
+        if stated != labelled:
+            self.notes["units"] = f"repaired: units '{labelled}' read as '{stated}'"
+        self.units = read_units(self.variable, stated, self.own, self.path)
+        self._missing = Missing(self.own, self._type, is_mask=self.variable in FIXED)
+        unpack, anomaly = Conversion(*packing(self.own)), self._stated_anomaly(source)
+        self.screen = Screen(
+            self.path, self.variable, self.units, unpack, self.grid, self.axis, anomaly
+        )
+
+    def _stated_anomaly(self, source: NetCDF) -> bool | None:
+        """Whether the values are anomalies, or None if they must tell that themselves."""
+        if self.variable in FIXED:
+            return False
+        if source.anomaly is not None:
+            return source.anomaly
+        words = (self.entry.stored, self.own.get("long_name"), self.own.get("standard_name"))
+        metadata = str(self.own.get("units_metadata", ""))
+        if "anom" in str(words).lower() or "difference" in metadata:
+            return True
+        in_kelvin = self.units.standard == "K" and not self.units.convert.offset
+        return None if in_kelvin and self.observed and "on_scale" not in metadata else False
+
+    @property
+    def anomaly(self) -> bool:
+        """Whether the values are departures from some baseline, as far as is known yet."""
+        return bool(self.screen.anomaly)
+
+    @property
+    def observed(self) -> bool:
+        """Whether the file is no model's output, by its name and its attributes."""
+        return not (self.entry.generation or self.attrs.get("experiment_id"))
 
     @property
     def ocean(self) -> bool:
@@ -85,14 +118,17 @@ class Field:
         return self.variable in OCEAN or self.measure == "areacello"
 
     @property
+    def realm(self) -> str:
+        """Where the variable exists: `all`, `land` or `sea`, or nothing if that is not known."""
+        if self.ocean or self.variable in POSSIBLE:
+            return "sea" if self.ocean else "all"
+        found = re.search(r"where (land|sea)\b", str(self.own.get("cell_methods")))
+        return found[1] if found else {"Lmon": "land", "Omon": "sea"}.get(self.entry.table, "")
+
+    @property
     def measure(self) -> str:
         """The name of the variable that is said to hold the cells' areas, or nothing."""
         return "".join(re.findall(r"area: *(\w+)", str(self.own.get("cell_measures")))[:1])
-
-    @property
-    def seen(self) -> bool:
-        """Whether any value has been read."""
-        return bool(np.isfinite(self._highest))
 
     def picks(self, level: float | None) -> Picks:
         """How to index the variable for a pressure level in Pa, or for none."""
@@ -111,6 +147,8 @@ class Field:
                 picks.append(None if name == self._time else slice(None))
             elif name == dim and level is not None:
                 picks.append(int(found[0]))
+            elif name == self._members:
+                picks.append(self.entry.position)
             elif size == 1 or (self.variable in FIXED and "time" in name):
                 picks.append(0)
             else:
@@ -123,90 +161,68 @@ class Field:
         return tuple(picks)
 
     def blocks(self, steps: Array, level: float | None = None) -> Iterator[Block]:
-        """These rising time steps, a few at a time."""
+        """These rising time steps, a few at a time. `screen.spoiled` then lists the bad ones."""
         yield from self._read(steps, level)
-        if self.conversion.units == "%" and self.conversion.scale == 1 and not self.anomaly:
-            self._require_percent(steps, level)
+        if self.screen.doubt():  # judge by the whole file: a dry or ice-free month proves nothing
+            rest = np.setdiff1d(np.arange(len(self.axis.months)), steps)
+            if all(self.screen.doubt() for _ in self._read(rest, level)):
+                raise ClimweighError(self.screen.doubt())
 
     def fixed(self) -> Array:
-        """The cells of a field that has no time."""
-        return np.asarray(next(self._read(np.zeros(1, int), None)).values[0], float)
+        """The cells of a field that has no time. A mask of categories is 1 where it is land."""
+        if self.variable == "sftlf" and self._missing.meanings:
+            (stored,) = read_steps(self.path, self.entry.stored, self.picks(None), np.zeros(1, int))
+            land = [
+                flag
+                for flag, meaning in self._missing.meanings.items()
+                if not re.search("(?i)sea|ocean|water|no[nt]?.land|missing|fill", meaning)
+            ]
+            return np.isin(self._by_cell(stored)[0], land).astype(float)
+        (block,) = self._read(np.zeros(1, int), None)
+        if self.screen.spoiled:
+            raise ClimweighError(self.screen.spoiled[None, 0])
+        return np.asarray(block.values[0], float)
 
     def _read(self, steps: Array, level: float | None) -> Iterator[Block]:
-        for stored in read_steps(self.path, self.entry.stored, self.picks(level), steps):
+        picks = self.picks(level)
+        for stored in read_steps(self.path, self.entry.stored, picks, steps) if len(steps) else ():
             here, steps = steps[: len(stored)], steps[len(stored) :]
-            yield self._decode(stored, here)
+            yield self._decode(self._by_cell(stored), here, level)
 
-    def _decode(self, stored: Array, steps: Array) -> Block:
+    def _by_cell(self, stored: Array) -> Array:
+        """(step, cell) in floating point, with ERA5's releases side by side."""
         kept = [name for name in (RELEASES, *self._horizontal) if name in self._dims]
         order = [name for name in self._dims if name in kept]
         stored = stored.transpose(0, *(1 + order.index(name) for name in kept))
         values = stored.reshape(len(stored), -1).astype(self._type, copy=False)
-        values = values if values.dtype.kind == "f" else values.astype(float)
+        return values if values.dtype.kind == "f" else values.astype(float)
+
+    def _decode(self, values: Array, steps: Array, level: float | None) -> Block:
+        hole = self._missing.pole_hole(values)
         low, high, gaps = self._missing.blank(values)
-        kelvin = self._known and self.conversion == Conversion("K") and self._packing == (1, 0)
-        if kelvin and low == 0 and high > COLDEST:  # land, at 0 K
-            gaps, (low, high) = True, self._missing.set_aside(values, values == 0)
-        if count := self._missing.unflagged:
-            self.notes["fill"] = (
-                f"repaired: {count} unflagged fill values in {Path(self.path).name}"
-            )
         values, *others = np.split(values, self._dims.get(RELEASES, 1), axis=1)
         for other in others:
             values = np.where(np.isnan(values), other, values)
-        scale, offset = self._linear(low, high)
-        if (scale, offset) != (1, 0):
-            values = np.multiply(values, scale, dtype=float) + offset
-        if self.conversion.per_month:
-            days = month_lengths(self.axis.months[steps], self.axis.calendar)[:, None]
-            values /= 365.25 / 12 if self.axis.annual else days
-        self._require_plausible(values, *sorted((low * scale + offset, high * scale + offset)))
-        return Block(values, gaps)
+        gaps |= self.screen.inspect(values, low, high, steps, level)
+        if count := self._missing.unflagged + self.screen.blanked:
+            name = Path(self.path).name
+            self.notes["fill"] = f"repaired: {count} unflagged fill values in {name}"
+        if hole is not None and hole.any():
+            self.notes["hole"] = "the pole hole counts as ice in an extent, and else as missing"
+        convert = self.screen.to_standard()
+        if convert != Conversion():
+            values = np.multiply(values, convert.scale, dtype=float) + convert.offset
+        if self.units.total_of and not self._keep_totals:
+            values = values / self._days(steps)[:, None]
+        return Block(values, gaps, hole)
 
-    def _linear(self, low: float, high: float) -> tuple[float, float]:
-        """The scale and offset from stored values to standard units."""
-        (scale, offset), unit = self._packing, self.conversion
-        if self._may_be_anomaly and unit.units == "K" and not unit.offset:
-            self.anomaly |= max(abs(low * scale + offset), abs(high * scale + offset)) < COLDEST
-        return scale * unit.scale, offset * unit.scale + (0 if self.anomaly else unit.offset)
-
-    def _require_plausible(self, values: Array, low: float, high: float) -> None:
-        self._highest = np.fmax(self._highest, high)
-        units, likeness = self.conversion.units, ""
-        temperature = units == "K" and self._known
-        if self.anomaly or np.isnan(high):
-            return
-        if temperature and high > HOTTEST:
-            likeness = "kelvin" if self.conversion.offset else "no temperatures"
-        elif temperature and high < COLDEST:
-            likeness = "degrees Celsius or anomalies"
-        elif temperature and low < COLDEST / 2:
-            raise self._mislabelled("a mixture with fill values", low)
-        elif units == "%" and high > 150:
-            likeness = "percentages" if self.conversion.scale > 1 else "no percentages"
-        elif self.variable in ("psl", "ps") and not 2e4 < high < 2e5:
-            likeness = "hPa" if high < 2e4 else "Pa"
-        elif self.variable == "pr" and not self._checked and (area := self.grid.area) is not None:
-            rate = 86400 * (values[0] @ area) / area.sum()
-            if abs(area.sum() / SPHERE - 1) < 0.02 and (rate < 1 or rate > 6):
-                likeness = f"other units: the global mean is {rate:.3g} mm/day, not 1 to 6"
-        self._checked = True
-        if likeness:
-            raise self._mislabelled(likeness, high)
-
-    def _require_percent(self, read: Array, level: float | None) -> None:
-        """Judge by the whole file: one nearly ice-free month proves nothing."""
-        if 0 < self._highest <= 1.001:
-            rest = np.setdiff1d(np.arange(len(self.axis.months)), read)
-            if not any(self._highest > 1.001 for _ in self._read(rest, level)):
-                raise self._mislabelled("fractions", self._highest)
-
-    def _mislabelled(self, likeness: str, extreme: float) -> ClimweighError:
-        stored = (extreme - self.conversion.offset) / self.conversion.scale
-        return ClimweighError(
-            f"{self.path}: {self.variable} is labelled '{self.units}' and reaches {stored:.4g}, so "
-            f"the values look like {likeness}. State the true units with `units`."
-        )
+    def _days(self, steps: Array) -> Array:
+        """The time over which each step's amount built up."""
+        months, calendar = self.axis.months[steps], self.axis.calendar
+        if not self.axis.annual:
+            return month_lengths(months, calendar)
+        year = sum(month_lengths(months // 12 * 12 + month, calendar) for month in range(12))
+        return np.asarray(year / (12 if self.units.total_of == "month" else 1))
 
 
 def _variable(dataset: netCDF4.Dataset, entry: Entry) -> Any:
@@ -229,7 +245,7 @@ def _stated_units(source: NetCDF, entry: Entry) -> str:
 def _pressure_levels(dataset: netCDF4.Dataset, variable: Any) -> tuple[str, Array]:
     """The name of the pressure coordinate, and its values in Pa."""
     for name in (*variable.dimensions, *str(getattr(variable, "coordinates", "")).split()):
-        units = str(getattr(dataset.variables.get(name), "units", "")).lower()
-        if units in FAMILIES["Pa"]:
-            return name, np.ravel(dataset[name][...]) * float(FAMILIES["Pa"][units][0])
+        units = str(getattr(dataset.variables.get(name), "units", ""))
+        if is_pressure(units):
+            return name, conversion(units, "Pa")(np.ravel(dataset[name][...]).astype(float))
     return "", np.empty(0)

@@ -11,7 +11,8 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
-from climweigh.sources.archive import sphere
+from climweigh.sources.archive import projection, sphere
+from climweigh.sources.archive.corners import repaired
 from climweigh.sources.archive.edges import column_edges, enclose, projected_corners, row_edges
 from climweigh.sources.archive.limits import require_within
 from climweigh.sources.archive.missing import packing
@@ -21,7 +22,6 @@ NAMES = {
     "latitude": (r"(nav_|[ctg]|geo|x)?lat(itude)?", r"degrees?_?n(orth)?"),
     "longitude": (r"(nav_|[ctg]|geo|x)?lon(g|gitude)?", r"degrees?_?e(ast)?"),
 }
-METRES = {"m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,8 @@ class Grid:
     lon: Array
     edges: tuple[Array, Array] | None = None  #: of the rows and columns of a rectilinear grid
     corners: tuple[Array, Array] | None = None  #: latitudes and longitudes, (cell, corner)
-    on_map: Array | None = None  #: areas in m2, on a map that keeps them
-    note: str = ""  #: on how the areas were found
+    on_map: Array | None = None  #: areas in m2, as a declared map gives them
+    origin: str = ""  #: a note on where the corners or areas come from, if not from the file
 
     @cached_property
     def area(self) -> Array | None:
@@ -43,7 +43,40 @@ class Grid:
             return self.on_map
         if self.edges:
             return sphere.box_areas(*self.edges).ravel()
-        return sphere.polygon_areas(*self.corners) if self.corners else None
+        return sphere.polygon_areas(*self.sound_corners) if self.sound_corners else None
+
+    @cached_property
+    def _repair(self) -> tuple[tuple[Array, Array] | None, int]:
+        if not self.corners or self.origin:
+            return self.corners, 0
+        centres = self.lat.reshape(self.shape), self.lon.reshape(self.shape)
+        lats, lons, count = repaired(*centres, self.corners)
+        lost = count and (np.isnan(lats[:, 0]) & ~np.isnan(self.corners[0][:, 0])).any()
+        return None if lost else (lats, lons), count
+
+    @property
+    def sound_corners(self) -> tuple[Array, Array] | None:
+        """The corners with any stray ones rebuilt. None if there are none or that fails."""
+        return self._repair[0]
+
+    @property
+    def note(self) -> str:
+        """On how the areas were found."""
+        if count := self._repair[1]:
+            return (
+                f"repaired: the corners of {count} cell(s) do not fit the centres, and were rebuilt"
+            )
+        return self.origin
+
+    @property
+    def zonal(self) -> bool:
+        """Whether each cell runs all the way round the globe."""
+        return self.edges is not None and bool(np.ptp(self.edges[1][0]) > 350)
+
+    def place(self, cell: int) -> str:
+        """A cell's centre in words."""
+        lat, lon = self.lat[cell], float(turn(self.lon[cell]))
+        return f"{abs(lat):.4g}°{'NS'[bool(lat < 0)]} {abs(lon):.4g}°{'EW'[lon < 0]}"
 
     def first_copies(self) -> Array:
         """For each cell, the first that is the same cell. In a halo, that is another one."""
@@ -87,27 +120,61 @@ def read_grid(
     """The variable's grid, and its dimensions in the grid's order. `known` grids are reused."""
     lat, lon = (_coordinate(dataset, variable, axis) for axis in NAMES)
     across = [[] if one is None else _dimensions(one, time) for one in (lat, lon)]
-    if not all(across):
-        return known.setdefault(b"", Grid((), np.zeros(1), np.zeros(1))), ()
+    if not all(across) or (lat.ndim == 1 and getattr(lat, "units", "") == "degrees"):
+        mapping = projection.declared_map(dataset, variable)
+        if mapping and (axes := projection.map_axes(dataset, variable)):
+            return _on_declared_map(mapping, axes, dataset.filepath(), known)
+    if lat is None or (lon is None and len(across[0]) > 1):
+        return _no_grid(known), ()
     dims, path = tuple(dict.fromkeys(across[0] + across[1])), dataset.filepath()
     cells = math.prod(variable.shape[variable.dimensions.index(name)] for name in dims)
     require_within(path, cells, "cells", "Coarsen the grid, or cut out a region")
-    regular = [*map(len, across), len(dims)] == [1, 1, 2]
+    regular = max(map(len, across)) <= 1 and len(dims) == sum(map(len, across))
     if not cells or not (regular or {*across[0]} == {*across[1]}):
-        raise ClimweighError(f"{path}: {lat.name} and {lon.name} make no grid. Correct them.")
-    lats, lons = _degrees(lat, lat, 90.5, time, dims), _degrees(lon, lon, 1000, time, dims)
-    key = hashlib.sha256(lats.tobytes() + lons.tobytes() + repr(lats.shape).encode()).digest()
+        raise ClimweighError(f"{path}: its latitudes and longitudes make no grid. Correct them.")
+    lats = np.atleast_1d(_degrees(lat, lat, 90.5, time, dims))
+    lons = np.zeros(1) if lon is None else np.atleast_1d(_degrees(lon, lon, 1000, time, dims))
+
+    def bounds() -> list[Array | None]:
+        pairs = (lat, 101), (lon, 1010)
+        found = [_bounds(dataset, one, limit, time, dims) for one, limit in pairs]
+        return [None if one is None else np.atleast_2d(one) for one in found]
+
+    # Only its bounds tell what a lone row or column is the mean of.
+    extent = repr(bounds()) if min(lats.size, lons.size) == 1 else ""
+    key = _key(lats, lons, extent)
     if key not in known:
         if regular and np.isnan(lats.sum() + lons.sum()):
             raise ClimweighError(
-                f"{path}: some of {lat.name} and {lon.name} are missing or beyond the globe. "
+                f"{path}: some latitudes or longitudes are missing or beyond the globe. "
                 "Correct the coordinates."
             )
-        bounds = _bounds(dataset, lat, 101, time, dims), _bounds(dataset, lon, 1010, time, dims)
-        grid = (_rectilinear if regular else _irregular)(lats, lons, *bounds)
-        bare = not (grid.edges or grid.corners) and len(dims) == 2
+        grid = (_rectilinear if regular else _irregular)(lats, lons, *bounds())
+        bare = not (grid.edges or grid.corners) and len(grid.shape) == 2
         known[key] = _projected(grid, dataset, variable, dims) if bare else grid
+    if not known[key].shape:
+        return _no_grid(known), ()
     return known[key], dims
+
+
+def _key(first: Array, second: Array, more: object) -> bytes:
+    text = repr((first.shape, more)).encode()
+    return hashlib.sha256(first.tobytes() + second.tobytes() + text).digest()
+
+
+def _no_grid(known: dict[bytes, Grid]) -> Grid:
+    return known.setdefault(b"", Grid((), np.zeros(1), np.zeros(1)))
+
+
+def _on_declared_map(
+    mapping: dict[str, Any], axes: list[Any], path: str, known: dict[bytes, Grid]
+) -> tuple[Grid, tuple[str, ...]]:
+    require_within(path, axes[0].size * axes[1].size, "cells", "Coarsen the grid")
+    if (key := _key(axes[0][:], axes[1][:], mapping)) not in known:
+        cells = projection.place_cells(mapping, axes, path)
+        grid = _irregular(cells.lat, cells.lon, *cells.corners)
+        known[key] = replace(grid, on_map=cells.area, origin="areas taken from the declared map")
+    return known[key], tuple(axis.name for axis in axes)
 
 
 def _dimensions(variable: Any, time: str) -> list[str]:
@@ -121,7 +188,7 @@ def _coordinate(dataset: Any, variable: Any, axis: str) -> Any:
     found = [
         one
         for one in dataset.variables.values()
-        if one.dimensions
+        if (one.dimensions or one.name in listed or re.fullmatch(name, one.name))
         and not _on_map(one)
         and set(one.dimensions) <= set(variable.dimensions)
         and (
@@ -130,7 +197,7 @@ def _coordinate(dataset: Any, variable: Any, axis: str) -> Any:
             or re.fullmatch(name, one.name, re.IGNORECASE)
         )
     ]
-    return max(found, key=lambda one: (one.name in listed, one.ndim), default=None)
+    return max(found, key=lambda one: (one.ndim > 0, one.name in listed, one.ndim), default=None)
 
 
 def _on_map(axis: Any) -> bool:
@@ -142,7 +209,7 @@ def _degrees(variable: Any, parent: Any, limit: float, time: str, dims: tuple[st
     """The values in the order of the grid's dimensions, with any other last."""
     first = tuple(0 if name == time else slice(None) for name in variable.dimensions)
     order = np.argsort([(*dims, name).index(name) for name in _dimensions(variable, time)])
-    values = np.asarray(variable[first], float).transpose(order)
+    values = np.array(variable[first or ...], float).transpose(order.astype(int))
     values[values == getattr(variable, "_FillValue", np.nan)] = np.nan
     scale, offset = packing(variable.__dict__)
     values = values * scale + offset
@@ -154,6 +221,8 @@ def _degrees(variable: Any, parent: Any, limit: float, time: str, dims: tuple[st
 def _bounds(
     dataset: Any, coordinate: Any, limit: float, time: str, dims: tuple[str, ...]
 ) -> Array | None:
+    if coordinate is None:
+        return None
     name, own = coordinate.name, {*_dimensions(coordinate, time)}
     usual = f"{name}_bnds {name}_bounds {name}_vertices vertices_{name} bounds_{name}".split()
     for candidate in (str(getattr(coordinate, "bounds", "")), *usual):
@@ -165,8 +234,13 @@ def _bounds(
 
 
 def _rectilinear(lat: Array, lon: Array, rows: Array | None, columns: Array | None) -> Grid:
-    rows = rows if rows is not None and enclose(rows, lat) else row_edges(lat)
-    columns = columns if columns is not None and enclose(columns, lon) else column_edges(lon)
+    """Averaging tools leave a coordinate of 0 without bounds in place of what they averaged."""
+    if rows is None or not enclose(rows, lat, row_edges(lat)):
+        if lat.tolist() == lon.tolist() == [0]:
+            return Grid((), lat, lon)
+        rows = row_edges(lat)
+    if columns is None or not enclose(columns, lon, column_edges(lon)):
+        columns = np.array([[0.0, 360.0]]) if lon.tolist() == [0] else column_edges(lon)
     # Of the two arcs between a column's bounds, it is the shorter: [359.5, 0.5] is one degree.
     arc = turn(columns[:, 1] - columns[:, 0]) if len(lon) > 2 else columns[:, 1] - columns[:, 0]
     west = columns[:, 0] + np.minimum(arc, 0)
@@ -179,19 +253,18 @@ def _projected(grid: Grid, dataset: Any, variable: Any, dims: tuple[str, ...]) -
     lat, lon = grid.lat.reshape(grid.shape), grid.lon.reshape(grid.shape)
     if (lat == lat[:, :1]).all() and (lon == lon[:1]).all():
         return _rectilinear(lat[:, 0], lon[0], None, None)
-    axes = [dataset.variables.get(name) for name in dims]
-    mapping = dataset.variables.get(str(getattr(variable, "grid_mapping", "")))
-    kind = str(getattr(mapping, "grid_mapping_name", ""))
-    declared = kind or all(map(_on_map, axes))
+    mapping = projection.declared_map(dataset, variable)
+    declared = mapping or all(_on_map(dataset.variables.get(name)) for name in dims)
     if not declared or min(grid.shape) < 2 or np.isnan(grid.lat + grid.lon).any():
         return grid
     grid = _irregular(lat, lon, *projected_corners(lat, lon))
-    metres = [METRES.get(str(getattr(axis, "units", "")), 0) for axis in axes]
-    if kind.endswith("equal_area") and all(metres):
-        sides = (np.abs(np.gradient(np.asarray(axis[:], float))) for axis in axes)
-        area = math.prod(metres) * np.outer(*sides).ravel()
-        return replace(grid, on_map=area, note="areas taken from the equal-area map")
-    return replace(grid, note="areas taken from corners midway between the projected centres")
+    axes = [dataset[name] for name in dims] if projection.map_axes(dataset, variable) else []
+    if (area := projection.equal_areas(mapping, axes, dataset.filepath())) is not None:
+        return replace(grid, on_map=area, origin="areas taken from the equal-area map")
+    grid = replace(grid, origin="areas taken from corners midway between the projected centres")
+    return replace(
+        grid, on_map=np.asarray(grid.area) * projection.ellipsoid_stretch(mapping, grid.lat)
+    )
 
 
 def _irregular(lat: Array, lon: Array, lats: Array | None, lons: Array | None) -> Grid:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from climweigh.core.errors import ClimweighError
-from climweigh.sources.archive.variables import EXPERIMENTS, cmip_name
+from climweigh.sources.archive.variables import EXPERIMENTS, cmip_name, qualified_name
 from climweigh.sources.settings import NETCDF_SUFFIXES, Archive, NetCDF
 
 MEMBER = r"(?:[a-z0-9]+-)?r\d+i\d+[a-z]?p\d+"
@@ -21,12 +21,22 @@ NAMES = {
         rf"(?P<variable>[^_]+)_(?P<table>[^_]+)_{_RUN}_(?P<member>{MEMBER})(?:_(?P<grid>g\d+))?{_END}"
     ),
     "CMIP7": re.compile(
-        r"(?P<variable>[^_]+)_(?P<table>(?P<time>[a-z]+)(?:-[^_-]+){3}_[^_]+_[^_]+)_(?P<grid>g[^_]*)"
-        rf"_{_RUN}_(?P<member>{MEMBER}f\d+){_END}"
+        r"(?P<variable>[^_]+)_(?P<table>(?P<branding>[a-z]+(?:-[^_-]+){3})_[^_]+_(?P<region>[^_]+))"
+        rf"_(?P<grid>g[^_]*)_{_RUN}_(?P<member>{MEMBER}f\d+){_END}"
+    ),
+    # The domain stands in for the grid, and the table begins with the regional model's version.
+    "CORDEX": re.compile(
+        r"(?P<variable>[^_]+)_(?P<grid>[A-Z]+-\d+i?)_(?P<driver>[^_]+)_(?P<experiment>[^_]+)"
+        rf"_(?P<member>{MEMBER}(?:f\d+)?)_(?:[^_]+_)?(?P<model>[^_]+)"
+        rf"_(?P<table>[^_]+_(?:mon|day|sem|fx|\d+hr)){_END}"
     ),
 }
 VERSION = re.compile(r"v\d+|\d{8}|latest")
-BRANDS = {"tavg": "", "ti": "", "tmaxavg": "max", "tminavg": "min"}  # CMIP7's time labels
+#: What tells realisations apart in names of files or folders: r3, member_03, or the 3 of x.3.nc.
+REALISATION = re.compile(
+    r"(?<![a-z\d])(?:r|mem(?:ber)?|ens|run|reali[sz]ation)[_-]?(\d+)(?![a-z\d])|[._](\d{1,3})\.nc4?$",
+    re.IGNORECASE,
+)
 
 
 class Entry(NamedTuple):
@@ -46,17 +56,23 @@ class Entry(NamedTuple):
     grid: str = ""
     span: str = ""  #: the dates in the file's name
     fault: str = ""
+    position: int = -1  #: along the file's dimension of members, if it has one
 
 
 def list_entries(source: NetCDF) -> list[Entry]:
     """Everything that the source's files hold, in a fixed order."""
     if not isinstance(source, Archive):
-        return _from_header(source, _stat(str(source.root), "")[1], product=source.root.stem)
+        return _from_header(source, _stat(str(source.root), "")[1], {}, source.root.stem)
     if not source.archive.is_dir():
         raise ClimweighError(f"{source.archive} is no folder. For one netCDF file, write `path:`.")
-    entries = []
+    entries: list[Entry] = []
+    starts: dict[Entry, tuple[str, str]] = {}
     for file in _distinct(_walk(str(source.archive), "", ())):
-        entries += _from_name(file) or _from_header(source, file)
+        if file.fault:
+            entries.append(file._replace(model=str(Path(file.path).relative_to(source.archive))))
+        else:
+            entries += entries_from_name(file) or _from_header(source, file, starts)
+    entries = _as_realisations(entries, starts)
     if not entries:
         raise ClimweighError(
             f"{source.archive} holds no netCDF file with a time axis, at any depth. Point "
@@ -89,6 +105,12 @@ def _walk(folder: str, version: str, above: tuple[object, ...]) -> Iterator[tupl
             yield from _walk(item.path, inner, (*above, identity))
         elif item.name.lower().endswith(NETCDF_SUFFIXES):
             yield _stat(item.path, version)
+        elif item.is_symlink() and not Path(item.path).exists():
+            fault = (
+                f"{item.path} is a link to {Path(item.path).readlink()}, which is not there. "
+                "Mount or restore that, or remove the link."
+            )
+            yield item.path, Entry(item.path, 0, 0, version, "", "", "", fault=fault)
 
 
 def _distinct(files: Iterable[tuple[object, Entry]]) -> list[Entry]:
@@ -104,20 +126,39 @@ def _with(file: Entry, facets: dict[str, Any]) -> Entry:
     return file._replace(**facets)
 
 
-def _from_name(file: Entry) -> list[Entry]:
+def entries_from_name(file: Entry) -> list[Entry]:
+    """The file's one entry, if its name follows CMIP or CORDEX."""
     name = Path(file.path).name
     for generation, pattern in NAMES.items():
         if match := pattern.fullmatch(name):
             facets = match.groupdict("")
-            stored, time = facets["variable"], facets.pop("time", "tavg")
-            facets["variable"] = cmip_name(stored) + BRANDS.get(time, f"_{time}")
+            labels = {key: facets.pop(key) for key in ("branding", "region") if key in facets}
+            facets["stored"] = facets["variable"]
+            facets["variable"] = qualified_name(facets["stored"], facets["table"], **labels)
             facets["experiment"] = EXPERIMENTS.get(facets["experiment"], facets["experiment"])
-            return [_with(file, facets | {"stored": stored, "generation": generation})]
+            if "driver" in facets:
+                facets["model"] = f"{facets.pop('driver')}_{facets['model']}"
+            return [_with(file, facets | {"generation": generation})]
     return []
 
 
-def _from_header(source: NetCDF, file: Entry, product: str = "") -> list[Entry]:
-    """A file that names no experiment is an observed product, as is any given a `product` name."""
+def name_by_attributes(stored: str, attrs: dict[str, Any]) -> str:
+    """A variable's name, qualified by the table or the CMIP7 labels in a file's attributes."""
+    usual = {"temporal": "tavg", "vertical": "u", "horizontal": "hxy", "area": "u"}
+    branding = "-".join(str(attrs.get(f"{kind}_label", one)) for kind, one in usual.items())
+    branding = str(attrs.get("branding_suffix", branding))
+    if branding.count("-") != 3 or not {"branding_suffix", "temporal_label"} & attrs.keys():
+        return qualified_name(stored, str(attrs.get("table_id", "")))
+    return qualified_name(stored, branding=branding, region=str(attrs.get("region", "glb")))
+
+
+def _from_header(
+    source: NetCDF, file: Entry, starts: dict[Entry, tuple[str, str]], product: str = ""
+) -> list[Entry]:
+    """A file that names no experiment is an observed product, as is any given a `product` name.
+
+    Entries that may be one of several members go into `starts`, with their first time and label.
+    """
     from climweigh.sources.archive.header import Unreadable, describe, stated_identity
 
     try:
@@ -132,12 +173,36 @@ def _from_header(source: NetCDF, file: Entry, product: str = "") -> list[Entry]:
         file = file._replace(model=name)
     else:
         era = attrs.get("mip_era") or ("CMIP5" if "model_id" in attrs else "CMIP6")
-        stated |= {"generation": str(era), "grid": str(attrs.get("grid_label", ""))}
+        domain = attrs.get("domain_id", attrs.get("CORDEX_domain", ""))
+        stated |= {"generation": str(era), "grid": str(attrs.get("grid_label", domain))}
         file = _with(file, stated)
     renamed = {stored: name for name, stored in source.variables.items()}
-    suffix = BRANDS.get(str(attrs.get("temporal_label", "tavg")), "_other")
+    entries = []
+    for name, content in variables.items():
+        if name not in renamed and cmip_name(name) in source.variables:
+            continue
+        variable = renamed.get(name) or name_by_attributes(name, attrs)
+        entry = file._replace(variable=variable, stored=name, table=content.pace)
+        if len(content.members) > 1:
+            entries += [entry._replace(member=m, position=i) for i, m in enumerate(content.members)]
+            continue
+        entries.append(entry)
+        within = os.path.relpath(file.path, source.root)
+        tags = [f"r{int(one or other)}" for one, other in REALISATION.findall(within)]
+        if not entry.member and content.start and (labels := [*content.members, *tags]):
+            starts[entry] = content.start, labels[0]
+    return entries
+
+
+def _as_realisations(entries: list[Entry], starts: dict[Entry, tuple[str, str]]) -> list[Entry]:
+    """Numbered files are members if they begin at the same time. Else they are parts of one."""
+    labels: dict[tuple[str, str, str, str], set[str]] = {}
+    for entry, (start, label) in starts.items():
+        labels.setdefault((entry.model, entry.variable, entry.experiment, start), set()).add(label)
+    several = {key[:2] for key, found in labels.items() if len(found) > 1}
     return [
-        file._replace(variable=renamed.get(name, cmip_name(name) + suffix), stored=name, table=step)
-        for name, step in variables.items()
-        if name in renamed or cmip_name(name) not in source.variables
+        entry._replace(member=starts[entry][1])
+        if entry in starts and (entry.model, entry.variable) in several
+        else entry
+        for entry in entries
     ]

@@ -1,5 +1,6 @@
-"""How a file stores its values, and which of them stand for no value."""
+"""How a file stores its values, and which of them it declares to be missing."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -7,58 +8,60 @@ import netCDF4
 import numpy as np
 
 from climweigh.core.types import Array
-
-HUGE = 1e19  # no climate variable comes near; every usual fill value is beyond
-#: Stored values outside these are marks such as -999, -1000 or 9999, in any of a family's units.
-POSSIBLE = {"K": (-500, 900), "%": (-50, 110), "Pa": (-50, 9e5), "W m-2": (-900, 9000)}
-POSSIBLE |= {"kg m-2 s-1": (-50, 9998), "m2": (-50, HUGE)}
-NEARLY_POSSIBLE = (-99, -99.9, -99.99)
-MOST_MARKS = 8  # more distinct impossible values are data in other units, and stay to be refused
+from climweigh.sources.plausibility import HUGE, MOST_MARKS
 
 
 class Missing:
-    """Blanks what a variable declares missing and what it cannot be, and counts the latter."""
+    """Blanks what a variable declares missing or invalid, and the usual huge fill values."""
 
-    def __init__(self, attrs: dict[str, Any], dtype: Any, family: str) -> None:
-        """`family` is the standard unit, if the stored values are known to be such a quantity."""
-        self.unflagged = 0
-        self._flags = _flags(attrs, dtype)
-        self._marks = {*self._flags, *(NEARLY_POSSIBLE if family else ())}
-        self._guessed = family in POSSIBLE
-        limits: tuple[float, float] = POSSIBLE.get(family, (-HUGE, HUGE))
-        self._least, self._most = limits
-        # Only of packed values: a range in floating point is too often left over from other units.
-        valid = attrs.get("valid_range", [attrs.get("valid_min"), attrs.get("valid_max")])
-        if np.asarray(valid).dtype.kind in "iu" and dtype.kind != "f" and np.size(valid) == 2:
-            least, most = np.asarray(valid).astype(dtype).tolist()
-            if least < most:
-                self._least, self._most, self._guessed = least, most, False
+    def __init__(self, attrs: dict[str, Any], dtype: Any, *, is_mask: bool = False) -> None:
+        """The `flag_values` of a mask are its categories. Those of data stand for no value."""
+        self.unflagged = 0  #: how many values were blanked that no flag accounts for
+        default: Any = netCDF4.default_fillvals[dtype.str[1:]] if dtype.kind != "f" else []
+        flags = _numbers(attrs.get("flag_values", []), dtype)
+        self.meanings = dict(zip(flags, str(attrs.get("flag_meanings", "")).split(), strict=False))
+        self._flags = {
+            *_numbers(attrs.get("_FillValue", default), dtype),
+            *_numbers(attrs.get("missing_value", []), dtype),
+            *([] if is_mask else flags),
+        }
+        self._holes = [
+            flag for flag, meaning in self.meanings.items() if re.search("(?i)pol.*hole", meaning)
+        ]
+        self._valid, self._is_float = _valid_range(attrs, dtype), dtype.kind == "f"
+
+    def pole_hole(self, values: Array) -> Array | None:
+        """Which values are flagged as the satellites' pole hole, if there is such a flag."""
+        return np.isin(values, self._holes) if self._holes else None
 
     def blank(self, values: Array) -> tuple[float, float, bool]:
         """Set them to NaN. Returns the range of the rest, and whether any is missing."""
         low, high = float(values.min()), float(values.max())
-        marks = [values.dtype.type(mark) for mark in self._marks]
-        marks = [mark for mark in marks if np.isnan(low) or low <= mark <= high]
-        if not marks and self._least <= low and high <= self._most:
-            return low, high, False
-        missing, flagged = ~((values >= self._least) & (values <= self._most)), 0
-        for mark in marks:
-            hits = np.isnan(values) if np.isnan(mark) else values == mark
-            declared = np.isnan(mark) or mark in self._flags
-            flagged += int(np.count_nonzero(hits)) if declared else 0
-            missing |= hits
-        if self._guessed and np.count_nonzero(missing) > flagged:
-            odd = values[missing]
-            if len(np.unique(odd[np.abs(odd) < HUGE])) > MOST_MARKS:
-                self._least, self._most, self._guessed = -HUGE, HUGE, False
-                return self.blank(values)
-        return *self.set_aside(values, missing, flagged), True
+        flags = [flag for flag in self._flags if np.isnan(low) or low <= flag <= high]
+        gaps = bool(flags) or not -HUGE <= low <= high <= HUGE
+        if gaps:
+            missing = ~((values >= -HUGE) & (values <= HUGE))
+            self.unflagged += int(np.count_nonzero(missing))
+            for flag in flags:
+                hits = np.isnan(values) if np.isnan(flag) else values == values.dtype.type(flag)
+                if abs(flag) <= HUGE:
+                    missing |= hits
+                else:
+                    self.unflagged -= int(np.count_nonzero(hits))
+            low, high = set_aside(values, missing)
+        least, most = self._valid
+        if low < least or high > most:
+            invalid = (values < least) | (values > most)
+            if not self._is_float or _are_marks(values, invalid):
+                self.unflagged += int(np.count_nonzero(invalid))
+                gaps, (low, high) = True, set_aside(values, invalid)
+        return low, high, gaps
 
-    def set_aside(self, values: Array, missing: Array, flagged: int = 0) -> tuple[float, float]:
-        """Blank these values. Returns the range of the rest."""
-        np.copyto(values, np.nan, where=missing)
-        self.unflagged += int(np.count_nonzero(missing)) - flagged
-        return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+
+def set_aside(values: Array, missing: Array) -> tuple[float, float]:
+    """Blank these values. Returns the range of the rest."""
+    np.copyto(values, np.nan, where=missing)
+    return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
 
 
 def packing(attrs: dict[str, Any]) -> tuple[float, float]:
@@ -72,14 +75,34 @@ def stored_type(variable: Any) -> Any:
     return np.dtype(variable.dtype.str[1:].replace("i", "u" if unsigned else "i"))
 
 
-def _flags(attrs: dict[str, Any], dtype: Any) -> list[float]:
-    """The stored values that the file declares missing."""
-    default: Any = netCDF4.default_fillvals[dtype.str[1:]] if dtype.kind != "f" else []
-    flags: list[float] = []
-    for name, absent in (("_FillValue", default), ("missing_value", []), ("flag_values", [])):
-        stated = np.ravel(attrs.get(name, absent))
-        if stated.dtype.kind == "i" and dtype.kind == "u" and stated.itemsize == dtype.itemsize:
-            stated = stated.astype(dtype)
-        with suppress(ValueError), np.errstate(over="ignore"):  # a number may be given as text
-            flags += stated.astype(dtype if dtype.kind == "f" else float).tolist()
-    return np.unique(flags).tolist()
+def _numbers(stated: Any, dtype: Any) -> list[float]:
+    """An attribute's numbers, as the variable would store them."""
+    stated = np.ravel(stated)
+    if stated.dtype.kind == "i" and dtype.kind == "u" and stated.itemsize == dtype.itemsize:
+        stated = stated.astype(dtype)
+    with suppress(ValueError), np.errstate(over="ignore"):  # a number may be given as text
+        return list(stated.astype(dtype if dtype.kind == "f" else float).tolist())
+    return []
+
+
+def _valid_range(attrs: dict[str, Any], dtype: Any) -> tuple[float, float]:
+    """The least and the greatest valid stored value. Either may be stated without the other."""
+    stated = [attrs.get("valid_min"), attrs.get("valid_max")]
+    if np.size(attrs.get("valid_range")) == 2:
+        stated = list(attrs["valid_range"])
+    limits = [-np.inf, np.inf]
+    for side, limit in enumerate(stated):
+        kind = np.asarray(limit).dtype.kind
+        # A limit in floating point on packed values is in the unpacked units, not the stored ones.
+        if kind in "iu" or (kind == "f" and packing(attrs) == (1, 0)):
+            limits[side] = _numbers(limit, dtype)[0]
+    return (limits[0], limits[1]) if limits[0] < limits[1] else (-np.inf, np.inf)
+
+
+def _are_marks(values: Array, invalid: Array) -> bool:
+    """A range in floating point is often left over from other units, and would cut off real data.
+
+    It is believed if only a few distinct numbers lie outside it, and some inside.
+    """
+    inside = np.isfinite(values) & ~invalid
+    return bool(inside.any()) and len(np.unique(values[invalid])) <= MOST_MARKS

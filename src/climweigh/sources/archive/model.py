@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.names import member_order, model_key
 from climweigh.core.types import Row
 from climweigh.sources.archive.choice import best_dataset
+from climweigh.sources.archive.dates import decode
 from climweigh.sources.archive.field import Field
 from climweigh.sources.archive.grid import Grid
 from climweigh.sources.archive.header import Unreadable, require_one_identity
 from climweigh.sources.archive.index import Entry
+from climweigh.sources.archive.lineage import parent_experiment, parent_member
 from climweigh.sources.archive.surface import Surface
 from climweigh.sources.archive.timeline import Timeline, continue_with, join_files
-from climweigh.sources.archive.times import decode
 from climweigh.sources.archive.variables import FIXED, terms
 from climweigh.sources.members import not_chosen
 from climweigh.sources.settings import NetCDF
@@ -99,40 +101,54 @@ class Model:
 
     def _continued(self, source: NetCDF, variable: str) -> list[Run]:
         scenario = next((s for s in source.scenarios if self.members(variable, s)), "")
-        past = "esm-hist" if scenario.startswith("esm-") else "historical"
-        parents, members = self.members(variable, past), self.members(variable, scenario)
-        runs = {}
-        for member in members:
-            stated = parent = self._stated_parent(variable, scenario, member) or member
-            if member in parents and (stated not in parents or stated in members):
-                parent = member  # files often name r1 as the parent of every member
-            note = f"continues {past} {parent}" if parent != member or parent != stated else ""
-            note += f", though its files name {stated}" if parent != stated else ""
-            runs[member] = Run(member, ((past, parent), (scenario, member)), note=note)
-            if parent not in parents:
-                runs[member] = Run(member, fault=f"its parent, {past} {parent}, is not there")
-        continued = {run.legs[0][1] for run in runs.values() if run.legs}
+        members = self.members(variable, scenario)
+        runs = [self._traced(variable, scenario, member) for member in members]
+        past = next((run.legs[0][0] for run in runs if run.legs), "historical")
+        accounted = {*members, *(run.legs[0][1] for run in runs if run.legs)}
         lack = f"no {' or '.join(source.scenarios)} run of this member"
-        alone = [Run(one, fault=lack) for one in parents if one not in {*continued, *runs}]
-        return [*runs.values(), *alone]
+        alone = [one for one in self.members(variable, past) if one not in accounted]
+        return runs + [Run(member, fault=lack) for member in alone]
 
-    def _stated_parent(self, variable: str, experiment: str, member: str) -> str:
+    def _traced(self, variable: str, scenario: str, member: str) -> Run:
+        """A scenario's run, followed back from parent to parent as far as a historical run."""
+        legs, notes = [(scenario, member)], []
+        while True:
+            experiment, own = legs[0]
+            attrs = self._attributes(variable, experiment, own)
+            past = parent_experiment(experiment, {} if self.source.trust_names else attrs)
+            if not past or past in dict(legs):
+                return Run(member, tuple(legs), note="; ".join(notes))
+            parents, siblings = self.members(variable, past), self.members(variable, experiment)
+            stated = parent = parent_member(attrs) or own
+            if own in parents and (stated not in parents or stated in siblings):
+                parent = own  # files often name r1 as the parent of every member
+            if parent not in parents:
+                return Run(member, fault=f"its parent, {past} {parent}, is not there")
+            if parent != stated:
+                notes.append(f"continues {past} {parent}, though its files name {stated}")
+            elif parent != own or past not in ("historical", "esm-hist"):
+                notes.append(f"continues {past} {parent}")
+            legs.insert(0, (past, parent))
+
+    def _attributes(self, variable: str, experiment: str, member: str) -> dict[str, Any]:
         for name in terms(variable):
             files = self._files.get((name, experiment, member))
             for entry in best_dataset(files, self.source.grid)[0] if files else ():
                 with suppress(ClimweighError):  # reading the run will report it
-                    return parent_member(self.field(entry))
-        return ""
+                    return self.field(entry).attrs
+        return {}
 
     def timeline(
         self, variable: str, legs: Sequence[tuple[str, str]], level: float | None
     ) -> Timeline:
         """A stored variable through a run's experiments, on the grid of the last if possible."""
-        last = self._leg(variable, *legs[-1], level, self.source.grid, "")
-        if len(legs) == 1:
-            return last
-        like = last.fields[0].entry
-        return continue_with(self._leg(variable, *legs[0], level, like.grid, like.generation), last)
+        joined = self._leg(variable, *legs[-1], level, self.source.grid, "")
+        like = joined.fields[0].entry
+        for leg in reversed(legs[:-1]):
+            joined = continue_with(
+                self._leg(variable, *leg, level, like.grid, like.generation), joined
+            )
+        return joined
 
     def _leg(
         self, variable: str, experiment: str, member: str, level: float | None, *like: str
@@ -161,7 +177,7 @@ class Model:
     def control_member(self, variable: str, child: Field) -> str:
         """The member of piControl that a run branched from."""
         members, own = self.members(variable, "piControl"), child.entry.member
-        stated = parent_member(child)
+        stated = parent_member(child.attrs)
         alike = [m for m in members if member_order(m).physics == member_order(own).physics]
         for member in (stated, own, *(alike if len(alike) == 1 else ())):
             if member in members:
@@ -189,12 +205,6 @@ class Model:
                 f"control run has the years {first}-{last}. {remedy}"
             )
         return month
-
-
-def parent_member(field: Field) -> str:
-    """The member that the file says it continues, or nothing."""
-    stated = str(field.attrs.get("parent_variant_label", field.attrs.get("parent_experiment_rip")))
-    return stated.strip() if stated.strip().startswith("r") else ""
 
 
 def stated_month(time: object, units: str, calendar: str) -> int | None:

@@ -36,7 +36,8 @@ class Surface:
         if self.example.ocean and (sea := self._find("sftof", None, [])) is not None:
             area[~(sea > 0)] = 0
         first = self.grid.first_copies() if self.source.halo == "drop" else np.arange(len(area))
-        copies = np.flatnonzero((first != np.arange(len(first))) & (area > 0))
+        self.repeated = first != np.arange(len(first))
+        copies = np.flatnonzero(self.repeated & (area > 0))
         self._copies = copies[area[first[copies]] > 0]
         self._originals = first[self._copies]
         area[self._copies] = 0
@@ -89,7 +90,8 @@ class Surface:
             return given
         if self.grid.area is None:
             raise ClimweighError(
-                f"{self.example.path} has an irregular grid but no corners, so it needs {name}. "
+                f"{self.example.path} has an irregular grid but no corners that fit its centres, "
+                f"so it needs {name}. "
                 f"{misfits[0] if misfits else 'There is none'}. Add it, or give `areas`."
             )
         if misfits:
@@ -110,15 +112,19 @@ class Surface:
             (entry for entry in self.fixed if entry.variable == name),
             key=lambda entry: (entry.grid != own.grid, entry.experiment != own.experiment),
         )
-        for stored in (name, self.example.measure if name.startswith("area") else name):
+        for stored in (
+            name,
+            self.example.measure if "area" in name else "",
+            *ALIASES.get(name, ()),
+        ):
             if stored in self.example.beside:
-                candidates.insert(0, own._replace(variable=name, stored=stored))
+                candidates.insert(0, own._replace(variable=name, stored=stored, position=-1))
                 break
         if named:
             with opened(str(named)) as dataset:
                 known = (name, *ALIASES.get(name, AREAS))
                 stored = next((one for one in known if one in dataset.variables), name)
-            candidates = [own._replace(path=str(named), variable=name, stored=stored)]
+            candidates = [own._replace(path=str(named), variable=name, stored=stored, position=-1)]
         for entry in candidates:
             try:
                 return self._on_grid(Field(entry, self.source, self.grids))

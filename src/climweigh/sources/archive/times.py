@@ -1,32 +1,27 @@
-"""From a file's time axis to months. A month's number is 12 * year + (month - 1)."""
+"""What a file's time steps are means of: months, years, or the months of a climatology.
+
+Sound bounds count for more than stamps. Seasonal means, running means and means of several years
+are refused, so that none of them passes for a month or a year.
+"""
 
 import re
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import cftime
 import numpy as np
 
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, some
 from climweigh.core.types import Array
+from climweigh.sources.archive import dates
 from climweigh.sources.archive.limits import require_within
-from climweigh.sources.archive.missing import packing
 
-LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
-DAYS_PER = {"d": 1.0, "h": 1 / 24, "mi": 1 / 1440, "s": 1 / 86400, "mo": 30.4375, "y": 365.25}
-DAYS_PER = {"mil": 1e-3 / 86400, "mic": 1e-6 / 86400} | DAYS_PER
-#: The units of time coordinates that state none, by their names.
-IMPLIED = {"time": "", "month": "", "year": "year", "date": "day as %Y%m%d"}
-CALENDARS = {"": "standard", "none": "standard", "360": "360_day", "366": "all_leap"}
-CALENDARS |= dict.fromkeys(("365", "365_days", "no_leap"), "noleap") | {"360_days": "360_day"}
-SINCE = re.compile(
-    r"\s*(?P<unit>\w+) since +(?P<date>-?\d+(?:[-/]\d+){1,2}|\d{4}$)"
-    r"(?:[ T-]+(?P<clock>\d+(?:[:-][\d.]+)*))?"
-    r"[^(]*(?:\((?P<calendar>\w+)\))?\s*",
-    re.IGNORECASE,
-)
+REBUILT = "repaired: time bounds that are no calendar months rebuilt"
+GUESSED = "warning: steps a year apart, without sound time bounds, are taken for annual means"
+MIDYEAR = 6.0  # in months from the start of the year
+REANALYSED = ("t2m", "msl", "sp", "skt", "tp", "mtpr", "avg_tprate")  # ECMWF's names
 
 
 @dataclass(frozen=True)
@@ -40,100 +35,47 @@ class Axis:
     dated: bool = True  #: false for a climatology, which is put in year 1
     on_first: bool = False  #: all stamps are on day 1, and no bounds say which month they mean
     note: str = ""
+    partial: tuple[int, ...] = ()  #: the steps that cover only a part of their year or month
+    guessed: bool = False  #: the steps are taken for annual means, but may be Julys
+    fixed: bool = False  #: the field has no time
+
+    def when(self, step: int) -> str:
+        """A step's date, to follow a variable's name in a message."""
+        date = label(int(self.months[step]))
+        if self.fixed or not self.dated:
+            return "" if self.fixed else f" in month {date[-2:]}"
+        return f" in {date[:-3] if self.annual else date}"
 
 
-def time_coordinate(dataset: Any, variable: Any) -> Any:
-    """The variable's time coordinate, or None."""
-    listed = str(getattr(variable, "coordinates", "")).split()
-    along = [
-        one
-        for one in dataset.variables.values()
-        if (one.dimensions[0] in variable.dimensions if one.ndim == 1 else not one.ndim)
-        and (one.ndim or one.name in listed or one.name == "time")
-        and np.dtype(one.dtype).kind in "fiu"
-        and (re.search(" since | as %Y", _units(one)) or one.name.lower() in IMPLIED)
-    ]
-    return max(
-        along,
-        key=lambda one: (one.ndim, one.name in variable.dimensions, "reference" not in one.name),
-        default=None,
-    )
+class NoMonthsOrYears(ValueError):
+    """The steps are means of something else, or nothing says of what."""
 
 
-def _units(time: Any) -> str:
-    return str(getattr(time, "units", IMPLIED.get(time.name.lower(), ""))).strip()
-
-
-def _days_per_unit(units: str) -> float | None:
-    return next((days for start, days in DAYS_PER.items() if units.lower().startswith(start)), None)
-
-
-def is_daily(dataset: Any, time: Any) -> bool:
-    """Whether the steps are much shorter than a month. A lone step is judged by its bounds."""
-    unit = _days_per_unit(_units(time)) or np.inf
-    if time.size == 1:
-        edges = _edges(dataset, time)
-        return edges is not None and 0 < float(np.ptp(edges)) * unit < 10
-    steps = np.diff(np.unique(time[:60])) * unit * packing(time.__dict__)[0]
-    return bool(len(steps) and np.median(steps) < 20)
-
-
-def decode(values: Array, units: str, calendar: str) -> tuple[Array, Array]:
-    """The month and the day of the month of each value.
-
-    >>> [f"{label(m[0])}-{d[0]}" for m, d in (
-    ...     decode(np.array([730134.5]), "days since 0001-01-01", calendar)
-    ...     for calendar in ("proleptic_gregorian", "standard", "noleap"))]
-    ['2000-01-16', '2000-01-14', '2001-05-15']
-    """
-    middle = np.full(len(values), 15)
-    if not np.isfinite(values).all() or np.abs(values).max() > 1e18:
-        raise ValueError("some times are missing")
-    if "%Y%m" in units:
-        digits = values.astype(int) if "%d" in units else values.astype(int) * 100 + 15
-        if not np.isin(month := digits // 100 % 100, range(1, 13)).all():
-            raise ValueError("some dates have no month")
-        return digits // 10000 * 12 + month - 1, digits % 100
-    if units.lower().startswith("year") and "since" not in units:
-        return np.floor(values * 12 + 0.01).astype(int), middle
-    if not (match := SINCE.fullmatch(units)):
-        raise ValueError("the units are not like 'days since 1850-01-01'")
-    year, month, day = [*map(int, re.findall(r"(?:^-)?\d+", match["date"])), 1, 1][:3]
-    unit = match["unit"].lower()
-    if unit.startswith(("month", "year")):
-        months = values * (12 if unit.startswith("year") else 1)
-        return 12 * year + month - 1 + np.floor(months + 0.01).astype(int), middle
-    origin = f"{year:04}-{month}-{day} {(match['clock'] or '0:0:0').replace('-', ':')}"
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", cftime.CFWarning)  # year 0 is common in control runs
-        dates = cftime.num2date(
-            values,
-            f"{unit} since {origin}",
-            match["calendar"] or calendar,
-            has_year_zero=True if year == 0 else None,
-        )
-    return np.array([12 * d.year + d.month - 1 for d in dates]), np.array([d.day for d in dates])
-
-
-def read_axis(dataset: Any, time: Any, path: str) -> Axis:
-    """The months of a file, under its own calendar. Sound bounds count for more than stamps."""
+def read_axis(
+    dataset: Any, time: Any, path: str, variable: Any = None, stated: str | None = None
+) -> Axis:
+    """The months of a file, under its own calendar. `stated` is the study's `steps` setting."""
     require_within(path, time.size, "time steps", "Make monthly means, or split the file")
-    units, stamps = _units(time), _read(time)
+    units, stamps = dates.time_units(time), dates.read_times(time)
     calendar = str(getattr(time, "calendar", getattr(time, "calendar_type", ""))).strip().lower()
-    calendar = CALENDARS.get(calendar, calendar)
+    calendar = dates.CALENDARS.get(calendar, calendar)
     if not len(stamps):
         raise ClimweighError(f"{path} has no time steps. Download it again.")
     if "since" not in units and stamps.tolist() in ([*range(12)], [*range(1, 13)]):
         return Axis(np.arange(12, 24), "noleap", dated=False)
-    if is_daily(dataset, time):
+    if dates.is_daily(dataset, time):
         raise ClimweighError(f"{path} has steps shorter than a month. Make monthly means first.")
     if time.dtype.str[1:] == "f4":  # rounding may have put the first of a month before midnight
         stamps += np.abs(stamps) * 2.0**-24
     try:
         cftime.is_leap_year(2000, calendar)  # even where the units need no calendar
-        if hasattr(time, "climatology"):
-            return Axis(12 + decode(stamps, units, calendar)[0] % 12, "noleap", dated=False)
-        axis = _axis(stamps, _edges(dataset, time), units, calendar)
+        steps = _counted(stamps, dates.time_bounds(dataset, time), units, calendar)
+        if _is_climatology(steps, dataset, time):
+            axis = _undated(steps)
+        else:
+            axis = _dated(steps, stated or _declared(steps, dataset, variable), bool(stated))
+    except NoMonthsOrYears as error:
+        raise ClimweighError(f"{path}: {error}") from None
     except (ValueError, OverflowError) as error:
         raise ClimweighError(
             f"{path}: cannot read the time '{units}' in the calendar '{calendar}' ({error}). "
@@ -143,64 +85,217 @@ def read_axis(dataset: Any, time: Any, path: str) -> Axis:
     return axis
 
 
-def _edges(dataset: Any, time: Any) -> Array | None:
-    """(step, 2): the bounds, if there are any."""
-    for name in (str(getattr(time, "bounds", "")), f"{time.name}_bnds", f"{time.name}_bounds"):
-        if (bounds := dataset.variables.get(name)) is not None and bounds.shape == (*time.shape, 2):
-            return _read(bounds).reshape(-1, 2)
+@dataclass(frozen=True)
+class _Steps:
+    """Stamps and bounds as numbers, and the dates that they stand for."""
+
+    stamps: Array
+    bounds: Array | None
+    units: str
+    calendar: str
+
+    @cached_property
+    def stamped(self) -> tuple[Array, Array]:
+        """The month and the day of each stamp."""
+        return dates.decode(self.stamps, self.units, self.calendar)
+
+    @cached_property
+    def middles(self) -> tuple[Array, Array]:
+        """The month and the day midway between each step's bounds."""
+        return dates.decode(np.mean(self.ends, axis=0), self.units, self.calendar)
+
+    @property
+    def ends(self) -> Array:
+        """(2, step): the earlier and the later bound. Without bounds, both are the stamp."""
+        return np.array([self.stamps] * 2) if self.bounds is None else np.sort(self.bounds).T
+
+    @cached_property
+    def width(self) -> Array:
+        """In days."""
+        return np.asarray(np.ptp(self.ends, axis=0) * (dates.days_per_unit(self.units) or 1))
+
+    @cached_property
+    def off_centre(self) -> Array:
+        """The days from each stamp to the middle of its bounds."""
+        apart = np.abs(self.ends.mean(axis=0) - self.stamps)
+        return np.asarray(apart * (dates.days_per_unit(self.units) or 1))
+
+    @property
+    def bounded(self) -> bool:
+        """Whether there are bounds that belong to these stamps."""
+        return bool((self.off_centre <= self.width / 2 + 1).all() and np.median(self.width) > 0)
+
+    def in_year(self, values: Array) -> Array:
+        """How far into their years these times are, in months."""
+        months, days = dates.decode(values, self.units, self.calendar)
+        return np.asarray(months % 12 + (0 if self.dayless else (days - 1) / 31))
+
+    @property
+    def dayless(self) -> bool:
+        """Whether the units count months or years, and so tell no day."""
+        return self.units.lower().startswith(("month", "year"))
+
+    def axis(self, months: Array, **facts: Any) -> Axis:
+        return Axis(months, self.calendar, self.units, **facts)
+
+
+def _counted(stamps: Array, bounds: Array | None, units: str, calendar: str) -> _Steps:
+    """Dates that are written as YYYYMMDD are counted instead, so that they can be subtracted."""
+    if "%Y%m" not in units or bounds is None:
+        return _Steps(stamps, bounds, units, calendar)
+    written = np.column_stack([stamps, bounds])
+    months, days = dates.decode(written.ravel(), units, calendar)
+    if "%d" in units:
+        moments = [
+            cftime.datetime(month // 12, month % 12 + 1, day, calendar=calendar)
+            for month, day in zip(months.tolist(), days.tolist(), strict=True)
+        ]
+        units = "days since 1850-01-01"
+        whole = cftime.date2num(moments, units, calendar)
+    else:
+        units, whole = "months since 0000-01-01", months
+    counts = np.reshape(whole, written.shape) + written % 1
+    return _Steps(counts[:, 0], counts[:, 1:], units, calendar)
+
+
+def _is_climatology(steps: _Steps, dataset: Any, time: Any) -> bool:
+    """CMIP7 calls the axis of `tasmax` a climatology, although each step lies in one year."""
+    if hasattr(time, "climatology"):
+        return not steps.bounded or steps.width.max() > 370
+    if len(steps.stamps) != 12:
+        return False
+    if steps.bounds is None:
+        history = str(getattr(dataset, "history", ""))
+        return bool(re.search("ymon(mean|avg)", history)) and "ymonsub" not in history
+    # Each of the twelve runs from a month of the first year to the same month of the last.
+    years = (steps.width + 5) / (360 if steps.calendar == "360_day" else 365.25)
+    return bool(((years > 1) & (years % 1 < 0.12)).all()) and len({*steps.stamped[0] % 12}) == 12
+
+
+def _undated(steps: _Steps) -> Axis:
+    months = steps.stamped[0] % 12
+    if len(months) > 1 and np.diff(np.unique(months)).min(initial=12) > 1:
+        raise NoMonthsOrYears("it is a climatology of seasons or years. Give monthly means.")
+    return Axis(12 + months, "noleap", dated=False)
+
+
+def _declared(steps: _Steps, dataset: Any, variable: Any) -> str | None:
+    """What the file itself says of steps that lie a year apart."""
+    history, frequency = (str(getattr(dataset, name, "")) for name in ("history", "frequency"))
+    if re.search("year(mon)?(mean|avg|sum)", history) and not re.search("sel(mon|seas)", history):
+        return "years"
+    if re.match("yr|year|ann", frequency) or re.fullmatch(r"years?", steps.units.lower()):
+        return "years"
+    # A reanalysis stamps each month on its first day, and so does a mean by year on 1 January.
+    reanalysed = getattr(variable, "name", "") in REANALYSED or hasattr(variable, "GRIB_name")
+    if "selmon" in history or (reanalysed and steps.bounds is None and steps.stamped[0][0] % 12):
+        return "months" if "selmon" in history or (steps.stamped[1] == 1).all() else None
     return None
 
 
-def _read(variable: Any) -> Array:
-    """In pieces, because HDF5 takes kilobytes of memory for each chunk of one request."""
-    parts = (
-        [slice(at, at + 256) for at in range(0, len(variable) or 1, 256)]
-        if variable.ndim
-        else [...]
+def _dated(steps: _Steps, kind: str | None, stated: bool) -> Axis:
+    if steps.bounded and (axis := _calendar_months(steps)):
+        return axis
+    months = steps.stamped[0]
+    apart = np.diff(np.unique(months))
+    if steps.bounded and steps.width.max() > 50:
+        if apart.min(initial=12) > 1:
+            return _bounded_years(steps)
+        if np.median(steps.width) > 50:
+            raise _other_means(steps, "overlap, as those of a running mean do")
+    years = np.diff(np.sort(months // 12))
+    yearly = bool(years.min() == 1 and np.median(apart) >= 9) if len(years) else steps.dayless
+    if (yearly or stated) and kind == "years":
+        return _years(steps, months, steps.in_year(steps.ends.mean(axis=0)))
+    if yearly and len(years) and kind is None and (axis := _guessed_years(steps)):
+        return axis
+    if len(apart) > 1 and apart.min() == apart.max() in (3, 4, 6) and not (stated or kind):
+        raise NoMonthsOrYears(
+            f"its steps are {apart[0]} months apart and have no sound bounds, so they may be "
+            "seasonal means. Give monthly means, or say with `steps` that they are months."
+        )
+    note = "" if steps.bounds is None else REBUILT
+    if yearly and len(years) and kind is None:
+        note = "its steps are a year apart, and are taken for single months (see `steps`)"
+    on_first = bool((steps.stamped[1] == 1).all())
+    if on_first and steps.bounded and (steps.off_centre > steps.width / 4).all():
+        return steps.axis(steps.middles[0], note=note)  # the bounds say which month is meant
+    return steps.axis(months, on_first=on_first, note=note)
+
+
+def _calendar_months(steps: _Steps) -> Axis | None:
+    """The axis, if the bounds are calendar months. The first and the last may be unfinished."""
+    if steps.width.max() >= 32:
+        return None
+    months, days = steps.middles
+    sound = (steps.width > 26.5) & (np.abs(days - 16) < 4)
+    if sound.all():
+        return steps.axis(months)
+    order = np.argsort(months)
+    if len(order) < 3 or not sound[order[1:-1]].all():
+        return None
+    short = [int(step) for step in order[[0, -1]] if steps.width[step] < 25]
+    partial = tuple(step for step in short if abs(days[step] - 16) >= 3)
+    dropped = some(label(months[step]) for step in partial)
+    note = f"repaired: the unfinished month {dropped} dropped" if partial else REBUILT
+    return steps.axis(months, partial=partial, note=note)
+
+
+def _bounded_years(steps: _Steps) -> Axis:
+    """Steps that are wider than months must be calendar years, however oddly they are bounded."""
+    widest = int(steps.width.argmax())
+    start, end = steps.in_year(steps.ends[:, widest])
+    stamp = steps.in_year(steps.stamps[[widest]])[0]
+    if 329 <= steps.width[widest] < 370:
+        to_year_end = start <= 0.99 and (end >= 11 or end <= start)
+        if to_year_end or start >= 11.9:  # between the ends, middles or starts of its months
+            short = steps.width < steps.width[widest] - 15
+            lone = len(short) == 1 and (start, end) == (0, 11)  # may be January to November
+            if not lone:
+                return _years(steps, steps.middles[0], short * 12.0, reference=0)
+        elif min(stamp, 12 - stamp) < 0.1 and steps.off_centre[widest] < 2:
+            return _years(steps, steps.stamped[0], steps.in_year(steps.stamps), note=GUESSED)
+    elif abs(stamp - MIDYEAR) < 0.1 and abs(start - stamp) < 0.1 and 11.2 < end < 11.8:
+        note = "repaired: annual means whose time bounds run from July to December"
+        return _years(steps, steps.stamped[0], steps.in_year(steps.ends[1]), note=note)
+    raise _other_means(steps, "are neither months nor calendar years")
+
+
+def _guessed_years(steps: _Steps) -> Axis | None:
+    """Annual means are stamped at the start, the middle or the end of the year."""
+    if steps.bounds is not None and 25 < np.median(steps.width) < 35:
+        # Averaging with xarray also averages the months' bounds, which shows the months it took.
+        places = steps.in_year(steps.ends.mean(axis=0))
+        if (np.abs(places - MIDYEAR) < 0.15).any():
+            return _years(steps, steps.stamped[0], places, reference=MIDYEAR)
+        if not steps.bounded:
+            raise _other_means(steps, "belong to no month and no calendar year")
+    places = steps.in_year(steps.stamps)
+    usual = float(np.sort(places)[len(places) // 2])
+    if usual == 0 or usual > 11.8 or MIDYEAR - 0.6 < usual < MIDYEAR + 0.1:
+        axis = _years(steps, steps.stamped[0], places, note=GUESSED)
+        return replace(axis, guessed=usual == MIDYEAR and not steps.dayless)
+    return None
+
+
+def _years(
+    steps: _Steps, months: Array, places: Array, reference: float | None = None, note: str = ""
+) -> Axis:
+    """Annual means. A step that is placed otherwise in its year than the others is a part year."""
+    reference = float(np.sort(places)[len(places) // 2]) if reference is None else reference
+    partial = tuple(np.flatnonzero(np.abs(places - reference) > 0.3).tolist())
+    if partial:
+        dropped = some(int(months[step]) // 12 for step in partial)
+        note = "; ".join(filter(None, [note, f"repaired: the unfinished year {dropped} dropped"]))
+    julys = months // 12 * 12 + 6  # so that files with other stamps join
+    return steps.axis(julys, annual=True, partial=partial, note=note)
+
+
+def _other_means(steps: _Steps, fault: str) -> NoMonthsOrYears:
+    return NoMonthsOrYears(
+        f"its time bounds are {steps.width.min():.0f} to {steps.width.max():.0f} days apart and "
+        f"{fault}. Give monthly or annual means."
     )
-    scale, offset = packing(variable.__dict__)
-    return (
-        np.concatenate([np.atleast_1d(variable[part]) for part in parts], dtype=float) * scale
-        + offset
-    )
-
-
-def _axis(stamps: Array, bounds: Array | None, units: str, calendar: str) -> Axis:
-    unit, note = _days_per_unit(units) or 1.0, ""
-    if bounds is not None:
-        width, middles = np.ptp(bounds, axis=1) * unit, bounds.mean(axis=1)
-        around = bool((np.abs(middles - stamps) * unit <= width / 2 + 1).all() and width.min() > 0)
-        if around:
-            months, days = decode(middles, units, calendar)
-            if ((width > 300) & (width < 370)).all():
-                return Axis(months, calendar, units, annual=True)
-            if ((width > 26.5) & (width < 32) & (np.abs(days - 16) < 4)).all():
-                return Axis(months, calendar, units)
-            if np.median(width) > 50 and not (np.diff(months) == 1).any():
-                raise ValueError(
-                    f"its bounds are {width.min():.0f} to {width.max():.0f} days apart, so the "
-                    "steps are not all months or all whole years"
-                )
-        note = "repaired: time bounds that are no calendar months rebuilt"
-        if around and width.max() < 32 and (decode(stamps, units, calendar)[1] == 1).all():
-            return Axis(months, calendar, units, note=note)
-    months, days = decode(stamps, units, calendar)
-    annual = len(months) > 2 and bool((np.diff(months) == 12).all()) and bounds is None
-    annual = annual and months[0] % 12 in (0, 5, 6, 11)  # else one month of each year
-    if annual:
-        note = "warning: steps a year apart, without time bounds, are taken for annual means"
-    on_first = not annual and bool((days == 1).all())
-    return Axis(months, calendar, units, annual, on_first=on_first, note=note)
-
-
-def month_lengths(months: Array, calendar: str) -> Array:
-    """In days."""
-    if calendar == "360_day":
-        return np.full(len(months), 30)
-    lengths = LENGTHS[months % 12]
-    for i in np.flatnonzero(months % 12 == 1):
-        lengths[i] += cftime.is_leap_year(int(months[i] // 12) or 400, calendar)
-    return np.asarray(lengths)
 
 
 def label(month: int) -> str:

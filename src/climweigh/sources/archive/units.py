@@ -1,78 +1,100 @@
-"""Units, and their conversion to the standard ones."""
+"""How the values of a netCDF variable are brought to its standard units."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from climweigh.core.errors import ClimweighError
-from climweigh.sources.archive.sphere import RADIUS
-
-_CELSIUS: tuple[str, ...] = (
-    "degc",
-    "celsius",
-    "degreesc",
-    "degreec",
-    "degreescelsius",
-    "degreecelsius",
-    "c",
-    "°c",
+from climweigh.core.units import (
+    Conversion,
+    OtherUnits,
+    conversion,
+    convertible,
+    is_per_month,
+    is_temperature,
 )
-_CELSIUS += ("degcelsius", "degreescentigrade", "centigrade")
-_PER_MONTH = ("mm/month", "mmmonth-1", "mm/mon", "mmpermonth", "kgm-2month-1")
-_KELVIN = ("k", "kelvin", "degk", "degreesk", "degreek", "degreeskelvin")
-#: For each standard unit, the spellings and the scale and offset that lead to it.
-FAMILIES: dict[str, dict[str, tuple[float, float]]] = {
-    "K": dict.fromkeys(_KELVIN, (1, 0)) | dict.fromkeys(_CELSIUS, (1, 273.15)),
-    "Pa": dict.fromkeys(("pa", "pascal", "pascals"), (1, 0))
-    | dict.fromkeys(("hpa", "mb", "mbar", "millibar", "millibars", "hectopascal"), (100, 0)),
-    "kg m-2 s-1": dict.fromkeys(("kgm-2s-1", "kg/m2/s", "kg/m2s", "mm/s", "mms-1"), (1, 0))
-    | dict.fromkeys(("mm/day", "mmday-1", "mmd-1", "mm/d", "kgm-2d-1"), (1 / 86400, 0))
-    | dict.fromkeys(("kgm-2day-1", "kg/m2/day", *_PER_MONTH), (1 / 86400, 0))
-    | dict.fromkeys(("mm/hr", "mm/h", "mmh-1", "mmhr-1"), (1 / 3600, 0))
-    | dict.fromkeys(("m/day", "mday-1", "md-1"), (1000 / 86400, 0))
-    | dict.fromkeys(("m/s", "ms-1"), (1000, 0)),
-    "W m-2": dict.fromkeys(("wm-2", "w/m2", "watt/m2", "watts/m2"), (1, 0)),
-    "m2": dict.fromkeys(("m2", "meter2", "meters2", "metre2"), (1, 0))
-    | dict.fromkeys(("cm2", "centimeter2"), (1e-4, 0))
-    | dict.fromkeys(("sr", "steradian", "radians2"), (RADIUS**2, 0))
-    | {"km2": (1e6, 0)},
-    "%": dict.fromkeys(("%", "percent"), (1, 0))
-    | dict.fromkeys(("1", "fraction", "(0-1)", "0-1"), (100, 0)),
-}
-STANDARD = {
-    **dict.fromkeys(("tas", "tasmax", "tasmin", "ts", "ta", "tos", "thetao"), "K"),
-    **dict.fromkeys(("psl", "ps"), "Pa"),
-    **dict.fromkeys(("rsdt", "rsut", "rlut", "rsds", "rlds", "rsutcs", "rlutcs"), "W m-2"),
-    **dict.fromkeys(("siconc", "siconca", "sftlf", "sftof", "clt"), "%"),
-    **dict.fromkeys(("areacella", "areacello"), "m2"),
-    "pr": "kg m-2 s-1",
-}
+from climweigh.sources.archive.sphere import RADIUS
+from climweigh.sources.plausibility import POSSIBLE
+
+RATES = ("kg m-2 s-1", "W m-2")  # files may give these as amounts that built up over some time
+#: Other variables are converted only if they are temperatures, or their units look like these.
+#: The patterns spare all the rest from loading the units library.
+HINTS = {"Pa": r"pa|bar|^mb", "W m-2": r"^w"}
+
+
+class UndeclaredPeriod(ClimweighError):
+    """Values are amounts, such as mm, and the file does not say over what time they built up."""
 
 
 @dataclass(frozen=True)
-class Conversion:
-    """standard = scale * value + offset."""
+class Units:
+    """A variable's units as stated, its standard units, and the way from one to the other."""
 
-    units: str
-    scale: float = 1
-    offset: float = 0
-    per_month: bool = False  #: the values are totals, still to be divided by their months' days
+    stated: str
+    standard: str
+    convert: Conversion
+    total_of: str = ""  #: `month` or `step` if the values must still be divided by its days
 
 
-def conversion(variable: str, units: str, path: str) -> Conversion:
-    """From a file's units to the variable's standard ones. An unlisted variable may keep its own.
+def read_units(variable: str, stated: str, attrs: Mapping[str, Any], path: str) -> Units:
+    """The units of a variable with these attributes. Units that do not fit it are refused.
 
-    >>> conversion("tos", "degC", "tos.nc")
-    Conversion(units='K', scale=1, offset=273.15, per_month=False)
+    >>> read_units("tos", "degC", {}, "tos.nc").convert
+    Conversion(scale=1.0, offset=273.15)
+    >>> read_units("pr", "mm", {"cell_methods": "time: sum"}, "pr.nc").total_of
+    'step'
     """
-    key = re.sub(r"[\s_.*^]", "", units.lower().removesuffix(".0"))
-    families = [STANDARD[variable]] if variable in STANDARD else ["K", "Pa", "W m-2"]
-    for family in families:
-        if key in FAMILIES[family] and (variable in STANDARD or key != "c"):
-            return Conversion(family, *FAMILIES[family][key], per_month=key in _PER_MONTH)
+    standard = _standard(variable, stated)
     if variable in ("sftlf", "sftof"):  # masks seldom have units, and their values tell
-        return Conversion("%")
-    if key and variable not in STANDARD:
-        return Conversion(units.strip())
-    found = f"the units '{units}', not {families[0]} or the like" if key else "no units"
-    example = " (such as m/day or mm/month)" if variable == "pr" else ""
-    raise ClimweighError(f"{path}: {variable} has {found}. State them with `units`{example}.")
+        return Units(stated, standard, Conversion())
+    if not stated.strip():
+        raise ClimweighError(f"{path}: {variable} has no units. State them with `units`.")
+    if standard == "m2" and re.match("sr|steradian|rad", stated):
+        return Units(stated, standard, Conversion(RADIUS**2))
+    try:
+        if standard in RATES:
+            return _rate(stated, standard, attrs, f"{path}: {variable}")
+        return Units(stated, standard, conversion(stated, standard))
+    except OtherUnits:
+        raise ClimweighError(
+            f"{path}: {variable} has the units '{stated}', which cannot be converted to "
+            f"{standard}. State the true units with `units`."
+        ) from None
+
+
+def is_pressure(units: str) -> bool:
+    """Whether these are the units of a pressure."""
+    return _standard("", units) == "Pa"
+
+
+def _standard(variable: str, stated: str) -> str:
+    if variable in POSSIBLE:
+        return POSSIBLE[variable].units
+    if is_temperature(stated) and stated.strip().upper() not in ("C", "F"):  # coulomb or farad
+        return "K"
+    for standard, hint in HINTS.items():
+        if re.search(hint, stated, re.IGNORECASE) and convertible(stated, standard):
+            return standard
+    return stated.strip()
+
+
+def _rate(stated: str, standard: str, attrs: Mapping[str, Any], subject: str) -> Units:
+    amount = re.sub(r" of water.*", "", stated)
+    if is_per_month(amount):
+        daily = re.sub("mon(th)?", "day", amount, flags=re.IGNORECASE)
+        return Units(stated, standard, conversion(daily, standard), total_of="month")
+    # An amount names no time. Trying it as a rate first would load the units library.
+    if not re.fullmatch("[cm]?m", amount) and convertible(amount, standard):
+        return Units(stated, standard, conversion(amount, standard))
+    convert = conversion(f"{amount}/day", standard)
+    methods = re.findall(r"time: *(\w+(?: within \w+)?)", str(attrs.get("cell_methods", "")))
+    # ERA5's monthly means are marked as averages of daily accumulations.
+    if attrs.get("GRIB_stepType") == "avgad" or methods[:2] == ["sum within days", "mean"]:
+        return Units(stated, standard, convert)
+    if methods and all(method.startswith("sum") for method in methods):
+        return Units(stated, standard, convert, total_of="step")
+    raise UndeclaredPeriod(
+        f"{subject} has the units '{stated}', but the file does not say over what time the amount "
+        f"built up. State that with `units`, such as '{amount}/day' or '{amount}/month'."
+    )

@@ -1,5 +1,7 @@
 """What is known about variables and experiments by name."""
 
+import re
+
 IDEALISED = ("piControl", "abrupt-4xCO2", "1pctCO2")  # their years count from 1
 EXPERIMENTS = {"abrupt4xCO2": "abrupt-4xCO2"}  # CMIP5 spellings
 
@@ -13,12 +15,47 @@ OCEAN = ("tos", "sos", "zos", "thetao", "so", "siconc", "sithick", "sivol", "sit
 ALIASES = {
     "tas": ("t2m", "tas_mean", "temperature_anomaly", "tempanomaly"),
     "tos": ("sst",),
-    "pr": ("precip", "prate", "mtpr", "avg_tprate"),
+    "pr": ("precip", "prate", "mtpr", "avg_tprate", "tp"),
+    "rsds": ("ssrd",),
+    "rlds": ("strd",),
+    "rsdt": ("tisr",),
     "psl": ("msl", "slp", "prmsl"),
     "siconc": ("sic", "ice_conc", "cdr_seaice_conc_monthly"),
     "sftlf": ("lsm", "land", "land_mask", "land_fraction", "LANDFRAC"),
 }
 _CMIP_NAMES = {alias: name for name, aliases in ALIASES.items() for alias in aliases}
+#: CMIP7's labels for the time, the level and the area: what each adds to a variable's name.
+TIME_LABELS = {"tavg": "", "ti": "", "tmaxavg": "max", "tminavg": "min"}
+SPECIAL_LEVEL = re.compile(r"d\d+c?m|h\d{3,}m|\d+hPa")
+OF_THE_AIR = re.compile(
+    r"tas|ta|ts|pr|psl?|clt|huss|hurs|sfcWind|[uv]as|r[ls][ud][st](cs)?|hf[ls]s"
+)
+
+
+def qualified_name(
+    stored: str, table: str = "", branding: str = "tavg-u-hxy-u", region: str = "glb"
+) -> str:
+    """A variable's name, with whatever its CMIP7 labels or CMIP6 table make it differ in.
+
+    >>> qualified_name("tas", branding="tmaxavg-h2m-hxy-u"), qualified_name("tas", "ImonAnt")
+    ('tasmax', 'tas_ant')
+    >>> qualified_name("tas", branding="tavg-h2m-hm-is", region="grl")
+    'tas_is_grl'
+    """
+    name, (time, level, _, area) = cmip_name(stored), branding.split("-")
+    parts = [name + TIME_LABELS.get(time, f"_{time}")]
+    if SPECIAL_LEVEL.fullmatch(level):
+        parts.append(level)
+    # A variable of the sea or the land always has that label, so there it says nothing more.
+    if area not in ("u", "air") and (
+        OF_THE_AIR.fullmatch(name) or area not in ("sea", "si", "lnd")
+    ):
+        parts.append(area)
+    if region.lower() not in ("glb", "global"):
+        parts.append(region.lower())
+    if sheet := re.fullmatch(r"I(?:mon|yr|fx)(Ant|Gre)", table):
+        parts.append(sheet[1].lower())
+    return "_".join(parts)
 
 
 def cmip_name(name: str) -> str:

@@ -1,0 +1,288 @@
+"""Whether data cover the region that is asked of them.
+
+The header shows where a grid has cells, and the values show which of those were masked. Both are
+compared with the part of the region in which the variable exists: all of it, its land, its sea, or
+for a total of ice the polar packs.
+"""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from climweigh.core.errors import ClimweighError
+from climweigh.core.types import Array
+from climweigh.diagnostics.geography import ICE_PACKS, ICE_SHEETS, INLAND, OPEN_SEA, within
+from climweigh.diagnostics.selection import Selection
+from climweigh.diagnostics.spatial import ICE_EDGE
+from climweigh.sources.archive import sphere
+from climweigh.sources.archive.edges import column_edges, row_edges
+from climweigh.sources.archive.field import Block, Field
+from climweigh.sources.archive.grid import Grid
+from climweigh.sources.archive.surface import Surface
+from climweigh.sources.plausibility import POSSIBLE
+
+ROWS, COLUMNS = 90, 120  # of the points at which a box is probed
+#: The share of what is asked that must be covered: by a grid, and by the values on it.
+BY_REGULAR_GRID, BY_OTHER_GRID, BY_VALUES, BY_VALUES_NEAR_COASTS = 0.999, 0.99, 0.95, 0.9
+WITH_GAPS = 0.5  # the same, for observations, and for coasts that are not recognisably ours
+WHERE_DEFINED = 0.2  # the same, for variables that may have no value over much of the globe
+REGION_WORDS = re.compile(
+    r"(ant)?arctic|hemispher\w*|(extra)?tropic\w*|europe\b|africa|asia|america|australia|greenland"
+    r"|atlantic|pacific|ni[nñ]o|land.only|over land|where (land|sea)",
+    re.IGNORECASE,
+)
+
+
+#: How much is demanded of the data.
+#: `whole`: the whole region, in every month.
+#: `observed`: a grid over the whole region, and values for half of it in some month.
+#: `masked`: a grid over half of the region. These are observations whose gaps the models share.
+#: `as held`: any part of the region. `Coverage.describe` then says which.
+Demand = Literal["whole", "observed", "masked", "as held"]
+
+
+class Coverage:
+    """The check of one selection on one grid. Making it refuses a grid that falls short."""
+
+    def __init__(
+        self, field: Field, surface: Surface, selection: Selection, demand: Demand
+    ) -> None:
+        self._field, self._surface, self._selection = field, surface, selection
+        grid = self._grid = surface.grid
+        self._asked = selection.region or "the globe"
+        self._cells = self._rim = self._away = np.empty(0, int)  # cells whose values are checked
+        self._weights, self._least = np.empty(0), 0.0
+        # A single series of a variable such as an index is what it is, wherever it was taken.
+        is_index = field.variable not in POSSIBLE or field.variable in ("siarea", "siextent")
+        self.demand = demand
+        if is_index and len(grid.lat) == 1 and not selection.region:
+            self.demand = "as held"
+        self._require_resolved()
+        if not grid.shape and self.demand != "as held" and (region := stated_region(field)):
+            raise ClimweighError(
+                f"{field.path} has no grid, and by {region} it is no mean of the globe. Use a "
+                "gridded file, or give the series a name of its own with `variables`."
+            )
+        if grid.shape and self.demand != "as held":
+            self._require_cells()
+        if grid.shape and self.demand in ("whole", "observed"):
+            self._choose_cells_to_watch()
+
+    def _require_resolved(self) -> None:
+        """A mean that was taken beforehand cannot be taken apart."""
+        selection, grid, path = self._selection, self._grid, self._field.path
+        by_cell = selection.cells or selection.measure != "mean" or selection.surface != "all"
+        if not grid.shape and (by_cell or not _is_globe(selection)):
+            raise ClimweighError(
+                f"{path} has no latitude and longitude, or is a mean over them, so it gives no "
+                "cells, region or ice cover. Use a gridded file."
+            )
+        if grid.zonal and (by_cell or (self._field.ocean and self.demand != "as held")):
+            raise ClimweighError(
+                f"{path} holds means along whole latitudes, which give no cells, no ice cover and "
+                "no mean of land or sea. Use a file with longitudes."
+            )
+        for edges, span in zip(grid.edges or (), _spans(selection), strict=False):
+            if len(edges) == 1 and np.ptp(edges) > np.ptp(span) + 10:
+                raise ClimweighError(
+                    f"{path} holds means over {self._extent(np.isfinite(grid.lat))}, and none of "
+                    f"{self._asked} alone. Use a gridded file."
+                )
+
+    def _require_cells(self) -> None:
+        grid, selection = self._grid, self._selection
+        lat, lon = np.meshgrid(*_lattice(selection), indexing="ij")
+        cell = _cell_at(grid, self._surface.area, lat, lon)
+        wanted, weight = self._wanted(lat, lon), np.cos(np.radians(lat))
+        lacking, held = weight[wanted & (cell < 0)].sum(), weight[cell >= 0].sum()
+        share = held / (held + lacking) if held else 0
+        if selection.measure != "mean" and lacking:  # a wide grid does not make up for its holes
+            share = 1 - lacking / weight[wanted].sum()
+        least = BY_REGULAR_GRID if grid.edges else BY_OTHER_GRID
+        if share < (WITH_GAPS if self.demand == "masked" else least):
+            raise ClimweighError(
+                f"{self._field.path} covers {_percent(share)} of {self._asked}: its cells lie "
+                f"in {self._extent(self._surface.area > 0)}. Use a file that covers the region, or "
+                "narrow it with `lat` and `lon`."
+            )
+        if selection.measure != "mean" and len(grid.shape) == 2 and np.nanmin(abs(grid.lat)) > 30:
+            padded = np.pad(cell, 1, "edge")
+            beside = [padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]]
+            self._rim = cell[(cell >= 0) & (np.min(beside, axis=0) < 0) & (lat > -70)]
+
+    def _wanted(self, lat: Array, lon: Array) -> Array:
+        """The places at which the grid must have a cell."""
+        selection, grid, realm = self._selection, self._grid, self._field.realm
+        if selection.measure != "mean" and (packs := within(ICE_PACKS, lat, lon)).any():
+            return packs if grid.edges else packs & within(OPEN_SEA, lat, lon)
+        if realm == "sea" and not grid.edges:  # such a grid may leave out any land
+            return within(OPEN_SEA, lat, lon)
+        if realm == "land" and len(grid.shape) == 1:
+            return within(INLAND, lat, lon)
+        if "sea" in (realm, selection.surface):
+            return ~within(INLAND + ICE_SHEETS, lat, lon)
+        if "land" in (realm, selection.surface):
+            return ~within(OPEN_SEA, lat, lon) & ((lat > -56) | (realm != "land"))
+        return np.ones(lat.shape, bool)
+
+    def _choose_cells_to_watch(self) -> None:
+        """The cells that must have values, their weights, and the share of them that will do."""
+        field, surface, selection, grid = self._field, self._surface, self._selection, self._grid
+        if field.variable.startswith("si") and not field.variable.startswith("siconc"):
+            return  # properties of the ice have no value where there is none
+        weights, self._least = surface.area * surface.share(selection.surface), BY_VALUES
+        if field.realm in ("land", "sea"):
+            home, away = (OPEN_SEA, INLAND) if field.realm == "sea" else (INLAND, OPEN_SEA)
+            # The areas may have been masked along with the data.
+            weights = np.where(surface.area > 0, surface.area, surface.area.mean())
+            weights = weights * within(home, grid.lat, grid.lon) * ~surface.repeated
+            self._away = np.flatnonzero(within(away, grid.lat, grid.lon))
+            shows_coasts = surface.area.max() < sphere.SPHERE / 200
+            self._least = BY_VALUES_NEAR_COASTS if shows_coasts else WITH_GAPS
+            if selection.measure != "mean" and (np.abs(grid.lat[weights > 0]) > 55).any():
+                weights = weights * (np.abs(grid.lat) > 55) * (grid.lat < 84)  # but no pole hole
+        elif not field.realm or selection.level:  # a pressure level may lie below the ground
+            self._least = WHERE_DEFINED
+        weights = weights * sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon)
+        self._cells = np.flatnonzero(weights)
+        self._weights = weights[self._cells] / (weights.sum() or 1)
+
+    def shortfalls(self, block: Block) -> dict[int, str]:
+        """The rows of a block whose values leave out too much, with words that say so."""
+        found = {}
+        if len(self._rim):
+            iced = (block.values[:, self._rim] >= ICE_EDGE).mean(axis=1) > 0.05
+            text = f"has ice at the edge of its grid, and so not all the ice of {self._asked}"
+            found = dict.fromkeys(np.flatnonzero(iced).tolist(), text)
+        counted = self._surface.area[self._cells] > 0
+        if not len(self._cells) or (not block.gaps and counted.all()):
+            return found
+        shares = np.isfinite(block.values[:, self._cells]) @ (self._weights * counted)
+        least = min(self._least, WITH_GAPS) if self.demand == "observed" else self._least
+        for row in np.flatnonzero(shares < least).tolist():
+            present = np.isfinite(block.values[row]) & (self._surface.area > 0)
+            if not present.any() or (shares[row] >= WITH_GAPS and self._is_another_world(present)):
+                continue  # a month without any value is a gap in time
+            found[row] = f"has values for {_percent(shares[row])} of {self._asked}"
+        return found
+
+    def _is_another_world(self, present: Array) -> bool:
+        """Whether an ocean variable has values deep inland, or a land variable far out at sea."""
+        return bool(len(self._away) and present[self._away].mean() > 0.1)
+
+    def describe(self, values: Array) -> str:
+        """What was averaged, from one step's values, if that is less than the box."""
+        grid, selection, area = self._grid, self._selection, self._surface.area
+        if not grid.shape:
+            region = stated_region(self._field)
+            return f"the files have no grid, and by {region} are no mean of the globe" * bool(
+                region
+            )
+        if self.demand != "as held" and (self.demand, self._field.realm) != ("observed", "all"):
+            return ""
+        held = sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon) & (area > 0)
+        held &= np.isfinite(values)
+        box = float(sphere.box_areas(*(np.array([span]) for span in _spans(selection)))[0, 0])
+        if not held.any() or (share := area[held].sum() / box) > 0.98:
+            return ""
+        where = selection.model_copy(update={"surface": "all"}).region or "the globe"
+        return f"the values cover {_percent(share)} of {where}, within {self._extent(held)}"
+
+    def _extent(self, cells: Array) -> str:
+        """The box that these cells lie in, in words."""
+        lat, lon, edges = self._grid.lat[cells], self._grid.lon[cells], self._grid.edges
+        lats = (lat.min(), lat.max()) if not edges or len(edges[0]) > 1 else edges[0][0]
+        around = np.unique(lon.round(1) % 360)
+        gaps = np.diff(around, prepend=around[-1] - 360)
+        lons = around[gaps.argmax()], around[gaps.argmax() - 1]
+        if edges and len(edges[1]) == 1:
+            lons = edges[1][0]
+        whole = self._grid.zonal or (len(around) > 2 and gaps.max() < max(5, 1.5 * np.median(gaps)))
+        box = {
+            "lat": tuple(np.round(lats, 1).tolist()),
+            "lon": None if whole else tuple(sphere.turn(np.round(lons, 1)).round(1).tolist()),
+        }
+        return Selection.model_construct(**box).region  # type: ignore[arg-type]
+
+
+def stated_region(field: Field) -> str:
+    """What, in a file without a grid, says that it is the mean of less than the globe."""
+    attrs = {name: str(value) for name, value in (field.attrs | field.own).items()}
+    for name in ("region", "CORDEX_domain", "domain_id"):
+        if name in attrs and not re.match("gl(ob|b)", attrs[name], re.IGNORECASE):
+            return f"its {name} '{attrs[name]}'"
+    for name, pole in (("geospatial_lat_min", -80), ("geospatial_lat_max", 80)):
+        if (number := re.match(r"-?[\d.]+", attrs.get(name, ""))) and float(number[0]) / pole < 1:
+            return f"its {name} of {number[0]}"
+    history = attrs.get("history", "")
+    for cut in re.finditer(r"(?:sel|mask)lonlatbox((?:,-?[\d.]+){4})", history):
+        west, east, south, north = map(float, cut[1].split(",")[1:])
+        if abs(east - west) < 355 or abs(north - south) < 175:
+            return f"'{cut[0]}' in its history"
+    if other := re.search(r"selindexbox|selregion|maskregion|-d +l(at|on)\w*,\S+", history):
+        return f"'{other[0]}' in its history"
+    texts = [attrs.get(name, "") for name in ("cell_methods", "long_name", "title")]
+    for text in (*texts, Path(field.path).name.replace("_", " ")):
+        word = REGION_WORDS.search(text)
+        if word and not (field.ocean and word[0] == "where sea") and "global" not in text.lower():
+            return f"the words '{text}'"
+    return ""
+
+
+def _percent(share: float) -> str:
+    if share < 0.001:
+        return "under 0.1%"
+    return f"{share:.1%}" if share < 0.1 or share > 0.95 else f"{share:.0%}"
+
+
+def _spans(selection: Selection) -> tuple[tuple[float, float], tuple[float, float]]:
+    """The box's (south, north) and (west, east), with east the greater."""
+    west, east = selection.lon or (0, 360)
+    width = 360 if east - west >= 360 else (east - west) % 360 or 360
+    return selection.lat or (-90, 90), (west, west + width)
+
+
+def _is_globe(selection: Selection) -> bool:
+    return bool(np.ptp(_spans(selection), axis=1).tolist() == [180, 360])
+
+
+def _lattice(selection: Selection) -> list[Array]:
+    """The latitudes and the longitudes of points spread evenly over the box."""
+    pairs = zip(_spans(selection), (ROWS, COLUMNS), strict=True)
+    return [start + (end - start) * (np.arange(n) + 0.5) / n for (start, end), n in pairs]
+
+
+def _cell_at(grid: Grid, area: Array, lat: Array, lon: Array) -> Array:
+    """For each of the (row, column) points, the cell that it lies in or next to, or else -1.
+
+    A file that was cut to a box keeps the cells whose centres are in it, and so may end half a cell
+    short of the box.
+    """
+    if grid.edges:
+        width = grid.shape[1]
+        rows = _interval_at(grid.edges[0], row_edges(grid.lat[::width]), lat[:, 0])
+        columns = _interval_at(grid.edges[1], column_edges(grid.lon[:width]), lon[0])
+        return np.where((rows[:, None] < 0) | (columns < 0), -1, rows[:, None] * width + columns)
+    typical = np.median(area[area > 0]) if area.any() else 0
+    side = np.sqrt(np.where(area > 0, area, typical)) / sphere.RADIUS
+    if grid.sound_corners:  # a cell may be far taller than it is wide
+        side = np.fmax(side, np.radians(np.ptp(grid.sound_corners[0], axis=1)))
+    reach, cell = np.degrees(1.2 * side), np.full(lat.shape, -1)
+    for row, (lats, lons) in enumerate(zip(lat, lon, strict=True)):
+        near = np.flatnonzero((np.abs(grid.lat - lats[0]) < reach) & np.isfinite(grid.lon))
+        if len(near):
+            centres = sphere.unit_vectors(grid.lat[near], grid.lon[near])
+            apart = (2 - 2 * sphere.unit_vectors(lats, lons) @ centres.T) / side[near] ** 2
+            cell[row] = np.where(apart.min(axis=1) < 1.2**2, near[apart.argmin(axis=1)], -1)
+    return cell
+
+
+def _interval_at(edges: Array, midway: Array, places: Array) -> Array:
+    """The row or column that each place is in or next to. A thinned grid counts as a whole one."""
+    middles, widths = edges.mean(axis=1), np.ptp(edges, axis=1)
+    if len(edges) > 5:
+        widths = np.maximum(widths, np.ptp(midway, axis=1))
+    apart = np.abs(sphere.turn(places[:, None] - middles)) / widths
+    return np.where(apart.min(axis=1) <= 1, apart.argmin(axis=1), -1)
