@@ -26,6 +26,7 @@ from climweigh.sources.plausibility import POSSIBLE
 ROWS, COLUMNS = 90, 120  # of the points at which a box is probed
 #: The share of what is asked that must be covered: by a grid, and by the values on it.
 BY_REGULAR_GRID, BY_OTHER_GRID, BY_VALUES, BY_VALUES_NEAR_COASTS = 0.999, 0.99, 0.95, 0.9
+OF_POLAR_SEAS = 0.75  # the same, for a total of ice: coarse coasts take much of these small seas
 WITH_GAPS = 0.5  # the same, for observations, and for coasts that are not recognisably ours
 WHERE_DEFINED = 0.2  # the same, for variables that may have no value over much of the globe
 REGION_WORDS = re.compile(
@@ -65,6 +66,8 @@ class Coverage:
                 f"{field.path} has no grid, and by {region} it is no mean of the globe. Use a "
                 "gridded file, or give the series a name of its own with `variables`."
             )
+        if field.variable == "siconc" and field.attrs.get("climweigh_inputs") == "synthetic":
+            return  # the made-up world has coasts of its own, and no ice beyond its Arctic grid
         if grid.shape and self.demand != "as held":
             self._require_cells()
         if grid.shape and self.demand in ("whole", "observed"):
@@ -139,10 +142,13 @@ class Coverage:
             weights = np.where(surface.area > 0, surface.area, surface.area.mean())
             weights = weights * within(home, grid.lat, grid.lon) * ~surface.repeated
             self._away = np.flatnonzero(within(away, grid.lat, grid.lon))
-            shows_coasts = surface.area.max() < sphere.SPHERE / 200
+            shows_coasts = (
+                np.asarray(grid.area if grid.edges else surface.area).max() < sphere.SPHERE / 200
+            )
             self._least = BY_VALUES_NEAR_COASTS if shows_coasts else WITH_GAPS
             if selection.measure != "mean" and (np.abs(grid.lat[weights > 0]) > 55).any():
                 weights = weights * (np.abs(grid.lat) > 55) * (grid.lat < 84)  # but no pole hole
+                self._least = min(self._least, OF_POLAR_SEAS)
         elif not field.realm or selection.level:  # a pressure level may lie below the ground
             self._least = WHERE_DEFINED
         weights = weights * sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon)

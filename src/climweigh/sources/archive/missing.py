@@ -88,7 +88,7 @@ def _numbers(stated: Any, dtype: Any) -> list[float]:
 def _valid_range(attrs: dict[str, Any], dtype: Any) -> tuple[float, float]:
     """The least and the greatest valid stored value. Either may be stated without the other."""
     stated = [attrs.get("valid_min"), attrs.get("valid_max")]
-    if np.size(attrs.get("valid_range")) == 2:
+    if np.size(attrs.get("valid_range", [])) == 2:
         stated = list(attrs["valid_range"])
     limits = [-np.inf, np.inf]
     for side, limit in enumerate(stated):

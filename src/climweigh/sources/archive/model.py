@@ -111,7 +111,7 @@ class Model:
 
     def _traced(self, variable: str, scenario: str, member: str) -> Run:
         """A scenario's run, followed back from parent to parent as far as a historical run."""
-        legs, notes = [(scenario, member)], []
+        legs, notes = [(scenario, member)], list[str]()
         while True:
             experiment, own = legs[0]
             attrs = self._attributes(variable, experiment, own)

@@ -15,7 +15,7 @@ from climweigh.sources.archive.grid import Grid
 from climweigh.sources.archive.missing import set_aside
 from climweigh.sources.archive.sphere import SPHERE
 from climweigh.sources.archive.times import Axis
-from climweigh.sources.archive.units import Units
+from climweigh.sources.archive.units import RATES, Units
 from climweigh.sources.plausibility import (
     FAR,
     MOST_MARKS,
@@ -71,7 +71,7 @@ class Screen:
         while marks := [one for one in (low, high) if self._is_mark(one, values)]:
             low, high = self._blank(values, np.isin(values, marks))
         if self.anomaly is None and not np.isnan(low) and (low, high) != (0, 0):
-            self.anomaly = max(abs(self._rate(low)), abs(self._rate(high))) < WARMEST_ANOMALY
+            self.anomaly = bool(np.abs(self._rate(np.array([low, high]))).max() < WARMEST_ANOMALY)
         if (possible := self._possible(level)) is None or np.isnan(low):
             return self.blanked > before
         found: dict[int, str] = {}
@@ -81,7 +81,7 @@ class Screen:
         if not self.anomaly:
             found = self._odd_rain(values, steps) | found
             found |= self._all_zero(values) if low <= 0 <= high else {}
-        self.highest = max(self.highest, self._rate(low), self._rate(high))
+        self.highest = max(self.highest, float(self._rate(np.array([low, high])).max()))
         for row, text in found.items():
             when = self.axis.when(int(steps[row]))
             self.spoiled[level, int(steps[row])] = f"{self.path}: {self.variable}{when} {text}"
@@ -144,8 +144,8 @@ class Screen:
         sound = np.isfinite(values) & ~impossible
         if len(marks) > MOST_MARKS or not sound.any() or self.packing != Conversion():
             return np.zeros(values.shape, bool)
-        marks = [one for one in marks if one == 0 or not self._likeness(one, possible)]
-        return np.asarray(np.broadcast_to(fixed & np.isin(first, marks), values.shape))
+        unexplained = [one for one in marks if one == 0 or not self._likeness(one, possible)]
+        return np.asarray(np.broadcast_to(fixed & np.isin(first, unexplained), values.shape))
 
     def _likeness(self, stored: Array, possible: Possible) -> str:
         """What these values would be possible as, or nothing."""
@@ -153,7 +153,7 @@ class Screen:
         for name, units in MISTAKEN.get(possible.units, {}).items():
             if not possible.excludes(conversion(units, possible.units)(stated)).any():
                 return name
-        turned = possible.units == "W m-2" or possible.units == "kg m-2 s-1"
+        turned = possible.units in RATES
         if turned and not possible.excludes(-self._rate(stored)).any():
             return "a flux with the opposite sign"
         return ""

@@ -59,7 +59,7 @@ def join_files(
     whole = np.concatenate([~np.isin(range(len(o.axis.months)), o.axis.partial) for o in ordered])
     order = np.flatnonzero(whole)[np.argsort(months[whole], kind="stable")]
     joined = Timeline(ordered, months[order], file[order], step[order], [])
-    notes, spoiled = [one.axis.note for one in ordered if one.axis.note], {}
+    notes, spoiled = [one.axis.note for one in ordered if one.axis.note], dict[int, str]()
     repeats = np.flatnonzero(np.diff(joined.months) == 0)
     if len(repeats) and source.overlap != "refuse":
         named = _named(joined.months[repeats])
