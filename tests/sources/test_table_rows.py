@@ -29,7 +29,20 @@ JOINED = [
     "CMIP6/CMIP/Centre/{}/historical/r2i1p1f1/Amon/tas/gn",
     "CMIP6_{}_r2i1p1f1",
 ]
-MARKED = ["{}", "{}*", "{}†", "{} [a]", "{} (b)", "{}¹", "*{}", "{}^a", "{}**", "CMIP6.Centre.{}"]
+MARKED = [
+    "{}",
+    "{}*",
+    "{}†",
+    "{} [a]",
+    "{} (b)",
+    "{}¹",
+    "*{}",
+    "{}^a",
+    "{}**",
+    "{} [1,2]",
+    "3. {}",
+    "CMIP6.Centre.{}",
+]
 
 
 @pytest.fixture
@@ -52,7 +65,9 @@ def test_a_member_or_a_footnote_leaves_every_model_itself(form):
         assert (found.model, found.member[:2]) == (model, "r2" if form in JOINED else "")
 
 
-@pytest.mark.parametrize("name", ["Max Planck ESM", "NCEP-R2", "run1", "M1", "CESM1(CAM5)", "SAM"])
+@pytest.mark.parametrize(
+    "name", ["Max Planck ESM", "NCEP-R2", "run1", "M1", "CESM1(CAM5)", "Tuned CESM2"]
+)
 def test_other_names_are_left_whole(name):
     assert split_run(name) == (name, "", "")
     assert not is_summary(name)
@@ -128,6 +143,7 @@ def test_n_is_a_count_only_if_it_is_whole(read):
         "# model,psi,ecs\n" + ROWS,
         "# Our runs\n# model, psi, ecs\n# name, K, K\n" + ROWS.replace(",", " "),
         ",psi,ecs\n" + ROWS,
+        PLAIN + "Observations,0.13,3\n",
         "Unnamed: 0,psi,ecs\n" + ROWS,
         ",model,psi,ecs\n0,A,0.1,3.25\n1,B,0.2,2.5\n2,C,0.3,4.75\n",
         '"psi" "ecs"\n"A" 0.1 3.25\n"B" 0.2 2.5\n"C" 0.3 4.75\n',
@@ -154,6 +170,7 @@ def test_no_layout_drops_a_row_or_shifts_a_column(read, content):
         ("model psi ecs\nA 0.1 3.25\nB 2.5\nC 0.3 4.75\n", "row 3 has 2 cells for 3 columns"),
         ("model,member,ecs\nA_r2i1p1f1,r1i1p1f1,3\n", "has the member 'r1i1p1f1'"),
         ("family,model,ecs\nX,A,1\n,B,2\nY,C,3\n,D,4\n", "B has no family.*in every row"),
+        ("model\t\tpsi\tecs\nA\t\t1\t3\nLong name\t2\t4\n", "row 3.*one tab"),
         (PLAIN.replace("2.5", "2.5¹"), "row 3, column 'ecs'"),
         (PLAIN + "D,1,3.5\nE,1,2.9\nF,1,3150\n", "row 7, column 'ecs': '3150' lies far outside"),
         ("model,scenario,ecs\nA,ssp126,1\nA,ssp585,4\n", "name it as the source's `scenario`"),

@@ -35,6 +35,7 @@ def read(tmp_path):
         ("year,tas (1961-1990) [degF]", "{y},{v}"),
         ('year,"Anomaly (°F, from 1901-2000)"', "{y},{v}"),
         ("year,tas_degF", "{y},{v}"),
+        ("year,Temp F", "{y},{v}"),
         ("year,tas\n,°F", "{y},{v}"),
         ("year,tas\n(yr),(F)", "{y},{v}"),
         ("year  tas\n      degF", "{y}  {v}"),
@@ -67,6 +68,9 @@ def test_monthly_totals_are_divided_by_their_own_days(read, units):
 
 def test_other_variables_get_their_standard_units_or_none(read):
     assert read("year,psl (hPa)\n2000,1011\n", variable="psl").item() == 101100
+    for header, units in ("pr_mm_day", None), ("pr (mm/dy)", "mm/day"):
+        rain = read(f"year,{header}\n2000,4.32\n", variable="pr", units=units)
+        assert rain.item() == pytest.approx(5e-5)
     assert read("year,pr\n2000,3\n", variable="pr").attrs["units"] == ""
     assert read("year,x (1981-2010)\n2000,3\n", variable="x").attrs["units"] == ""
 
@@ -93,6 +97,9 @@ def test_a_fill_mark_in_a_series_is_missing_and_noted(read, mark, level):
         ("year,tas (°F)\n" + rows(), {"units": "K"}, "'°F' according to the header.*'K'"),
         ("# Units: °C\nyear,tas\n,°F\n" + rows(), {}, "Correct or remove one"),
         ("# pr [mm/day]\n" + rows("{y} {v}"), {}, "is in 'mm/day'.*read as 'tas'"),
+        ("year,tas (°Ré)\n" + rows(), {}, "°Ré"),
+        ("year,pr (mm/dy)\n" + rows(), {"variable": "pr"}, "'mm/dy' is no unit"),
+        ("year,lat,tas\n" + rows("{y},52.1,{v}"), {}, "says 'lat: 52.1'"),
         ("# Units: furlongz\n" + rows("{y} {v}"), {}, "furlongz"),
         ("year,tas\n" + rows(values=[288, 289, 0, 288.5]), {}, "row 4.*'0.0' is impossible"),
         ("year,tas\n" + rows(values=[*VALUES, 45]), {}, "row 8.*far outside"),
@@ -107,7 +114,7 @@ def test_a_fill_mark_in_a_series_is_missing_and_noted(read, mark, level):
         ("# Jun-Aug averaged\n" + rows(), {}, "counts as annual"),
         ("September temperature\nyear,tas\n" + rows(), {}, "counts as annual"),
         ("date,tas\n" + rows("{y}-09-15,{v}"), {}, "`season: SEP`"),
-        ("year,season,tas\n" + rows("{y},JJA,{v}"), {}, "`season: JJA`"),
+        ("year,season,tas\n" + rows("{y},JJA,{v}"), {}, "It has JJA.*source's `season`"),
         ("year,DJF,MAM,JJA,SON\n" + rows("{y},{v},1,2,3"), {}, "with `season`"),
         (rows("{y} {v} {v} {v} {v}"), {}, "may be seasons"),
         ("year,5-year smooth\n" + rows(), {}, "not those of single years"),
@@ -141,6 +148,11 @@ def test_a_series_that_is_not_what_it_is_taken_for_is_refused(read, content, sou
         "Global Land and Ocean January - December Anomalies\nYear,Anomaly\n" + rows(),
         "# box lon=0.000 360.000, lat=-90.000 90.000\n" + rows(),
         rows("{y} {v} 0.05"),
+        "# year NH tas\n" + rows("{y:.18e} 9 {v:.18e}"),
+        "In tenths of a degree Celsius\nyear,tas\n" + rows(scale=10),
+        "January-December anomalies\nDate,Value\n" + rows("{y}12,{v}"),
+        "year,tas,n_months\n" + rows("{y},{v},12") + "2006,2,5\n",
+        "year,tas,remark\n" + rows("{y},{v},") + "2006,2,year to date\n",
         *("time,tas\n" + rows(f"{{y}}{day},{{v}}") for day in ("-01-01", "-07-02", "-12-31", ".5")),
     ],
 )

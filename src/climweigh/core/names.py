@@ -1,6 +1,7 @@
 """Model and member names, however they are spelt."""
 
 import re
+import unicodedata
 from functools import cache
 from typing import NamedTuple
 
@@ -16,10 +17,15 @@ def model_key(name: str) -> str:
     True
     >>> model_key("GFDL-CM2.1") == model_key("GFDL-CM2p1")
     True
+    >>> model_key("MPI–ESM1–2–HR") == model_key("MPI-ESM1.2-HR")
+    True
     >>> model_key("INM-CM4") == model_key("INM-CM4-8")
     False
     """
-    parted = re.sub(r"(?<=\d)(?:[\s._-]+|p)(?=\d)", "\0", name.casefold())
+    # A name copied from a paper may have typeset dashes and invisible joints.
+    plain = re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", name).casefold())
+    plain = re.sub("[\u00ad\u200b-\u200d]", "", plain)
+    parted = re.sub(r"(?<=\d)(?:[\s._-]+|p)(?=\d)", "\0", plain)
     return re.sub(r"[\s._()-]", "", parted).replace("\0", "-")
 
 

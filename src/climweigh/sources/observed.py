@@ -21,6 +21,8 @@ from climweigh.sources.text.scope import (
 from climweigh.sources.text.series import dates, gather, time_columns, time_series
 from climweigh.sources.text.table import TIME_HEADERS, NoTable, Table, header_key
 
+UNFINISHED = re.compile(r"(?i)\b(partial|part year|incomplete|unfinished|to date|so far|ytd)\b")
+
 
 def read(source: ObservedFile, variable: str, experiment: str | None) -> xr.DataArray:
     """An ensemble of one run, named after the product."""
@@ -49,7 +51,7 @@ def _read(
         table = table.where(np.arange(len(table)) < starts[1])
         note = "the first of the file's two tables"
     columns, months = _value_columns(table, source, variable, yearly=not month.any())
-    if not months and (unfinished := _part_years(table, columns[0])).any():
+    if not (months or month.any()) and (unfinished := _part_years(table, columns[0])).any():
         note = f"repaired: the mean of the part year {some(year[unfinished])} dropped"
         table = table.where(~unfinished)
     product = [{"model": source.name or source.path.stem}]
@@ -65,12 +67,18 @@ def _month_columns(table: Table) -> dict[int, int]:
 
 
 def _part_years(table: Table, column: int) -> Array:
-    """The rows that give an annual mean although some of their twelve months are missing."""
+    """The rows whose annual mean lacks months, by the months' own cells, a count or a remark."""
+    unfinished = np.zeros(len(table), bool)
     months = _month_columns(table)
-    if len(months) < 12 or season_key(table.header[column]) != "annual":
-        return np.zeros(len(table), bool)
-    gaps = np.isnan([table.numbers(month) for month in months]).any(axis=0)
-    return np.asarray(gaps & np.isfinite(table.numbers(column)))
+    if len(months) == 12 and season_key(table.header[column]) == "annual":
+        unfinished |= np.isnan([table.numbers(month) for month in months]).any(axis=0)
+    counted = table.find("n_months", "months", "month_count")
+    if counted is not None and counted != column:
+        counts = table.numbers(counted)
+        unfinished |= counts < np.nanmax(counts, initial=0)
+    for remarks in range(table.cells.shape[1]):
+        unfinished |= table.each(remarks, lambda cell: bool(UNFINISHED.search(cell)))
+    return np.asarray(unfinished & np.isfinite(table.numbers(column)))
 
 
 def _value_columns(
@@ -123,7 +131,9 @@ def _are_errors(columns: list[Array]) -> bool:
     first, *rest = columns
     if rest and len(rest) % 2 == 0:
         pairs = zip(rest[::2], rest[1::2], strict=True)
-        if not any(((low > first) | (first > high)).any() for low, high in pairs):
+        if not any(
+            ((low > first) | (first > high)).any() or (low == high).all() for low, high in pairs
+        ):
             return True
 
     def is_error(column: Array) -> bool:

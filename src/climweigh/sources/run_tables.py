@@ -78,7 +78,7 @@ def _model_rows(table: Table) -> Table:
     """Without the sentences that people add to a table."""
     model = table.find(*MODEL_HEADERS) or 0
     alone = table.cells.astype(bool).sum(axis=1) == 1
-    text = table.each(model, lambda name: not name) | (
+    text = table.each(model, lambda name: not name.strip("-=:_ ")) | (
         alone & table.each(model, lambda n: " " in n)
     )
     for row in np.flatnonzero(text):

@@ -11,6 +11,7 @@ from climweigh.sources.text.numbers import BadCell
 Date = tuple[int, int]  #: year and month; month 0 if there is none
 #: The months and days at which tools stamp the mean of a whole year.
 YEAR_STAMPS = {(1, 1), (6, 30), (7, 1), (7, 2), (12, 30), (12, 31)}
+FRACTIONAL = re.compile(r"\d{4}([.,]\d+)?|\d\.\d+[eE]\+0?3")
 SPAN = re.compile(r"\d{4}\s*(-|–|/|to)\s*\d{4}")
 
 
@@ -20,6 +21,8 @@ def parse_date(cell: str, *, day_first: bool = False) -> Date | None:
     >>> [parse_date(cell) for cell in ("1850", "1850/02", "185003", "Apr 1850", "1850.375")]
     [(1850, 0), (1850, 2), (1850, 3), (1850, 4), (1850, 5)]
     """
+    if re.fullmatch(r"\d\.\d+[eE]\+0?[0-5]", cell):  # as NumPy saves it
+        cell = f"{float(cell):.6f}".removesuffix(".000000")
     if match := re.fullmatch(r"(\d{1,4})(?:[.,]0+)?|(\d)[,.' \xa0](\d{3})", cell):
         return int(match[1] or match[2] + match[3]), 0
     if match := re.fullmatch(r"(\d{4})[-/M]?(0[1-9]|1[0-2])(?:[-/]?[0-3]\d(?:[T ].*)?)?", cell):
@@ -65,7 +68,7 @@ def parse_dates(cells: list[str]) -> list[Date]:
         raise BadCell(row, "could have the day or the month first. Write it as 1995-01.")
     if len({bool(month) for _, month in more}) > 1:
         # Among fractional years, a whole number is January.
-        if any(re.fullmatch(r"\d{4}[.,]\d*[1-9]\d*", cell) for cell in cells):
+        if all(map(FRACTIONAL.fullmatch, cells)):
             return [(year, month or 1) for year, month in more]
         row = next(row for row, (_, month) in enumerate(more) if not month)
         raise BadCell(row, "is a year among months. Keep the years or the months, not both.")
@@ -73,8 +76,8 @@ def parse_dates(cells: list[str]) -> list[Date]:
 
 
 def _stamps_a_year(cell: str) -> bool:
-    if fraction := re.fullmatch(r"\d{4}[.,](\d+)", cell):
-        return abs(float(f"0.{fraction[1]}") - 0.5) < 0.005
+    if FRACTIONAL.fullmatch(cell):
+        return abs(float(cell.replace(",", ".")) % 1 - 0.5) < 0.005
     middle = datetime(1, 1, 15)  # for a date without a day
     with suppress(ValueError, OverflowError):
         for day_first in (False, not cell[:4].isdigit()):

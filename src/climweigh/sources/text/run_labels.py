@@ -29,6 +29,7 @@ GROUP_HEADERS = {
     "institution": ("institution", "institution_id", "institute"),
     "generation": ("generation", "mip_era"),
 }
+OBSERVED = re.compile(r"(?i)(obs|observed|observations?|reanalysis)\b")
 Labels = dict[str, str]
 
 
@@ -92,6 +93,8 @@ def distinct_runs(name: str, written: Iterable[Labels]) -> tuple[list[Labels], A
         run = {label: groups[label].get(model, "") for label in GROUP_HEADERS}
         if is_summary(model) or (members[model] > 1 and is_summary(member)):
             run["fault"] = "a summary of the other runs, by its name"
+        elif OBSERVED.match(model) and not all(map(OBSERVED.match, members)):
+            run["fault"] = "observations, by its name"
         runs.append({"model": model, "member": member, **run})
     return runs, belongs
 

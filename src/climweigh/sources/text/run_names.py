@@ -8,19 +8,24 @@ from typing import NamedTuple
 from climweigh.core.names import model_key
 from climweigh.core.units import is_temperature
 from climweigh.sources.families import known_models
+from climweigh.sources.plausibility import POSSIBLE
 from climweigh.sources.text.numbers import NUMBER
 
-MARKS = "*†‡§¶#⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠ"
+MARKS = '*†‡§¶#"⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠ'
+KEYS = r"(?:[a-z*]|\d\d?)(?:, ?(?:[a-z]|\d\d?))*"  # of footnotes: a, or 1,2
 FOOTNOTE = re.compile(
-    rf"^[*†‡]+\s*|[\s,]*[{MARKS}]+(?!\d)|\s*(\^\w{{1,2}}|\[([a-zA-Z*]|\d\d?)\]|\(([a-z]|\d\d?|\*)\))(?![^\s_])"
+    rf"^([*†‡]+|\d\d?[.)] )\s*|[\s,]*[{MARKS}]+(?!\d)| ?\+$"
+    rf"|\s*(\^{KEYS}|\[{KEYS}\]|\({KEYS}\))(?![^\s_])"
 )
 VARIANT = re.compile(r"(?:s\d{4}-)?r\d+i\d+[a-z]?p\d+(?:f\d+)?", re.IGNORECASE)
 NUMBERED = re.compile(
-    r"(?<=[\W_])(?:r|(?i:run|member|mem|ens|ensemble|reali[sz]ation)[ ._#-]*|#)\d+(?=[)\]]?$|[_.])"
+    r"(?<=[\W_])(?:r|(?i:run|member|mem|ens|ensemble|reali[sz]ation)[ ._#-]*|#)(\d+)"
+    r"(?:-?[ipf]\d+)*(?=[)\]]?$|[_.])"
 )
 EXPERIMENT = re.compile(
-    r"(?<=[\W_])((?:historical[-+_])?(?:ssp\d-?\d\.?\d(?:-over)?|rcp ?\d\.?\d)|historical"
-    r"|piControl|abrupt-?4xCO2|1pctCO2)(?![^\W_])",
+    r"(?<=[\W_])((?:historical[-+_]|esm-)?(?:ssp\d-?\d\.?\d(?:-over|-GHG|-aer|-nat)?"
+    r"|rcp ?\d\.?\d)|historical"
+    r"|esm-hist|hist-[a-z]+|amip|piControl|abrupt-?4xCO2|1pctCO2)(?![^\W_])",
     re.IGNORECASE,
 )
 #: A data set's identifier or a file's name, up to the model.
@@ -103,8 +108,8 @@ def split_run(name: str) -> RunName:
         return RunName(name)
     label = ""
     if member:
-        number = re.sub(r"\D", "", member[0])
-        label = member[0].lower() if member.re is VARIANT else f"r{int(number)}"
+        indices = member.re is VARIANT or member.end(1) < member.end()
+        label = member[0].lower() if indices else f"r{int(member[1])}"
     if not _is_listed(model):
         model, own = _within(model)
         label = label or own
@@ -126,7 +131,15 @@ def _within(name: str) -> tuple[str, str]:
                 return model, f"r{int(numbered[1])}" if numbered else rest
     if is_summary(name):
         return name, ""
-    parts = re.split(r"[./\\]" if re.search(r"[./\\]", name) else "_", name)
-    if _is_listed(parts[-1]):  # after an institution, a folder or a variable
-        return parts[-1], ""
+    # Without a joint: CanESM5r2, or CanESM5a whose footnote has lost its raised position.
+    if (tail := re.search(r"r(\d+)$|(?<=[\dA-Z]) ?[a-e]$", name)) and _is_listed(
+        name[: tail.start()]
+    ):
+        return name[: tail.start()], f"r{int(tail[1])}" if tail[1] else ""
+    # After a folder, an institution or a variable. But `Tuned CESM2` is a model of its own.
+    *before, last = re.split(r"[./\\]" if re.search(r"[./\\]", name) else "[_ ]", name)
+    if listed := known_models().get(model_key(last)):
+        own = before[-1] in POSSIBLE or model_key(before[-1]) == model_key(listed["institution"])
+        if own or re.search(r"[./\\]", name):
+            return last, ""
     return PREFIX.sub("", PREFIX.sub("", name)) or name, ""

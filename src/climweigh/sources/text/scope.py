@@ -32,7 +32,7 @@ PART_OF_A_YEAR = re.compile(
     r"\b(DJFM?|NDJFM?|MAM|JJAS?|SON|JFM|AMJ|JAS|OND|D-N|(?i:djf|jja|winter|summer|spring|autumn))\b"
     rf"|\b({_SHORT})[a-z]*\s?[-–]\s?({_SHORT})"
     # A month that is no part of a date, as in "September extent" but not "of September 2024".
-    rf"|(?<!\d[ -])\b(?i:{MONTH_NAMES.replace(' May', '').replace(' ', '|')})\b"
+    rf"|(?<!\d[ -])\b(May|(?i:{MONTH_NAMES.replace(' May', '').replace(' ', '|')}))\b"
     r"(?![ ,.-]*\d(?!\d{3}[-–]\d{4}))"
 )
 PART_OF_THE_GLOBE = re.compile(
@@ -49,7 +49,7 @@ BOX = re.compile(r"\b(lat|lon)\s*=\s*(-?\d+\.?\d*)[\s,.]+(-?\d+\.?\d*)")
 BASELINE = re.compile(r"(?i)\b(relative to|with respect to|w\.?r\.?t|from|base(line)?)\b[^,;]*")
 SMOOTHED = re.compile(
     r"(?i)(?<!no )(?<!un)(?<!non-)(?<!not )smooth|\b(running|moving|rolling)[ -](mean|av)|lo[w]?ess"
-    r"|low-?pass|decadal (mean|av)"
+    r"|low-?pass|runmean|\b(ma|rm) ?\d+\b|decadal (mean|av)"
     r"|\b([2-9]|[1-4]\d|five|ten)[ -]?(year|yr)s?\b(?! (trend|base|ref))"
 )
 
@@ -70,9 +70,9 @@ def in_scenario(table: Table, names: Array, source: TextSource, experiment: str 
     keys = [scenario_key(name) for name in distinct]
     wanted = [scenario_key(name) for name in source.experiments(experiment)]
     held = set(keys) - {""}
-    futures = [key for key in held if key.startswith(("ssp", "rcp")) or len(held) == 1]
+    futures = [key for key in held if not re.match("hist|picontrol|abrupt|1pct|amip", key)]
     if not (experiment or source.scenario) and len(futures) == 1:
-        wanted = [*futures, *wanted] if "historical" not in held else [*wanted, *futures]
+        wanted += futures
     elif held and wanted[-1] not in held:
         raise (NotProvided if experiment else ClimweighError)(
             f"{table.name} has no rows with the `experiment` or `scenario` "
@@ -103,7 +103,7 @@ def chosen_rows(table: Table, source: TextSource, variable: str, *, monthly: boo
     if source.regions and len(source.regions) == 1:
         choices.append(("region", source.regions[0], header_key))
     for name, wanted, key in choices:
-        if (column := table.find(name)) is None:
+        if (column := table.find(name, *["quarter"] * (name == "season"))) is None:
             continue
         codes, distinct = pd.factorize(table.filled_down(column))
         matches = np.array([key(cell) == key(wanted) for cell in distinct])
@@ -112,7 +112,8 @@ def chosen_rows(table: Table, source: TextSource, variable: str, *, monthly: boo
         if not matches.any():
             raise (NotProvided if name == "variable" else ClimweighError)(
                 f"{table.name} has no rows whose `{name}` is '{wanted}'. It has {some(distinct)}. "
-                f"Name one on the source, as in `{name}{'s' * (name == 'region')}: {distinct[0]}`."
+                f"Choose with the source's `{name}{'s' * (name == 'region')}`, written as a "
+                "diagnostic would have it."
             )
         keep &= matches[codes]
     return keep
@@ -174,11 +175,16 @@ def _regions_named(table: Table, header: str, titles: list[str], variable: str) 
     column = table.find("region")
     cells = [] if column is None else list(dict.fromkeys(table.texts(column)))
     yield from (cell for cell in cells if len(cell) > 1 and not everywhere.search(cell))
+    if (column := table.find("lat", "latitude")) is not None:
+        yield f"{table.header[column]}: {table.cells[0, column]}"
+    # The long description of a global series may well mention a region in passing.
+    described = any(map(everywhere.search, titles))
     for line in [header, *titles]:
+        passing = everywhere.search(line) or (described and len(line.split()) > 8)
         spans = [(axis, abs(float(b) - float(a))) for axis, a, b in BOX.findall(line)]
         if (
             any(span < {"lat": 170, "lon": 350}[axis] for axis, span in spans)
-            or (PART_OF_THE_GLOBE.search(line) and not everywhere.search(line))
+            or (PART_OF_THE_GLOBE.search(line) and not passing)
             or (variable == "tas" and ONE_SURFACE.search(line))
         ):
             yield line[:80]

@@ -1,5 +1,6 @@
 """From a table's time column and value columns to an ensemble."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from climweigh.sources.settings import TextSource
 from climweigh.sources.text.dates import parse_date, parse_dates
 from climweigh.sources.text.numbers import NUMBER, BadCell, has_numbers
 from climweigh.sources.text.run_names import is_summary
-from climweigh.sources.text.scope import MONTH_NUMBERS, require_true_to_its_words
+from climweigh.sources.text.scope import MONTH_NUMBERS, WHOLE_YEAR, require_true_to_its_words
 from climweigh.sources.text.stated_units import is_units_row
 from climweigh.sources.text.table import (
     HEADER_WITHIN,
@@ -95,7 +96,8 @@ def time_columns(table: Table) -> list[int]:
     for column, most in (1, 12), (2, 31):
         if table.cells[0, column + 1 :].any() and columns[-1] == column - 1:
             cells = set(table.texts(column))
-            whole = all(cell.isdigit() and 1 <= int(cell) <= most for cell in cells)
+            counts = (re.fullmatch(r"\d+|\d\.\d+e\+0[01]", cell) for cell in cells)
+            whole = all(count and float(count[0]) in range(1, most + 1) for count in counts)
             columns += [column] if whole else []
     return columns
 
@@ -120,7 +122,14 @@ def dates(table: Table, source: TextSource) -> tuple[Array, Array]:
         season = season_months(source.season or "")
         if months[0] in season or months[0] - 12 in season:
             return year + (months[0] - 12 in season), 0 * month
-    if not (others or source.season) and np.diff(months).tolist() == [3, 3, 3]:
+    by_default = not (others or source.season)
+    if (
+        by_default
+        and months.tolist() in ([1], [6], [7], [12])
+        and WHOLE_YEAR.search(table.preamble)
+    ):
+        return year, 0 * month  # the title says that these dates label whole years
+    if by_default and np.diff(months).tolist() == [3, 3, 3]:
         raise ClimweighError(
             f"{table.name} has four dates a year, which may label seasons. Give it the columns "
             "`year` and `season`. If they are single months, give the source `season: monthly`."

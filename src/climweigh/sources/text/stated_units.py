@@ -27,6 +27,8 @@ def units_in(text: str) -> list[str]:
     >>> units_in("trend (1981-2014) [K/decade]"), units_in("Anomaly in °F (Gregory) (a)")
     (['K/decade'], ['°F'])
     """
+    text = re.sub(r"(?i)tenths? of (an? )?", "0.1 ", text)
+    text = re.sub(r"(?i)hundredths? of (an? )?", "0.01 ", text)
     for inside in map("".join, BRACKETED.findall(text)):
         parts = (part.strip().removeprefix("in ") for part in re.split("[,;]", inside))
         if found := [part for part in parts if _reads_as_units(part)]:
@@ -41,9 +43,17 @@ def units_in(text: str) -> list[str]:
 
 
 def _reads_as_units(text: str) -> bool:
-    """To a units library, the footnote `a` is a year and `US` is a microsecond."""
-    remark = re.fullmatch(r"[a-f]|[\d\s.–-]*|min|US|PI|(?i:years?|months?)\b.+\d{4}", text)
-    return (not remark or text == "0-1") and is_units(text)
+    """To a units library, the footnote `a` is a year and `US` is a microsecond.
+
+    What begins like units counts even if the rest is unknown, so that it is not passed over.
+    """
+    if re.fullmatch(
+        r"[a-f]|[\d\s.–/-]*|10+ ?(m|hPa|mb)|min|US|PI|Dec|(?i:years?|months?)\b.+\d{4}", text
+    ):
+        return text == "0-1"
+    rate = re.fullmatch(r"(\w+) ?(/|per ) ?\w+", text)
+    scale = re.fullmatch(r"(°|deg(rees?)? )\w+", text)
+    return is_units(text) or bool(scale or (rate and is_units(rate[1])))
 
 
 def is_units_row(cells: Iterable[str]) -> bool:
@@ -66,6 +76,8 @@ def stated_units(
     general = dict(_of_table(table, table.preamble, columns, variable, standard))
     if not (own or general):
         general = dict(_of_table(table, table.footnotes, columns, variable, standard))
+    if source.units and variable == source.variable:  # it explains a spelling that is unknown
+        own = {units: place for units, place in own.items() if is_units(units)}
     if source.units:
         (own if variable == source.variable else general)[source.units] = "the source's `units`"
     kinds = [*own, *filter(None, [standard])]
@@ -92,10 +104,18 @@ def agreed(table: Table, stated: dict[str, str], *, difference: bool) -> str:
     return first
 
 
+def _ending(name: str) -> list[str]:
+    """The units at the end of a name without brackets, as in `pr_mm_day` or `Temp F`."""
+    if scale := re.fullmatch(r"(?i)(?:t|tas|temp\w*|anom\w*)[ _]([CFK])", name):
+        return [scale[1].upper()]
+    rest = re.sub(r"(?<=mm)[ _](?=d|mon|y)", "/", re.sub(r"^[^ _]*.?", "", name)).replace("_", " ")
+    return [rest] if UNMISTAKABLE.search(rest) and len(rest) > 1 and is_units(rest) else []
+
+
 def _of_columns(table: Table, columns: Sequence[int], variable: str) -> Iterator[tuple[str, str]]:
     for column in columns if table.header else ():
         name = table.header[column]
-        for units in units_in(name):
+        for units in units_in(name) or _ending(name):
             yield units, f"the header '{name}'"
         cell = table.units[column] if table.units else ""
         for units in units_in(cell) or units_in(f"({cell})"):

@@ -174,12 +174,15 @@ class Table:
                 self, cells=realign(self.name, self.cells, self.lines, self.spaced, self.width)
             )
         beyond = self.cells[:, self.width or self.cells.shape[1] :]
+        remedy = "If commas are decimal marks here, separate the columns by semicolons"
+        if self.separator == "\t":  # tabs that are repeated for looks make unnamed columns
+            beyond = self.cells[:, [i for i, name in enumerate(self.header) if i and not name]]
+            remedy = "Put one tab between two cells"
         for row in np.flatnonzero(beyond.astype(bool).any(axis=1)):
             if has_numbers(beyond[row]):
                 raise ClimweighError(
                     f"{self.name}, row {self.lines[row]} has more cells than the header. Name "
-                    "every column. If commas are decimal marks here, separate the columns by "
-                    "semicolons."
+                    f"every column. {remedy}."
                 )
         return self
 
