@@ -243,7 +243,7 @@ def test_a_model_without_the_scenario_is_listed(read):
         (PLAIN, ""),
         (PLAIN.replace("ecs", "ecs (1981-2014)"), ""),
         (PLAIN.replace("ecs", "ecs (Gregory) [°C]"), "°C"),
-        (PLAIN.replace("ecs", "ecs (a)"), ""),
+        *((PLAIN.replace("ecs", f"ecs ({remark})"), "") for remark in ("a", "NH", "1pct", "2")),
         (PLAIN.replace("ecs", "ecs\n,W/m2,K"), "K"),
         ("# psi [W/m2] and ecs [K]\n" + PLAIN, "K"),
         ("Table 2. Feedbacks (W/m2/K)\n" + PLAIN, ""),
@@ -299,3 +299,9 @@ def test_an_aligned_table_with_blanks_reads_like_its_csv(tmp_path_factory, cells
     path = tmp_path_factory.mktemp("aligned") / "runs.txt"
     path.write_text(table[["model", "x", "y", "z"]].to_string(index=False, na_rep=""))
     np.testing.assert_array_equal(load(RunTable(table=path), "y").values, numbers[:, 1])
+
+
+def test_a_file_that_is_rewritten_or_a_result_that_is_changed_is_not_remembered(read):
+    read(PLAIN).values[:] = 0
+    assert values(read(PLAIN)) == ECS
+    assert values(read(PLAIN.replace("2.5", "2.6"))) == ECS | {"B": 2.6}

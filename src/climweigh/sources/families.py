@@ -23,6 +23,7 @@ def known_models() -> dict[str, dict[str, str]]:
         return {model_key(row["model"]): row for row in csv.DictReader(file)}
 
 
+@cache
 def listed_label(model: str, label: str) -> str:
     """A model's family, institution or generation according to the list, or else nothing.
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -26,22 +27,31 @@ from climweigh.sources.text.values import Values
 
 def read(source: RunTable, variable: str, experiment: str | None) -> xr.DataArray:
     """(run) from a row per run; (run, year) from a row per run and date, or a column per run."""
+    if not isinstance(source.table, Path):
+        return _read(Table.from_records(source.title, source.table), source, variable, experiment)
+    settings = source.model_dump_json()
+    return from_the_right_sheet(
+        source.table, source.sheet, lambda table: _read_once(table, settings, variable, experiment)
+    )
 
-    def of_table(whole: Table) -> xr.DataArray:
-        if (table := _with_models(whole, variable)) is None:
-            return _column_per_run(whole, source, variable, experiment)
-        column = _column(table, source, variable)
-        table = _model_rows(table)
-        runs, belongs, experiments = runs_of_rows(table)
-        if (named := table.find(*SCENARIO_HEADERS)) is not None:
-            experiments = table.filled_down(named)
-        dated = table.find(*TIME_HEADERS) not in (None, column) and len(runs) < len(table)
-        layout = _row_per_date if dated else _row_per_run
-        return layout(table, column, source, variable, experiment, runs, belongs, experiments)
 
-    if isinstance(source.table, Path):
-        return from_the_right_sheet(source.table, source.sheet, of_table)
-    return of_table(Table.from_records(source.title, source.table))
+@lru_cache(maxsize=1)
+def _read_once(table: Table, settings: str, variable: str, experiment: str | None) -> xr.DataArray:
+    """Diagnostics of one variable share the work. A file that has changed is another `table`."""
+    return _read(table, RunTable.model_validate_json(settings), variable, experiment)
+
+
+def _read(whole: Table, source: RunTable, variable: str, experiment: str | None) -> xr.DataArray:
+    if (table := _with_models(whole, variable)) is None:
+        return _column_per_run(whole, source, variable, experiment)
+    column = _column(table, source, variable)
+    table = _model_rows(table)
+    runs, belongs, experiments = runs_of_rows(table)
+    if (named := table.find(*SCENARIO_HEADERS)) is not None:
+        experiments = table.filled_down(named)
+    dated = table.find(*TIME_HEADERS) not in (None, column) and len(runs) < len(table)
+    layout = _row_per_date if dated else _row_per_run
+    return layout(table, column, source, variable, experiment, runs, belongs, experiments)
 
 
 def _with_models(table: Table, variable: str) -> Table | None:

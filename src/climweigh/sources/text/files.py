@@ -22,6 +22,7 @@ from climweigh.sources.text.table import (
     TIME_HEADERS,
     NoTable,
     Table,
+    as_text,
     names_any,
 )
 
@@ -174,19 +175,19 @@ def _read_workbook(path: Path, wanted: str | None) -> dict[str, Table]:
     return tables
 
 
-def _sheet_rows(sheet: Any) -> dict[int, list[object]]:
+def _sheet_rows(sheet: Any) -> dict[int, list[str]]:
     """The rows that hold something, by number. A merged cell's value stands in each of its rows."""
     from openpyxl.utils import range_boundaries
 
     sheet.reset_dimensions()  # they reach to the last formatted cell, however far off
     numbered = enumerate(sheet.iter_rows(values_only=True), 1)
-    rows = {n: list(row) for n, row in numbered if row and row.count(None) < len(row)}
+    rows = {n: as_text(row) for n, row in numbered if row and row.count(None) < len(row)}
     with sheet._get_source() as source:  # a sheet that is read row by row does not list its merges
         merges = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
     last = max(rows, default=0)
     for left, top, _, bottom in (range_boundaries(merge.decode()) for merge in merges):
         if len(rows.get(top, ())) >= left:
             for row in filter(None, map(rows.get, range(top + 1, min(bottom, last) + 1))):
-                row += [None] * (left - len(row))
+                row += [""] * (left - len(row))
                 row[left - 1] = rows[top][left - 1]
     return rows

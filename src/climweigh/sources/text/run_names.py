@@ -78,6 +78,7 @@ def with_count_named(name: str, cells: Iterable[str]) -> str:
     return f"{name} (count)" if counts else name
 
 
+@cache
 def without_footnote(name: str) -> str:
     """A label without the marks that refer to a footnote."""
     return FOOTNOTE.sub("", name) or name

@@ -18,6 +18,11 @@ DEGREES = re.compile(
 )
 #: Units that no remark or abbreviation in a title looks like.
 UNMISTAKABLE = re.compile(r"[a-zA-Z]\d? ?/|[ms]\^?(-\d|⁻)|km\^?[2²]| per |\b(mm|h?Pa|K|kelvin)\b")
+#: Footnotes, numbers, levels, abbreviations and periods that a units library would accept.
+REMARK = re.compile(
+    r"[a-f]|[\d\s.–/-]*|10+ ?(m|hPa|mb)|[A-Z]?[ABDEGHILNOP-VXYZ]|UK|Dec|min|[Pp]si|1σ|1pct"
+    r"|(?i:years?|months?)\b.+\d{4}"
+)
 DECLARED = re.compile(r"(?i)(?<![\w-])units?\s*(?::+|=)\s*([^,;]+)")
 
 
@@ -47,9 +52,7 @@ def _reads_as_units(text: str) -> bool:
 
     What begins like units counts even if the rest is unknown, so that it is not passed over.
     """
-    if re.fullmatch(
-        r"[a-f]|[\d\s.–/-]*|10+ ?(m|hPa|mb)|min|US|PI|Dec|(?i:years?|months?)\b.+\d{4}", text
-    ):
+    if REMARK.fullmatch(text):
         return text == "0-1"
     rate = re.fullmatch(r"(\w+) ?(/|per ) ?\w+", text)
     scale = re.fullmatch(r"(°|deg(rees?)? )\w+", text)

@@ -47,9 +47,14 @@ def names_any(cells: Iterable[str], names: Iterable[str]) -> bool:
     return not set(map(header_key, names)).isdisjoint(map(header_key, cells))
 
 
-@lru_cache(maxsize=2**14, typed=True)  # so the repeated labels of a long table are stored once
-def _clean(cell: object) -> str:
-    return "" if cell is None else " ".join(str(cell).split())
+@lru_cache(maxsize=2**13)  # so the repeated labels of a long table are stored once
+def _clean(cell: str) -> str:
+    return " ".join(cell.split())
+
+
+def as_text(row: Iterable[object]) -> list[str]:
+    """A row of a workbook or of a study file, as a CSV file would hold it."""
+    return ["" if cell is None else str(cell) for cell in row]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +72,7 @@ class Table:
     spaced: Sequence[str] = ()  #: the file's lines, if blanks separate its cells
 
     @classmethod
-    def of(cls, name: str, rows: Iterable[tuple[int, Sequence[object]]], **rest: Any) -> "Table":
+    def of(cls, name: str, rows: Iterable[tuple[int, Sequence[str]]], **rest: Any) -> "Table":
         """From numbered rows of any length, without the empty rows and columns."""
         flat: list[str] = []
         lines, lengths = array("q"), array("q")
@@ -92,7 +97,7 @@ class Table:
     def from_records(cls, name: str, records: Sequence[Mapping[str, object]]) -> "Table":
         """From one mapping per row. The keys become the first row."""
         keys = list(dict.fromkeys(key for record in records for key in record))
-        return cls.of(name, enumerate([keys, *([r.get(key) for key in keys] for r in records)]))
+        return cls.of(name, enumerate([keys, *(as_text(map(r.get, keys)) for r in records)]))
 
     def __len__(self) -> int:
         return len(self.cells)
