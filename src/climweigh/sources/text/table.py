@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.types import Array
 from climweigh.sources.text.numbers import (
     MISSING,
+    NUMBER,
     PLAIN,
     BadCell,
     has_numbers,
@@ -44,7 +46,8 @@ def header_key(name: str) -> str:
 
 def names_any(cells: Iterable[str], names: Iterable[str]) -> bool:
     """Whether one of the cells is one of these columns' names."""
-    return not set(map(header_key, names)).isdisjoint(map(header_key, cells))
+    words = filterfalse(NUMBER.fullmatch, cells)
+    return not set(map(header_key, names)).isdisjoint(map(header_key, words))
 
 
 @lru_cache(maxsize=2**13)  # so the repeated labels of a long table are stored once
