@@ -24,15 +24,15 @@ from climweigh.sources.archive.surface import Surface
 from climweigh.sources.plausibility import POSSIBLE
 
 ROWS, COLUMNS = 90, 120  # of the points at which a box is probed
+REACH = 1.2  # a point within this many sides of an irregular cell's centre is in or next to it
 #: The share of what is asked that must be covered: by a grid, and by the values on it.
 BY_REGULAR_GRID, BY_OTHER_GRID, BY_VALUES, BY_VALUES_NEAR_COASTS = 0.999, 0.99, 0.95, 0.9
 OF_POLAR_SEAS = 0.75  # the same, for a total of ice: coarse coasts take much of these small seas
 WITH_GAPS = 0.5  # the same, for observations, and for coasts that are not recognisably ours
 WHERE_DEFINED = 0.2  # the same, for variables that may have no value over much of the globe
-REGION_WORDS = re.compile(
-    r"(ant)?arctic|hemispher\w*|(extra)?tropic\w*|europe\b|africa|asia|america|australia|greenland"
-    r"|atlantic|pacific|ni[nñ]o|land.only|over land|where (land|sea)",
-    re.IGNORECASE,
+REGION_WORDS = (
+    r"(?i)(ant)?arctic|hemispher\w*|(extra)?tropic\w*|europe\b|africa|asia|america|australia|greenland"
+    r"|atlantic|pacific|ni[nñ]o|land.only|over land|where (land|sea)"
 )
 
 
@@ -231,7 +231,7 @@ def stated_region(field: Field) -> str:
         return f"'{other[0]}' in its history"
     texts = [attrs.get(name, "") for name in ("cell_methods", "long_name", "title")]
     for text in (*texts, Path(field.path).name.replace("_", " ")):
-        word = REGION_WORDS.search(text)
+        word = re.search(REGION_WORDS, text)
         if word and not (field.ocean and word[0] == "where sea") and "global" not in text.lower():
             return f"the words '{text}'"
     return ""
@@ -273,15 +273,23 @@ def _cell_at(grid: Grid, area: Array, lat: Array, lon: Array) -> Array:
         return np.where((rows[:, None] < 0) | (columns < 0), -1, rows[:, None] * width + columns)
     typical = np.median(area[area > 0]) if area.any() else 0
     side = np.sqrt(np.where(area > 0, area, typical)) / sphere.RADIUS
-    if grid.sound_corners:  # a cell may be far taller than it is wide
-        side = np.fmax(side, np.radians(np.ptp(grid.sound_corners[0], axis=1)))
-    reach, cell = np.degrees(1.2 * side), np.full(lat.shape, -1)
-    for row, (lats, lons) in enumerate(zip(lat, lon, strict=True)):
-        near = np.flatnonzero((np.abs(grid.lat - lats[0]) < reach) & np.isfinite(grid.lon))
+    if grid.corners:  # a cell may be far taller than it is wide, but a stray corner must not count
+        lats = np.ascontiguousarray(grid.corners[0].T)
+        side = np.fmax(side, np.fmin(np.radians(np.ptp(lats, axis=0)), 4 * side))
+    known = np.flatnonzero(np.isfinite(grid.lat + grid.lon))
+    known = known[np.argsort(grid.lat[known])]
+    lats, reach, cell = grid.lat[known], np.degrees(REACH * side[known]), np.full(lat.shape, -1)
+    centres = sphere.unit_vectors(lats, grid.lon[known])
+    for row in range(ROWS):
+        start, stop = np.searchsorted(lats, lat[row, 0] + reach.max(initial=0) * np.array([-1, 1]))
+        near = start + np.flatnonzero(np.abs(lats[start:stop] - lat[row, 0]) < reach[start:stop])
         if len(near):
-            centres = sphere.unit_vectors(grid.lat[near], grid.lon[near])
-            apart = (2 - 2 * sphere.unit_vectors(lats, lons) @ centres.T) / side[near] ** 2
-            cell[row] = np.where(apart.min(axis=1) < 1.2**2, near[apart.argmin(axis=1)], -1)
+            # The squared distance in units of each cell's side, as a single product of matrices.
+            scaled = np.c_[-centres[near], np.ones(len(near))] * 2 / side[known[near], None] ** 2
+            apart = np.c_[sphere.unit_vectors(lat[row], lon[row]), np.ones(COLUMNS)] @ scaled.T
+            nearest = apart.argmin(axis=1)
+            inside = apart[np.arange(COLUMNS), nearest] < REACH**2
+            cell[row] = np.where(inside, known[near[nearest]], -1)
     return cell
 
 

@@ -211,7 +211,8 @@ class Field:
             self.notes["hole"] = "the pole hole counts as ice in an extent, and else as missing"
         convert = self.screen.to_standard()
         if convert != Conversion():
-            values = np.multiply(values, convert.scale, dtype=float) + convert.offset
+            values = np.multiply(values, convert.scale, dtype=float)
+            values += convert.offset
         if self.units.total_of and not self._keep_totals:
             values = values / self._days(steps)[:, None]
         return Block(values, gaps, hole)

@@ -1,7 +1,6 @@
 """Opening a netCDF file, and what it says about itself."""
 
 import re
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +39,8 @@ def opened(path: str) -> Iterator[netCDF4.Dataset]:
                 raise Unreadable(path, f"cut short at {size:,} bytes")
             yield dataset
     except (OSError, RuntimeError) as error:
+        import zipfile
+
         if zipfile.is_zipfile(path):
             raise Unreadable(path, "it is a zip archive", "Unzip it") from None
         raise Unreadable(path, getattr(error, "strerror", None) or error) from None

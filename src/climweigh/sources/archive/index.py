@@ -13,19 +13,20 @@ from climweigh.sources.settings import NETCDF_SUFFIXES, Archive, NetCDF
 MEMBER = r"(?:[a-z0-9]+-)?r\d+i\d+[a-z]?p\d+"
 _RUN = r"(?P<model>[^_]+)_(?P<experiment>[^_]+)"
 _END = r"(?:_(?P<span>\d+(?:-\d+)?))?\.nc4?"
+#: Compiling these takes longer than reading a small file, so it waits until they are needed.
 NAMES = {
-    "CMIP6": re.compile(
+    "CMIP6": (
         rf"(?P<variable>[^_]+)_(?P<table>[^_]+)_{_RUN}_(?P<member>{MEMBER}f\d+)_(?P<grid>g\w*?){_END}"
     ),
-    "CMIP5": re.compile(
+    "CMIP5": (
         rf"(?P<variable>[^_]+)_(?P<table>[^_]+)_{_RUN}_(?P<member>{MEMBER})(?:_(?P<grid>g\d+))?{_END}"
     ),
-    "CMIP7": re.compile(
+    "CMIP7": (
         r"(?P<variable>[^_]+)_(?P<table>(?P<branding>[a-z]+(?:-[^_-]+){3})_[^_]+_(?P<region>[^_]+))"
         rf"_(?P<grid>g[^_]*)_{_RUN}_(?P<member>{MEMBER}f\d+){_END}"
     ),
     # The domain stands in for the grid, and the table begins with the regional model's version.
-    "CORDEX": re.compile(
+    "CORDEX": (
         r"(?P<variable>[^_]+)_(?P<grid>[A-Z]+-\d+i?)_(?P<driver>[^_]+)_(?P<experiment>[^_]+)"
         rf"_(?P<member>{MEMBER}(?:f\d+)?)_(?:[^_]+_)?(?P<model>[^_]+)"
         rf"_(?P<table>[^_]+_(?:mon|day|sem|fx|\d+hr)){_END}"
@@ -33,9 +34,9 @@ NAMES = {
 }
 VERSION = re.compile(r"v\d+|\d{8}|latest")
 #: What tells realisations apart in names of files or folders: r3, member_03, or the 3 of x.3.nc.
-REALISATION = re.compile(
-    r"(?<![a-z\d])(?:r|mem(?:ber)?|ens|run|reali[sz]ation)[_-]?(\d+)(?![a-z\d])|[._](\d{1,3})\.nc4?$",
-    re.IGNORECASE,
+REALISATION = (
+    r"(?i)(?<![a-z\d])(?:r|mem(?:ber)?|ens|run|reali[sz]ation)[_-]?(\d+)(?![a-z\d])"
+    r"|[._](\d{1,3})\.nc4?$"
 )
 
 
@@ -129,8 +130,8 @@ def _with(file: Entry, facets: dict[str, Any]) -> Entry:
 def entries_from_name(file: Entry) -> list[Entry]:
     """The file's one entry, if its name follows CMIP or CORDEX."""
     name = Path(file.path).name
-    for generation, pattern in NAMES.items():
-        if match := pattern.fullmatch(name):
+    for generation, pattern in NAMES.items() if name.count("_") > 3 else ():
+        if match := re.fullmatch(pattern, name):
             facets = match.groupdict("")
             labels = {key: facets.pop(key) for key in ("branding", "region") if key in facets}
             facets["stored"] = facets["variable"]
@@ -188,7 +189,7 @@ def _from_header(
             continue
         entries.append(entry)
         within = os.path.relpath(file.path, source.root)
-        tags = [f"r{int(one or other)}" for one, other in REALISATION.findall(within)]
+        tags = [f"r{int(one or other)}" for one, other in re.findall(REALISATION, within)]
         if not entry.member and content.start and (labels := [*content.members, *tags]):
             starts[entry] = content.start, labels[0]
     return entries

@@ -112,12 +112,12 @@ class Model:
     def _traced(self, variable: str, scenario: str, member: str) -> Run:
         """A scenario's run, followed back from parent to parent as far as a historical run."""
         legs, notes = [(scenario, member)], list[str]()
-        while True:
+        while parent_experiment(legs[0][0], {}):
             experiment, own = legs[0]
             attrs = self._attributes(variable, experiment, own)
             past = parent_experiment(experiment, {} if self.source.trust_names else attrs)
-            if not past or past in dict(legs):
-                return Run(member, tuple(legs), note="; ".join(notes))
+            if past in dict(legs):
+                return Run(member, fault=f"its files name {past} as a parent of itself")
             parents, siblings = self.members(variable, past), self.members(variable, experiment)
             stated = parent = parent_member(attrs) or own
             if own in parents and (stated not in parents or stated in siblings):
@@ -129,6 +129,7 @@ class Model:
             elif parent != own or past not in ("historical", "esm-hist"):
                 notes.append(f"continues {past} {parent}")
             legs.insert(0, (past, parent))
+        return Run(member, tuple(legs), note="; ".join(notes))
 
     def _attributes(self, variable: str, experiment: str, member: str) -> dict[str, Any]:
         for name in terms(variable):

@@ -28,7 +28,7 @@ from climweigh.sources.plausibility import (
 
 ALWAYS_MARKS = (-99, -99.9, -99.99, 9999)  # although °C or mm/month could just reach them
 WARMEST_ANOMALY = 100  # K
-SAMPLE = 4000  # cells that are enough to judge a mean by
+SAMPLE = 2000  # cells that are enough to judge a mean by
 #: By standard units: the units that files are most often really in, when their label is wrong.
 MISTAKEN = {
     "K": {"kelvin": "K", "degrees Celsius or anomalies": "degC"},
