@@ -125,3 +125,9 @@ def test_a_mask_of_categories_beside_the_data(meanings, land, sea, write, series
     path = write("a.nc", lambda t, lat, lon: 280 + 10 * (lon < 100), edit=add_mask)
     for surface, expected in {"land": 290, "sea": 280}.items():
         assert series(path, "--surface", surface)[0] == pytest.approx({"2000": expected})
+
+
+def test_a_mask_among_the_files_serves_series(cmip, series):
+    data = cmip(years=(2000, 2000), values=lambda t, lat, lon: 280 + 10 * (lon < 100))
+    mask = cmip(values=[100, 100, 0, 0, 0, 0], variable="sftlf", table="fx", years=None)
+    assert series(data, mask, "--surface", "land")[0] == pytest.approx({"2000": 290})

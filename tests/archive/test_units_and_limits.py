@@ -114,10 +114,13 @@ def test_an_impossible_value_is_named_by_month_and_cell(write, refusal):
     assert "opposite sign" in refusal(write("a.nc", -240.0, variable="rlut"), "--variable", "rlut")
 
 
-def test_a_model_in_kelvin_is_no_anomaly_unless_it_is_said_to_be(write, series, refusal):
+def test_a_model_in_kelvin_is_no_anomaly_unless_it_is_said_to_be(write, series, refusal, diagnosed):
     path = write("a.nc", 14.8, attrs={"source_id": "A", "experiment_id": "historical"})
     assert "look like degrees Celsius" in refusal(path)
     assert series(path, "--anomaly")[0] == pytest.approx({"2000": 14.8})
+    assert diagnosed({"path": path}, **YEAR).anomaly  # a product is judged by its values
+    near_zero = write("b.nc", 0.8, attrs={"source_id": "A", "experiment_id": "historical"})
+    assert series(near_zero)[0] == pytest.approx({"2000": 0.8})  # no global mean in °C is so low
 
 
 def test_a_mark_far_from_the_values_of_any_variable_is_missing(write, series):

@@ -46,7 +46,10 @@ def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
         option = "".join(f"--{name}: " for name in problem["loc"][:1])
         raise ClimweighError(option + problem["msg"].removeprefix("Value error, ")) from None
     grids: dict[bytes, Grid] = {}
-    fields = [_field(path, name, variable, source, grids) for path in sorted({*files})]
+    entries = [Entry(path, 0, 0, "", name, variable, "") for path in sorted({*files})]
+    fixed = [one for entry in entries for one in entries_from_name(entry) if one.variable in FIXED]
+    data = [entry for entry in entries if entry.path not in {one.path for one in fixed}]
+    fields = [_field(entry, source, grids) for entry in data or entries]
     if len({one.units.total_of for one in fields}) > 1:
         stated = some(dict.fromkeys(one.units.stated for one in fields))
         raise ClimweighError(f"The files mix totals and rates ({stated}). Give files of one kind.")
@@ -56,7 +59,7 @@ def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
         selection = selection.model_copy(update={"season": "annual"})
         notes.append("the files hold annual means")
     demand: Demand = "whole" if selection.lat and selection.lon else "as held"
-    reducer = Reducer(timeline, Surface(first, source, [], grids), selection, None, {}, demand)
+    reducer = Reducer(timeline, Surface(first, source, fixed, grids), selection, None, {}, demand)
     feed([reducer])
     spoiled, whole = reducer.spoiled_years(), reducer.whole_years()
     prints_all = selection.season == "monthly" or not reducer.axis.dated
@@ -79,18 +82,17 @@ def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
         print(f"{time},{text}" if csv else f"{time:9}{text}")
 
 
-def _field(path: str, name: str, stored: str, source: NetCDF, grids: dict[bytes, Grid]) -> Field:
+def _field(entry: Entry, source: NetCDF, grids: dict[bytes, Grid]) -> Field:
     """Totals, such as mm/month, are printed as the totals that they are."""
-    entry = Entry(path, 0, 0, "", name, stored, "")
     for named in entries_from_name(entry):
         entry = entry._replace(generation=named.generation, table=named.table)
     try:
         return Field(entry, source, grids, keep_totals=True)
     except UndeclaredPeriod:
-        if name == stored:
+        if entry.variable == entry.stored:
             raise
         # An amount under a product's own name is printed as it is, and so needs no period.
-        return Field(entry._replace(variable=stored), source, grids)
+        return Field(entry._replace(variable=entry.stored), source, grids)
 
 
 class _Run(NamedTuple):

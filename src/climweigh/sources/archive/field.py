@@ -86,7 +86,14 @@ class Field:
         self._missing = Missing(self.own, self._type, is_mask=self.variable in FIXED)
         unpack, anomaly = Conversion(*packing(self.own)), self._stated_anomaly(source)
         self.screen = Screen(
-            self.path, self.variable, self.units, unpack, self.grid, self.axis, anomaly
+            self.path,
+            self.variable,
+            self.units,
+            unpack,
+            self.grid,
+            self.axis,
+            anomaly,
+            self.observed,
         )
 
     def _stated_anomaly(self, source: NetCDF) -> bool | None:
@@ -100,7 +107,8 @@ class Field:
         if "anom" in str(words).lower() or "difference" in metadata:
             return True
         in_kelvin = self.units.standard == "K" and not self.units.convert.offset
-        return None if in_kelvin and self.observed and "on_scale" not in metadata else False
+        in_ensemble = self.entry.model and not self.observed  # whose runs must all be alike
+        return None if in_kelvin and not in_ensemble and "on_scale" not in metadata else False
 
     @property
     def anomaly(self) -> bool:
@@ -109,8 +117,9 @@ class Field:
 
     @property
     def observed(self) -> bool:
-        """Whether the file is no model's output, by its name and its attributes."""
-        return not (self.entry.generation or self.attrs.get("experiment_id"))
+        """Whether the file was listed as a product, or else is no model's output by its header."""
+        listed = bool(self.entry.model)
+        return not self.entry.generation and (listed or "experiment_id" not in self.attrs)
 
     @property
     def ocean(self) -> bool:

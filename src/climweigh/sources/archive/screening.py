@@ -50,6 +50,7 @@ class Screen:
     grid: Grid
     axis: Axis
     anomaly: bool | None  #: None until the first values have told
+    observed: bool
     blanked: int = 0  #: how many marks were found
     spoiled: dict[tuple[float | None, int], str] = field(default_factory=dict)  #: by level and step
     highest: float = -np.inf  #: of the values so far, in standard units
@@ -71,7 +72,7 @@ class Screen:
         while marks := [one for one in (low, high) if self._is_mark(one, values)]:
             low, high = self._blank(values, np.isin(values, marks))
         if self.anomaly is None and not np.isnan(low) and (low, high) != (0, 0):
-            self.anomaly = bool(np.abs(self._rate(np.array([low, high]))).max() < WARMEST_ANOMALY)
+            self.anomaly = self._look_like_anomalies(values, low, high)
         if (possible := self._possible(level)) is None or np.isnan(low):
             return self.blanked > before
         found: dict[int, str] = {}
@@ -104,6 +105,17 @@ class Screen:
             if mean > most or (0 < mean < least and not desert):
                 return f"{subject} and {_rain_text(mean, share, least, most)}"
         return ""
+
+    def _look_like_anomalies(self, values: Array, low: float, high: float) -> bool:
+        """Of values in K. A model's could be mislabelled °C, unless their global mean is near 0."""
+        if np.abs(self._rate(np.array([low, high]))).max() >= WARMEST_ANOMALY:
+            return False
+        if self.observed:
+            return True
+        cells, shares = self._sample
+        sample = self._rate(values[:, cells])
+        mean = np.nansum(sample * shares) / max(np.sum(np.isfinite(sample) * shares), 1e-300)
+        return bool((shares.sum() > 0.9 or not self.grid.shape) and abs(mean) < 5)
 
     def _rate(self, stored: Array | float) -> Array:
         """In standard units, near enough to judge by."""

@@ -91,7 +91,7 @@ def _unequal_repeats(joined: Timeline, repeats: Array, level: float | None) -> d
         if not np.array_equal(values(at), values(at + 1), equal_nan=True):
             paths = tuple(joined.fields[number].path for number in joined.file[at : at + 2])
             unequal.setdefault(paths, []).append(int(joined.months[at]))
-    spoiled = {}
+    spoiled: dict[int, str] = {}
     for (one, other), months in unequal.items():
         where = f"{one} and {other} hold" if one != other else f"{one} holds two sets of"
         reason = (
