@@ -92,8 +92,9 @@ def test_an_edit_that_was_partly_run_and_then_undone(copy, study, planned, finis
     assert tables(copy) == tables(finished)
 
 
-def test_a_result_that_was_lost_or_cut_short_is_made_again(copy, planned):
-    (copy.folder / "results/study/work/cross_validate/first/trials.nc").write_bytes(b"CDF")
+def test_a_result_that_was_lost_or_damaged_is_made_again(copy, planned):
+    trials = copy.folder / "results/study/work/cross_validate/first/trials.nc"
+    trials.write_bytes(trials.read_bytes()[::-1])
     next(copy.folder.glob("results/study/work/plot/second/*.png")).unlink()
     assert planned(copy) == {"cross_validate/first", "plot/first", "plot/second"}
 

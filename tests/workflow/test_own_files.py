@@ -49,7 +49,7 @@ def test_the_users_files_survive_a_failure_and_a_rerun(copy, study, finished, ta
     assert all((results / name).exists() for name in edited)
     put(results, MINE + edited)
     said = copy.climweigh("run", "study.yaml").stderr
-    assert "weights.csv was changed after climweigh wrote it" in said
+    assert "weights.csv changed after climweigh wrote it" in said
     assert holds_mine(results, MINE + edited)
 
     content = study()

@@ -52,7 +52,8 @@ def _publish(job: dict[str, Any], temporary: Path, place: Path) -> None:
     folder, key = job_of(place)
     record_owner(folder.root, job["owner"])
     if (place / "tables.json").exists() and not folder.listed(key):
-        folder.keep([f"work/{key}"])  # nothing says which of these files are the user's
+        # Nothing says which of these files are the user's. The first job to find so tells them.
+        folder.keep([f"work/{key}"], say=not (folder.root / "kept" / "work").exists())
     files = {}
     for path in sorted(path for path in temporary.rglob("*") if path.is_file()):
         name = path.relative_to(temporary)

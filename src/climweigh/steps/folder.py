@@ -15,7 +15,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from climweigh.core.errors import some
 from climweigh.core.files import sha256, write_text
@@ -25,31 +24,23 @@ STAMP = "job.digest"  #: in a job's folder: the digest of all that its result wa
 PUBLIC = "public"  #: what a step writes in this subfolder goes to the top of the results folder
 
 
-class Content(NamedTuple):
-    """What a file held when it was written."""
-
-    size: int
-    sha256: str
-
-
 @dataclass(frozen=True)
 class ResultsFolder:
     """Files are named by their path within `root`, and jobs as `rule/name`."""
 
     root: Path
 
-    def listed(self, job: str) -> dict[str, Content]:
-        """The files that a job wrote when it last ran."""
+    def listed(self, job: str) -> dict[str, str]:
+        """The files that a job wrote when it last ran, and their checksums."""
         try:
-            files = json.loads(self._part(job).read_bytes())
+            return json.loads(self._part(job).read_bytes())
         except (FileNotFoundError, ValueError):  # without its list, every file counts as the user's
             return {}
-        return {name: Content(*content) for name, content in files.items()}
 
-    def holds(self, name: str, content: Content | None) -> bool:
+    def holds(self, name: str, checksum: str | None) -> bool:
         """Whether a file is there, and is as it was written."""
         path = self.root / name
-        return content is not None and path.is_file() and _content(path) == content
+        return checksum is not None and path.is_file() and sha256(path) == checksum
 
     def publish(self, job: str, files: Mapping[str, Path]) -> None:
         """Replace what a job wrote before by these finished files, which are moved into place.
@@ -58,16 +49,16 @@ class ResultsFolder:
         """
         self._delete(job)
         self.keep(files)
-        self._list(job, {name: _content(path) for name, path in files.items()})
+        self._list(job, {name: sha256(path) for name, path in files.items()})
         for name, path in files.items():
             _move(path, self.root / name)
 
-    def keep(self, names: Iterable[str]) -> None:
+    def keep(self, names: Iterable[str], *, say: bool = True) -> None:
         """Move whatever has these names to `kept/`, and say so."""
         found = [name for name in names if os.path.lexists(self.root / name)]
         for name in found:
             _move(self.root / name, self.root / self._unused(f"kept/{name}"))
-        if found:
+        if found and say:
             print(
                 f"Moved to {self.root / 'kept'}, because climweigh has no record of writing it as "
                 f"it is now: {some(found)}"
@@ -104,12 +95,12 @@ class ResultsFolder:
     def _part(self, job: str) -> Path:
         return self.root / RECORDS / "written" / f"{job}.json"
 
-    def _list(self, job: str, files: Mapping[str, Content]) -> None:
+    def _list(self, job: str, files: Mapping[str, str]) -> None:
         write_text(self._part(job), json.dumps(files, indent=1))
 
     def _delete(self, job: str) -> None:
-        for name, content in self.listed(job).items():
-            if self.holds(name, content):
+        for name, checksum in self.listed(job).items():
+            if self.holds(name, checksum):
                 self._unlink(name)
 
     def _unlink(self, name: str) -> None:
@@ -136,10 +127,6 @@ def arrays_in(output: Path) -> list[Path]:
     """The netCDF files that a job wrote in its folder, without any that the user put there."""
     folder, job = job_of(output)
     return sorted(folder.root / name for name in folder.listed(job) if name.endswith(".nc"))
-
-
-def _content(path: Path) -> Content:
-    return Content(path.stat().st_size, sha256(path))
 
 
 def _move(source: Path, target: Path) -> None:

@@ -37,13 +37,19 @@ def require_owner(results: Path, names: Sequence[str]) -> None:
     owner = json.loads(record.read_bytes())
     # The copy that `climweigh init` makes takes the place of the shipped study.
     own_copy = owner == [SHIPPED] and names == names_of([Path(f"{results.name}.yaml")], results)
-    if not own_copy and set(owner).isdisjoint(names):
-        raise ClimweighError(
-            f"{results} holds the results of {_shown(owner, results)}, which "
-            f"{_shown(names, results)} would overwrite. Rename the study's file, run it from "
-            f"another folder, or move those results away. If it is the same study in a new place, "
-            f"delete {record}."
+    if own_copy or set(owner) & set(names):
+        return
+    if names == [SHIPPED]:
+        remedy = "Name that file to run it again, or run the shipped study from another folder."
+    else:
+        remedy = (
+            "Rename the study's file, run it from another folder, or move those results away. If "
+            f"it is the same study in a new place, delete {record}."
         )
+    raise ClimweighError(
+        f"{results} holds the results of {_shown(owner, results)}, which "
+        f"{_shown(names, results)} would overwrite. {remedy}"
+    )
 
 
 def record_owner(results: Path, names: Sequence[str]) -> None:

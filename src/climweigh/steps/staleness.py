@@ -16,6 +16,7 @@ import sys
 import uuid
 from pathlib import Path
 
+from climweigh.core.errors import some
 from climweigh.core.files import write_text
 from climweigh.steps.fingerprint import fingerprint
 from climweigh.steps.folder import RECORDS, ResultsFolder
@@ -36,10 +37,9 @@ def prepare_jobs(plan: Plan, owner: list[str]) -> list[Job]:
     for job in plan.jobs.values():  # each comes after those that it needs
         files = {str(path): last_change(path) for path in (*job.files, *job.large_files)}
         digest = digests[job.key] = _digest(job, signatures, digests)
-        if any(need.key in outdated for need in job.needs) or not _is_done(job, digest, folder):
+        waits = any(need.key in outdated for need in job.needs)
+        if waits or not _is_done(job, digest, folder, signatures):
             outdated[job.key] = job
-        else:
-            _mention_edits(job, folder, signatures)
         content = {
             "step": job.step,
             "digest": digest,
@@ -72,26 +72,27 @@ def _digest(job: Job, signatures: Signatures, digests: dict[str, str]) -> str:
     return hashlib.sha256(json.dumps(causes).encode()).hexdigest()
 
 
-def _is_done(job: Job, digest: str, folder: ResultsFolder) -> bool:
-    """A table or figure may have been edited by hand, but what other jobs read must be whole."""
+def _is_done(job: Job, digest: str, folder: ResultsFolder, signatures: Signatures) -> bool:
+    """A table or figure may have been edited by hand, but not what other jobs read."""
     if not job.stamp.is_file() or job.stamp.read_bytes() != digest.encode():
         return False
     listed = folder.listed(job.key)
-    return bool(listed) and all(
-        (folder.root / name).is_file()
-        and (not name.startswith("work/") or (folder.root / name).stat().st_size == content.size)
-        for name, content in listed.items()
-    )
-
-
-def _mention_edits(job: Job, folder: ResultsFolder, signatures: Signatures) -> None:
-    for name, content in folder.listed(job.key).items() if job.publishes else ():
-        if name in job.publishes and signatures.checksum(folder.root / name) != content.sha256:
-            print(
-                f"{folder.root / name} was changed after climweigh wrote it. To have it written "
-                "again, move it away.",
-                file=sys.stderr,
-            )
+    if not listed or not all((folder.root / name).is_file() for name in listed):
+        return False
+    edited = [
+        name
+        for name, checksum in listed.items()
+        if signatures.checksum(folder.root / name) != checksum
+    ]
+    if any(name.startswith("work/") for name in edited):
+        return False
+    if edited:
+        print(
+            f"In {folder.root}, {some(edited)} changed after climweigh wrote it. To have a file "
+            "written again, move it away.",
+            file=sys.stderr,
+        )
+    return True
 
 
 def _set_dates(jobs: list[Job], outdated: dict[str, Job]) -> None:

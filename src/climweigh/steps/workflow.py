@@ -86,9 +86,9 @@ def _prepare(plan: Plan, owner: list[str]) -> None:
             )
         return
     _prepared[results] = plan.study
-    require_owner(plan.results, owner)
     _refuse_inputs_among_outputs(plan)
     claim_study(plan.results / "work")
+    require_owner(plan.results, owner)
     if not prepare_jobs(plan, owner):
         record_owner(plan.results, owner)  # as the first job would, if any were to run
     for job in plan.jobs.values():
@@ -140,7 +140,8 @@ def _say_how_it_ended(plan: Plan, earlier_logs: dict[Path, int]) -> None:
     crashes = [f"{PREFIX}{log} ends:\n{text[-3000:]}" for log, text in failed.items() if text]
     for message in refusals[:1] or crashes:
         print(message.strip(), file=sys.stderr)
-    if failed and ResultsFolder(plan.results).listed(f"previous/{plan.last.key}"):
+    folder = ResultsFolder(plan.results)
+    if failed and any(folder.listed(f"previous/{job.key}") for job in plan.jobs.values()):
         print(f"The earlier results are in {plan.results / 'previous'}.", file=sys.stderr)
     if not failed and plan.last.log in new_logs:
         print(f"{PREFIX}the report is {plan.results / 'report.html'}", file=sys.stderr)
