@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
-from climweigh.core.files import write_text
+from climweigh.core.files import update_text
 from climweigh.steps.folder import RECORDS
 
 SHIPPED = "the shipped study"
@@ -54,9 +54,7 @@ def require_owner(results: Path, names: Sequence[str]) -> None:
 
 def record_owner(results: Path, names: Sequence[str]) -> None:
     """Note whose results the folder holds."""
-    record, text = _record(results), json.dumps(names)
-    if not record.exists() or record.read_text(encoding="utf-8") != text:
-        write_text(record, text)
+    update_text(_record(results), json.dumps(names))
 
 
 def _record(results: Path) -> Path:

@@ -13,11 +13,12 @@ import hashlib
 import json
 import os
 import sys
+import time
 import uuid
 from pathlib import Path
 
 from climweigh.core.errors import some
-from climweigh.core.files import write_text
+from climweigh.core.files import update_text, write_text
 from climweigh.steps.fingerprint import fingerprint
 from climweigh.steps.folder import RECORDS, ResultsFolder
 from climweigh.steps.job import Job
@@ -51,10 +52,10 @@ def prepare_jobs(plan: Plan, owner: list[str]) -> list[Job]:
             "sweep_all_but": [one.key for one in plan.jobs.values()] if job is plan.last else [],
             # Snakemake ignores a newer input whose checksum is in its own records, which may be
             # those of other results than are here now.
-            "run": uuid.uuid4().hex,
+            "run": uuid.uuid4().hex if job.key in outdated else "",
             "settings": job.settings,
         }
-        write_text(job.file, json.dumps(content))
+        update_text(job.file, json.dumps(content))
     signatures.save()
     _set_dates(list(plan.jobs.values()), outdated)
     return list(outdated.values())
@@ -102,24 +103,24 @@ def _set_dates(jobs: list[Job], outdated: dict[str, Job]) -> None:
     """
     public = {job.key: [job.results / name for name in job.publishes] for job in jobs}
     outputs = [path for job in jobs for path in (job.stamp, *public[job.key]) if path.exists()]
-    now = jobs[0].file.stat().st_mtime  # by the file system's clock
+    # A file server's clock may be behind this machine's.
+    now = min([time.time(), *(job.file.stat().st_mtime for job in outdated.values())])
     date = max(EARLIEST, int(min([now - MARGIN, *(path.stat().st_mtime for path in outputs)])))
     for job in jobs:
         present = [path for path in public[job.key] if path.exists()]
-        if job.stamp.exists():
-            _redate_stamp(job.stamp, date)
-        elif present:  # without a stamp, Snakemake would go by the dates of these
+        if present and not job.stamp.exists():  # or Snakemake would go by the dates of these
             write_text(job.stamp, "")
-            _redate_stamp(job.stamp, date)
+        if job.stamp.exists():
+            _redate(job.stamp, date)
         for path in present:
             if path.stat().st_mtime < date:
                 os.utime(path, (date, date))
         if job.key not in outdated:
-            os.utime(job.file, (date, date))
+            _redate(job.file, date)
 
 
-def _redate_stamp(stamp: Path, date: int) -> None:
-    """Only its owner may set a file's date, so the stamp is written anew."""
-    if stamp.stat().st_mtime != date:
-        write_text(stamp, stamp.read_text(errors="replace"))
-        os.utime(stamp, (date, date))
+def _redate(path: Path, date: int) -> None:
+    """Only its owner may set a file's date, so the file is written anew."""
+    if path.stat().st_mtime != date:
+        write_text(path, path.read_text(errors="replace"))
+        os.utime(path, (date, date))
