@@ -8,7 +8,6 @@ import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby, product
 from typing import Any
@@ -139,7 +138,7 @@ def _inflated(data: Any, picks: Picks, steps: Array) -> Iterator[Array]:
     slabs = [list(slab) for _, slab in groupby(steps.tolist(), lambda step: step // depth)]
     batches = ([*map(fetch, slabs[at : at + count])] for at in range(0, len(slabs), count))
     room = MOST_THREADS if depth == 1 else CHUNK_CACHE // 2 // _slab_bytes(data, picks)
-    for block in _map_ahead(inflate, batches, min(room, MOST_THREADS)):
+    for block in _map_ahead(inflate, batches, min(room, MOST_THREADS, -(-len(slabs) // count))):
         yield from _in_blocks(block)
 
 
@@ -152,6 +151,8 @@ def _map_ahead(
     if threads < 2:
         yield from map(function, items)
         return
+    from concurrent.futures import Future, ThreadPoolExecutor  # a small file needs no threads
+
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Array]] = deque()
         for item in items:
