@@ -77,9 +77,15 @@ def _esgf_options(esgf: argparse.ArgumentParser) -> None:
     several("--member", metavar="R", help="such as r1i1p1f1; default: all")
     several("--table", metavar="T", help="such as Amon; in CMIP7, the branding suffix")
     add("--project", choices=["CMIP5", "CMIP6", "CMIP7"], default="CMIP6", help="default: CMIP6")
-    add("--years", nargs=2, type=int, metavar=("FIRST", "LAST"), help="only files with any of them")
+    add(
+        "--years",
+        nargs=2,
+        type=int,
+        metavar=("FIRST", "LAST"),
+        help="only files with any of them; runs in model years are taken whole",
+    )
     several("--facet", metavar="NAME=VALUE[,VALUE]", help="any other facet, such as grid_label=gn")
-    several("--index", help="https://HOST, globus:NAME or stac:HOST; default: intake-esgf's")
+    several("--index", help="https://HOST, globus:NAME or stac:URL; default: intake-esgf's")
     add("--dry-run", action="store_true", help="list the data sets, and download nothing")
 
 

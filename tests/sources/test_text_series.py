@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from climweigh.core.errors import ClimweighError, NotProvided
+from climweigh.core.units import conversion
 from climweigh.diagnostics.selection import Selection
 from climweigh.diagnostics.series import read_series
 from climweigh.sources.settings import ObservedFile, RunTable
@@ -53,6 +54,10 @@ def test_units_count_wherever_they_are_stated(read, head, layout):
     assert series.attrs == {"units": "K", "anomaly": 1}
 
 
+def test_the_sources_units_correct_those_of_the_file(read):
+    assert_allclose(read("year,tas (°F)\n" + rows(), units="K").values[0], VALUES)
+
+
 def test_units_in_a_footnote_count(read):
     assert_allclose(read("year,tas\n" + rows(scale=1.8) + "All values in °F\n").values[0], VALUES)
 
@@ -62,15 +67,15 @@ def test_monthly_totals_are_divided_by_their_own_days(read, units):
     days = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
     content = f"# pr [{units}]\n2000 " + " ".join(str(2 * length) for length in days)
     series = read(content, {"season": "monthly"}, variable="pr")
-    assert_allclose(series.values, 2 / 86400)
-    assert series.attrs["units"] == "kg m-2 s-1"
+    assert_allclose(conversion(series.attrs["units"], "mm/day")(series.values), 2)
 
 
-def test_other_variables_get_their_standard_units_or_none(read):
-    assert read("year,psl (hPa)\n2000,1011\n", variable="psl").item() == 101100
+def test_other_variables_keep_their_stated_units_or_none(read):
+    pressure = read("year,psl (hPa)\n2000,1011\n", variable="psl")
+    assert (pressure.item(), pressure.attrs["units"]) == (1011, "hPa")
     for header, units in ("pr_mm_day", None), ("pr (mm/dy)", "mm/day"):
         rain = read(f"year,{header}\n2000,4.32\n", variable="pr", units=units)
-        assert rain.item() == pytest.approx(5e-5)
+        assert conversion(rain.attrs["units"], "mm/s")(rain.item()) == pytest.approx(5e-5)
     assert read("year,pr\n2000,3\n", variable="pr").attrs["units"] == ""
     assert read("year,x (1981-2010)\n2000,3\n", variable="x").attrs["units"] == ""
 
@@ -94,7 +99,6 @@ def test_a_fill_mark_in_a_series_is_missing_and_noted(read, mark, level):
 @pytest.mark.parametrize(
     ("content", "source", "message"),
     [
-        ("year,tas (°F)\n" + rows(), {"units": "K"}, "'°F' according to the header.*'K'"),
         ("# Units: °C\nyear,tas\n,°F\n" + rows(), {}, "Correct or remove one"),
         ("# pr [mm/day]\n" + rows("{y} {v}"), {}, "is in 'mm/day'.*read as 'tas'"),
         ("year,tas (°Ré)\n" + rows(), {}, "°Ré"),

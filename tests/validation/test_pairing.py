@@ -35,6 +35,12 @@ def test_relatives_are_looked_up_from_the_labels():
     assert Training.of({"x": X}, Y).index("family").tolist() == [0, 0, 1, 1, 2]
 
 
+def test_members_joined_to_a_name_are_one_model():
+    values = pd.Series([1.0, 2, 3], ["CanESM5_r1i1p1f1", "canesm5-r2", "MIROC6*"])
+    labels = Training.of({"x": values}, 2 * values).labels
+    assert labels["model"].tolist() == ["CanESM5", "CanESM5", "MIROC6"]
+
+
 def test_a_field_is_taken_by_run_and_weighted_by_its_areas():
     coords = {"model": MODELS, "area": ("cell", [1.0, 3.0])}
     field = xr.DataArray([X.to_numpy(), 5 * X.to_numpy()], coords, ("cell", "model"))

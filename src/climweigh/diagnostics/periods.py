@@ -15,7 +15,8 @@ def cut(series: xr.DataArray, period: tuple[int, int] | Stretch, coverage: float
     """
     series = series.transpose("run", ..., "year")
     present = _years_present(series.values)
-    ends = [series.year.values[row][[0, -1]] if row.any() else None for row in present]
+    held = series.year.values
+    ends = [held[row][[0, -1]] if row.any() else None for row in present]
     if isinstance(period, Stretch):
         part = _stretch(series, present, period)
         name = f"the {'first' if period.first else 'last'} {part.sizes['year']} years"

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-import pooch
+import platformdirs
 import requests
 import urllib3
 from tqdm import tqdm
@@ -105,7 +105,9 @@ def fetch(remotes: Sequence[Remote]) -> list[Path]:
     `CLIMWEIGH_MIRROR`, a folder or a URL, replaces the host. `CLIMWEIGH_CACHE` moves the cache.
     """
     host = os.environ.get("CLIMWEIGH_MIRROR", "").rstrip("/") or HOST
-    folder = Path(os.environ.get("CLIMWEIGH_CACHE") or pooch.os_cache("climweigh")).expanduser()
+    folder = Path(
+        os.environ.get("CLIMWEIGH_CACHE") or platformdirs.user_cache_dir("climweigh")
+    ).expanduser()
     cache = _Cache(folder, host)
     if missing := [remote for remote in dict.fromkeys(remotes) if not cache.holds(remote)]:
         try:

@@ -85,7 +85,7 @@ class TextSource(Source):
     variable: str = Field("tas", description="What a series holds, if no column is named so.")
     units: str | None = Field(
         None,
-        description="The values' units, if the file states none. Without any, `tas` is in K.",
+        description="The true units of `variable`. Default: the file's, or K for `tas`.",
     )
     anomaly: bool | None = Field(
         None,

@@ -19,7 +19,7 @@ from climweigh.steps.plan import Plan
 from climweigh.steps.staleness import prepare_jobs
 from climweigh.study.load import LoadedStudy, load_study
 from climweigh.study.shipped import ROOT, find_study, shipped_studies
-from climweigh.study.yaml_file import read_yaml
+from climweigh.study.yaml_file import as_written, read_yaml
 
 PREFIX = "climweigh: "  # of every message meant for the user
 CLEARED = f"{RECORDS}/cleared"  #: marks that `set_aside` has run for a rule, in this run
@@ -53,6 +53,7 @@ def _study(config: dict[str, Any], workflow: Any) -> tuple[LoadedStudy, list[Pat
         return load_study(path), [path]
     files = list(dict.fromkeys(_nearby(Path(file)) for file in workflow.configfiles))
     last = _nearby(Path(workflow.configfiles[-1])) if files else Path("study.yaml")
+    config = as_written(config, last) if files else config
     # Reading the file also checks it: Snakemake lets a repeated key pass.
     if not files or read_yaml(last) != config:
         snakefile = Path(workflow.main_snakefile).resolve()

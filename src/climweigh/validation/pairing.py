@@ -10,8 +10,10 @@ import xarray as xr
 
 from climweigh.core.ensemble import run_coordinates
 from climweigh.core.errors import ClimweighError, some
+from climweigh.core.names import model_key
 from climweigh.core.types import Array
 from climweigh.sources.families import label_families
+from climweigh.sources.text.run_names import split_run
 from climweigh.validation.quantity import Quantity
 
 TARGET, MODEL, FAMILY = "the target", "`model`", "`family`"
@@ -115,7 +117,12 @@ def _with_families(models: Array, families: Array | None) -> tuple[Array, Array]
     if models.dtype.kind in "iu" or (families is not None and families.dtype.kind in "iu"):
         return models, models if families is None else families
     given = [""] * len(models) if families is None else families
-    runs = [{"model": str(m), "family": str(f)} for m, f in zip(models, given, strict=True)]
+    spelling: dict[str, str] = {}
+    names = (split_run(str(name)).model for name in models)
+    runs = [
+        {"model": spelling.setdefault(model_key(name), name), "family": str(family)}
+        for name, family in zip(names, given, strict=True)
+    ]
     labelled = label_families(xr.Dataset(coords=run_coordinates(runs)), {})
     return labelled.model.values.astype(str), labelled.family.values.astype(str)
 

@@ -75,14 +75,14 @@ def stated_units(
     What is said of the whole table does not count for a column that has its own units of another
     kind. `standard` are the variable's usual units, if it has any.
     """
+    if source.units and variable == source.variable:  # the way to correct a mislabelled file
+        return {source.units: "the source's `units`"}
     own = dict(_of_columns(table, columns, variable))
     general = dict(_of_table(table, table.preamble, columns, variable, standard))
     if not (own or general):
         general = dict(_of_table(table, table.footnotes, columns, variable, standard))
-    if source.units and variable == source.variable:  # it explains a spelling that is unknown
-        own = {units: place for units, place in own.items() if is_units(units)}
     if source.units:
-        (own if variable == source.variable else general)[source.units] = "the source's `units`"
+        general[source.units] = "the source's `units`"
     kinds = [*own, *filter(None, [standard])]
     fitting = {
         units: place

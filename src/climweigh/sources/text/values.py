@@ -1,4 +1,4 @@
-"""From a table's numbers to values: without fill marks, in standard units, and possible."""
+"""From a table's numbers to values: without fill marks, with their units, and possible."""
 
 import calendar
 import re
@@ -69,9 +69,11 @@ class Values:
     def standardize(
         self, source: TextSource, variable: str, year: Array, month: Array
     ) -> dict[str, object]:
-        """Convert a series to its variable's standard units, and give its attributes.
+        """Check a series against its variable's range, and give its attributes.
 
-        Any temperature becomes kelvin, and anomalies take no offset. A month of 0 is a whole year.
+        A temperature becomes kelvin, and anomalies take no offset. Other units stay as they are
+        stated, except that a month's total is scaled to a month of mean length, so that it converts
+        like any other rate. A `month` of 0 is a whole year.
         """
         measured = f"si{source.measure}" if source.measure in ("extent", "area") else variable
         possible = POSSIBLE.get(measured)
@@ -90,14 +92,16 @@ class Values:
                 f"{self.table.name} is in '{units}' according to {stated[units]}, but it is read "
                 f"as '{variable}', and {problem}. Correct the units, or the source's `variable`."
             ) from None
-        if wanted != units and is_per_month(units) and not is_per_month(wanted) and month.any():
-            days = np.vectorize(lambda y, m: calendar.monthrange(y, m)[1])(year, month)
-            converted = converted * MEAN_MONTH / days
         if possible and units:
-            converted = self._require_possible(converted, possible, variable, units, anomaly)
+            self._require_possible(converted, possible, variable, units, anomaly)
         self.refuse_wild()
-        self.values = converted
-        return {"units": wanted, "anomaly": int(anomaly)}
+        if is_temperature(units):
+            self.values, units = converted, "K"
+        if is_per_month(units) and month.any():
+            days = np.vectorize(lambda y, m: calendar.monthrange(y, m)[1])(year, month)
+            self.values = self.values * MEAN_MONTH / days
+        self.values = np.where(self.marks, np.nan, self.values)
+        return {"units": units, "anomaly": int(anomaly)}
 
     def _is_anomaly(self, units: str) -> bool:
         present = self.values[np.isfinite(self.values)]
@@ -111,7 +115,7 @@ class Values:
 
     def _require_possible(
         self, converted: Array, possible: Possible, variable: str, units: str, anomaly: bool
-    ) -> Array:
+    ) -> None:
         limits = possible.of_anomalies() if anomaly else possible
         outside = limits.excludes(converted)
         marks = np.zeros_like(outside)
@@ -124,7 +128,6 @@ class Values:
             "anomalies, `anomaly: true`.",
         )
         self.marks = self.marks | marks
-        return np.where(marks, np.nan, converted)
 
 
 def _as_rates(stated: dict[str, str], step: str, source: TextSource) -> dict[str, str]:
