@@ -3,15 +3,15 @@
 from importlib.util import find_spec
 
 import numpy as np
+from climweigh.core.result import Result
+from climweigh.study.load import load_study
 from harness import beside, row, timed, within
 
 from climweigh.core.analysis import Data
-from climweigh.core.result import Result
 from climweigh.physics.two_layer import TwoLayerModel
 from climweigh.sensitivity.synthesis import lines
 from climweigh.sensitivity.synthesis.combine import combine
 from climweigh.sensitivity.variability.kalman import log_likelihood
-from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 
 LEVELS = [0.05, 0.17, 0.5, 0.83, 0.95]

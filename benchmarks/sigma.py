@@ -6,10 +6,10 @@ from unittest.mock import MagicMock
 
 import numpy as np
 import xarray as xr
+from climweigh.methods.sigma import SIGMAS
 from harness import beside, timed
 
 from climweigh.methods.knutti import Knutti
-from climweigh.methods.sigma import SIGMAS
 from climweigh.validation.training import Training
 
 

@@ -10,11 +10,11 @@ from pkgutil import resolve_name
 import pandas as pd
 import pytest
 import yaml
-from hypothesis import settings
-
 from climweigh.core.result import Result
 from climweigh.study.data import read_data
 from climweigh.study.load import load_study
+from hypothesis import settings
+
 from climweigh.study.shipped import find_study
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)

@@ -5,15 +5,15 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 import yaml
+from climweigh.constraint.estimate import estimate
+from climweigh.study.data import read_data
+from climweigh.study.load import load_study
 from numpy.testing import assert_allclose
 
-from climweigh.constraint.estimate import estimate
 from climweigh.core.ensemble import usable
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import TCR, GregoryECS, Psi, Value
 from climweigh.sources.settings import Collection
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 
 COX, DEMO = (yaml.safe_load(find_study(n).read_text(encoding="utf-8")) for n in ("cox2018", "demo"))

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from climweigh.core.result import Result
+from climweigh.report.trust import trust, verdict
 from scipy import stats
 
 from climweigh.constraint.cross_validate import compare_variants
 from climweigh.core.errors import ClimweighError
-from climweigh.core.result import Result
-from climweigh.report.trust import trust, verdict
 
 
 def of_table(rows, **more):

@@ -6,16 +6,16 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from climweigh.study.data import read_data
+from climweigh.study.load import load_study
+from climweigh.validation.quantity import Quantity
 
 from climweigh.constraint.case import build_case
 from climweigh.diagnostics.series import read_series
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.votes import Equal
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 from climweigh.validation.perfect_model import perfect_model_test
-from climweigh.validation.quantity import Quantity
 from climweigh.validation.scores import skill
 
 FIRST = {

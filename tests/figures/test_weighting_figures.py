@@ -3,23 +3,23 @@
 import numpy as np
 import pytest
 import xarray as xr
+from climweigh.constraint.estimate import estimate
+from climweigh.core.result import Result
+from climweigh.figures.record import records
+from climweigh.figures.sigma import skill_against_sigma
+from climweigh.figures.tree import family_tree
 from matplotlib.collections import LineCollection, QuadMesh
 from numpy.testing import assert_allclose
 
 from climweigh.constraint.cross_validate import cross_validate
-from climweigh.constraint.estimate import estimate
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import run_coordinates
-from climweigh.core.result import Result
 from climweigh.diagnostics.compute import diagnose
 from climweigh.diagnostics.settings import Mean
 from climweigh.figures.fields import fields
 from climweigh.figures.globe import Grid, Map
-from climweigh.figures.record import records
-from climweigh.figures.sigma import skill_against_sigma
 from climweigh.figures.style import styled
-from climweigh.figures.tree import family_tree
 from climweigh.sources.families import label_families
 
 BIASES = [-4.0, -3.0, -2.0, -1.0, 0.5, 3.0]  # K, of each model

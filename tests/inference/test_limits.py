@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from climweigh.core.result import Result
 
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
-from climweigh.core.result import Result
 from climweigh.inference.limits import check_limits, find_limits
 
 FAR = np.geomspace(1, 1e4, 2000)

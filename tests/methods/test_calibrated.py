@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from climweigh.validation.quantity import Quantity
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -11,7 +12,6 @@ from climweigh.core.errors import Unsuitable
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.votes import Equal
 from climweigh.validation.perfect_model import perfect_model_test
-from climweigh.validation.quantity import Quantity
 from climweigh.validation.scores import skill
 from climweigh.validation.training import Observed, Protocol, Training
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from climweigh.validation.quantity import Quantity
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -19,7 +20,6 @@ from climweigh.methods.kalman import Kalman
 from climweigh.methods.likelihood import LikelihoodWeights
 from climweigh.methods.ols import OLS
 from climweigh.validation.perfect_model import perfect_model_test
-from climweigh.validation.quantity import Quantity
 from climweigh.validation.training import Observed, Training
 
 LEVELS = [0.05, 0.17, 0.5, 0.83, 0.95]

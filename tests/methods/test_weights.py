@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from climweigh.methods.sigma import SIGMAS, choose_sigma, coverage_curve, performance_weights
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -12,7 +13,6 @@ from pydantic import ValidationError
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.methods import knutti
 from climweigh.methods.knutti import Knutti
-from climweigh.methods.sigma import SIGMAS, choose_sigma, coverage_curve, performance_weights
 from climweigh.methods.votes import Equal, Family
 from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.training import Observed, Protocol, Training

@@ -1,8 +1,8 @@
 """The checklist for weights, answered from an analysis's variants."""
 
 import pytest
-
 from climweigh.core.result import Result
+
 from climweigh.report.checklist import checklist, topic_of
 
 SETTINGS = {"description": "", "variants": {"early": {"diagnostics.x.period": [1, 2], "also": []}}}

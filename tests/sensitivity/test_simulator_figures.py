@@ -1,8 +1,8 @@
 """The figures of cases that no shipped study has."""
 
 import pytest
-
 from climweigh.core.result import Result
+
 from climweigh.figures import calibration, confirmation
 from climweigh.figures.style import save, styled
 

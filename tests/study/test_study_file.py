@@ -1,9 +1,9 @@
 import re
 
 import pytest
+from climweigh.study.load import load_study
 
 from climweigh.core.errors import ClimweighError
-from climweigh.study.load import load_study
 from climweigh.study.yaml_file import as_written
 
 STUDY = """\

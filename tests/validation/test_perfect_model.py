@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import scoringrules
+from climweigh.validation.quantity import Quantity
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,7 +13,6 @@ from climweigh.core.errors import Unsuitable
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_test, score
-from climweigh.validation.quantity import Quantity
 from climweigh.validation.scores import skill
 from climweigh.validation.training import Protocol, Training
 

@@ -1,25 +1,18 @@
-"""`climweigh constrain`: every method and its skill on one table, by the workflow's own code."""
+"""`climweigh constrain`: every method and its skill on one table."""
 
 import math
 import sys
-from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
-from climweigh.constraint.checks import MOST_RUNS
-from climweigh.constraint.cross_validate import cross_validate
-from climweigh.constraint.estimate import estimate
-from climweigh.constraint.settings import Constraint
+from climweigh.constraint.case import MOST_RUNS
+from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.result import Result
-from climweigh.core.types import Row
 from climweigh.methods.registry import METHODS
-from climweigh.report.tables import COLUMNS, number, to_csv
-from climweigh.report.trust import SHARED_ERRORS, trust, verdict
+from climweigh.report import tables
+from climweigh.sources.settings import RunTable
 from climweigh.sources.text.files import read_sheets
 from climweigh.sources.text.numbers import BadCell, parse_numbers
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
+from climweigh.study.constrain import constrain
 
 
 def main(
@@ -41,38 +34,42 @@ def main(
             f"{table} has {length:,} rows, and the limit for one analysis is {MOST_RUNS:,} runs."
         )
     method = [name.lower() for name in method or METHODS]
-    for name in set(method) - set(METHODS):
-        raise ClimweighError(f"There is no method '{name}'. {suggest(name, METHODS)}")
-    result = Result()
-    values = _observed(observed, result)
-    analysis = {
-        "ensemble": table,
-        "predictors": list(values),
-        "target": target,
-        "observed": values,
-        "methods": method,
-        "validation": {"leave_out": leave_out},
-    }
-    content = {
-        "ensembles": {table: {"table": Path(table)}},
-        "diagnostics": {
-            target: {"statistic": "value", "variable": target, "bounds": (lower, upper)}
-        },
-        "analyses": {"constrain": analysis},
-    }
-    (variant,) = load_study(Path("arguments"), content).variants["constrain"]
-    data = replace(read_data(variant), main=False)
-    for step in (estimate, cross_validate):
-        result.merge(step(cast(Constraint, variant.analysis), data), analysis=Path(table).stem)
-    skill = {row["method"]: row for row in result.rows("skill")}
-    rows = [row | skill.get(row["method"], {}) for row in result.rows("estimates")]
-    columns = list(dict.fromkeys(COLUMNS["estimates"] + COLUMNS["skill"]))
-    print(to_csv(rows, columns) if csv else _text(rows), end="", flush=True)
-    print(*_notes(result), sep="\n", file=sys.stderr)
+    if unknown := set(method) - set(METHODS):
+        raise ClimweighError(
+            f"There is no method '{min(unknown)}'. {suggest(min(unknown), METHODS)}"
+        )
+    values = _observed(observed)
+    out = constrain(
+        RunTable(table=Path(table)),
+        target=target,
+        observed=values,
+        methods=method,
+        leave_out=leave_out,
+        bounds=(lower, upper),
+        name=Path(table).stem,
+        detailed=False,
+    )
+    print(_csv(out.result) if csv else f"{out.chapter.summary_text()}\n", end="", flush=True)
+    exact = [
+        f"'{column}' is taken as exact. Give its one-sigma error as {column}={parts[0]:g}:SD."
+        for column, parts in values.items()
+        if len(parts) == 1
+    ]
+    print(*exact, *out.notes, sep="\n", file=sys.stderr)
 
 
-def _observed(arguments: list[str], result: Result) -> dict[str, Row]:
-    values: dict[str, Row] = {}
+def _csv(result: AnalysisResult) -> str:
+    """Each method's estimate and its skill in one row."""
+    skill = {row["method"]: row for row in tables.rows("skill", result)}
+    rows = [row | skill.get(row["method"], {}) for row in tables.rows("estimates", result)]
+    return tables.to_csv(
+        rows, list(dict.fromkeys(tables.COLUMNS["estimates"] + tables.COLUMNS["skill"]))
+    )
+
+
+def _observed(arguments: list[str]) -> dict[str, list[float]]:
+    """By column: the observed value, and its error if that is given."""
+    values: dict[str, list[float]] = {}
     for argument in arguments:
         column, _, text = argument.rpartition("=")
         try:
@@ -85,49 +82,7 @@ def _observed(arguments: list[str], result: Result) -> dict[str, Row]:
             )
         if column in values:
             raise ClimweighError(f"--observed names '{column}' twice. Give it once.")
-        value, sd = [*parts, 0.0][:2]
-        if sd < 0:
+        if any(sd < 0 for sd in parts[1:]):
             raise ClimweighError(f"--observed {argument}: a standard deviation cannot be negative.")
-        if len(parts) == 1:
-            result.note(f"'{column}' is taken as exact. Give its one-sigma error as {argument}:SD.")
-        values[column] = {"value": value, "sd": sd}
+        values[column] = parts
     return values
-
-
-def _text(rows: list[Row]) -> str:
-    lines = [["method", "median", "17–83%", "5–95%", "CRPSS", "its 5–95%", "in 5–95%", ""]]
-    for row in rows:
-        ranges = [
-            f"{number(row[a])} to {number(row[b])}" for a, b in (("p17", "p83"), ("p05", "p95"))
-        ]
-        tested = ["", "", "", "not tested"]
-        if "crpss" in row:
-            spread = f"{row['crpss_p05']:+z.2f} to {row['crpss_p95']:+z.2f}"
-            tested = [f"{row['crpss']:+z.2f}", spread, f"{row['coverage90']:.0%}", verdict(row)]
-        lines.append([row["method"], number(row["p50"]), *ranges, *tested])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    table = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    return "\n".join([f"{rows[0]['quantity']} from {rows[0]['n_models']} models", *table, ""])
-
-
-def _notes(result: Result) -> list[str]:
-    (headline,) = result.rows("estimates", headline=True)
-    notes = [note["text"] for note in trust(result, headline["method"]) + result.rows("notes")]
-    evidence = {row["quantity"]: row["value"] for row in result.rows("evidence", method="")}
-    notes += [
-        f"{name} = {value:.2f} (p = {evidence['p' + name[1:]]:.2g})."
-        for name, value in evidence.items()
-        if name.startswith("r(") and name.endswith("across families")
-    ]
-    notes += [f"No estimate by {r['method']}: {r['reason']}." for r in result.rows("unsuitable")]
-    estimated = {row["method"] for row in result.rows("estimates", headline=False)}
-    notes += [
-        f"{row['method']} could not be tested: {row['reason']}."
-        for row in result.rows("untested")
-        if row["method"] in estimated
-    ]
-    notes += [
-        f"{row['model']} {row['member']}".strip() + f" is excluded: {row['reason']}."
-        for row in result.rows("runs", status="excluded")
-    ]
-    return [*notes, SHARED_ERRORS]

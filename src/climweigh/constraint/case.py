@@ -1,41 +1,46 @@
 """From labelled diagnostics to the training runs and the observation that methods take."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.cells import Cells
-from climweigh.constraint.checks import (
-    note_twins,
-    require_size,
-    require_target,
-    with_informative_predictors,
-)
-from climweigh.constraint.join import join_by_run, pool
-from climweigh.constraint.observe import observe, products_of
+from climweigh.constraint.observation import Cells, observe, products_of
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
-from climweigh.core.ensemble import exclude, ledger, usable
-from climweigh.core.errors import ClimweighError, about, some
-from climweigh.core.names import model_key
-from climweigh.core.result import Result
-from climweigh.core.types import Row
-from climweigh.validation.quantity import Quantity
-from climweigh.validation.training import Observation, Training
+from climweigh.core.ensemble import exclude, first_identical, ledger, require_usable, usable
+from climweigh.core.errors import ClimweighError, about, join_notes, some
+from climweigh.core.outcome import Finding, RunStatus
+from climweigh.core.types import Array
+from climweigh.diagnostics.join import join_by_run, pool
+from climweigh.validation.findings import (
+    ConstantPredictor,
+    CopiedRuns,
+    RepeatedPredictor,
+    UnlistedModels,
+)
+from climweigh.validation.significance import correlation
+from climweigh.validation.training import Observation, Quantity, Training, varies
+
+FEWEST_MODELS = 3
+MOST_MODELS, MOST_RUNS = 500, 5000  # distance matrices grow as the square
+OVERSHOOT = 1e-3  # of the target's range: so far beyond a bound is taken for rounding
+TRAINING_LABELS = ("run", "model", "family", "institution", "generation")
 
 
 @dataclass(frozen=True)
 class Case:
-    """One analysis's inputs."""
+    """The inputs of one constraint: joined by run, checked, and in the form that methods take."""
 
     target: str
     training: Training
     observation: Observation | None  #: None if nothing was observed
     runs: dict[str, xr.Dataset]  #: each diagnostic of the runs that are used
     cells: dict[str, Cells]
-    record: Result  #: the ledger of runs, and notes on the inputs
+    ledger: list[RunStatus]  #: every run and observed product, used or not
+    findings: list[Finding]
 
     def quantity(self, name: str) -> Quantity:
         """Any of the analysis's diagnostics, as methods take it."""
@@ -47,94 +52,183 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
 
     With a `further` target, only the runs that have that too are used.
     """
-    record = Result()
     names = [*settings.model_diagnostics(), settings.target, *settings.requires]
     names += [further] if further else []
-    parts = {one: _sound_runs(names, data, one, record) for one in settings.ensemble}
-    runs = {name: pool(name, {one: part[name] for one, part in parts.items()}) for name in names}
-    labels = runs[settings.target]
-    require_size(labels, record.rows("runs"))
-    products = products_of(
-        settings.observations, settings.observed_diagnostics(), data, runs, record
-    )
-    cells = {
-        name: Cells.of(runs[name].value, *([products[name].value] if name in products else []))
+    joined = {ensemble: _joined(names, data, ensemble) for ensemble in settings.ensemble}
+    statuses = [row for name, part in joined.items() for row in ledger(part[names[0]], name)]
+    runs = {
+        name: pool(name, {ensemble: usable(part[name]) for ensemble, part in joined.items()})
         for name in names
     }
-    for name in (name for name in names if not cells[name].valid.any()):
+    labels = runs[settings.target]
+    _require_size(labels, statuses)
+    products, listed = products_of(
+        settings.observations, settings.observed_diagnostics(), data, runs
+    )
+    cells = {name: _common_cells(name, runs[name], products.get(name)) for name in names}
+
+    def quantity(name: str) -> Quantity:
+        return cells[name].quantity(runs[name].value, runs[name].attrs["limits"])
+
+    training = Training(
+        {label: labels[label].values.astype(str) for label in TRAINING_LABELS},
+        {name: quantity(name) for name in settings.model_diagnostics()},
+        tuple(settings.predictors),
+        quantity(settings.target),
+        settings.validation,
+    )
+    _require_target(training, settings.target)
+    training, dropped = _with_informative_predictors(training)
+    observation, remarks = observe(settings, products, runs, cells, training)
+    findings = [*dropped, *remarks, *_copied_runs(training), *_unlisted_models(labels)]
+    return Case(settings.target, training, observation, runs, cells, statuses + listed, findings)
+
+
+def build_cases(settings: Constraint, data: Data) -> dict[str, Case]:
+    """The case of the target, and that of each further one.
+
+    A further target shares the main one's training if all runs have it. The main case's ledger
+    says which runs do not.
+    """
+    cases = {settings.target: build_case(settings, data)}
+    for name in settings.targets()[1:]:
+        main = cases[settings.target]
+        with about(f"The further target '{name}'"):
+            own = build_case(settings, data, name)
+        if np.array_equal(own.training.labels["run"], main.training.labels["run"]):
+            own = replace(own, training=main.training, observation=main.observation)
+        cases[name] = own
+        cases[settings.target] = replace(main, ledger=_with_remarks_on(name, main, own))
+    return cases
+
+
+def _with_remarks_on(target: str, main: Case, further: Case) -> list[RunStatus]:
+    """The main case's ledger, with what a further target's ledger says of the runs in use."""
+    others = {(run.dataset, run.model, run.member): run for run in further.ledger}
+
+    def remarked(run: RunStatus) -> RunStatus:
+        other = others.get((run.dataset, run.model, run.member))
+        if not other or run.status == "excluded":
+            return run
+        if other.status == "excluded":
+            cause = f"not used for {target}: {other.reason.split('; ')[0]}"
+            return replace(run, reason=join_notes(run.reason, cause))
+        status = other.status if other.status == "repaired" else run.status
+        return replace(run, status=status, reason=join_notes(run.reason, other.reason))
+
+    return list(map(remarked, main.ledger))
+
+
+def _joined(names: list[str], data: Data, ensemble: str) -> dict[str, xr.Dataset]:
+    """An ensemble's diagnostics on the same runs. A member that repeats another is marked."""
+    joined = join_by_run({name: data[ensemble, name] for name in names})
+    labels = joined[names[0]]
+    values = [diagnostic.value.transpose("run", ...).values for diagnostic in joined.values()]
+    twins = first_identical(
+        None if fault else (model, *(hash(one[run].tobytes()) for one in values))
+        for run, (model, fault) in enumerate(
+            zip(labels.model.values, labels.fault.values, strict=True)
+        )
+    )
+    run_names = labels.run.values
+    reasons = [f"identical to {run_names[twin]}" * (twin != run) for run, twin in enumerate(twins)]
+    labels = exclude(labels, reasons)
+    named = {model for one in joined.values() for model in json.loads(one.attrs.get("named", "[]"))}
+    require_usable(sorted(named), ledger(labels, ensemble) if named else [])
+    return {name: one.assign_coords(fault=labels.fault) for name, one in joined.items()}
+
+
+def _common_cells(name: str, runs: xr.Dataset, products: xr.Dataset | None) -> Cells:
+    cells = Cells.of(runs.value) if products is None else Cells.of(runs.value, products.value)
+    if not cells.valid.any():
         raise ClimweighError(
             f"There is no cell in which all runs and the observations have '{name}'. "
             "Widen its region, or lower its `coverage`."
         )
-    inputs = settings.model_diagnostics()
-    quantities = {
-        name: cells[name].quantity(runs[name].value, runs[name].attrs["limits"])
-        for name in (*inputs, settings.target)
-    }
-    training = Training(
-        {
-            k: labels[k].values.astype(str)
-            for k in ("run", "model", "family", "institution", "generation")
-        },
-        {name: quantities[name] for name in inputs},
-        tuple(settings.predictors),
-        quantities[settings.target],
-        settings.validation,
-    )
-    require_target(training, settings.target)
-    training = with_informative_predictors(training, record)
-    observation = observe(settings, products, runs, cells, training, record)
-    note_twins(training, record)
-    _note_unlisted(labels, record)
-    return Case(settings.target, training, observation, runs, cells, record)
+    return cells
 
 
-def further_case(settings: Constraint, data: Data, main: Case, name: str) -> Case:
-    """The case of a target in `also`. It shares the main one's training if it has the same runs."""
-    with about(f"The further target '{name}'"):
-        own = build_case(settings, data, name)
-    if np.array_equal(own.training.labels["run"], main.training.labels["run"]):
-        return replace(own, training=main.training, observation=main.observation)
-    return own
-
-
-def _sound_runs(
-    names: list[str], data: Data, ensemble: str, record: Result
-) -> dict[str, xr.Dataset]:
-    joined = join_by_run({name: data[ensemble, name] for name in names})
-    labels = next(iter(joined.values()))
-    first: dict[tuple[object, ...], str] = {}
-    values = [diagnostic.value.transpose("run", ...).values for diagnostic in joined.values()]
-    twins = [
-        run if fault else first.setdefault((model, *(hash(v[i].tobytes()) for v in values)), run)
-        for i, (run, model, fault) in enumerate(
-            zip(labels.run.values, labels.model.values, labels.fault.values, strict=True)
+def _require_size(labels: xr.Dataset, statuses: list[RunStatus]) -> None:
+    """Refuse too few models, and too many models or runs."""
+    name, models, runs = statuses[0].dataset, len(set(labels.model.values)), labels.sizes["run"]
+    if models > MOST_MODELS or runs > MOST_RUNS:
+        raise ClimweighError(
+            f"'{name}' has {runs:,} runs of {models:,} models, and the limit for one analysis is "
+            f"{MOST_RUNS:,} runs and {MOST_MODELS} models. Choose fewer models or members."
         )
-    ]
-    pairs = zip(labels.run.values, twins, strict=True)
-    labels = exclude(labels, ["" if run == twin else f"identical to {twin}" for run, twin in pairs])
-    rows = ledger(labels, ensemble)
-    record.add("runs", *rows)
-    named = {model for one in joined.values() for model in json.loads(one.attrs.get("named", "[]"))}
-    _require_named(sorted(named), rows)
-    return {name: usable(one.assign_coords(fault=labels.fault)) for name, one in joined.items()}
+    if models < FEWEST_MODELS:
+        reasons = Counter(run.reason.split("; ")[0] for run in statuses if run.status == "excluded")
+        causes = "".join(f" {n} excluded run(s): {reason}." for reason, n in reasons.most_common(2))
+        remedy = ", or choose a period or scenario that they cover" if reasons else ""
+        raise ClimweighError(
+            f"'{name}' has {models} usable model(s), and a constraint needs at least "
+            f"{FEWEST_MODELS}.{causes} Add models{remedy}."
+        )
 
 
-def _require_named(models: list[str], rows: list[Row]) -> None:
-    for model in models:
-        own = [row for row in rows if model_key(row["model"]) == model_key(model)]
-        if all(row["status"] == "excluded" for row in own):
-            why = f"{own[0]['member']} {own[0]['reason']}".strip() if own else "it has no run"
+def _require_target(training: Training, name: str) -> None:
+    """Refuse a target that is constant, beyond its bounds, or one of the predictors."""
+    values, (low, high) = training.target.values, training.target.bounds
+    if not varies(values).any():
+        raise ClimweighError(
+            f"The target {name} is the same in every run, so there is nothing to constrain. "
+            "Choose another, or an earlier period."
+        )
+    beyond = np.abs(values - np.clip(values, low, np.inf if high is None else high))
+    if beyond.max() > OVERSHOOT * np.ptp(values):
+        run, cell = np.unravel_index(beyond.argmax(), beyond.shape)
+        side = f"lower bound {low:g}" if low is not None and values[run, cell] < low else ""
+        raise ClimweighError(
+            f"{training.labels['run'][run]} has {name} = {values[run, cell]:g}, beyond its "
+            f"{side or f'upper bound {high:g}'}. Correct the bound, or exclude the run."
+        )
+    for predictor in training.predictors:
+        if np.array_equal(training.diagnostics[predictor].values, values):
             raise ClimweighError(
-                f"The study names {model}, but it cannot be used: {why}. Change the period, or "
-                "remove it from `models`."
+                f"The predictor '{predictor}' is the target '{name}' itself. Choose another."
             )
 
 
-def _note_unlisted(labels: xr.Dataset, record: Result) -> None:
-    pairs = zip(labels.model.values, labels.unlisted.values, strict=True)
-    if models := list(dict.fromkeys(model for model, unlisted in pairs if unlisted)):
-        record.note(
-            f"Not in the family list, so each counts as a family of its own: {some(models)}. "
-            "If some are related, the skill is overstated: give their families."
+def _with_informative_predictors(training: Training) -> tuple[Training, list[Finding]]:
+    """Without the predictors that are constant, or an earlier one in other units."""
+    kept: dict[str, Array] = {}
+    dropped: list[Finding] = []
+    for name in training.predictors:
+        values = training.diagnostics[name].values
+        if not varies(training.averaging @ values).any():
+            dropped.append(ConstantPredictor(name))
+        elif earlier := next((one for one in kept if _repeats(values, kept[one])), None):
+            dropped.append(RepeatedPredictor(name, earlier))
+        else:
+            kept[name] = values
+    if not kept:
+        raise ClimweighError(
+            f"The predictor {some(training.predictors)} is the same in every model, so it cannot "
+            "constrain anything. Choose another."
         )
+    return replace(training, predictors=tuple(kept)), dropped
+
+
+def _repeats(one: Array, other: Array) -> bool:
+    if one.shape[1] == other.shape[1] == 1:
+        return bool(abs(correlation(one[:, 0], other[:, 0])) > 1 - 1e-12)
+    return np.array_equal(one, other)
+
+
+def _copied_runs(training: Training) -> list[Finding]:
+    quantities = [training.target, *training.diagnostics.values()]
+    names, groups = training.labels["run"], training.labels[training.protocol.unit]
+    twins = first_identical(
+        tuple(hash(one.values[run].tobytes()) for one in quantities) for run in range(len(names))
+    )
+    pairs = [
+        (str(names[run]), str(names[twin]))
+        for run, twin in enumerate(twins)
+        if groups[twin] != groups[run]
+    ]
+    return [CopiedRuns(pairs)] if pairs else []
+
+
+def _unlisted_models(labels: xr.Dataset) -> list[Finding]:
+    models = list(dict.fromkeys(labels.model.values[labels.unlisted.values > 0].tolist()))
+    return [UnlistedModels(models)] if models else []

@@ -1,63 +1,170 @@
-"""Put every method through the perfect-model test."""
+"""Whether a constraint is real: its skill on withheld models, on another generation, and on the
+real record."""
+
+from contextlib import suppress
+from itertools import permutations
 
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.case import build_case
-from climweigh.constraint.generations import add_generations
-from climweigh.constraint.search import add_candidate, add_mean_skill, add_search
+from climweigh.constraint.case import FEWEST_MODELS, Case, build_case
+from climweigh.constraint.inputs import group_means, model_means
+from climweigh.constraint.observation import products_of
+from climweigh.constraint.outcome import (
+    HindcastResult,
+    HindcastScore,
+    Influence,
+    Transfer,
+    Validation,
+)
+from climweigh.constraint.predictions import Problem
 from climweigh.constraint.settings import Constraint
-from climweigh.constraint.sigma_curves import sigma_curves
 from climweigh.core.analysis import Data
-from climweigh.core.errors import Unsuitable
-from climweigh.core.result import Result
-from climweigh.methods.knutti import Knutti
+from climweigh.core.errors import ClimweighError, Unsuitable
+from climweigh.core.outcome import Estimate
+from climweigh.core.types import Array
+from climweigh.methods.votes import Equal
+from climweigh.validation.interface import Method
 from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_test
-from climweigh.validation.scores import skill_row
-from climweigh.validation.training import Training
+from climweigh.validation.scores import Skill
+from climweigh.validation.significance import FEWEST_UNITS, Candidate
+from climweigh.validation.training import Observation, Training
 
 
-def cross_validate(settings: Constraint, data: Data) -> Result:
-    """Each method's skill against `equal`; for the main setting also that across generations."""
+def cross_validate(problem: Problem) -> Validation:
+    """Each method's skill against equal votes; if the data are `detailed`, the other tests too."""
+    settings, case = problem.settings, problem.case
+    training = case.training
+    trials, untested = _trials(problem.methods, training)
+    skill = _skill(trials, training)
+    if not problem.data.detailed:
+        return Validation(skill, untested, _candidate(training))
+    tested = {name: problem.methods[name] for name in trials}
+    curves = {name: one.tuning_curves(training, trials[Equal.name]) for name, one in tested.items()}
+    headline, early = problem.methods[problem.headline], settings.hindcast
+    return Validation(
+        skill,
+        untested,
+        _candidate(training),
+        trials=_labelled(trials, case) if trials else None,
+        tuning={name: one for name, one in curves.items() if one is not None},
+        transfers=transfers(tested, training),
+        influence=influence(headline, training, case.observation),
+        hindcast=hindcast(settings.as_hindcast(early), problem.data) if early else None,
+    )
+
+
+def transfers(methods: dict[str, Method], training: Training) -> list[Transfer]:
+    """Each method's skill from one generation of models to another, the best first."""
+    labels = training.labels["generation"]
+    parts = {str(name): training.subset(labels == name) for name in np.unique(labels) if name}
+    parts = {name: part for name, part in parts.items() if part.n_models >= FEWEST_MODELS}
+    found = []
+    for source, tested in permutations(parts, 2):
+        trials, _ = _trials(methods, parts[tested], parts[source])
+        ranked = sorted(_skill(trials, parts[tested]).values(), key=lambda one: one.crps)
+        found += [Transfer(source, tested, skill) for skill in ranked]
+    return found
+
+
+def influence(
+    method: Method, training: Training, observation: Observation | None
+) -> Influence | None:
+    """The median of the target (of its mean, for a field) without each model in turn.
+
+    It is None if the method ignores the observation, or if there are too few models to spare one.
+    """
+    if not (method.needs_observation and observation):
+        return None
+    training, models = training.of_mean_target(), training.labels["model"]
+
+    def median(runs: Training) -> float:
+        return float(method.fit(runs).predict(observation).quantile(0.5)[0])
+
+    try:
+        without = {str(one): median(training.subset(models != one)) for one in np.unique(models)}
+        return Influence(method.name, median(training), without)
+    except Unsuitable:
+        return None
+
+
+def hindcast(settings: Constraint, data: Data) -> HindcastResult:
+    """Constrain with the early record, and predict a later part (its mean, for a field)."""
     case = build_case(settings, data)
-    training, result = case.training, Result()
-    groups = len(set(training.labels[training.protocol.unit]))
-    protocol = {"leave_out": training.protocol.leave_out, "groups": groups}
-    trials = {}
+    _require_earlier(settings, case)
+    observed, attrs = _observed_target(settings, data, case), case.runs[settings.target].attrs
+    truth, training = float(observed.mean()), case.training.of_mean_target()
+    names = {"quantity": settings.target, "units": attrs["units"], "label": attrs["label"]}
+    scores = []
     for name, method in settings.chosen().items():
+        with suppress(Unsuitable):
+            predicted = method.fit(training).predict(case.observation or {})[0]
+            found = Estimate.of(predicted, method=name, n_models=training.n_models, **names)
+            crps, below = float(predicted.crps(truth)), float(predicted.cdf(truth))
+            scores.append(HindcastScore(found, crps, 100 * below, found.p05 <= truth <= found.p95))
+    predictors = [case.runs[name].attrs["label"] for name in settings.predictors]
+    return HindcastResult(observed.tolist(), predictors, scores)
+
+
+def _trials(
+    methods: dict[str, Method], training: Training, source: Training | None = None
+) -> tuple[dict[str, Trials], dict[str, str]]:
+    """The trials of the methods that can be tested, and the reasons of those that cannot."""
+    trials, untested = {}, {}
+    for name, method in methods.items():
         try:
-            trials[name] = perfect_model_test(method.fit, training)
+            trials[name] = perfect_model_test(method.fit, training, source)
         except Unsuitable as reason:
-            result.add("untested", {"method": name, "reason": str(reason)})
-            continue
-        scores = skill_row(trials[name], trials["equal"], training)
-        result.add("skill", {"method": name, **protocol, **scores})
-    add_candidate(result, training)
-    if data.main and trials:
-        add_generations(result, {name: settings.chosen()[name] for name in trials}, training)
-        attrs = case.runs[settings.target].value.attrs
-        result.arrays["trials"] = _labelled(trials, training).assign_attrs(attrs)
-        if isinstance(knutti := settings.chosen().get("knutti"), Knutti):
-            result.arrays["sigma"] = sigma_curves(knutti, training, trials["equal"])
-    return result
+            untested[name] = str(reason)
+    return trials, untested
 
 
-def compare_variants(variants: Result) -> Result:
-    """Mean skill and the search's p-value. The rows that only served this are removed."""
-    result = Result()
-    add_mean_skill(result, variants)
-    add_search(result, variants)
-    variants.tables.pop("candidates", None)
-    return result
+def _skill(trials: dict[str, Trials], training: Training) -> dict[str, Skill]:
+    return {name: Skill.of(name, one, trials[Equal.name], training) for name, one in trials.items()}
 
 
-def _labelled(trials: dict[str, Trials], training: Training) -> xr.Dataset:
+def _candidate(training: Training) -> Candidate | None:
+    unit = training.protocol.unit
+    groups = np.unique(training.labels[unit]).tolist()
+    if len(groups) < FEWEST_UNITS:
+        return None
+    return Candidate(groups, *(group_means(training, unit, one) for one in model_means(training)))
+
+
+def _labelled(trials: dict[str, Trials], case: Case) -> xr.Dataset:
+    training = case.training
     variables = {
         name: (("method", "run"), np.stack([vars(one)[name] for one in trials.values()]))
-        for name in vars(trials["equal"])
+        for name in vars(trials[Equal.name])
         if name != "covered"
     }
     curves = [training.truth_votes @ one.covered for one in trials.values()]
     variables["coverage"] = ("method", "nominal"), np.stack(curves)
     labels = {name: ("run", values[training.truths]) for name, values in training.labels.items()}
-    return xr.Dataset(variables, {"method": list(trials), "nominal": CENTRAL, **labels})
+    coords = {"method": list(trials), "nominal": CENTRAL, **labels}
+    return xr.Dataset(variables, coords, case.runs[case.target].value.attrs)
+
+
+def _require_earlier(settings: Constraint, case: Case) -> None:
+    start = min(case.runs[settings.target].attrs.get("period", [np.inf]))
+    for name in settings.observed_diagnostics():
+        attrs = case.runs[name].attrs
+        if (end := max([*attrs.get("period", [0]), *attrs.get("baseline", [])])) >= start:
+            raise ClimweighError(
+                f"The hindcast's predictor '{name}' uses data up to {end}, but its target "
+                f"'{settings.target}' starts in {start}. End the predictor before then."
+            )
+
+
+def _observed_target(settings: Constraint, data: Data, case: Case) -> Array:
+    """The target's mean in each observed product that holds it."""
+    name = settings.target
+    if holders := [product for product in settings.observations if (product, name) in data.found]:
+        products, _ = products_of(holders, [name], data, case.runs)
+        means = case.cells[name].flatten(products[name].value) @ case.training.target.area
+        if np.isfinite(means).all():
+            return np.asarray(means)
+    raise ClimweighError(
+        f"The hindcast needs `observations` that hold the whole of its target '{name}'. Add a "
+        "product, or choose another target."
+    )

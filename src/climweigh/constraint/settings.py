@@ -1,5 +1,6 @@
 """How a study asks for a constraint."""
 
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -7,14 +8,16 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     PositiveFloat,
+    PrivateAttr,
     create_model,
     model_validator,
 )
 
-from climweigh.core.analysis import Analysis, Use
+from climweigh.core.analysis import Analysis, Data, Stage, Use
 from climweigh.core.errors import suggest
 from climweigh.core.settings import Names, Settings
 from climweigh.methods.registry import METHODS
+from climweigh.methods.votes import Equal
 from climweigh.validation.interface import Method
 from climweigh.validation.training import Protocol
 
@@ -61,7 +64,7 @@ def _by_name(methods: Any) -> Any:
         entries = (entry if isinstance(entry, dict) else {str(entry): {}} for entry in methods)
         methods = {name: settings for entry in entries for name, settings in entry.items()}
     if isinstance(methods, dict):
-        return {"equal": {}} | {name: settings or {} for name, settings in methods.items()}
+        return {Equal.name: {}} | {name: settings or {} for name, settings in methods.items()}
     return methods
 
 
@@ -74,6 +77,8 @@ _FIELDS: dict[str, Any] = {
 }
 Methods = create_model("Methods", __base__=Settings, __doc__="Methods by name.", **_FIELDS)
 if TYPE_CHECKING:
+    from climweigh.constraint.outcome import ConstraintOutcome
+
     ChosenMethods = Any
 else:
     _Name = Literal[tuple(METHODS)]
@@ -86,7 +91,9 @@ class Hindcast(Settings):
 
     predictors: Names = Field(min_length=1, description="Diagnostics of the early record.")
     target: str = Field(description="A diagnostic of later years that have been observed.")
-    observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
+    observed: dict[str, ObservedValue] = Field(
+        {}, description="The observed value or error of each predictor, by its name."
+    )
     methods: ChosenMethods | None = Field(
         None,
         description="Default: the analysis's methods with their default settings, since a prior or "
@@ -99,7 +106,9 @@ class Constraint(Analysis):
 
     kind: Literal["constraint"] = "constraint"
     ensemble: Names = Field(min_length=1, description="An ensemble, or several to pool.")
-    observations: Names = Field([], description="Each serves the predictors that it holds.")
+    observations: Names = Field(
+        [], description="Observed products. Each serves the predictors that it holds."
+    )
     predictors: Names = Field(min_length=1, description="Diagnostics, or a table's columns.")
     target: str = Field(description="The diagnostic to predict: a number, a series or a map.")
     also: Names = Field(
@@ -108,7 +117,9 @@ class Constraint(Analysis):
     requires: Names = Field(
         [], description="Use only the runs that have these diagnostics too, as to compare variants."
     )
-    observed: dict[str, ObservedValue] = Field({}, description="By predictor.")
+    observed: dict[str, ObservedValue] = Field(
+        {}, description="The observed value or error of each predictor, by its name."
+    )
     methods: ChosenMethods = Field(
         list(METHODS),
         validate_default=True,
@@ -119,21 +130,21 @@ class Constraint(Analysis):
         description="The method that the report leads with. Default: the last in the tables, which "
         "is `calibrated` if that runs; `ols` if the last cannot serve.",
     )
-    validation: Protocol = Field(Protocol(), description="The perfect-model test.")
+    validation: Protocol = Field(Protocol(), description="How the perfect-model test is run.")
     thresholds: list[float] = Field([], description="Report the probability above each of these.")
     hindcast: Hindcast | None = Field(
         None, description="Also predict a later part of the real record from an earlier one."
     )
 
-    steps = {  # noqa: RUF012
-        "estimate": "climweigh.constraint.estimate:estimate",
-        "cross_validate": "climweigh.constraint.cross_validate:cross_validate",
-    }
+    _own_methods: dict[str, Method] = PrivateAttr({})
+
+    stages = (Stage.WEIGHT_MODELS, Stage.FIT_CONSTRAINTS, Stage.CROSS_VALIDATE)
     tables = ("skill", "weights", "evidence")
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
-        for name in set(self.observed) - set(self.observed_diagnostics()):
+        if unknown := set(self.observed) - set(self.observed_diagnostics()):
+            name = min(unknown)
             choices = suggest(name, self.observed_diagnostics())
             raise ValueError(f"`observed` names '{name}', which is no predictor. {choices}")
         if self.headline and self.headline not in self.chosen():
@@ -153,7 +164,14 @@ class Constraint(Analysis):
 
     def chosen(self) -> dict[str, Method]:
         """The methods to run, by name."""
-        return {name: method for name in METHODS if (method := getattr(self.methods, name))}
+        listed = {name: method for name in METHODS if (method := getattr(self.methods, name))}
+        return listed | self._own_methods
+
+    def with_methods(self, methods: Iterable[Method]) -> Self:
+        """The same analysis with these methods too, which need not be registered."""
+        extended = self.model_copy()
+        extended._own_methods = {method.name: method for method in methods}
+        return extended
 
     def observed_diagnostics(self) -> list[str]:
         """The diagnostics that are compared with observations."""
@@ -178,3 +196,31 @@ class Constraint(Analysis):
             *((product, name) for product in self.observations for name in observed),
             *(self.as_hindcast(self.hindcast).uses() if self.hindcast else ()),
         ]
+
+    def compared(self) -> tuple[list[str], list[str]]:
+        return self.observations, self.observed_diagnostics()
+
+    def compute(self, data: Data, stages: Collection[Stage]) -> dict[Stage, Any]:
+        # Reading a study must not load xarray, which these need.
+        from climweigh.constraint.cross_validate import cross_validate
+        from climweigh.constraint.predictions import Problem, fit_constraints, weight_models
+
+        functions: dict[Stage, Any] = {
+            Stage.WEIGHT_MODELS: weight_models,
+            Stage.FIT_CONSTRAINTS: fit_constraints,
+            Stage.CROSS_VALIDATE: cross_validate,
+        }
+        problem = Problem(self, data)
+        return {stage: functions[stage](problem) for stage in stages}
+
+    def outcome(self, products: Mapping[Stage, Any]) -> "ConstraintOutcome":
+        from climweigh.constraint.outcome import assemble
+
+        weighting, regressions, validation = (products[stage] for stage in self.stages)
+        informed = [name for name, method in self.chosen().items() if method.needs_observation]
+        return assemble(weighting, regressions, validation, list(self.chosen()), informed)
+
+    def across_variants(self, outcomes: Mapping[str, Any]) -> "ConstraintOutcome":
+        from climweigh.constraint.outcome import with_search
+
+        return with_search(outcomes, self.validation.seed)

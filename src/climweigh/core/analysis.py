@@ -1,22 +1,48 @@
-"""What every kind of analysis has in common.
+"""What every kind of analysis has in common: its settings, its data and its result.
 
-A kind is a subclass of `Analysis`, registered in `study.kinds`. Its `steps` name the functions
-that compute it, each called once per variant as `function(settings, data) -> Result`. Its figures
-are drawn by `draw(result)` in the module of `climweigh.figures` that has the kind's name.
+A kind is a subclass of `Analysis` that is listed in `study.settings`. It says in `uses` which
+diagnostics it reads, and `estimate` turns those into its own subclass of `Outcome`.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import Field, NonNegativeFloat
 
-from climweigh.core.errors import NotProvided, join_notes
+from climweigh.core.errors import NotProvided
+from climweigh.core.outcome import Estimate, Outcome, RunStatus
 from climweigh.core.settings import Settings
 
 if TYPE_CHECKING:
     import xarray as xr
 
 Use = tuple[str, str]  #: the names of a data set and of a diagnostic
+KindOfOutcome = TypeVar("KindOfOutcome", bound=Outcome, covariant=True)
+
+
+class Stage(StrEnum):
+    """The parts of an analysis that can be computed apart. Each is a rule of the workflow."""
+
+    WEIGHT_MODELS = "weight_models"
+    FIT_CONSTRAINTS = "fit_constraints"
+    CROSS_VALIDATE = "cross_validate"
+    ESTIMATE_SENSITIVITY = "estimate_sensitivity"
+
+
+@dataclass(frozen=True)
+class Data:
+    """The diagnostics that an analysis `uses`, each an ensemble with the variable `value`."""
+
+    found: Mapping[Use, "xr.Dataset"]
+    missing: Mapping[Use, str]  #: why a data set could not give a diagnostic
+    detailed: bool = True  #: whether to compute the checks and the arrays behind figures too
+
+    def __getitem__(self, use: Use) -> "xr.Dataset":
+        if use not in self.found:
+            raise NotProvided(self.missing[use])
+        return self.found[use]
 
 
 class Published(Settings):
@@ -56,8 +82,8 @@ class Analysis(Settings):
     )
     published: list[Published] = Field([], description="Values to compare ours with.")
 
-    #: For each rule that the kind needs (`estimate`, `cross_validate`): "module:function".
-    steps: ClassVar[dict[str, str]]
+    #: The stages in which the kind is computed.
+    stages: ClassVar[tuple[Stage, ...]] = (Stage.ESTIMATE_SENSITIVITY,)
     #: The optional result tables that the kind writes.
     tables: ClassVar[tuple[str, ...]] = ("evidence",)
 
@@ -65,20 +91,72 @@ class Analysis(Settings):
         """The diagnostics that the analysis reads, and of which data sets."""
         return []
 
+    def compared(self) -> tuple[list[str], list[str]]:
+        """The observed products that its models are compared with, and in which diagnostics."""
+        return [], []
+
+    def estimate(self, data: Data) -> Outcome:
+        """All that the analysis finds under these settings."""
+        raise NotImplementedError
+
+    def compute(self, data: Data, stages: Collection[Stage]) -> dict[Stage, Any]:
+        """The products of some of its `stages`. A kind that has one needs only `estimate`."""
+        return {stage: self.estimate(data) for stage in stages}
+
+    def outcome(self, products: Mapping[Stage, Any]) -> Outcome:
+        """What the products of all its stages amount to."""
+        (outcome,) = products.values()
+        return outcome
+
+    def across_variants(self, outcomes: Mapping[str, Any]) -> Outcome:
+        """The main setting's outcome, with whatever only all variants together can show.
+
+        `outcomes` are by the variant's label, which is empty for the main setting.
+        """
+        return outcomes[""]
+
 
 @dataclass(frozen=True)
-class Data:
-    """The diagnostics that an analysis `uses`, each an ensemble with a variable `value`."""
+class DiagnosticValue:
+    """One run's value of a diagnostic that is a number: a row of `diagnostics.csv`."""
 
-    found: dict[Use, "xr.Dataset"]
-    missing: dict[Use, str]  #: why a data set could not give a diagnostic
-    main: bool = True  #: false for a variant, whose arrays are not kept
+    dataset: str
+    diagnostic: str
+    model: str
+    member: str
+    value: float
+    units: str
+    window_sd: float | None = None
+    undefined_windows: int | None = None
 
-    def __getitem__(self, use: Use) -> "xr.Dataset":
-        if use not in self.found:
-            raise NotProvided(self.missing[use])
-        return self.found[use]
 
-    def caveats(self) -> str:
-        """What the sources say of their inputs: synthetic, model-recalled and so on."""
-        return join_notes(*(dataset.attrs.get("inputs", "") for dataset in self.found.values()))
+@dataclass(frozen=True)
+class VariantResult(Generic[KindOfOutcome]):
+    """An analysis's outcome under one choice of settings, and what it rests on."""
+
+    label: str  #: empty for the main setting
+    changed: tuple[str, ...]  #: the dotted paths of the settings that differ from the main ones
+    outcome: KindOfOutcome
+    runs: list[RunStatus]  #: of every data set that it reads
+    diagnostics: list[DiagnosticValue]
+    citations: list[str]  #: of its methods, diagnostics and data
+    caveat: str  #: on inputs that are synthetic, fitted or unchecked
+
+
+@dataclass(frozen=True)
+class AnalysisResult(Generic[KindOfOutcome]):
+    """An analysis under its main setting and all its variants."""
+
+    name: str
+    settings: Analysis
+    variants: list[VariantResult[KindOfOutcome]]  #: the main setting first
+
+    @property
+    def main(self) -> KindOfOutcome:
+        """The outcome under the main setting."""
+        return self.variants[0].outcome
+
+    @property
+    def headlines(self) -> list[tuple[str, Estimate]]:
+        """The leading estimates under every setting, each with its variant's label."""
+        return [(one.label, found) for one in self.variants for found in one.outcome.headlines]

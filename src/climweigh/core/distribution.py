@@ -81,6 +81,12 @@ class Distribution:
         values = np.asarray(centre)[..., None] + np.asarray(scale)[..., None] * standard
         return cls.from_quantiles(values, finite_moments(dof))
 
+    def __repr__(self) -> str:
+        if self.values.ndim > 1:
+            return f"<Distribution of {' x '.join(map(str, self.values.shape[:-1]))} values>"
+        low, median, high = self.quantile([0.05, 0.5, 0.95])
+        return f"<Distribution: median {median:.4g}, 5-95% {low:.4g} to {high:.4g}>"
+
     def __getitem__(self, index: int | slice | Array) -> "Distribution":
         return replace(self, values=self.values[index], cumulative=self.cumulative[index])
 

@@ -5,16 +5,17 @@ ensemble, with the reason in `fault`, so that none is lost silently; `note` reco
 remarks. Further dimensions are `year`, `month` and `cell`, the last with an `area` coordinate.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
 
-from climweigh.core.errors import join_notes
+from climweigh.core.errors import ClimweighError, join_notes
 from climweigh.core.names import LABELS as LABELS
-from climweigh.core.names import run_label
-from climweigh.core.types import Array, Row
+from climweigh.core.names import model_key, run_label
+from climweigh.core.outcome import RunStatus
+from climweigh.core.types import Array
 
 Runs = TypeVar("Runs", xr.Dataset, xr.DataArray)
 
@@ -70,17 +71,37 @@ def usable(ensemble: Runs) -> Runs:
     return ensemble if sound.all() else ensemble.isel(run=sound)
 
 
-def ledger(ensemble: Runs, dataset: str) -> list[Row]:
-    """A row of `runs.csv` for every run: used, repaired or excluded, and why."""
+def ledger(ensemble: Runs, dataset: str) -> list[RunStatus]:
+    """Every run's row of `runs.csv`: used, repaired or excluded, and why."""
     rows = []
     for labels in zip(*(ensemble[label].values for label in LABELS), strict=True):
         run = dict(zip(LABELS, map(str, labels), strict=True))
         fault, note = run.pop("fault"), run.pop("note")
-        status = "excluded" if fault else "repaired" if "repaired: " in note else "used"
-        rows.append(
-            {"dataset": dataset, **run, "status": status, "reason": join_notes(fault, note)}
-        )
+        status: Any = "excluded" if fault else "repaired" if "repaired: " in note else "used"
+        rows.append(RunStatus(dataset, **run, status=status, reason=join_notes(fault, note)))
     return rows
+
+
+def require_usable(models: Iterable[str], runs: Sequence[RunStatus]) -> None:
+    """Refuse if one of the models that a study names has no run that can be used."""
+    for model in models:
+        own = [run for run in runs if model_key(run.model) == model_key(model)]
+        if all(run.status == "excluded" for run in own):
+            why = f"{own[0].member} {own[0].reason}".strip() if own else "it has no run"
+            raise ClimweighError(
+                f"The study names {model}, but it cannot be used: {why}. Change the period, or "
+                "remove it from `models`."
+            )
+
+
+def first_identical(keys: Iterable[Hashable | None]) -> list[int]:
+    """For each run, the position of the first that has the same key. None matches nothing.
+
+    >>> first_identical(["a", "b", None, "a", None])
+    [0, 1, 2, 0, 4]
+    """
+    first: dict[Hashable, int] = {}
+    return [run if key is None else first.setdefault(key, run) for run, key in enumerate(keys)]
 
 
 def spans(years: Iterable[int]) -> str:

@@ -9,7 +9,7 @@ from climweigh.core.errors import ClimweighError, NotProvided
 from climweigh.core.types import Array
 from climweigh.diagnostics import settings as kinds
 from climweigh.diagnostics import statistics
-from climweigh.diagnostics.labels import describe
+from climweigh.diagnostics.labels import describe, name_of_series
 from climweigh.diagnostics.periods import cut
 
 
@@ -85,7 +85,7 @@ def _from_baseline(
 def _record(diagnostic: kinds.Diagnostic, series: xr.DataArray) -> xr.DataArray:
     """The series: as the diagnostic has it if that is a mean, else about the period's own mean."""
     base = diagnostic.baseline if isinstance(diagnostic, kinds.Mean) else diagnostic.period  # type: ignore[attr-defined]
-    attrs = {"units": series.attrs.get("units", ""), "long_name": diagnostic.variable}
+    attrs = {"units": series.attrs.get("units", ""), "long_name": name_of_series(diagnostic)}
     attrs["anomaly"] = int(base is not None or series.attrs.get("anomaly", 0))
     values = series.transpose("run", "year").values
     if isinstance(base, tuple):

@@ -1,13 +1,21 @@
 """What a diagnostic is called, its units, and the record of how it was defined."""
 
-import json
+import calendar
 import math
 from collections.abc import Mapping
 from typing import Any
 
 from climweigh.diagnostics import settings as kinds
+from climweigh.diagnostics.selection import MONTHS
 
 NAMES = {"sd": "SD", "psi": "Ψ", "ecs": "ECS", "tcr": "TCR"}
+VARIABLES = {
+    "tas": "temperature",
+    "pr": "precipitation",
+    "siarea": "sea-ice area",
+    "siextent": "sea-ice extent",
+    "siconc": "sea ice",
+}
 
 
 def describe(diagnostic: kinds.Diagnostic, attrs: Mapping[str, Any]) -> dict[str, Any]:
@@ -18,7 +26,7 @@ def describe(diagnostic: kinds.Diagnostic, attrs: Mapping[str, Any]) -> dict[str
     elif isinstance(diagnostic, kinds.Autocorrelation):
         units = ""
     level = isinstance(diagnostic, kinds.Mean | kinds.Series) and diagnostic.baseline is None
-    definition = diagnostic.model_dump(mode="json", exclude={"label", "units"}, exclude_none=True)
+    spans = {key: getattr(diagnostic, key, None) for key in ("period", "baseline")}
     return {
         "label": diagnostic.label or _label(diagnostic),
         "units": units,
@@ -27,8 +35,27 @@ def describe(diagnostic: kinds.Diagnostic, attrs: Mapping[str, Any]) -> dict[str
         "experiment": diagnostic.experiment or "",
         "statistic": diagnostic.statistic,
         "limits": [math.nan if bound is None else bound for bound in diagnostic.bounds],
-        "definition": json.dumps(definition),
+        "variable": diagnostic.variable,
+        "measure": diagnostic.measure,
+        "season": diagnostic.season,
+        **{key: list(span) for key, span in spans.items() if isinstance(span, tuple)},
     }
+
+
+def name_of_series(diagnostic: kinds.Diagnostic) -> str:
+    """The variable in words, after its season.
+
+    >>> name_of_series(kinds.Series(variable="siconc", measure="extent", season="SEP"))
+    'September sea-ice extent'
+    """
+    variable, season = diagnostic.variable, diagnostic.season
+    measured = {"extent": "siextent", "area": "siarea"}.get(diagnostic.measure, variable)
+    name = VARIABLES.get(measured, variable)
+    if season in MONTHS:
+        return f"{calendar.month_name[MONTHS.index(season) + 1]} {name}"
+    if season != "annual":
+        return f"{season} {name}"
+    return name[0].upper() + name[1:] if variable in VARIABLES else name
 
 
 def _label(diagnostic: kinds.Diagnostic) -> str:

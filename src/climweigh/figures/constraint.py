@@ -1,40 +1,111 @@
-"""The figures of a `constraint` analysis."""
+"""The figures of a constraint in their order, and its emergent relationship."""
 
 from collections.abc import Iterator
 
-from climweigh.core.result import Result
-from climweigh.figures import checks
-from climweigh.figures.distributions import distributions
-from climweigh.figures.fields import fields, spatial_fields
-from climweigh.figures.record import records
-from climweigh.figures.scatter import scatter
-from climweigh.figures.sigma import skill_against_sigma
-from climweigh.figures.style import Drawing
-from climweigh.figures.tree import family_tree
-from climweigh.figures.weights import weights
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
 
-
-def _distributions(result: Result) -> Iterator[Drawing]:
-    """The mean of a field that is only drawn beside the target is of no interest."""
-    estimates = result.rows("estimates")
-    mapped = {field.attrs["name"] for field in spatial_fields(result)} - {estimates[0]["quantity"]}
-    kept = [row for row in estimates if row["quantity"] not in mapped]
-    return distributions(Result(result.tables | {"estimates": kept}))
-
-
-PAINTERS = (
-    records,
-    fields,
-    scatter,
-    _distributions,
-    weights,
-    family_tree,
-    *checks.PAINTERS,
-    skill_against_sigma,
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import AnalysisResult
+from climweigh.figures import fields, series, skill, weights
+from climweigh.figures.distributions import distributions, variants
+from climweigh.figures.style import (
+    BLACK,
+    BLUE,
+    ORANGE,
+    Drawing,
+    axis_label,
+    label_of,
+    letter,
+    panels,
 )
 
+MOST_PANELS = 6
+MOST_NUMBERED = 20
 
-def draw(result: Result) -> Iterator[Drawing]:
+
+def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Drawing]:
     """Every figure for which the result has the data."""
-    for painter in PAINTERS:
-        yield from painter(result)
+    outcome = result.main
+    # The mean of a map that is only drawn beside the target is of no interest.
+    mapped = fields.spatial_fields(outcome).keys() - {outcome.headlines[0].quantity}
+    yield from series.draw(outcome)
+    yield from fields.draw(outcome)
+    yield from scatter(outcome)
+    yield from distributions(result, [e for e in outcome.estimates if e.quantity not in mapped])
+    yield from weights.draw(outcome)
+    yield from skill.draw(outcome)
+    yield from variants(result)
+    yield from skill.tuning(outcome)
+
+
+def scatter(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+    """The target against each of the first few predictors that are one number."""
+    if (points := outcome.inputs.scatter) is None:
+        return
+    line = next((p.line for p in outcome.predictions.values() if p.line is not None), None)
+    r = {one.predictor: one.across_models.r for one in outcome.inputs.relationships}
+    count = min(points.sizes["predictor"], MOST_PANELS)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    figure, axes = panels(
+        rows, columns, height=3.9 if count == 1 else 2.6 * rows + 0.5, sharey=True
+    )
+    numbered = count == 1 and points.sizes["model"] <= MOST_NUMBERED
+    for index, panel in enumerate(axes[:count]):
+        one = points.isel(predictor=index)
+        _panel(panel, one, line, numbered=numbered)
+        title = f"r = {r[one.predictor.item()]:.2f}".replace("-", "−")
+        panel.set_title(letter(index, title) if count > 1 else title)
+        panel.set_xlabel(
+            axis_label(one.label.item(), one["units"].item(), 70 if count == 1 else 32)
+        )
+        if index % columns == 0:
+            panel.set_ylabel(label_of(points.y.attrs, 36))
+    for unused in axes[count:]:
+        unused.remove()
+    place = (
+        {"loc": "outside right upper"}
+        if count == 1
+        else {"loc": "outside upper center", "ncols": 4}
+    )
+    figure.legend(*axes[0].get_legend_handles_labels(), **place)
+    caption = "The target against the predictor: one point per model, the mean of its members."
+    if line is not None:
+        caption += " The bands are the least-squares line's 17–83% and 5–95% prediction ranges."
+    if "observed" in points:
+        caption += " The observation is drawn with one standard deviation either side."
+    yield Drawing("constraint", figure, caption)
+
+
+def _panel(axes: Axes, points: xr.Dataset, line: xr.DataArray | None, *, numbered: bool) -> None:
+    if line is not None:
+        p05, p17, p50, p83, p95 = line.values.T
+        axes.fill_between(line.x, p05, p95, color=BLUE, alpha=0.12, lw=0)
+        axes.fill_between(line.x, p17, p83, color=BLUE, alpha=0.18, lw=0)
+        axes.plot(line.x, p50, color=BLUE, label="least squares")
+        axes.margins(x=0)
+    if "observed" in points:
+        value, error = float(points.observed), float(points.error)
+        axes.axvline(value, color=BLACK, lw=1.2, label="observed")
+        total = np.hypot(error, float(points.variability))
+        for width, name, alpha in (error, "its error", 0.5), (total, "with variability", 0.2):
+            if width > (0 if name == "its error" else error):
+                axes.axvspan(
+                    value - width, value + width, color=ORANGE, alpha=alpha, lw=0, label=name
+                )
+    if points.sizes["run"] > points.sizes["model"]:
+        axes.plot(points.x, points.y, ".", color="0.55", ms=2.5, alpha=0.6, label="members")
+    if not numbered:
+        axes.plot(
+            points.model_x, points.model_y, "o", color=BLUE, mec="white", ms=5.5, label="models"
+        )
+        return
+    for number, model in enumerate(points.model.values):
+        x, y = points.model_x.values[number], points.model_y.values[number]
+        axes.plot(x, y, "o", color="white", mec=BLUE, ms=10, zorder=3 + number)
+        axes.text(
+            x, y, str(number + 1), size=6.5, ha="center", va="center_baseline", zorder=3.5 + number
+        )
+        axes.plot([], [], " ", label=f"{number + 1}  {model}")

@@ -1,25 +1,34 @@
-"""Estimates side by side, for any kind of analysis."""
+"""Estimates side by side: by method, by variant, by sample, and those of a whole study."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from climweigh.core.result import Result
-from climweigh.core.types import Row
+from climweigh.constraint.comparison import ComparisonOutcome
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.distribution import Distribution
+from climweigh.core.outcome import PERCENTILES, Estimate
+from climweigh.core.types import Array
 from climweigh.figures.style import BLACK, GREY, Drawing, axis_label, colour, panels
+from climweigh.methods.votes import Equal
 
-MOST_BARS = 40
 RANGES = "Dots are medians, thick bars 17–83% ranges and thin bars 5–95% ranges."
+MOST_LABELLED = 40  # variants
+MOST_ROWS = 45  # beyond this, a study's figure has only the headline and unweighted estimates
+HEADING: dict[str, Any] = {"size": 8, "style": "italic", "va": "center"}
+MARKERS = "Ds^vP*X"
+NO_BAR = (np.nan,) * len(PERCENTILES)
 
 
 def draw_ranges(
-    axes: Axes, rows: Sequence[Row], labels: Sequence[str], colours: Sequence[str]
+    axes: Axes, ranges: Sequence[Sequence[float]], labels: Sequence[str], colours: Sequence[str]
 ) -> None:
-    """One bar for each row of `estimates.csv`. An infinite bound runs to the edge as an arrow."""
-    keys = ("p05", "p17", "p50", "p83", "p95")
-    table = np.array([[row.get(key) for key in keys] for row in rows], dtype=float)
+    """A bar for each `Estimate.percentiles`. An infinite bound runs to the edge as an arrow."""
+    table = np.array(ranges, dtype=float)
     finite = table[np.isfinite(table)]
     reach = 0.08 * np.ptp(finite)
     shown = np.clip(table, finite.min() - reach, finite.max() + reach)
@@ -30,78 +39,186 @@ def draw_ranges(
         for end, arrow in (0, "<"), (4, ">"):
             if np.isinf(table[place, end]):
                 axes.plot(values[end], place, arrow, color=tint, ms=5)
-    axes.set_yticks(range(len(rows)), [textwrap.fill(label, 44, max_lines=2) for label in labels])
-    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.set_yticks(range(len(table)), [textwrap.fill(label, 44, max_lines=2) for label in labels])
+    axes.set_ylim(len(table) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x", color="0.92")
 
 
-def distributions(result: Result) -> Iterator[Drawing]:
+def draw_density(
+    axes: Axes,
+    distribution: Distribution,
+    tint: str,
+    *,
+    prominent: bool,
+    style: str = "-",
+    edges: Array | None = None,
+) -> None:
+    """A density as a curve. Weighted runs make a histogram, and only if they are `prominent`."""
+    mass = np.diff(distribution.cumulative)
+    jumps = distribution.values[1:] == distribution.values[:-1]
+    sample = mass[jumps].sum() > 0.999 and len(mass) < 10_000
+    if edges is None and (edges := bin_edges(distribution, 12 if sample else 100)) is None:
+        return
+    density = np.diff(distribution.cdf(edges)) / np.diff(edges)
+    if not sample:
+        axes.plot((edges[1:] + edges[:-1]) / 2, density, color=tint, lw=1 + prominent, ls=style)
+    elif prominent:
+        axes.stairs(density, edges, fill=True, color=tint, alpha=0.3)
+
+
+def bin_edges(distribution: Distribution, bins: int) -> Array | None:
+    """Even bins over the body of a distribution, or None if it has no finite width."""
+    ends = distribution.quantile([0.001, 0.05, 0.5, 0.95, 0.999])
+    if not np.isfinite(ends[2]):
+        return None
+    halves = np.diff(ends[1:4])
+    reach = 4 * halves[np.isfinite(halves)].max(initial=0)
+    low, high = max(ends[0], ends[2] - reach), min(ends[4], ends[2] + reach)
+    if not np.isfinite([low, high]).all() or high - low <= 1e-12 * abs(high):
+        return None
+    return np.linspace(low - 1e-9 * (high - low), high, bins + 1)
+
+
+def distributions(
+    result: AnalysisResult, estimates: Sequence[Estimate] | None = None
+) -> Iterator[Drawing]:
     """For each quantity: every method's density and range, and any published ranges."""
-    estimates = result.rows("estimates", variant="")
-    for number, quantity in enumerate(dict.fromkeys(row["quantity"] for row in estimates)):
-        rows = [row for row in estimates if row["quantity"] == quantity]
-        context = [
-            entry
-            for entry in result.rows("context", variant="")
-            if entry["quantity"] == quantity or not (entry["quantity"] or number)
-        ]
-        bars = 0.22 * (len(rows) + len(context)) + 0.2
+    estimates = result.main.estimates if estimates is None else estimates
+    published = [one for one in result.settings.published if one.label and not one.variant]
+    for number, quantity in enumerate(dict.fromkeys(one.quantity for one in estimates)):
+        own = [one for one in estimates if one.quantity == quantity]
+        context = [one for one in published if (one.quantity or estimates[0].quantity) == quantity]
+        bars = 0.22 * (len(own) + len(context)) + 0.2
         figure, (top, bottom) = panels(
             2, width=5.6, height=2.5 + bars, sharex=True, height_ratios=[1.9, bars]
         )
         colours = [
-            GREY if row["kind"] == "envelope" else colour(row["method"], index)
-            for index, row in enumerate(rows)
+            GREY if one.kind == "envelope" else colour(one.method, index)
+            for index, one in enumerate(own)
         ]
-        for index, (row, tint) in enumerate(zip(rows, colours, strict=True)):
-            prominent = row["headline"] or row["method"] == "equal"
+        for index, (one, tint) in enumerate(zip(own, colours, strict=True)):
+            prominent = one.headline or one.method == Equal.name
             style = "--" if tint in colours[:index] else "-"
-            for curve in result.rows(
-                "densities", variant="", quantity=quantity, method=row["method"]
-            ):
-                draw_density(top, curve, tint, prominent=prominent, style=style)
+            if one.distribution:
+                draw_density(top, one.distribution, tint, prominent=prominent, style=style)
+        stated: list[Any] = [entry.values for entry in context]
         draw_ranges(
             bottom,
-            rows + [entry["values"] for entry in context],
-            [_name(row) for row in rows] + [entry["label"] for entry in context],
+            [one.percentiles for one in own]
+            + [tuple(values.get(key, np.nan) for key in PERCENTILES) for values in stated],
+            [one.method + " (envelope)" * (one.kind == "envelope") for one in own]
+            + [entry.label for entry in context],
             colours + [BLACK] * len(context),
         )
         low, high = bottom.dataLim.intervalx
         if high > low:
             bottom.set_xlim(low - 0.2 * (high - low), high + 0.2 * (high - low))
         top.set(ylabel="Probability density", ylim=(0, None))
-        bottom.set_xlabel(axis_label(rows[0].get("label") or quantity, rows[0]["units"], 70))
+        bottom.set_xlabel(axis_label(own[0].name, own[0].units, 70))
         dashed = " (dashed where a colour comes again)" * (len(set(colours)) < len(colours))
-        name = f"distributions-{number + 1}" if number else "distributions"
-        yield Drawing(
-            name, figure, f"Each method's distribution, in the colour of its bar{dashed}. {RANGES}"
-        )
+        caption = f"Each method's distribution, in the colour of its bar{dashed}. {RANGES}"
+        yield Drawing(f"distributions-{number + 1}" if number else "distributions", figure, caption)
 
 
-def variant_ranges(result: Result) -> Iterator[Drawing]:
-    """The headline estimate under each variant, if there are any."""
-    rows = result.rows("estimates", headline=True)
-    if len(rows) > 1:
-        rows = rows[:MOST_BARS]
-        figure, (axes,) = panels(height=0.9 + 0.27 * len(rows))
-        colours = [colour("", bool(row["variant"])) for row in rows]
-        draw_ranges(axes, rows, [row["variant"] or "main setting" for row in rows], colours)
-        axes.set_xlabel(axis_label(rows[0].get("label") or rows[0]["quantity"], rows[0]["units"]))
-        caption = f"The leading estimate under other settings (the first {MOST_BARS} at most)."
-        yield Drawing("variants", figure, f"{caption} {RANGES}")
+def variants(result: AnalysisResult) -> Iterator[Drawing]:
+    """The headline estimate under every setting that has the main setting's units."""
+    leading = [pair for pair in result.headlines if pair[1].units == result.headlines[0][1].units]
+    if len(leading) < 2:
+        return
+    labels = [label.removeprefix("diagnostics.") or "main setting" for label, _ in leading]
+    estimates = [one for _, one in leading]
+    main, labelled = estimates[0], len(estimates) <= MOST_LABELLED
+    methods = dict.fromkeys(one.method for one in estimates)
+    tints = {method: colour(method, index) for index, method in enumerate(methods)}
+    figure, (axes,) = panels(height=0.3 * min(len(estimates), MOST_LABELLED) + 1.2)
+    draw_ranges(
+        axes,
+        [one.percentiles for one in estimates],
+        labels,
+        [tints[one.method] for one in estimates],
+    )
+    if not labelled:
+        axes.set_yticks([0], ["main setting"])
+    axes.axvline(main.p50, color=GREY, lw=0.8, ls="--", zorder=1)
+    for method, tint in tints.items():
+        axes.plot([], [], color=tint, lw=5, label=method)
+    figure.legend(loc="outside upper right", ncols=len(methods))
+    same = all(one.name == main.name for one in estimates)
+    axes.set_xlabel(axis_label(main.name if same else "Each setting's target", main.units))
+    order = "" if labelled else ", in the order of the report's table"
+    caption = f"The headline estimate under every setting{order}. {RANGES}"
+    yield Drawing("variants", figure, f"{caption} The dashed line is the main setting's median.")
 
 
-def _name(row: Row) -> str:
-    return f"{row['method']} (envelope)" if row["kind"] == "envelope" else str(row["method"])
+def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Drawing]:
+    """A row for each sample: its range, its values beneath, and the observations above."""
+    estimates, samples = result.main.estimates, result.main.values
+    colours = [colour(label, place) for place, label in enumerate(samples)]
+    figure, (axes,) = panels(height=0.55 * len(samples) + 1)
+    counted = [f"{label} (n = {len(values)})" for label, values in samples.items()]
+    draw_ranges(axes, [one.percentiles for one in estimates], counted, colours)
+    for place, (values, tint) in enumerate(zip(samples.values(), colours, strict=True)):
+        axes.plot(values, np.full(len(values), place + 0.24), "|", color=tint, ms=6, alpha=0.7)
+    by_product: dict[str, list[tuple[float, float]]] = {}
+    for place, points in enumerate(result.main.observed.values()):
+        for point in points:
+            by_product.setdefault(point.product, []).append((point.value, place - 0.24))
+    for number, (product, places) in enumerate(by_product.items()):
+        marker = MARKERS[number % len(MARKERS)]
+        axes.plot(*np.transpose(places), marker, color=BLACK, mfc="none", ms=4.5, label=product)
+    if by_product:
+        figure.legend(loc="outside upper right", ncols=4)
+    axes.set_xlabel(axis_label(estimates[0].name, estimates[0].units, 70))
+    caption = f"Each sample's n values as ticks, and their spread with one vote per model. {RANGES}"
+    yield Drawing("comparison", figure, caption + " Open symbols are observed." * bool(by_product))
 
 
-def draw_density(axes: Axes, curve: Row, tint: str, *, prominent: bool, style: str = "-") -> None:
-    """Weighted runs are drawn as a histogram, and only if they lead: several would clutter."""
-    edges = np.array(curve["edges"])
-    if not curve["sample"]:
-        middles = (edges[1:] + edges[:-1]) / 2
-        axes.plot(middles, curve["density"], color=tint, lw=2 if prominent else 1, ls=style)
-    elif prominent:
-        axes.stairs(curve["density"], edges, fill=True, color=tint, alpha=0.3)
+def overview(results: Sequence[AnalysisResult]) -> Iterator[Drawing]:
+    """One figure of a study's main settings, with a panel for each unit."""
+    rows = [(r.name, one) for r in results for one in r.main.estimates if one.method != "prior"]
+    if len(rows) > MOST_ROWS:
+        leading = {(name, one.quantity) for name, one in rows if one.headline}
+        rows = [
+            (name, one)
+            for name, one in rows
+            if (name, one.quantity) in leading and (one.headline or one.method == Equal.name)
+        ][: 2 * MOST_ROWS]
+    by_units: dict[tuple[str, bool], list[tuple[str, Estimate]]] = {}
+    quantities: dict[str, dict[str, None]] = {}
+    for name, one in rows:
+        absolute = one.units == "K" and one.p05 > 100  # it would dwarf a warming
+        by_units.setdefault((one.units, absolute), []).append((name, one))
+        quantities.setdefault(name, {})[one.quantity] = None
+    if not by_units:
+        return
+    lines = [len(group) + len({name for name, _ in group}) for group in by_units.values()]
+    height = 0.18 * sum(lines) + 0.65 * len(lines) + 0.3
+    figure, axes = panels(len(lines), height=height, height_ratios=lines)
+    for panel, ((units, _), group) in zip(axes, by_units.items(), strict=True):
+        _overview_panel(panel, group, {name: list(own) for name, own in quantities.items()})
+        names = {one.name for _, one in group}
+        panel.set_xlabel(axis_label(names.pop() if len(names) == 1 else "Estimate", units, 70))
+    caption = f"The study's estimates by analysis, with the headlines in bold. {RANGES}"
+    yield Drawing("estimates", figure, caption)
+
+
+def _overview_panel(
+    axes: Axes, group: list[tuple[str, Estimate]], quantities: dict[str, list[str]]
+) -> None:
+    """Each analysis's name on a line of its own, then its bars."""
+    lines: list[tuple[Sequence[float], str, str, bool]] = []
+    for analysis, pairs in groupby(group, lambda pair: pair[0]):
+        order = quantities[analysis]
+        axes.text(0, len(lines), f" {analysis}", transform=axes.get_yaxis_transform(), **HEADING)
+        lines.append((NO_BAR, "", "none", False))
+        for one in sorted((one for _, one in pairs), key=lambda one: order.index(one.quantity)):
+            kind = "" if one.kind == "distribution" else f" ({one.kind})"
+            label = f"{one.quantity}: " * (len(order) > 1) + one.method + kind
+            tint = colour(one.method, list(quantities).index(analysis))
+            lines.append((one.percentiles, label, tint, one.headline))
+    ranges, labels, colours, bold = zip(*lines, strict=True)
+    draw_ranges(axes, ranges, labels, colours)
+    for text, headline in zip(axes.get_yticklabels(), bold, strict=True):
+        text.set_fontweight("bold" if headline else "normal")

@@ -1,31 +1,30 @@
 """Unweighted and weighted fields: the bias where a field is observed, and otherwise its value."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climweigh.core.result import Result
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.diagnostics.conversion import LEVELS
 from climweigh.figures.style import BLACK, Drawing, axis_label, colour, letter, panels
+from climweigh.methods.votes import Equal
 
 MOST_FIELDS = 3  # in one figure
 ICE = ("siconc", "siconca", "sic")
 
 
-def spatial_fields(result: Result) -> list[xr.Dataset]:
+def spatial_fields(outcome: ConstraintOutcome) -> dict[str, xr.Dataset]:
     """The targets that have a value for each region or cell, in the study's order."""
-    keys = sorted(
-        (key for key in result.arrays if key.startswith("field-")), key=lambda k: int(k[6:])
-    )
-    return [result.arrays[k] for k in keys if result.arrays[k].expected.dims == ("method", "cell")]
+    fields = outcome.fields().items()
+    return {name: field for name, field in fields if field.expected.dims == ("method", "cell")}
 
 
-def fields(result: Result) -> Iterator[Drawing]:
+def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
     """Maps of gridded fields, and a chart of those that are by region."""
-    found = spatial_fields(result)
-    shown = [row["method"] for row in result.rows("shown", variant="")]
+    found = list(spatial_fields(outcome).values())
+    shown = [one for one in outcome.drawn if all(one in field["method"] for field in found)]
     gridded = [field for field in found if "south" in field.coords]
     for number, group in enumerate(_groups([f for f in found if "south" not in f.coords])):
         yield _by_region(f"regions-{number + 1}" if number else "regions", group, shown)
@@ -48,9 +47,8 @@ def departure(field: xr.Dataset) -> tuple[xr.DataArray | float, str]:
 
 
 def _is_ice_cover(field: xr.Dataset) -> bool:
-    definition = json.loads(field.attrs["definition"])
-    level = definition["statistic"] == "mean" and "baseline" not in definition
-    return level and definition["variable"] in ICE
+    level = field.attrs["statistic"] == "mean" and field.attrs["temperatures"] == LEVELS
+    return bool(level and field.attrs["variable"] in ICE)
 
 
 def _groups(items: list[Any]) -> list[list[Any]]:
@@ -70,7 +68,7 @@ def _by_region(name: str, group: list[xr.Dataset], methods: list[str]) -> Drawin
             )
             low, high = (one.quantiles.sel(level=level) - origin for level in (0.05, 0.95))
             panel.hlines(y, low, high, color=colour(method), lw=1.3)
-            entry = "unweighted" if method == "equal" else method
+            entry = "unweighted" if method == Equal.name else method
             panel.plot(
                 one.expected - origin, y, "osD"[order], color=colour(method), ms=4, label=entry
             )

@@ -1,6 +1,5 @@
 """Maps of unweighted and weighted fields, with the edge of the sea ice."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,8 +12,10 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.types import Array
+from climweigh.core.units import is_temperature
 from climweigh.figures.globe import Grid, Map
 from climweigh.figures.style import BLACK, BLUE, Drawing, axis_label, letter, panels
+from climweigh.methods.votes import Equal
 
 EDGE = 15.0  # per cent of ice cover
 EDGE_LOOKS = ((BLACK, "-"), (BLUE, "-"), (BLACK, "--"), (BLUE, "--"))
@@ -31,7 +32,7 @@ View = tuple[xr.Dataset, xr.DataArray | float, str]
 def maps(name: str, views: list[View], ice: list[xr.Dataset], method: str) -> Drawing:
     """A row for each field: unweighted, by the method, and their difference."""
     charts = [Map(Grid(field)) for field, _, _ in views]
-    methods = list(dict.fromkeys(["equal", method]))
+    methods = list(dict.fromkeys([Equal.name, method]))
     columns = 2 * len(methods) - 1
     heights = [2.25 * min(chart.aspect, 1.4) + 1.2 for chart in charts]
     figure, axes = panels(
@@ -76,7 +77,7 @@ def _centre(field: xr.Dataset, method: str) -> xr.DataArray:
 def _colours(values: Array, field: xr.Dataset, *, signed: bool) -> dict[str, Any]:
     """Steps that span nearly all values: about zero for a difference, or if both signs occur."""
     low, high = np.nanquantile(values, [0.01, 0.99]) if np.isfinite(values).any() else (0, 0)
-    warm = json.loads(field.attrs["definition"])["variable"].startswith(("ta", "ts", "tos"))
+    warm = is_temperature(field.attrs["units"].partition("/")[0])
     if signed or low < 0 < high:
         low, high = np.array([-1, 1]) * (max(-low, high) or 1)
         name = "RdBu_r" if warm else "BrBG"
@@ -99,12 +100,10 @@ def _edges(
     field: xr.Dataset, ice: list[xr.Dataset], method: str
 ) -> Iterator[tuple[str, list[Array], dict[str, Any]]]:
     """The ice edges of the same season whose years overlap the field's period or baseline."""
-    own = json.loads(field.attrs["definition"])
-    spans = [span for key in ("period", "baseline") if isinstance(span := own.get(key), list)]
+    spans = [field.attrs[key] for key in ("period", "baseline") if key in field.attrs]
     for index, cover in enumerate(ice):
-        definition = json.loads(cover.attrs["definition"])
-        period = definition["period"]
-        if definition["season"] != own["season"] or not isinstance(period, list):
+        period = cover.attrs.get("period")
+        if cover.attrs["season"] != field.attrs["season"] or period is None:
             continue
         if not any(first <= period[1] and period[0] <= last for first, last in spans):
             continue

@@ -1,29 +1,60 @@
-"""The perfect-model test."""
+"""The tests of a constraint: on withheld models, against a tuned parameter, and on the record."""
 
 from collections.abc import Iterator
 
-from climweigh.core.result import Result
-from climweigh.figures.style import BLACK, GREY, Drawing, colour, label_of, letter, panels
+import xarray as xr
+from matplotlib.axes import Axes
+
+from climweigh.constraint.outcome import ConstraintOutcome, HindcastResult
+from climweigh.figures.distributions import RANGES, draw_ranges
+from climweigh.figures.style import (
+    BLACK,
+    GREY,
+    INDIGO,
+    ORANGE,
+    Drawing,
+    axis_label,
+    colour,
+    label_of,
+    letter,
+    panels,
+)
+from climweigh.methods.registry import METHODS
+from climweigh.methods.votes import Equal
+from climweigh.validation.scores import Skill
 
 MARKERS = "osD^vP<>X"
+#: The scores that are drawn against a tuned parameter, each with its label and factor.
+TUNING_SCORES = {
+    "correlation": ("Correlation", 1),
+    "coverage90": ("Truths in the 5–95% range (%)", 100),
+    "crpss": ("Skill (CRPSS)", 1),
+}
 
 
-def ranking(result: Result) -> Iterator[Drawing]:
+def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+    """The perfect-model test, and the hindcast if there is one."""
+    validation = outcome.validation
+    if validation.trials is not None:
+        yield _ranking(validation.skill, validation.trials.coverage)
+        yield _predicted_against_true(validation.skill, validation.trials)
+    if validation.hindcast and validation.hindcast.scores:
+        yield _hindcast(validation.hindcast)
+
+
+def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
     """The methods in order of skill, and whether their ranges hold as often as they claim."""
-    if "trials" not in result.arrays:
-        return
-    rows = sorted(result.rows("skill", variant=""), key=lambda row: row["crps"])
-    coverage = result.arrays["trials"].coverage
+    rows = sorted(skills.values(), key=lambda row: row.crps)
     figure, (left, right) = panels(1, 2, height=3.3)
     for place, row in enumerate(rows):
-        method, curve = row["method"], coverage.loc[row["method"]]
+        method, curve = row.method, coverage.loc[row.method]
         marker = MARKERS[list(coverage.method.values).index(method) % len(MARKERS)]
         style = {"color": colour(method), "marker": marker, "zorder": 20 - place}
-        left.hlines(place, row["crpss_p05"], row["crpss_p95"], color=colour(method), lw=1.5)
-        left.plot(row["crpss"], place, ms=5.5, **style)
+        left.hlines(place, row.crpss_p05, row.crpss_p95, color=colour(method), lw=1.5)
+        left.plot(row.crpss, place, ms=5.5, **style)
         right.plot(100 * curve.nominal, 100 * curve, lw=1.1, ms=3.5, markevery=(1, 2), **style)
     left.axvline(0, color=GREY, lw=0.8, ls="--")
-    left.set_yticks(range(len(rows)), [row["method"] for row in rows])
+    left.set_yticks(range(len(rows)), [row.method for row in rows])
     left.set(ylim=(len(rows) - 0.5, -0.5), xlabel="CRPSS against equal votes")
     left.set_title(letter(0, "Skill"))
     right.axline((0, 0), slope=1, color=BLACK, lw=0.8, ls="--")
@@ -32,19 +63,17 @@ def ranking(result: Result) -> Iterator[Drawing]:
     right.set(xlim=(0, 100), ylim=(0, 100), title=letter(1, "Calibration"))
     right.set(xlabel="Probability of the central range (%)", ylabel="Truths in the range (%)")
     caption = (
-        f"With each {rows[0]['leave_out']} withheld in turn: (a) the methods ranked by skill, with "
+        f"With each {rows[0].leave_out} withheld in turn: (a) the methods ranked by skill, with "
         "5–95% bootstrap ranges; (b) how often their central ranges held the truth, in the same "
         "colours and symbols. A calibrated method follows the diagonal."
     )
-    yield Drawing("skill", figure, caption)
+    return Drawing("skill", figure, caption)
 
 
-def predicted_against_true(result: Result) -> Iterator[Drawing]:
+def _predicted_against_true(skills: dict[str, Skill], trials: xr.Dataset) -> Drawing:
     """A panel for each method that uses the observations."""
-    if "trials" not in result.arrays:
-        return
-    trials = result.arrays["trials"]
-    methods = [str(m) for m in trials.method.values if m not in ("equal", "family")] or ["equal"]
+    informed = [name for name in skills if name not in METHODS or METHODS[name].needs_observation]
+    methods = informed or [Equal.name]
     columns = 2 if len(methods) == 4 else min(len(methods), 3)
     rows = -(-len(methods) // columns)
     size = min(3.3, 6.6 / columns)
@@ -57,16 +86,13 @@ def predicted_against_true(result: Result) -> Iterator[Drawing]:
         sharey=True,
     )
     for index, (panel, method) in enumerate(zip(axes, methods, strict=False)):
-        one, (skill,) = (
-            trials.sel({"method": method}),
-            result.rows("skill", variant="", method=method),
-        )
+        one, skill = trials.sel({"method": method}), skills[method]
         held = one.covered90.values >= 0.5
         panel.vlines(one.truth, one.lower, one.upper, color=colour(method), lw=0.6, alpha=0.35)
         panel.plot(one.truth[held], one.predicted[held], "o", color=colour(method), ms=3)
         panel.plot(one.truth[~held], one.predicted[~held], "x", color=BLACK, ms=4, mew=0.9)
         panel.axline((float(one.truth[0]),) * 2, slope=1, color=GREY, lw=0.8, ls="--")
-        scores = f"r = {skill['correlation']:.2f}, {skill['coverage90']:.0%} in range"
+        scores = f"r = {skill.correlation:.2f}, {skill.coverage90:.0%} in range"
         panel.set_title(letter(index, f"{method}\n{scores.replace('-', '−')}"))
         units = {"units": trials.attrs["units"]}
         if index % columns == 0:
@@ -77,7 +103,89 @@ def predicted_against_true(result: Result) -> Iterator[Drawing]:
     for unused in axes[len(methods) :]:
         unused.remove()
     caption = (
-        f"Predicted against true {trials.attrs['long_name']}, with each {skill['leave_out']} "
+        f"Predicted against true {trials.attrs['long_name']}, with each {skill.leave_out} "
         "withheld in turn. Bars are 5–95% ranges; a cross marks a truth outside its range."
     )
-    yield Drawing("perfect-model", figure, caption)
+    return Drawing("perfect-model", figure, caption)
+
+
+def _hindcast(hindcast: HindcastResult) -> Drawing:
+    """Each method's prediction of a part of the real record."""
+    estimates, observed = [one.estimate for one in hindcast.scores], hindcast.observed
+    methods = [one.method for one in estimates]
+    figure, (axes,) = panels(width=5.6, height=0.24 * len(methods) + 1.2)
+    draw_ranges(axes, [one.percentiles for one in estimates], methods, list(map(colour, methods)))
+    axes.axvline(hindcast.truth, color=BLACK, lw=1.2, label="observed", zorder=1)
+    if len(observed) > 1:
+        label = f"range of {len(observed)} products"
+        axes.axvspan(min(observed), max(observed), color=BLACK, alpha=0.12, lw=0, label=label)
+    axes.set_xlabel(axis_label(estimates[0].name, estimates[0].units, 70))
+    figure.legend(loc="outside upper center", ncols=2)
+    caption = f"The hindcast: what each method predicts from the earlier record alone. {RANGES}"
+    return Drawing("hindcast", figure, caption)
+
+
+def tuning(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+    """For a method that tunes a parameter: its test, and its scores at fixed values of that."""
+    validation = outcome.validation
+    for method, curves in validation.tuning.items():
+        assert validation.trials is not None, "only a method that was tested has curves"
+        trials, tint = validation.trials.sel({"method": method}), colour(method)
+        parameter, values, own = (
+            curves.attrs["parameter"],
+            curves.setting.values,
+            curves.isel(test=0),
+        )
+        symbol = parameter.replace("sigma", "σ")
+        figure, axes = panels(2, 2, height=5.8)
+        _predicted(axes[0], trials, tint)
+        r = f"r = {validation.skill[method].correlation:.2f}"
+        axes[0].set_title(letter(0, r.replace("-", "−")))
+        axes[3].fill_between(values, own.crpss_p05, own.crpss_p95, color=tint, alpha=0.15, lw=0)
+        axes[3].axhline(0, color=GREY, lw=0.8)
+        axes[2].set_ylim(0, 100)
+        axes[2].axhline(90, color=GREY, lw=0.8)
+        looks = (tint, "-"), (INDIGO, "--"), (ORANGE, "-.")
+        used = outcome.predictions[method].parameters.get(parameter)
+        for index, (score, (name, factor)) in enumerate(TUNING_SCORES.items(), 1):
+            for test, (shade, dashes) in zip(curves.test.values, looks, strict=False):
+                one = curves.sel(test=test)
+                axes[index].plot(
+                    values, factor * one[score], dashes, color=shade, label=_label(one)
+                )
+            axes[index].set(ylabel=name, title=letter(index), xlim=(0, values[-1]))
+            axes[index].set_xlabel(rf"$\mathrm{{{symbol}}}$", parse_math=True)
+            if used is not None:
+                axes[index].axvline(used, color=BLACK, lw=0.9, ls=":", label=f"used: {used:.2f}")
+        figure.legend(*axes[1].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+        caption = (
+            f"The perfect-model test of the {method} weights. (a) Predicted against true "
+            f"{trials.attrs['long_name']}, with {own.test.item()} and 5–95% bars. "
+            "(b) Correlation, (c) coverage and (d) skill against equal votes, with its 5–95% "
+            f"bootstrap range, at fixed values of {symbol}. Relatives of the truth that stay among "
+            "the training runs tend to flatter the weights."
+        )
+        yield Drawing(parameter.partition("_")[0], figure, caption)
+
+
+def _predicted(axes: Axes, trials: xr.Dataset, tint: str) -> None:
+    axes.errorbar(
+        trials.truth,
+        trials.lower,
+        [0 * trials.lower, trials.upper - trials.lower],
+        fmt="none",
+        ecolor=tint,
+        lw=0.6,
+        alpha=0.35,
+    )
+    axes.plot(trials.truth, trials.predicted, "o", color=tint, ms=3.5)
+    axes.axline((float(trials.truth[0]),) * 2, slope=1, color=GREY, lw=0.8, ls="--")
+    units = {"units": trials.attrs["units"]}
+    axes.set_xlabel(label_of({"long_name": "True", **units}))
+    axes.set_ylabel(label_of({"long_name": "Predicted", **units}))
+
+
+def _label(curve: xr.Dataset) -> str:
+    reaching = curve.setting.values[curve.coverage90.values >= 0.9 - 1e-9]
+    reach = f"holds 90% first at {reaching[0]:.2f}" if len(reaching) else "never holds 90%"
+    return f"{curve.test.item()}: {reach}"

@@ -1,5 +1,6 @@
 """One look for all figures: journal widths, legible type and colour-blind-safe colours."""
 
+import io
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping
@@ -10,12 +11,12 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from fontTools import subset
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from climweigh.core.units import typeset
+from climweigh.methods.registry import METHODS
 
 NARROW, WIDE = 4.8, 7.2  # inches
 # Okabe and Ito's palette, with two colours of Paul Tol's
@@ -29,19 +30,9 @@ BLUE, SKY, GREEN, ORANGE, RED, PINK = (
 )
 INDIGO, OLIVE, GREY, BLACK = "#332288", "#999933", "#777777", "#000000"
 CYCLE = [RED, BLUE, GREEN, ORANGE, PINK, SKY, INDIGO, OLIVE]
-METHOD_COLOURS = {
-    "equal": GREY,
-    "family": OLIVE,
-    "knutti": GREEN,
-    "likelihood": SKY,
-    "ols": BLUE,
-    "bayes": PINK,
-    "kalman": ORANGE,
-    "discrepancy": INDIGO,
-    "calibrated": RED,
-    "prior": GREY,
-    "combined": RED,
-}
+#: The registered methods take these in their order, so each has one colour in every figure.
+PALETTE = [GREY, OLIVE, GREEN, SKY, BLUE, PINK, ORANGE, INDIGO, RED, *CYCLE]
+METHOD_COLOURS = dict(zip(METHODS, PALETTE, strict=False)) | {"prior": GREY, "combined": RED}
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -57,9 +48,18 @@ STYLE: Any = {
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a model named $x$ is text
 }
-# A PDF holds glyphs that are already placed. Subsetting the font's layout tables for it would take
-# half the time of saving, and Matplotlib has no setting to drop them.
-getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
+
+
+class StyledFigure(Figure):
+    """A figure that keeps this style when it is saved later, and shows itself in a notebook."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with styled():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        return image.getvalue()
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def panels(
     rows: int = 1, columns: int = 1, *, width: float = WIDE, height: float = 3.4, **options: Any
 ) -> tuple[Figure, Any]:
     """A figure and a flat array of its axes."""
-    figure = Figure((width, height), layout="constrained")
+    figure = StyledFigure((width, height), layout="constrained")
     return figure, np.ravel(figure.subplots(rows, columns, squeeze=False, **options))
 
 
@@ -112,14 +112,17 @@ def letter(index: int, title: str = "") -> str:
     return f"({chr(ord('a') + index % 26)}) {title}".strip()
 
 
-def save(drawing: Drawing, folder: Path, *, dpi: int, caveats: str = "") -> None:
-    """Write a PNG and a PDF, stamped with the caveats on the inputs."""
-    figure = drawing.figure
+def stamp(figure: Figure, caveats: str) -> None:
+    """Write the caveats on the inputs, if there are any, in the figure's corner."""
     if caveats:
-        stamp = textwrap.fill(
-            f"Inputs: {caveats}".replace("synthetic", "SYNTHETIC"), int(17 * figure.get_figwidth())
-        )
-        figure.supxlabel(stamp, x=0.995, ha="right", size=7, color=RED)
+        text = f"Inputs: {caveats}".replace("synthetic", "SYNTHETIC")
+        lines = textwrap.fill(text, int(17 * figure.get_figwidth()))
+        figure.supxlabel(lines, x=0.995, ha="right", size=7, color=RED)
+
+
+def save(drawing: Drawing, folder: Path, *, dpi: int) -> None:
+    """Write a PNG and a PDF, both named after the drawing."""
+    figure = drawing.figure
     if engine := figure.get_layout_engine():  # once, where savefig would do it twice for each file
         FigureCanvasAgg(figure)
         figure.set_dpi(dpi)

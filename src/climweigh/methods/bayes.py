@@ -16,8 +16,6 @@ from pydantic import Field, NonNegativeFloat
 
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, Unsuitable, suggest
-from climweigh.core.estimates import add_evidence
-from climweigh.core.result import Result
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.inference.belief import WIDENING, Belief
@@ -31,8 +29,7 @@ from climweigh.methods.predictors import (
     with_variances,
 )
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.quantity import Quantity
-from climweigh.validation.training import Observation, Training, varies
+from climweigh.validation.training import Observation, Quantity, Training, varies
 
 BLOCK = 128  # cells of a map that are worked on at once
 
@@ -61,8 +58,8 @@ class Bayes(Relationship, Method):
         "their SD.",
     )
 
-    def fit(self, training: Training) -> "Inverted":
-        return Inverted(self, training)
+    def fit(self, training: Training) -> "BayesFit":
+        return BayesFit(self, training)
 
 
 class Lines:
@@ -70,7 +67,8 @@ class Lines:
 
     def __init__(self, settings: Relationship, training: Training) -> None:
         self.training, names = training, training.predictors
-        for name in {*settings.coefficients, *settings.inadequacy} - set(names):
+        if unknown := {*settings.coefficients, *settings.inadequacy} - set(names):
+            name = min(unknown)
             raise ClimweighError(f"bayes names '{name}', no predictor. {suggest(name, names)}")
         runs, target = scalar_predictors(training), training.target.values
         x, y = training.averaging @ runs, training.averaging @ target
@@ -128,7 +126,7 @@ class Lines:
         return further, self.scatter + further + np.diag(observed.error**2)
 
 
-class Inverted(Fit):
+class BayesFit(Fit):
     """The posterior of each cell of the target. One on which all models agree keeps that value."""
 
     def __init__(self, settings: Bayes, training: Training) -> None:
@@ -156,12 +154,11 @@ class Inverted(Fit):
             self.training.target.bounds
         )
 
-    def describe(self, observation: Observation | None) -> Result:
-        result = Result()
-        if len(self.mean) == 1:
-            for name, line in zip(self.training.predictors, self.blocks[0][0].each, strict=True):
-                for parameter, value in line.means().items():
-                    add_evidence(
-                        result, value[0], quantity=f"{parameter} of {name}", kind="parameter"
-                    )
-        return result
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
+        if len(self.mean) > 1:
+            return {}
+        return {
+            f"{parameter} of {name}": value[0]
+            for name, line in zip(self.training.predictors, self.blocks[0][0].each, strict=True)
+            for parameter, value in line.means().items()
+        }

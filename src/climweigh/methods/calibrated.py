@@ -4,30 +4,41 @@ Given the predictors x, the target (on a scale that removes its bounds) is
 
     y = a + b x + s sqrt((1 + h(x)) / (1 + mean h)) t
 
-with a and b from `methods.ridge`, s the RMS out-of-family error, h the leverage (its mean is that
-of the training runs), and t Student's, with families as the independent units.
+with a and b from a ridge regression, s the RMS out-of-family error, h the leverage (its mean is
+that of the training runs), and t Student's, with families as the independent units.
 
 It learns from single runs, which have internal variability just as the observation has, so none is
 added. Measurement error is given to the training runs too: it weakens the slopes and enters s.
+
+With C the covariance of the predictors x, N the variance of their measurement error and c their
+covariance with the target, the slopes for a penalty L are
+
+    b = (C + N + L T / r^2)^-1 c
+
+where r is each predictor's correlation with the target and T the trace of r (C + N) r. A weakly
+related predictor is thus shrunk the hardest, and no penalty depends on units.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from climweigh.core.distribution import Bounds, Distribution, finite_moments, standard_quantiles
 from climweigh.core.errors import Unsuitable
-from climweigh.core.estimates import add_evidence
-from climweigh.core.result import Result
+from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
-from climweigh.methods.patterns import Patterns
-from climweigh.methods.ridge import CalibratedRidge, Sample
+from climweigh.methods.predictors import Patterns
+from climweigh.validation.findings import NoRelationship, SpreadFromFewGroups
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.quantity import Quantity
-from climweigh.validation.training import Observation, Observed, Training
+from climweigh.validation.training import Observation, Observed, Quantity, Training
 
 FEW_FAMILIES = 6  # fewer draw a warning
+PENALTIES = np.append(np.logspace(-4, 1, 11), np.inf)  # the last ignores the predictors
+PRIOR = np.append(np.full(11, 0.5 / 11), 0.5)  # even odds that the predictors say nothing
+MOST_COLUMNS = 30  # a fit keeps this many predictors and patterns: those with the largest r x
+MOST_FOLDS = 50  # beyond this, several families are withheld together
+NEGLIGIBLE = 1e-20  # a variance, of standardised values, that is only rounding error
 
 
 class Calibrated(Method):
@@ -67,35 +78,30 @@ class CalibratedFit(Fit):
         prediction = Distribution.student(ridge.centre(x), scale, ridge.dof)
         return bounded(prediction, self.training.target.bounds, ridge.dof)
 
-    def describe(self, observation: Observation | None) -> Result:
-        result, unit = Result(), self.training.protocol.unit
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
         ridge = self._solved(observation) if observation else self._exact
         values = {"degrees of freedom": ridge.dof, "weight of no relationship": ridge.shares[-1]}
         if observation:
             values["widening for leverage"] = ridge.inflation(self._project(observation)) ** 0.5
-        for name, value in values.items():
-            add_evidence(result, value, quantity=name, kind="parameter")
+        return values
+
+    def findings(self, observation: Observation | None) -> list[Finding]:
+        ridge = self._solved(observation) if observation else self._exact
+        unit, found = self.training.protocol.unit, list[Finding]()
         if ridge.shares[-1] > 0.5:
-            result.note(
-                f"The predictors do not help to predict a withheld {unit}, so calibrated stays "
-                "close to the unconstrained range."
-            )
+            found.append(NoRelationship(unit))
         if self.families < FEW_FAMILIES:
-            result.note(
-                f"The spread of calibrated rests on only {self.families} independent errors, one "
-                f"for each {unit}, so its tails are wide and uncertain.",
-                level="warning",
-            )
-        return result
+            found.append(SpreadFromFewGroups(self.families, unit))
+        return found
 
     @cached_property
-    def _exact(self) -> CalibratedRidge:
+    def _exact(self) -> "CalibratedRidge":
         return CalibratedRidge(self.sample, self.target)
 
     def _project(self, observation: Observation) -> Array:
         return np.hstack([one.of(observation[name].value) for name, one in self.patterns.items()])
 
-    def _solved(self, observation: Observation) -> CalibratedRidge:
+    def _solved(self, observation: Observation) -> "CalibratedRidge":
         noise = np.hstack(
             [
                 one.noise(self._lacking(name, observation[name]))
@@ -116,6 +122,108 @@ class CalibratedFit(Fit):
         tails = standard_quantiles(0.95, observed.dof) / standard_quantiles(0.95)
         excess = max(self.training.excess_variance(name, observed) @ area, 0)
         return float((area * (tails * observed.error) ** 2).sum() + excess)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Standardised runs."""
+
+    x: Array  #: (run, column)
+    y: Array  #: (run, pattern): the target, or the leading patterns of a series or a map
+    noise: Array  #: (column,): the variance of the measurement error that x is to be given
+    family: Array  #: (run,), numbered from 0
+    votes: Array  #: (run,): one for each model, shared among its members
+    family_votes: Array  #: (run,): one for each family, shared among its models
+
+
+class Ridges:
+    """The regressions for all of `PENALTIES`, with one vote per family, on several sets of runs.
+
+    `used` is (fit, run), and every array here leads with the fits too.
+    """
+
+    def __init__(self, sample: Sample, used: Array) -> None:
+        weights = used * sample.family_votes
+        self.families = weights.sum(axis=1)
+        self.weights = weights / self.families[:, None]
+        rows = self.weights[:, None]
+        self.centre = self.weights @ sample.x
+        x, y = sample.x - self.centre[:, None], sample.y - rows @ sample.y
+        variance = (rows @ x**2)[:, 0] + sample.noise
+        explained = (((y.swapaxes(1, 2) * rows) @ x) ** 2).sum(axis=1)
+        explained *= (variance > NEGLIGIBLE) / np.maximum((rows @ y**2).sum(axis=2), NEGLIGIBLE)
+        kept = np.argsort(-explained)[:, :MOST_COLUMNS]
+        trace = np.maximum(np.take_along_axis(explained, kept, 1).sum(1, keepdims=True), NEGLIGIBLE)
+        scale = np.sqrt(explained / np.maximum(variance, NEGLIGIBLE) / trace)
+        scaling = scale[..., None] * (np.arange(len(sample.noise))[:, None] == kept[:, None])
+        scaled = x @ scaling
+        covariance = (scaled.swapaxes(1, 2) * rows) @ scaled + _of_noise(scaling, sample.noise)
+        self.variances, vectors = np.linalg.eigh(covariance)
+        #: (column, axis): turns centred predictors into uncorrelated ones
+        self.axes = scaling @ vectors
+        #: (run, axis): the runs on those axes, the unused ones too
+        self.scores = scaled @ vectors
+        #: (axis, run): turns the target into its covariance with each axis
+        self.moments = self.scores.swapaxes(1, 2) * rows
+        #: (penalty, axis): turns those covariances into slopes
+        self.gains = 1 / (self.variances[:, None] + PENALTIES[:, None])
+        self._noise = _of_noise(self.axes, sample.noise)
+
+    def squared_errors(self, fit: int, runs: Array, y: Array, gains: Array) -> Array:
+        """(..., run, cell): expected, when a fit predicts these runs with measurement error."""
+        slopes = gains[..., None] * (self.moments[fit] @ y)
+        errors = self.weights[fit] @ y + self.scores[fit, runs] @ slopes - y[runs]
+        return np.asarray(errors**2 + (slopes * (self._noise[fit] @ slopes)).sum(-2, keepdims=True))
+
+
+def _of_noise(axes: Array, noise: Array) -> Array:
+    """The covariance along (fit, column, axis) of independent errors in the columns."""
+    return np.asarray((axes.swapaxes(1, 2) * noise) @ axes)
+
+
+class CalibratedRidge:
+    """The average over penalties, each weighted by the likelihood of its out-of-family errors.
+
+    `target` is (run, cell). Its cells share the penalties, and each has its own slopes and spread.
+    """
+
+    def __init__(self, sample: Sample, target: Array) -> None:
+        fold, y, votes = sample.family % MOST_FOLDS, sample.y, sample.votes
+        withheld = fold == np.arange(fold.max() + 2)[:, None]  # the last fit withholds none
+        fits, folds = Ridges(sample, ~withheld), list(enumerate(withheld[:-1]))
+        loss = sum(
+            fits.squared_errors(fit, out, y, fits.gains[fit]).sum(axis=-1) @ votes[out]
+            for fit, out in folds
+        )
+        loss = np.maximum(loss, NEGLIGIBLE)
+        likelihood = (loss / loss.min()) ** (-votes.sum() / 2)
+        self.shares = PRIOR * likelihood / (PRIOR @ likelihood)
+        gains = self.shares @ fits.gains
+        self.variance = np.zeros(target.shape[1])
+        for fit, out in folds:
+            errors = fits.squared_errors(fit, out, target, gains[fit])
+            self.variance += votes[out] @ errors / votes.sum()
+        self._centre, self._axes, self._gain = fits.centre[-1], fits.axes[-1], gains[-1]
+        self._families = fits.families[-1]
+        self._mean = fits.weights[-1] @ target
+        self._slopes = self._gain[:, None] * (fits.moments[-1] @ target)
+        self._usual = fits.weights[-1] @ self._with_leverage(sample.x)
+        slopes = fits.variances[-1] @ self._gain  # their effective number
+        #: One fewer than the families, less the share that the slopes use up among the models.
+        self.dof = max(float(sample.family.max() * (1 - slopes / (votes.sum() - 1))), 1.0)
+
+    def centre(self, x: Array) -> Array:
+        """The best estimate of each cell."""
+        return np.asarray(self._mean + (x - self._centre) @ self._axes @ self._slopes)
+
+    def inflation(self, x: Array) -> float:
+        """The error variance at x, relative to that at the training runs."""
+        return float(self._with_leverage(x) / self._usual)
+
+    def _with_leverage(self, x: Array) -> Array:
+        """1 + leverage: how much the uncertain fit adds to the error variance at each x."""
+        distance = ((x - self._centre) @ self._axes) ** 2 @ self._gain
+        return np.asarray(1 + (1 + distance) / self._families)
 
 
 def unbounded(values: Array, bounds: Bounds) -> Array:

@@ -19,8 +19,6 @@ from pydantic import Field, PositiveFloat
 
 from climweigh.core.distribution import Distribution, finite_moments
 from climweigh.core.errors import Unsuitable
-from climweigh.core.estimates import add_evidence
-from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.draws import even_draws, student_scales
 from climweigh.methods.ols import LeastSquares
@@ -44,13 +42,13 @@ class Discrepancy(Method):
     mean: float | None = Field(None, description="Your estimate of the target, unconstrained.")
     sd: PositiveFloat | None = Field(None, description="Its SD. Default: that of the models.")
 
-    def fit(self, training: Training) -> "Doubted":
+    def fit(self, training: Training) -> "DiscrepancyFit":
         if training.n_models < (fewest := len(training.predictors) + 4):
             raise Unsuitable(f"it needs {fewest} models or more, and has {training.n_models}")
-        return Doubted(self, training)
+        return DiscrepancyFit(self, training)
 
 
-class Doubted(Fit):
+class DiscrepancyFit(Fit):
     """The reference regression of each of the target's cells, and its discrepancies."""
 
     def __init__(self, settings: Discrepancy, training: Training) -> None:
@@ -97,13 +95,12 @@ class Doubted(Fit):
             prediction = _smoothed(prediction, centre[0, :SMOOTH], np.sqrt(variance[0, :SMOOTH]))
         return prediction.clip(self.training.target.bounds)
 
-    def describe(self, observation: Observation | None) -> Result:
-        result = Result()
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
         names = ["intercept", *(f"slope on {name}" for name in self.training.predictors), "scatter"]
-        for name, sd in zip(names, [*self.of_coefficients, self.of_scatter], strict=True):
-            value = float(sd @ self.training.target.area)
-            add_evidence(result, value, quantity=f"discrepancy of the {name}", kind="parameter")
-        return result
+        return {
+            f"discrepancy of the {name}": sd @ self.training.target.area
+            for name, sd in zip(names, [*self.of_coefficients, self.of_scatter], strict=True)
+        }
 
 
 def _smoothed(drawn: Distribution, centres: Array, sds: Array) -> Distribution:

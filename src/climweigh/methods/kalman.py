@@ -18,12 +18,9 @@ from pydantic import Field, NonNegativeFloat
 
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import Unsuitable
-from climweigh.core.estimates import add_evidence
-from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.quantity import Quantity
-from climweigh.validation.training import Observation, Observed, Training
+from climweigh.validation.training import Observation, Observed, Quantity, Training
 
 SHRINKAGES = np.logspace(-4, 3, 15)
 FOLDS = 5  # in which the shrinkage is chosen
@@ -44,7 +41,7 @@ class Kalman(Method):
         "one number, and otherwise cross-validated.",
     )
 
-    def fit(self, training: Training) -> "Conditioned":
+    def fit(self, training: Training) -> "KalmanFit":
         size = sum(len(training.diagnostics[name].area) for name in training.predictors)
         fewest = size + 2 if self.shrinkage == 0 else 3
         if training.n_models < fewest:
@@ -55,10 +52,10 @@ class Kalman(Method):
             )
         if size > LARGE:
             training = training.subset(np.isin(np.arange(len(training.votes)), training.truths))
-        return Conditioned(training, None if self.shrinkage == "auto" else self.shrinkage)
+        return KalmanFit(training, None if self.shrinkage == "auto" else self.shrinkage)
 
 
-class Conditioned(Fit):
+class KalmanFit(Fit):
     """The joint Gaussian, with the predictors scaled so that each has a total variance of 1."""
 
     def __init__(self, training: Training, shrinkage: float | None) -> None:
@@ -83,19 +80,15 @@ class Conditioned(Fit):
         variance = np.maximum(self.joint.variance - spectrum.explained(shrinkage), 0) + self.excess
         return Distribution.student(centre, np.sqrt(variance)).clip(self.training.target.bounds)
 
-    def describe(self, observation: Observation | None) -> Result:
-        for name, observed in (observation or {}).items():
-            if name in self.training.predictors and observed.dof <= 2:
-                raise Unsuitable(f"the error of '{name}' has no variance: its `dof` is 2 or less")
-        result = Result()
-        if self.shrinkage > LEAST:
-            add_evidence(result, self.shrinkage, quantity="shrinkage", kind="parameter")
-        return result
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
+        return {"shrinkage": self.shrinkage} if self.shrinkage > LEAST else {}
 
     def _noise(self, observed: list[Observed]) -> Array:
         """The variance of each observed value beyond what the runs hold."""
         parts = []
         for name, one in zip(self.training.predictors, observed, strict=True):
+            if one.dof <= 2:
+                raise Unsuitable(f"the error of '{name}' has no variance: its `dof` is 2 or less")
             excess = np.maximum(self.training.excess_variance(name, one), 0)
             parts.append(np.square(one.error) / (1 - 2 / one.dof) + excess)
         return np.asarray(np.hstack(parts) * self.scale**2)

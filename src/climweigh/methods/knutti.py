@@ -6,38 +6,45 @@ D is a model's distance from the observations and S its distance from another mo
 mean over diagnostics of an RMS difference divided by that diagnostic's typical distance.
 """
 
-from functools import cached_property
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat
 
-from climweigh.core.errors import ClimweighError
-from climweigh.core.estimates import add_evidence
-from climweigh.core.result import Result
+from climweigh.core.errors import ClimweighError, Unsuitable
+from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
-from climweigh.methods.sigma import (
-    SIGMAS,
-    choose_sigma,
-    coverage_curve,
-    member_distances,
-    performance_weights,
-    sigma_between,
-)
+from climweigh.methods.votes import Equal
+from climweigh.validation.findings import CoverageNotReached, IgnoredDiagnostic, NoMembersToTuneOn
 from climweigh.validation.interface import Method, WeightedFit
-from climweigh.validation.quantity import Quantity
-from climweigh.validation.training import Observation, Training
+from climweigh.validation.perfect_model import Trials, perfect_model_test
+from climweigh.validation.scores import skill
+from climweigh.validation.training import Observation, Quantity, Training
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Contributions = Annotated[dict[str, PositiveFloat], Field(min_length=1)]
 SIGMA_S = 0.5  # the paper's
 DENSE = 10_000  # below this many units times runs, a sparse product gains nothing
+SIGMAS = np.arange(10, 201) / 100
+MOST_CELLS = 64  # of a map or a series, sigma_D is tuned on this many, evenly spaced
+ROUNDING = 2e-7  # of single precision: a cumulative weight this close to a level has reached it
+BLOCK = 200_000  # values held at once while sigma_D is tuned: few enough for the processor's cache
+MOST_RUNS = 150  # the curves of a larger ensemble take every tenth sigma_D, and fewer tests
+FEWEST_INSTITUTIONS = 3
 
 
 class Knutti(Method):
     """Weights that favour models near the observations and far from each other."""
 
     name = "knutti"
+    gives_weights = True
     cites = ("Knutti et al. 2017, Geophys. Res. Lett. 44, doi:10.1002/2016GL072012",)
 
     sigma_d: PositiveFloat | None = Field(
@@ -81,6 +88,31 @@ class Knutti(Method):
         """A fit whose weights and predictions lead with a dimension of values of sigma_D."""
         return KnuttiFit(self, training, sigmas)
 
+    def with_each_diagnostic_alone(self, training: Training) -> dict[str, Self]:
+        names = self.performance or training.predictors
+        alone = {name: self.model_copy(update={"performance": {name: 1.0}}) for name in names}
+        return alone if len(alone) > 1 else {}
+
+    def tuning_curves(self, training: Training, baseline: Trials) -> "xr.Dataset":
+        """Skill against sigma_D in the analysis's own test, and then in the paper's tests.
+
+        That of a series or a map is the skill for its mean.
+        """
+        import xarray as xr
+
+        sigmas = SIGMAS[:: 10 if len(training.votes) > MOST_RUNS else 1]
+        sweep, scalar = partial(self.sweep, sigmas=sigmas), len(training.target.area) == 1
+        curves: dict[str, dict[str, Array]] = {}
+        for name, runs in _tests(training.of_mean_target()):
+            equal = baseline if scalar and not curves else perfect_model_test(Equal().fit, runs)
+            curves[name] = skill(perfect_model_test(sweep, runs), equal, runs)
+        variables = {
+            score: (("test", "setting"), np.stack([curve[score] for curve in curves.values()]))
+            for score in next(iter(curves.values()))
+        }
+        coords = {"test": list(curves), "setting": sigmas}
+        return xr.Dataset(variables, coords, {"parameter": "sigma_D"})
+
 
 class KnuttiFit(WeightedFit):
     """Distances among the training runs. A *unit* is a model, or a run if members are separate."""
@@ -123,23 +155,42 @@ class KnuttiFit(WeightedFit):
         weights = performance_weights(self.distance(observation), repetition, self.sigma_d)
         return weights @ self.averaging
 
-    def describe(self, observation: Observation | None) -> Result:
-        result = Result()
-        for name, value in ("sigma_D", float(self.sigma_d)), ("sigma_S", self.sigma_s):
-            add_evidence(result, value, quantity=name, kind="parameter")
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
+        return {"sigma_D": float(self.sigma_d), "sigma_S": self.sigma_s}
+
+    def findings(self, observation: Observation | None) -> list[Finding]:
+        found: list[Finding] = []
         wanted = self.method.coverage
         if self.method.sigma_d is None and self._tuned[1] < wanted - 1e-9:
-            result.note(
-                f"No sigma_D up to {SIGMAS[-1]:g} makes the {wanted:.0%} range of the knutti "
-                f"weights hold {wanted:.0%} of the withheld models. The best, "
-                f"{self._tuned[1]:.0%} at sigma_D = {self.sigma_d:.2f}, is used.",
-                level="warning",
-            )
+            used, reached = self._tuned
+            found.append(CoverageNotReached("sigma_D", SIGMAS[-1], used, wanted, reached))
         if self.method.sigma_s == "members" and self._midway is None:
-            result.note(f"No model has several members to choose sigma_S by, so it is {SIGMA_S}.")
-        for name in (name for name, scale in self.scales.items() if scale == 0):
-            result.note(f"'{name}' is the same in most models, so the knutti weights ignore it.")
-        return result
+            found.append(NoMembersToTuneOn("sigma_S", SIGMA_S))
+        return found + [IgnoredDiagnostic(name) for name, one in self.scales.items() if one == 0]
+
+    def family_tree(self) -> "xr.Dataset | None":
+        """The models clustered by average linkage on S, unless S is one number's difference."""
+        import xarray as xr
+
+        numbers = sum(len(self.training.diagnostics[name].area) for name in self.independence)
+        if numbers == 1 and self.method.sigma_s != "members":
+            return None
+        members, between = self.kinship()
+        models, first = np.unique(self.training.labels["model"], return_index=True)
+        family = self.training.labels["family"][first]
+        one, other = np.triu_indices(len(models), 1)
+        linkage = scipy.cluster.hierarchy.linkage(between[one, other], "average")
+        shape = scipy.cluster.hierarchy.dendrogram(linkage, no_plot=True)
+        variables = {
+            "leaves": ("leaf", shape["leaves"]),
+            "place": (("merge", "corner"), (np.array(shape["icoord"]) - 5) / 10),  # leaves at 0, 1
+            "distance": (("merge", "corner"), shape["dcoord"]),
+            "between_members": ("model_with_members", members),
+            "between_models": ("pair", between[one, other]),
+            "related": ("pair", (family[one] == family[other]).astype(np.int8)),
+        }
+        coords = {"model": models, "family": ("model", family)}
+        return xr.Dataset(variables, coords, {"sigma_s": self.sigma_s})
 
     def kinship(self) -> tuple[Array, Array]:
         """S between the members of each model that has several, and S between all the models."""
@@ -174,6 +225,105 @@ class KnuttiFit(WeightedFit):
         wanted = self.method.coverage
         curve = coverage_curve(self.training, self.averaging, distance, self.similarity, wanted)
         return choose_sigma(curve, wanted)
+
+
+def performance_weights(distance: Array, repetition: Array, sigma: ArrayLike) -> Array:
+    """exp(-(distance / sigma)^2) / repetition, normalised in logs so that it cannot underflow.
+
+    The result has `sigma`'s dimensions in front of those of `distance`.
+
+    >>> weights = performance_weights(np.array([0.9, 1.0, 1.1]), np.ones(3), 0.03)
+    >>> [f"{weight:.0e}" for weight in weights]
+    ['1e+00', '2e-92', '1e-193']
+    """
+    excess = distance**2 - (distance**2).min(axis=-1, keepdims=True)
+    weights = np.exp(np.multiply.outer(-1 / np.square(sigma), excess)) / repetition
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def coverage_curve(
+    training: Training, averaging: Array, distance: Array, similarity: Array, level: float
+) -> Array:
+    """For each of `SIGMAS`, the share of withheld truths inside the central `level` range.
+
+    `averaging` is (unit, run), `distance` (truth, unit) and `similarity` (unit, unit). A truth is
+    in range if the weight at or below it reaches the lower level and the weight strictly below it
+    does not reach the upper, so nothing needs sorting.
+    """
+    groups = training.index(training.protocol.leave_out)
+    if groups.max() == 0:
+        raise Unsuitable(
+            f"sigma_D cannot be chosen from a single {training.protocol.leave_out}: "
+            "set sigma_d, or leave out less"
+        )
+    every = -(-len(training.target.area) // MOST_CELLS)
+    target, area = training.target.values[:, ::every].T, training.target.area[::every]
+    low, high = (1 - level) / 2 - ROUNDING, (1 + level) / 2 - ROUNDING
+    remaining = groups != groups[training.truths, None]
+    left = remaining @ averaging.T  # (truth, unit): the share of the unit's runs that remain
+    kept = left > 0
+    prior = np.divide(1, left * (kept @ similarity), out=np.zeros_like(left), where=kept)
+    nearest = np.where(kept, distance, np.inf).min(axis=1, keepdims=True)
+    # The exponentials are most of the work. Single precision is as exact as the models' output.
+    excess = (kept * (distance**2 - nearest**2)).astype(np.float32)
+    rates = (-1 / SIGMAS**2).astype(np.float32)
+    covered = np.empty((len(left), len(SIGMAS)))
+    step = max(1, BLOCK // max(len(SIGMAS) * len(averaging), target.size))
+    for rows in (slice(start, start + step) for start in range(0, len(left), step)):
+        truth = target.T[training.truths[rows], :, None]
+        sides = np.concatenate([target < truth, target <= truth], axis=1) & remaining[rows, None]
+        shares = (sides.reshape(-1, len(groups)) @ averaging.T).reshape(*sides.shape[:2], -1)
+        shares = np.concatenate([left[rows, None], shares], axis=1) * prior[rows, None]
+        exponent = np.einsum("tu,s->tus", excess[rows], rates)
+        sums = shares.astype(np.float32) @ np.exp(exponent, out=exponent)
+        below, reached = np.split(sums[:, 1:] / sums[:, :1], 2, axis=1)
+        covered[rows] = area @ ((reached >= low) & (below < high)) / area.sum()
+    return np.asarray(training.truth_votes @ covered)
+
+
+def choose_sigma(curve: Array, wanted: float) -> tuple[float, float]:
+    """The smallest sigma that reaches the wanted coverage, or else the best; and its coverage."""
+    first = int(np.argmax(curve >= min(wanted, curve.max()) - 1e-9))
+    return float(SIGMAS[first]), float(curve[first])
+
+
+def member_distances(training: Training, between_runs: Array) -> Array:
+    """The mean distance between two of its members, for each model that has several."""
+    counts = training.member_counts
+    with_itself = ((training.averaging @ between_runs) * training.averaging).sum(axis=1)
+    return np.asarray((with_itself * counts)[counts > 1] / (counts[counts > 1] - 1))
+
+
+def sigma_between(members: Array, models: Array) -> float | None:
+    """sigma_S midway between the mean distance of members and that of models; None without both.
+
+    Members of one model then count mostly as copies, and two typical models mostly as independent.
+
+    >>> sigma_between(np.array([0.1, 0.3]), np.array([0.5, 1.0, 1.5]))
+    0.6
+    """
+    if not (len(members) and models.any()):
+        return None
+    return float(members.mean() + models.mean()) / 2
+
+
+def one_per_institution(training: Training) -> Training:
+    """Each institution's first run, with the models in order of name."""
+    keep = np.zeros(len(training.votes), bool)
+    keep[np.unique(training.labels["institution"], return_index=True)[1]] = True
+    return training.subset(keep)
+
+
+def _tests(training: Training) -> Iterator[tuple[str, Training]]:
+    """The analysis's own test, and those of the paper where they differ from it."""
+    unit, count = training.protocol.leave_out, len(training.votes)
+    yield f"each {unit} withheld", training
+    singly = replace(training, protocol=training.protocol.model_copy(update={"leave_out": "run"}))
+    if training.index(unit).max() + 1 < count <= MOST_RUNS:
+        yield "each run withheld", singly
+    fewer = one_per_institution(singly)
+    if FEWEST_INSTITUTIONS <= len(fewer.votes) < count:
+        yield "one model per institution", fewer
 
 
 def _mean_distances(averaging: Array, quantity: Quantity) -> Array:

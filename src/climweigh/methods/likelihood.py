@@ -17,8 +17,6 @@ from pydantic import Field, NonNegativeFloat
 
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import Unsuitable
-from climweigh.core.estimates import add_evidence
-from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.draws import scale_mixture
 from climweigh.methods.predictors import (
@@ -35,19 +33,20 @@ class LikelihoodWeights(Method):
     """Each model weighted by how probable it makes the observation."""
 
     name = "likelihood"
+    gives_weights = True
     cites = ("Hargreaves, Annan, Yoshimori and Abe-Ouchi 2012, GRL, doi:10.1029/2012GL053872",)
 
     bandwidth: NonNegativeFloat = Field(
         1.06, description="The kernel's SD, in units of the target's SD times n^(-1/5); 0 for none."
     )
 
-    def fit(self, training: Training) -> "DressedWeights":
+    def fit(self, training: Training) -> "LikelihoodFit":
         if training.n_models < 2:
             raise Unsuitable("it needs 2 models or more, and has 1")
-        return DressedWeights(training, self.bandwidth)
+        return LikelihoodFit(training, self.bandwidth)
 
 
-class DressedWeights(WeightedFit):
+class LikelihoodFit(WeightedFit):
     """The weights, and a kernel on each run. A series or a map is weighted but not dressed."""
 
     def __init__(self, training: Training, bandwidth: float) -> None:
@@ -84,11 +83,8 @@ class DressedWeights(WeightedFit):
         dressed = Distribution(grid[None], cumulative[None] / cumulative[-1])
         return dressed.clip(self.training.target.bounds)
 
-    def describe(self, observation: Observation | None) -> Result:
-        result = Result()
-        if self.width:
-            add_evidence(result, self.width, quantity="kernel SD", kind="parameter")
-        return result
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
+        return {"kernel SD": self.width} if self.width else {}
 
     @cached_property
     def _kernels(self) -> tuple[Array, Array]:

@@ -16,8 +16,6 @@ from pydantic import Field
 
 from climweigh.core.distribution import Distribution, finite_moments
 from climweigh.core.errors import Unsuitable
-from climweigh.core.estimates import add_evidence
-from climweigh.core.result import Result
 from climweigh.core.types import Array
 from climweigh.inference.draws import even_draws
 from climweigh.methods.predictors import Measured, require_distinct, scalar_predictors
@@ -31,6 +29,7 @@ class OLS(Method):
     """A linear emergent constraint with its full predictive spread."""
 
     name = "ols"
+    plain_regression = True
     cites = ("Cox, Huntingford and Williamson 2018, Nature 553, doi:10.1038/nature25450",)
 
     errors: Literal["student", "gaussian"] = Field(
@@ -80,19 +79,16 @@ class LeastSquares(Fit):
             prediction = Distribution.from_draws(centre + scale * draws[0], moments)
         return prediction.clip(self.training.target.bounds)
 
-    def describe(self, observation: Observation | None) -> Result:
-        result, area = Result(), self.training.target.area
-        values = {
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
+        area, slopes = (
+            self.training.target.area,
+            zip(self.training.predictors, self.slopes, strict=True),
+        )
+        return {
             "intercept": (self.y_mean - self.x_mean @ self.slopes) @ area,
-            **{
-                f"slope on {name}": slope @ area
-                for name, slope in zip(self.training.predictors, self.slopes, strict=True)
-            },
+            **{f"slope on {name}": slope @ area for name, slope in slopes},
             "residual SD": np.sqrt(self.variance @ area),
         }
-        for name, value in values.items():
-            add_evidence(result, value, quantity=name, kind="parameter")
-        return result
 
     def line(self, x: Array) -> tuple[Array, Array]:
         """The fitted target (cell, draw) and the leverage (draw,) at predictors (p, draw)."""

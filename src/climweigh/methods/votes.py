@@ -21,6 +21,7 @@ class Equal(Method):
 
     name = "equal"
     needs_observation = False
+    gives_weights = True
 
     def fit(self, training: Training) -> FixedWeights:
         return FixedWeights(training, training.votes)
@@ -31,6 +32,7 @@ class Family(Method):
 
     name = "family"
     needs_observation = False
+    gives_weights = True
 
     def fit(self, training: Training) -> FixedWeights:
         return FixedWeights(training, training.group_votes("family"))

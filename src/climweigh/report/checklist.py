@@ -3,14 +3,18 @@
 The points are answered from an analysis's own variants, each sorted by the setting that it changes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 
-from climweigh.core.result import Result
-from climweigh.core.types import Row
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import AnalysisResult, VariantResult
+from climweigh.core.errors import join_notes
+from climweigh.core.outcome import Estimate
 from climweigh.core.units import typeset
-from climweigh.report.tables import number
-from climweigh.report.trust import OVERCONFIDENT, trust
+from climweigh.methods.votes import Equal
+from climweigh.report.constraint import OVERCONFIDENT, trust
+from climweigh.report.wording import number
+from climweigh.validation.scores import Skill
 
 #: Topics, and the parts of a dotted path that put a variant under each. The first match counts.
 TOPICS = {
@@ -33,40 +37,72 @@ SHIFT = 0.25  # of the main setting's 5-95% range: a mean that moves further is 
 
 
 @dataclass(frozen=True)
+class UnderVariant:
+    """One estimate under one choice of settings, with its skill if it was tested."""
+
+    variant: VariantResult
+    estimate: Estimate
+
+    @property
+    def skill(self) -> Skill | None:
+        """That of the estimate's method under the same settings."""
+        outcome = self.variant.outcome
+        tested = outcome.validation.skill if isinstance(outcome, ConstraintOutcome) else {}
+        return tested.get(self.estimate.method)
+
+    @property
+    def caveat(self) -> str:
+        """On the inputs that it rests on."""
+        return join_notes(self.estimate.caveat, self.variant.caveat)
+
+
+@dataclass(frozen=True)
 class Point:
     """One point of the checklist."""
 
     question: str
     answer: str
     level: str = "info"
-    variants: dict[str, list[Row]] = field(default_factory=dict)  #: by topic
+    variants: dict[str, list[UnderVariant]] = field(default_factory=dict)  #: by topic
 
 
-def topic_of(label: str, settings: Row) -> str:
-    """A variant's topic, by the first path that it changes.
+def topic_of(changed: Sequence[str]) -> str:
+    """A variant's topic, by the first of the dotted paths that it changes.
 
-    >>> topic_of("diagnostics.trend.period=1971-2024", {"variants": {}})
+    >>> topic_of(["diagnostics.trend.period"])
     'Periods'
     """
-    path = next(iter(settings["variants"].get(label) or [label.partition("=")[0]]))
-    parts = path.split(".")
+    parts = changed[0].split(".") if changed else [""]
     if parts[0] in ("diagnostics", "ensembles", "observations"):
         del parts[1:2]  # a name of the user's, which says nothing
     return next((topic for topic, keys in TOPICS.items() if set(keys) & set(parts)), OTHER)
 
 
-def checklist(settings: Row, main: Result, estimates: list[Row]) -> list[Point]:
-    """The points, given the weights' estimate and skill under the main setting and each variant."""
-    own, *others = estimates
-    by_topic: dict[str, list[Row]] = {topic: [] for topic in (*TOPICS, OTHER)}
-    for row in others:
-        by_topic[topic_of(row["variant"], settings)].append(row)
+def weighted_estimates(result: AnalysisResult[ConstraintOutcome]) -> list[UnderVariant]:
+    """Under each setting, the main target's estimate from the weights that the checklist is for."""
+    return [
+        UnderVariant(variant, one)
+        for variant in result.variants
+        for one in variant.outcome.estimates
+        if (one.method, one.quantity)
+        == (result.main.weighting, variant.outcome.headlines[0].quantity)
+    ]
+
+
+def checklist(result: AnalysisResult[ConstraintOutcome]) -> list[Point]:
+    """The points, if the analysis has weights under its main setting and some variant."""
+    if len(weighted := weighted_estimates(result)) < 2:
+        return []
+    own, main = weighted[0].estimate, result.main
+    by_topic: dict[str, list[UnderVariant]] = {topic: [] for topic in (*TOPICS, OTHER)}
+    for one in weighted[1:]:
+        by_topic[topic_of(one.variant.changed)].append(one)
 
     def varied(question: str, *topics: str) -> Point:
         tried = {topic: by_topic[topic] for topic in topics if by_topic[topic]}
         return _robustness(question, own, tried, [t for t in topics if t not in (*tried, OTHER)])
 
-    (equal,) = main.rows("estimates", method="equal", quantity=own["quantity"])
+    equal = main.estimate(Equal.name, own.quantity)
     data = ("Models", "Periods", "Seasons", "Cells, regions and area means", OTHER)
     return [
         Point(
@@ -74,59 +110,65 @@ def checklist(settings: Row, main: Result, estimates: list[Row]) -> list[Point]:
             f"The mean is {_range(equal)} unweighted and {_range(own)} weighted.",
         ),
         varied("Does it hold with other diagnostics and metrics?", "Diagnostics and metrics"),
-        _relevance(settings, main),
+        _relevance(result),
         varied("How much does the uncertainty of the observations matter?", "Observed products"),
         varied("Does it hold for other models, periods, seasons and spatial detail?", *data),
-        _overconfidence(main, own["method"], by_topic["Sigmas and the test"]),
+        _overconfidence(main, own.method, by_topic["Sigmas and the test"]),
     ]
 
 
-def _range(row: Row) -> str:
-    ends = f"{number(row['p05'])} to {number(row['p95'])}"
-    return f"{number(row['mean'])} {typeset(row['units'])} ({ends})"
+def _range(one: Estimate) -> str:
+    return f"{number(one.mean)} {typeset(one.units)} ({number(one.p05)} to {number(one.p95)})"
 
 
-def _robustness(question: str, own: Row, tried: dict[str, list[Row]], untried: list[str]) -> Point:
-    target = itemgetter("label", "scenario")
-    rows = [row for rows in tried.values() for row in rows if target(row) == target(own)]
+def _robustness(
+    question: str, own: Estimate, tried: dict[str, list[UnderVariant]], untried: list[str]
+) -> Point:
+    means = {
+        one.variant.label: one.estimate.mean
+        for each in tried.values()
+        for one in each
+        if (one.estimate.label, one.estimate.scenario) == (own.label, own.scenario)
+    }
     gap = f"Not varied: {'; '.join(untried).lower()}." if untried else ""
-    if not rows:
+    if not means:
         return Point(question, gap or "These variants have other targets.", "untested", tried)
-    means = [row["mean"] for row in rows]
-    low, high = number(min(means)), number(max(means))
-    answer = f"Over {len(rows)} variant(s) the mean runs from {low} to {high}"
-    answer += f" {typeset(own['units'])}."
+    low, high = number(min(means.values())), number(max(means.values()))
+    answer = (
+        f"Over {len(means)} variant(s) the mean runs from {low} to {high} {typeset(own.units)}."
+    )
     moved = [
-        row["variant"]
-        for row in rows
-        if abs(row["mean"] - own["mean"]) > SHIFT * (own["p95"] - own["p05"])
+        name for name, mean in means.items() if abs(mean - own.mean) > SHIFT * (own.p95 - own.p05)
     ]
     if moved:
         answer += f" It moves by over {SHIFT:.0%} of the main 5–95% range with: {'; '.join(moved)}."
     return Point(question, f"{answer} {gap}".strip(), "warning" if moved else "info", tried)
 
 
-def _relevance(settings: Row, main: Result) -> Point:
-    reasons = "given above" if settings["description"] else "not given: add a `description`"
-    answer = f"The physical reasons are {reasons}."
-    correlations = main.rows("evidence", kind="correlation")
-    if found := [row for row in correlations if row["quantity"].endswith(")")]:
-        values = ", ".join(f"{row['quantity']} = {number(row['value'], 2)}" for row in found)
-        answer += f" Correlations with the target across models: {values}."
-    level = "info" if settings["description"] else "untested"
-    return Point("Why do these diagnostics matter for the target?", answer, level)
+def _relevance(result: AnalysisResult[ConstraintOutcome]) -> Point:
+    described = bool(result.settings.description)
+    reasons = "given above" if described else "not given: add a `description`"
+    values = ", ".join(
+        f"r({one.predictor}) = {number(one.across_models.r, 2)}"
+        for one in result.main.inputs.relationships
+    )
+    return Point(
+        "Why do these diagnostics matter for the target?",
+        f"The physical reasons are {reasons}. Correlations with the target across models: "
+        f"{values}.",
+        "info" if described else "untested",
+    )
 
 
-def _overconfidence(main: Result, method: str, rows: list[Row]) -> Point:
-    notes = trust(main, method)
-    answer = " ".join(note["text"] for note in notes)
-    if covered := [row["skill"]["coverage90"] for row in rows if row["skill"]]:
+def _overconfidence(main: ConstraintOutcome, method: str, variants: list[UnderVariant]) -> Point:
+    notes = list(trust(main.validation, method))
+    answer = " ".join(note.text for note in notes)
+    if covered := [one.skill.coverage90 for one in variants if one.skill]:
         answer += f" The variants hold {min(covered):.0%} to {max(covered):.0%}"
         answer += ", all too few." if max(covered) < OVERCONFIDENT else "."
-    level = "warning" if any(note["level"] == "warning" for note in notes) else "info"
     return Point(
         "Are the weights overconfident?",
         answer,
-        level,
-        {"Sigmas and the test": rows} if rows else {},
+        "warning" if any(note.level == "warning" for note in notes) else "info",
+        {"Sigmas and the test": variants} if variants else {},
     )

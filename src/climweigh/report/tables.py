@@ -1,10 +1,13 @@
-"""The result tables as CSV, and their numbers as text."""
+"""The result tables: their columns, their rows, and their text as CSV."""
 
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import AnalysisResult, Published, VariantResult
+from climweigh.core.errors import ClimweighError, join_notes, some
 from climweigh.core.types import Row
 
 _COLUMNS = {
@@ -22,26 +25,30 @@ _COLUMNS = {
 COLUMNS = {table: columns.split() for table, columns in _COLUMNS.items()}
 
 
-def to_csv(rows: Iterable[Row], columns: Sequence[str]) -> str:
+def rows(table: str, result: AnalysisResult) -> list[Row]:
+    """An analysis's rows of one of the tables in `COLUMNS`.
+
+    Of its runs and diagnostics, a variant lists only those that differ from the main setting's.
+    """
+    if table == "published":
+        found = [row for entry in result.settings.published for row in _published(result, entry)]
+    else:
+        found = [
+            {**row, "variant": one.label, "inputs": join_notes(row.get("caveat", ""), one.caveat)}
+            for one in result.variants
+            for row in _ROWS[table](one, result.variants[0])
+        ]
+    named = ({**row, "analysis": result.name} for row in found)
+    return [{column: row[column] for column in COLUMNS[table]} for row in named]
+
+
+def to_csv(table: Iterable[Row], columns: Sequence[str]) -> str:
     """The rows under a header. What is missing or not a number is left empty."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in table)
     return text.getvalue()
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """A value for reading.
-
-    >>> [number(x) for x in (2.0, -0.01234, 1234.5, math.inf, math.nan)]
-    ['2.00', '−0.0123', '1234', '∞', '']
-    """
-    if value is None or math.isnan(value):
-        return ""
-    whole = 100 <= abs(value) < 1e6  # absolute temperatures keep a decimal
-    text = f"{value:.{int(abs(value) < 1000)}f}" if whole else f"{value:#.{digits}g}"
-    return text.replace("inf", "∞").replace("-", "−")
 
 
 def _cell(value: object) -> object:
@@ -50,3 +57,63 @@ def _cell(value: object) -> object:
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{value}"  # or a spreadsheet would run it as a formula
     return value
+
+
+def _skill(variant: VariantResult, _: VariantResult) -> Iterable[Row]:
+    if not isinstance(variant.outcome, ConstraintOutcome):
+        return ()
+    return map(vars, variant.outcome.validation.skill.values())
+
+
+def _weights(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
+    if isinstance(variant.outcome, ConstraintOutcome):
+        for method, prediction in variant.outcome.predictions.items():
+            yield from ({"method": method, **vars(weight)} for weight in prediction.weights)
+
+
+def _differing(own: Sequence[object], main: Sequence[object]) -> Iterator[Row]:
+    listed = set() if own is main else set(map(repr, main))
+    return (vars(row) for row in own if repr(row) not in listed)
+
+
+#: The rows of a variant, given the main setting too.
+_ROWS: dict[str, Callable[[VariantResult, VariantResult], Iterable[Row]]] = {
+    "estimates": lambda variant, _: map(vars, variant.outcome.estimates),
+    "skill": _skill,
+    "weights": _weights,
+    "diagnostics": lambda variant, main: _differing(variant.diagnostics, main.diagnostics),
+    "evidence": lambda variant, _: map(vars, variant.outcome.evidence),
+    "runs": lambda variant, main: _differing(variant.runs, main.runs),
+}
+
+
+def _published(result: AnalysisResult, entry: Published) -> Iterator[Row]:
+    """An entry's values, each beside ours."""
+    for column, published in entry.values.items():
+        row = _our_row(result, entry, "evidence" if column == "value" else "estimates")
+        name, ours = [entry.variant, row["method"], row["quantity"], column], row[column]
+        close = abs(ours - published) <= (entry.tolerance or 0) + 1e-12
+        yield {
+            "quantity": ", ".join(part for part in name if part not in ("", "value")),
+            "published": published,
+            "ours": ours,
+            "tolerance": entry.tolerance,
+            "agrees": None if entry.tolerance is None else bool(close),
+            "inputs": join_notes(entry.inputs, row["inputs"]),
+            "source": entry.source,
+        }
+
+
+def _our_row(result: AnalysisResult, entry: Published, table: str) -> Row:
+    """The row that an entry names. Of several, an estimate by a headline method comes first."""
+    named = {key: value for key in ("method", "quantity") if (value := getattr(entry, key))}
+    every, wanted = rows(table, result), {**named, "variant": entry.variant}
+    found = [row for row in every if wanted.items() <= row.items()]
+    if not found:
+        names = dict.fromkeys(f"{row['method']} {row['quantity']}".strip() for row in every)
+        raise ClimweighError(
+            f"Analysis '{result.name}': a `published` entry asks for {named}, variant "
+            f"'{entry.variant}', but {table}.csv has no such row. It has: {some(names, 12)}."
+        )
+    leading = {one.method for _, one in result.headlines} if table == "estimates" else set()
+    return next((row for row in found if row["method"] in leading), found[0])

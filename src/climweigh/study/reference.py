@@ -12,7 +12,7 @@ from climweigh.core.analysis import Analysis
 from climweigh.core.settings import Settings
 from climweigh.diagnostics.settings import Diagnostic
 from climweigh.sources.settings import Source
-from climweigh.study.model import Study
+from climweigh.study.settings import StudyFile
 from climweigh.study.shipped import ROOT
 
 SCHEMA, PAGE = ROOT / "workflow" / "study.schema.json", ROOT / "docs" / "settings.md"
@@ -28,7 +28,7 @@ TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false"
 
 def schema() -> dict[str, Any]:
     """The JSON schema. An analysis need not state its `kind`, so the kinds are `anyOf`."""
-    text = json.dumps(Study.model_json_schema(union_format="any_of"))
+    text = json.dumps(StudyFile.model_json_schema(union_format="any_of"))
     return dict(json.loads(text.replace('"oneOf"', '"anyOf"')))
 
 

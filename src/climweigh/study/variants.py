@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -11,8 +11,8 @@ from climweigh.core.analysis import Analysis, Use
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.settings import digest
 from climweigh.diagnostics.settings import Diagnostic, Value
-from climweigh.sources.settings import RunTable, Source
-from climweigh.study.model import Study
+from climweigh.sources.settings import NetCDF, RunTable, Source
+from climweigh.study.settings import StudyFile
 
 MOST_VARIANTS = 1000  # of one analysis
 SHARED = ("ensembles", "observations", "diagnostics")
@@ -27,11 +27,12 @@ class Read:
     dataset: str
     source: Source
     diagnostic: Diagnostic
+    masks: tuple[NetCDF, ...] = ()  #: only the cells and years that all of these observe count
 
     @property
     def key(self) -> str:
         """A name that reads with the same result share."""
-        return digest([self.source.digest(), self.diagnostic.digest()])
+        return digest([one.digest() for one in (self.source, self.diagnostic, *self.masks)])
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Variant:
 
     label: str  #: empty for the main setting
     analysis: Analysis
-    reads: dict[Use, Read]
+    reads: dict[Use, Read] = field(default_factory=dict)
+    changed: tuple[str, ...] = ()  #: the dotted paths that set it apart from the main setting
 
 
 def alternatives(analysis: Analysis) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -57,7 +59,7 @@ def alternatives(analysis: Analysis) -> Iterator[tuple[str, dict[str, Any]]]:
     yield from analysis.variants.items()
 
 
-def changed(study: Study, name: str, changes: dict[str, Any]) -> dict[str, Any]:
+def changed(study: StudyFile, name: str, changes: dict[str, Any]) -> dict[str, Any]:
     """The content of a study that holds only this analysis, with the changes made."""
     content = study.model_dump(include=set(SHARED), exclude_unset=True)
     analysis = study.analyses[name].model_dump(exclude=PRESENTATION)
@@ -78,7 +80,7 @@ def changed(study: Study, name: str, changes: dict[str, Any]) -> dict[str, Any]:
     return content | {"analyses": {name: analysis}}
 
 
-def resolve(study: Study, name: str, label: str = "") -> Variant:
+def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] = ()) -> Variant:
     """Look up the data sets and diagnostics that an analysis names."""
     analysis, datasets = study.analyses[name], study.ensembles | study.observations
     tabular = any(isinstance(datasets.get(dataset), RunTable) for dataset, _ in analysis.uses())
@@ -93,7 +95,18 @@ def resolve(study: Study, name: str, label: str = "") -> Variant:
         if origin not in datasets:
             raise ClimweighError(f"no data set is named '{origin}'. {suggest(origin, datasets)}")
         reads[dataset, key] = Read(origin, datasets[origin], diagnostic)
-    return Variant(label, analysis, reads)
+    return Variant(label, analysis, _masked(reads, *analysis.compared()), tuple(paths))
+
+
+def _masked(reads: dict[Use, Read], products: list[str], predictors: list[str]) -> dict[Use, Read]:
+    """Predictors that are read from netCDF files take the masks of the netCDF observations."""
+    masked = dict(reads)
+    for (dataset, name), read in reads.items():
+        if name in predictors and isinstance(read.source, NetCDF) and read.diagnostic.maskable:
+            sources = (reads[product, name].source for product in products)
+            masks = tuple(source for source in sources if isinstance(source, NetCDF))
+            masked[dataset, name] = replace(read, masks=masks)
+    return masked
 
 
 def _show(value: object) -> str:

@@ -5,15 +5,20 @@ perfect-model test can therefore take any method, and the withheld truth cannot 
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from climweigh.core.distribution import Distribution
-from climweigh.core.result import Result
+from climweigh.core.outcome import Finding
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.validation.training import Observation, Training
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from climweigh.validation.perfect_model import Trials
 
 
 class Fit(ABC):
@@ -23,9 +28,13 @@ class Fit(ABC):
     def predict(self, observation: Observation) -> Distribution:
         """The distribution of each of the target's elements, within the target's bounds."""
 
-    def describe(self, observation: Observation | None) -> Result:
-        """Fitted values for `evidence.csv`, and notes for the report."""
-        return Result()
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
+        """Fitted values by name, for `evidence.csv`."""
+        return {}
+
+    def findings(self, observation: Observation | None) -> list[Finding]:
+        """What a reader should be told about this fit."""
+        return []
 
 
 class WeightedFit(Fit):
@@ -42,13 +51,24 @@ class WeightedFit(Fit):
         weights = self.weights(observation)[..., np.newaxis, :]
         return Distribution.from_sample(self.training.target.values.T, weights)
 
+    def family_tree(self) -> "xr.Dataset | None":
+        """How alike the method takes the models to be, if it measures that."""
+        return None
+
 
 class Method(Settings, ABC):
-    """A method's settings."""
+    """A way to predict a target from observed predictors. Its fields are its settings.
+
+    A subclass sets `name` and defines `fit`. All else is optional. `docs/python.md` has an example.
+    """
 
     name: ClassVar[str]
     cites: ClassVar[tuple[str, ...]] = ()
     needs_observation: ClassVar[bool] = True
+    #: Whether it is fitted in the stage `weight_models`, and not in `fit_constraints`.
+    gives_weights: ClassVar[bool] = False
+    #: Whether it draws the line through the models, and leads if the default headline cannot serve.
+    plain_regression: ClassVar[bool] = False
     #: The settings that state something about the target, and so suit no other.
     of_target: ClassVar[tuple[str, ...]] = ()
 
@@ -68,3 +88,15 @@ class Method(Settings, ABC):
     def model_diagnostics(self) -> list[str]:
         """Further diagnostics that it needs of the models alone."""
         return []
+
+    def with_each_diagnostic_alone(self, training: Training) -> dict[str, Self]:
+        """The method restricted to each of its diagnostics in turn, if that is worth showing."""
+        return {}
+
+    def tuning_curves(self, training: Training, baseline: "Trials") -> "xr.Dataset | None":
+        """Its scores (test, setting) at fixed values of a parameter that it tunes, if it has one.
+
+        `baseline` holds the trials of equal votes. The attribute `parameter` names the setting as
+        `Fit.parameters` does.
+        """
+        return None

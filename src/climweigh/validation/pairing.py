@@ -14,7 +14,7 @@ from climweigh.core.names import model_key
 from climweigh.core.types import Array
 from climweigh.sources.families import label_families
 from climweigh.sources.text.run_names import split_run
-from climweigh.validation.quantity import Quantity
+from climweigh.validation.training import Quantity
 
 TARGET, MODEL, FAMILY = "the target", "`model`", "`family`"
 

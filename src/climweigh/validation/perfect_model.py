@@ -8,7 +8,7 @@ import numpy as np
 
 from climweigh.core.distribution import ROUNDING, Distribution
 from climweigh.core.errors import Unsuitable
-from climweigh.core.estimates import PERCENTILES
+from climweigh.core.outcome import PERCENTILES
 from climweigh.core.types import Array
 from climweigh.validation.interface import Fit
 from climweigh.validation.training import Training

@@ -1,8 +1,10 @@
 """Skill, from the trials of a perfect-model test. Each truth model counts once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from climweigh.core.types import Array, Row
+from climweigh.core.types import Array
 from climweigh.validation.perfect_model import Trials
 from climweigh.validation.training import Training
 
@@ -34,9 +36,28 @@ def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Arr
         }
 
 
-def skill_row(trials: Trials, baseline: Trials, training: Training) -> Row:
-    """`skill` as plain numbers."""
-    return {name: float(score) for name, score in skill(trials, baseline, training).items()}
+@dataclass(frozen=True)
+class Skill:
+    """One method's scores in a perfect-model test: a row of `skill.csv`."""
+
+    method: str
+    leave_out: str  #: what was withheld with each truth
+    groups: int  #: how many independent groups were withheld in turn
+    crps: float
+    crpss: float
+    crpss_p05: float
+    crpss_p95: float
+    coverage66: float
+    coverage90: float
+    width90: float
+    correlation: float
+
+    @classmethod
+    def of(cls, method: str, trials: Trials, baseline: Trials, training: Training) -> "Skill":
+        """The scores of `skill`, with the names of what was tested and how."""
+        scores = {name: float(one) for name, one in skill(trials, baseline, training).items()}
+        groups = len(set(training.labels[training.protocol.unit]))
+        return cls(method, training.protocol.leave_out, groups, **scores)
 
 
 def _correlation(x: Array, y: Array, weights: Array) -> Array:

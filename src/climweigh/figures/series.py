@@ -8,9 +8,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from climweigh.core.result import Result
-from climweigh.core.types import Row
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.types import Array, Row
 from climweigh.figures.style import BLACK, BLUE, Drawing, colour, label_of, letter, panels
+from climweigh.methods.votes import Equal
 
 #: A weight of more than so many equal shares, and its colour. Darker is heavier.
 CLASSES = {0.5: "#F0D040", 1.0: "#F08A24", 2.0: "#A50F15"}
@@ -18,31 +19,32 @@ MARKERS = "s^Dv<>PX*"
 BESIDE = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "alignment": "left"}
 
 
-def records(result: Result) -> Iterator[Drawing]:
+def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
     """One figure for each series that lies behind a target."""
-    keys = sorted(
-        (key for key in result.arrays if key.startswith("record-")), key=lambda k: int(k[7:])
-    )
-    for number, record in enumerate(result.arrays[key] for key in keys):
-        yield _drawing(f"series-{number + 1}" if number else "series", record, result)
+    for number, record in enumerate(outcome.series().values()):
+        yield _drawing(f"series-{number + 1}" if number else "series", record, outcome)
 
 
-def _drawing(name: str, record: xr.Dataset, result: Result) -> Drawing:
+def _drawing(name: str, record: xr.Dataset, outcome: ConstraintOutcome) -> Drawing:
     """With weights, a panel for the runs and one for each method; without, all in one."""
-    weighting = record.weight.attrs["method"] if "weight" in record else None
-    others = [str(one) for one in record.method.values if one not in ("equal", weighting)]
+    weighting = outcome.weighting if outcome.weighting in record["method"].values.tolist() else None
+    weights = None
+    if weighting:
+        by_model = {run.model: run.model_weight for run in outcome.predictions[weighting].weights}
+        weights = np.array([by_model[model] for model in record.model.values])
+    others = [str(one) for one in record.method.values if one not in (Equal.name, weighting)]
     methods = [weighting, *others] if weighting else others
     count = 1 + len(methods) if weighting else 1
     figure, axes = panels(count, height=1.2 + 2.2 * count, sharex=True, sharey=True)
-    _runs(axes[0], record)
-    for panel, method in zip(axes[-len(methods) :], methods or ["equal"], strict=True):
+    _runs(axes[0], record, weights)
+    for panel, method in zip(axes[-len(methods) :], methods or [Equal.name], strict=True):
         _ranges(panel, record, method)
-    alone = _alone(axes[1], record, result) if weighting else []
+    alone = bool(weighting and _alone(axes[1], record, outcome, weighting))
     for index, panel in enumerate(axes):
         _observed(panel, record, BLUE if weighting else BLACK, labelled=index == 0)
         panel.set(ylabel=label_of(record.attrs, 28), title=letter(index) if weighting else "")
         panel.legend(**BESIDE)
-    last = max(panel.dataLim.x1 for panel in axes) + 3 * bool(alone)
+    last = max(panel.dataLim.x1 for panel in axes) + 3 * alone
     axes[-1].set(xlabel="Year", xlim=(record.year.values[0], last))
     caption = "Runs and observations, year by year, with"
     if weighting:
@@ -56,15 +58,15 @@ def _drawing(name: str, record: xr.Dataset, result: Result) -> Drawing:
     return Drawing(name, figure, caption)
 
 
-def _runs(axes: Axes, record: xr.Dataset) -> None:
+def _runs(axes: Axes, record: xr.Dataset, weights: Array | None) -> None:
     values = record.runs.transpose("run", "year").values
     lines = np.stack(np.broadcast_arrays(record.year.values, values), axis=-1)
     faint = min(0.7, max(0.1, 25 / len(values)))
     styles = [("0.65", f"{len(values)} runs")]
     rank = np.zeros(len(values), int)
-    if "weight" in record:
+    if weights is not None:
         limits = np.array(list(CLASSES)) / len(set(record.model.values))
-        rank = np.searchsorted(limits, record.weight.values)
+        rank = np.searchsorted(limits, weights)
         styles = [("0.65", f"weight up to {limits[0]:.1%}")]
         styles += [(c, f"over {x:.1%}") for x, c in zip(limits, CLASSES.values(), strict=True)]
     for level, (tint, label) in enumerate(styles):
@@ -78,11 +80,11 @@ def _ranges(axes: Axes, record: xr.Dataset, constrained: str) -> None:
     covered = record.quantiles.notnull().any(["method", "level"]).values
     lone_gap = ~covered & np.roll(covered, 1) & np.roll(covered, -1)
     record = record.isel(year=~lone_gap)  # one run's missing year does not cut the bands
-    for method in dict.fromkeys(["equal", constrained]):
+    for method in dict.fromkeys([Equal.name, constrained]):
         low, median, high = record.quantiles.loc[method, [0.05, 0.5, 0.95]].values
         mean, tint = record.expected.loc[method].values, colour(method)
         axes.fill_between(record.year, low, high, color=tint, alpha=0.27, lw=0, zorder=2)
-        label = "unweighted" if method == "equal" else method
+        label = "unweighted" if method == Equal.name else method
         centre = np.where(np.isnan(mean), median, mean)
         axes.plot(record.year, centre, color=tint, lw=1.4, label=label, zorder=3)
 
@@ -97,30 +99,27 @@ def _observed(axes: Axes, record: xr.Dataset, tint: str, *, labelled: bool) -> N
             )
 
 
-def _alone(axes: Axes, record: xr.Dataset, result: Result) -> list[Row]:
-    """For each target period: unweighted, each diagnostic alone, and all together."""
-    rows: list[Row] = []
+def _alone(axes: Axes, record: xr.Dataset, outcome: ConstraintOutcome, method: str) -> bool:
+    """For each target period: unweighted, each diagnostic alone, and all together.
+
+    Returns whether there was anything to draw.
+    """
+    if not (alone := outcome.predictions[method].alone):
+        return False
+    groups = [("no diagnostic", outcome.predictions[Equal.name].estimates), *alone.items()]
+    groups.append(("all together", outcome.predictions[method].estimates))
     spacing = np.ptp(record.year.values) / 62
-    for index, (target, year) in enumerate(
-        zip(record.target.values, record.middle.values, strict=True)
-    ):
-        if not (alone := result.rows("alone", variant="", quantity=target)):
-            continue
-        rows = result.rows("estimates", variant="", quantity=target, method="equal") + alone
-        for place, row in enumerate(rows):
-            single = bool(row.get("diagnostic"))
-            tint = BLACK if single else colour("knutti" if place else "equal")
-            x = year + spacing * (place - (len(rows) - 1) / 2)
-            axes.plot([x, x], [row["p05"], row["p95"]], color=BLACK, lw=0.7, zorder=5)
+    targets = list(zip(record.target.values, record.middle.values, strict=True))
+    for index, (target, year) in enumerate(targets):
+        for place, (label, estimates) in enumerate(groups):
+            (one,) = (one for one in estimates if one.quantity == target)
+            single = 0 < place < len(groups) - 1
+            x = year + spacing * (place - (len(groups) - 1) / 2)
+            axes.plot([x, x], [one.p05, one.p95], color=BLACK, lw=0.7, zorder=5)
             marker = MARKERS[(place - 1) % len(MARKERS)] if single else "o"
-            label = row["label"] if place else "no diagnostic"
-            look: Row = {"mfc": "white" if single else tint, "mec": BLACK, "mew": 0.7, "ms": 4.5}
+            face = "white" if single else colour(one.method)
+            look: Row = {"mfc": face, "mec": BLACK, "mew": 0.7, "ms": 4.5, "zorder": 6}
             axes.plot(
-                x,
-                row["mean"],
-                marker,
-                label=None if index else textwrap.fill(label, 24),
-                zorder=6,
-                **look,
+                x, one.mean, marker, label=None if index else textwrap.fill(label, 24), **look
             )
-    return rows
+    return bool(targets)

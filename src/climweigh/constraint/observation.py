@@ -1,28 +1,69 @@
-"""The observed value of each predictor, and its uncertainty."""
+"""The observed value of each predictor, its uncertainty, and the cells in which it is known."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.cells import Cells
-from climweigh.constraint.join import in_common_units
 from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Data
-from climweigh.core.distribution import standard_quantiles
 from climweigh.core.ensemble import concatenate, ledger
 from climweigh.core.errors import ClimweighError
-from climweigh.core.result import Result
+from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
-from climweigh.validation.training import Observation, Observed, Training
+from climweigh.core.uncertain import Uncertain
+from climweigh.diagnostics.join import in_common_units
+from climweigh.validation.findings import ErrorNotStated, OutsideEnsemble
+from climweigh.validation.training import Observation, Observed, Quantity, Training
 
 FARTHEST = 30  # times the models' range: an observation further from them is a slip of units
 SMALLEST = 1e-3  # times their smallest value: and so is one that is nearer to zero
 
 
+@dataclass(frozen=True)
+class Cells:
+    """The cells of a diagnostic in which every run and the observations have a value."""
+
+    valid: xr.DataArray
+
+    @classmethod
+    def of(cls, *fields: xr.DataArray) -> "Cells":
+        """One mask for all these (run, ...) fields."""
+        masks = [field.notnull().all("run") for field in fields]
+        return cls(masks[0].copy(data=np.logical_and.reduce([mask.values for mask in masks])))
+
+    def flatten(self, field: xr.DataArray) -> Array:
+        """(run, cell) from (run, ...)."""
+        values = field.transpose("run", *self.valid.dims).values
+        flat, valid = values.reshape(len(values), -1), self.valid.values.ravel()
+        return flat if valid.all() else flat[:, valid]
+
+    def quantity(self, field: xr.DataArray, limits: Array | None = None) -> Quantity:
+        """The runs' values in the valid cells."""
+        area = self.valid.coords.get("area", xr.DataArray(1.0)).broadcast_like(self.valid)
+        weights = area.transpose(*self.valid.dims).values.ravel()[self.valid.values.ravel()]
+        low, high = (
+            None if np.isnan(x) else x for x in ([np.nan] * 2 if limits is None else limits)
+        )
+        return Quantity.of(self.flatten(field), weights, (low, high))
+
+    def restore(self, values: Array, *dims: str) -> xr.DataArray:
+        """A labelled field from values (*dims, cell), with NaN in the other cells."""
+        full = np.full((*values.shape[:-1], self.valid.size), np.nan)
+        full[..., self.valid.values.ravel()] = values
+        shape = (*values.shape[:-1], *self.valid.shape)
+        return xr.DataArray(full.reshape(shape), self.valid.coords, (*dims, *self.valid.dims))
+
+
 def products_of(
-    names: list[str], wanted: list[str], data: Data, runs: dict[str, xr.Dataset], record: Result
-) -> dict[str, xr.Dataset]:
-    """For each wanted diagnostic, the named products that hold it, on the models' cells."""
+    names: list[str], wanted: list[str], data: Data, runs: dict[str, xr.Dataset]
+) -> tuple[dict[str, xr.Dataset], list[RunStatus]]:
+    """For each wanted diagnostic, the named products that hold it; and their rows of the ledger.
+
+    The products are given the cells and the units of the `runs`.
+    """
     found: dict[str, list[xr.Dataset]] = {}
+    listed: list[RunStatus] = []
     for product in names:
         held = [name for name in wanted if (product, name) in data.found]
         if not held:
@@ -36,11 +77,9 @@ def products_of(
             _, observed = in_common_units(f"'{name}'", pair).values()
             cells = {dim: model[dim] for dim in model.value.dims if dim != "run"}
             found.setdefault(name, []).append(observed.reindex(cells))
-            rows = ledger(observed, product)
-            record.add(
-                "runs", *(row for row in rows if row not in record.rows("runs", dataset=product))
-            )
-    return {name: concatenate(products) for name, products in found.items()}
+            listed += ledger(observed, product)
+    products = {name: concatenate(parts) for name, parts in found.items()}
+    return products, list(dict.fromkeys(listed))
 
 
 def observe(
@@ -49,12 +88,11 @@ def observe(
     runs: dict[str, xr.Dataset],
     cells: dict[str, Cells],
     training: Training,
-    record: Result,
-) -> Observation | None:
+) -> tuple[Observation | None, list[Finding]]:
     """The observation, or None if the analysis has neither products nor stated values."""
     if not products and not settings.observed:
-        return None
-    observation = {}
+        return None, []
+    observation, findings = {}, list[Finding]()
     for name in settings.observed_diagnostics():
         stated = settings.observed.get(name, ObservedValue())
         fields = {
@@ -71,19 +109,20 @@ def observe(
         _require_plausible(name, value, training.diagnostics[name].values, runs[name])
         error = _error(name, stated, fields)
         if error is None:
-            _accept_missing_error(name, stated, training, record)
+            _require_known_variability(name, stated, training)
+            findings.append(ErrorNotStated(name))
         variability = (
             None if stated.variability == "members" else _sd(name, stated.variability, fields)
         )
         observation[name] = Observed(
             value, error if error is not None else 0.0, stated.dof or np.inf, variability
         )
-        _note_if_outside(name, value, training, record)
-    return observation
+        findings += _outside(name, value, training.diagnostics[name])
+    return observation, findings
 
 
 def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr.Dataset) -> None:
-    for fault in filter(None, observed.fault.values):
+    if fault := next(filter(None, observed.fault.values), None):
         raise ClimweighError(
             f"The observations '{product}' cannot give '{name}': the record {fault}. Change the "
             "period, lower the diagnostic's `coverage`, or use another product."
@@ -122,7 +161,8 @@ def _require_plausible(name: str, value: Array, values: Array, runs: xr.Dataset)
 
 def _error(name: str, stated: ObservedValue, fields: dict[str, Array]) -> float | Array | None:
     if stated.half_width is not None:
-        return stated.half_width / standard_quantiles((1 + stated.level) / 2, stated.dof or np.inf)
+        dof = stated.dof or np.inf
+        return Uncertain.from_half_width(0, stated.half_width, level=stated.level, dof=dof).error
     if stated.sd is None:
         return _sd(name, "products", fields) if len(fields["value"]) > 1 else None
     return _sd(name, stated.sd, fields)
@@ -139,9 +179,7 @@ def _sd(name: str, choice: float | str, fields: dict[str, Array]) -> float | Arr
     raise ClimweighError(f"The uncertainty of '{name}' is `{choice}`, but that needs {lack}.")
 
 
-def _accept_missing_error(
-    name: str, stated: ObservedValue, training: Training, record: Result
-) -> None:
+def _require_known_variability(name: str, stated: ObservedValue, training: Training) -> None:
     """One product says nothing of its own error. That will do only if variability is known."""
     unknown = stated.variability == "members" and training.member_counts.max() == 1
     if unknown and len(training.diagnostics[name].area) == 1:
@@ -150,22 +188,10 @@ def _accept_missing_error(
             f"several members. State it, as in `observed: {{{name}: {{sd: 0.02}}}}` (one sigma) "
             "or `{half_width: 0.04}` (95%), or list several products."
         )
-    record.note(
-        f"The observed '{name}' comes from one product with no stated error, so only its internal "
-        "variability is counted. List several products, or state `sd`."
-    )
 
 
-def _note_if_outside(name: str, value: Array, training: Training, record: Result) -> None:
-    quantity = training.diagnostics[name]
-    low, high = quantity.values.min(axis=0), quantity.values.max(axis=0)
-    share = ((value < low) | (value > high)) @ quantity.area
-    if share > 0.5:
-        detail = f"in {share:.0%} of its area"
-        if len(value) == 1:
-            detail = f"({value[0]:.3g}, against {low[0]:.3g} to {high[0]:.3g})"
-        record.note(
-            f"The observed '{name}' lies outside the ensemble {detail}. Regressions extrapolate, "
-            "weights cannot, and the perfect-model test does not cover this case.",
-            level="warning",
-        )
+def _outside(name: str, value: Array, runs: Quantity) -> list[Finding]:
+    low, high = runs.values.min(axis=0), runs.values.max(axis=0)
+    share = float(((value < low) | (value > high)) @ runs.area)
+    numbers = (float(value[0]), float(low[0]), float(high[0])) if len(value) == 1 else None
+    return [OutsideEnsemble(name, share, numbers)] if share > 0.5 else []

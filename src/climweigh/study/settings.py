@@ -4,11 +4,33 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, Union
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from climweigh.constraint.combine_settings import Combined
+from climweigh.constraint.comparison import Comparison
+from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Analysis
 from climweigh.core.settings import Settings
 from climweigh.diagnostics.settings import AnyDiagnostic
+from climweigh.sensitivity.budget.settings import Budget
+from climweigh.sensitivity.calibration.settings import Calibration
+from climweigh.sensitivity.confirmation.settings import Confirmation
+from climweigh.sensitivity.objective.settings import PriorsCompared
+from climweigh.sensitivity.synthesis.settings import Synthesis
+from climweigh.sensitivity.variability.settings import PsiAnalysis, SeriesAnalysis
 from climweigh.sources.settings import AnySource
-from climweigh.study.kinds import KINDS
+
+#: The kinds of analysis that a study can hold.
+KINDS: tuple[type[Analysis], ...] = (
+    Constraint,
+    Combined,
+    Comparison,
+    PsiAnalysis,
+    SeriesAnalysis,
+    Budget,
+    Synthesis,
+    PriorsCompared,
+    Calibration,
+    Confirmation,
+)
 
 
 def _constraint_by_default(analysis: Any) -> Any:
@@ -28,10 +50,12 @@ else:
 class Figures(Settings):
     """How figures are saved."""
 
-    dpi: int = Field(150, ge=50, le=1200, description="Of the PNG files.")
+    dpi: int = Field(
+        150, ge=50, le=1200, description="The resolution of the PNG files, in dots per inch."
+    )
 
 
-class Study(Settings):
+class StudyFile(Settings):
     """Data, diagnostics of them, and analyses of those."""
 
     title: str = Field("", description="The report's heading; default the file's name.")
@@ -44,6 +68,8 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:
-        for name in self.ensembles.keys() & self.observations.keys():
-            raise ValueError(f"'{name}' names both an ensemble and an observation. Rename one.")
+        if both := self.ensembles.keys() & self.observations.keys():
+            raise ValueError(
+                f"'{min(both)}' names both an ensemble and an observation. Rename one."
+            )
         return self

@@ -1,0 +1,36 @@
+"""The figures of each kind of analysis."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from climweigh.constraint.comparison import ComparisonOutcome
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.errors import join_notes
+from climweigh.core.outcome import Outcome
+from climweigh.figures import constraint, distributions
+from climweigh.figures.style import Drawing, stamp
+
+PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Drawing]]] = {
+    ConstraintOutcome: constraint.draw,
+    ComparisonOutcome: distributions.comparison,
+}
+
+
+def draw(result: AnalysisResult) -> Iterator[Drawing]:
+    """Every figure of an analysis, one at a time. Call it within `style.styled`."""
+    return _stamped(PAINTERS[type(result.main)](result), [result])
+
+
+def draw_overview(results: list[AnalysisResult]) -> Iterator[Drawing]:
+    """The figure of a whole study. Call it within `style.styled`."""
+    return _stamped(distributions.overview(results), results)
+
+
+def _stamped(drawings: Iterator[Drawing], results: list[AnalysisResult]) -> Iterator[Drawing]:
+    caveats = join_notes(
+        *(one.caveat for result in results for one in (*result.main.estimates, result.variants[0]))
+    )
+    for drawing in drawings:
+        stamp(drawing.figure, caveats)
+        yield drawing

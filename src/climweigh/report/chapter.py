@@ -1,0 +1,145 @@
+"""All that is said of one analysis, for the report, the terminal and the notebook alike."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+import climweigh.report.sensitivity  # noqa: F401  (registers its wording)
+from climweigh.constraint.outcome import ConstraintOutcome, Validation
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.outcome import Estimate
+from climweigh.core.types import Row
+from climweigh.methods.votes import Equal
+from climweigh.report import tables
+from climweigh.report.checklist import Point, UnderVariant, checklist, weighted_estimates
+from climweigh.report.constraint import SHARED_ERRORS, crpss_range, trust, verdict
+from climweigh.report.wording import Note, Section, narrate, note, number
+
+
+class Chapter:
+    """The words and tables of one analysis."""
+
+    def __init__(self, result: AnalysisResult) -> None:
+        self.result, self.main = result, result.main
+        self.title = result.settings.title or result.name
+        self.validation: Validation | None = None
+        if isinstance(self.main, ConstraintOutcome):
+            self.validation = self.main.validation
+        self.estimates = [UnderVariant(result.variants[0], one) for one in self.main.estimates]
+        #: The estimates that answer the analysis's question.
+        self.answers = [one for one in self.estimates if one.estimate.headline] or self.estimates[
+            :1
+        ]
+        told = list(narrate(self.main, result))
+        self.sections = [part for part in told if isinstance(part, Section)]
+        worded = ((note(found), found.method) for found in self.main.findings)
+        self._notes = [replace(words, method=method) for words, method in worded if words]
+        self._notes += [part for part in told if isinstance(part, Note)]
+
+    def unweighted(self, estimate: Estimate) -> Estimate | None:
+        """The estimate by equal votes that stands beside a constrained one."""
+        if not self.validation or estimate.method == Equal.name:
+            return None
+        return self.main.estimate(Equal.name, estimate.quantity)
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        """The headline's skill and coverage, and the notes that bear on the headline."""
+        methods = dict.fromkeys(one.estimate.method for one in self.answers)
+        tests = [n for one in methods if self.validation for n in trust(self.validation, one)]
+        return tests + [one for one in self._notes if one.method in ("", *methods)]
+
+    @property
+    def other_notes(self) -> list[Note]:
+        """The notes on the other methods."""
+        return [one for one in self._notes if one not in self.notes]
+
+    @cached_property
+    def checklist(self) -> list[Point]:
+        """The checklist for weights, if the analysis has weights and variants."""
+        return checklist(self.result) if self.validation else []
+
+    @property
+    def variants(self) -> list[UnderVariant]:
+        """The headline under each setting, leaving out what the checklist shows already."""
+        every = [UnderVariant(v, one) for v in self.result.variants for one in v.outcome.headlines]
+        if self.checklist:
+            if [one.estimate for one in every] == [
+                one.estimate for one in weighted_estimates(self.result)
+            ]:
+                return []
+            outcomes = [(one.estimate.percentiles, one.skill and one.skill.crps) for one in every]
+            pairs = zip(every, outcomes, strict=True)
+            every = [every[0], *(one for one, outcome in pairs if outcome != outcomes[0])]
+        return every if any(one.variant.label for one in every) else []
+
+    @cached_property
+    def published(self) -> list[Row]:
+        """Its rows of `published.csv`."""
+        return tables.rows("published", self.result)
+
+    @property
+    def run_counts(self) -> Counter[str]:
+        """How many runs were used, repaired and excluded under the main setting."""
+        return Counter(run.status for run in self.result.variants[0].runs)
+
+    @property
+    def remarks(self) -> dict[tuple[str, str, str], list[str]]:
+        """The runs that have a reason, grouped by data set, status and reason."""
+        groups: dict[tuple[str, str, str], list[str]] = {}
+        for run in self.result.variants[0].runs:
+            if run.reason:
+                key = run.dataset, run.status, run.reason
+                groups.setdefault(key, []).append(f"{run.model} {run.member}".strip())
+        return dict(sorted(groups.items()))
+
+    def heading(self) -> str:
+        """What is estimated, in what units, and from how many models."""
+        first = self.answers[0].estimate
+        units = f" ({first.units})" if first.units else ""
+        models = f" from {first.n_models} models" if first.n_models else ""
+        return f"{first.quantity}{units}{models}"
+
+    def summary(self) -> list[list[str]]:
+        """A header, then each method's estimate of the main quantity and its skill."""
+        tested = ["CRPSS", "its 5–95%", "in 5–95%", ""] if self.validation else []
+        lines = [["method", "median", "17–83%", "5–95%", *tested]]
+        for one in self.estimates:
+            if one.estimate.quantity != self.answers[0].estimate.quantity:
+                continue
+            p05, p17, p50, p83, p95 = map(number, one.estimate.percentiles)
+            scores = ["", "", "", "not tested"] if tested else []
+            if skill := one.skill:
+                held = f"{skill.coverage90:.0%}"
+                scores = [f"{skill.crpss:+z.2f}", crpss_range(skill), held, verdict(skill)]
+            lines.append([one.estimate.method, p50, f"{p17} to {p83}", f"{p05} to {p95}", *scores])
+        return lines
+
+    def summary_text(self) -> str:
+        """The `heading` and the `summary` in aligned columns."""
+        lines = self.summary()
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        table = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n".join([self.heading(), *table])
+
+    def every_note(self) -> list[str]:
+        """All that someone who sees only the `summary` should be told, a sentence to a line."""
+        lines = [one.text for one in (*self.notes, *self.other_notes)]
+        if not isinstance(self.main, ConstraintOutcome):
+            return lines
+        lines += [
+            f"r({one.predictor}) across families = {test.r:.2f} (p = {test.p:.2g})."
+            for one in self.main.inputs.relationships
+            if (test := one.across_families)
+        ]
+        estimated = {one.method for one in self.main.estimates if not one.headline}
+        untested = self.main.validation.untested.items()
+        lines += [
+            f"{name} could not be tested: {why}." for name, why in untested if name in estimated
+        ]
+        for run in self.result.variants[0].runs:
+            if run.status != "used":
+                lines.append(
+                    f"{run.model} {run.member}".strip() + f" is {run.status}: {run.reason}."
+                )
+        return [*lines, SHARED_ERRORS]

@@ -1,0 +1,318 @@
+"""A constraint in words: what its inputs show, how far each method can be trusted, and why."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+
+from climweigh.constraint.outcome import (
+    ConstraintOutcome,
+    HindcastResult,
+    Influence,
+    Inputs,
+    Search,
+    Transfer,
+    Validation,
+)
+from climweigh.constraint.settings import Constraint
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.errors import some
+from climweigh.core.types import Row
+from climweigh.methods.votes import Equal
+from climweigh.report.wording import Note, Section, narrate, note
+from climweigh.validation import findings
+from climweigh.validation.scores import Skill
+from climweigh.validation.significance import PERMUTATIONS
+
+OVERCONFIDENT = 0.85  # a 5-95% range that holds fewer truths than this
+FEWEST_GROUPS = 5  # with fewer, a method wins in every one by chance more than 5% of the time
+FEW_MODELS = 3  # an effective ensemble size below this draws a warning
+SIGNIFICANT = 0.05
+SHARED_ERRORS = (
+    "The perfect-model test compares models with each other, so an error that all models share is "
+    "invisible to it."
+)
+
+
+def is_skilful(skill: Skill) -> bool:
+    """Whether the test shows that a method beats equal votes."""
+    return skill.crpss_p05 > 0 and skill.groups >= FEWEST_GROUPS
+
+
+def verdict(skill: Skill) -> str:
+    """A few words on one method's row of `skill.csv`."""
+    words = ["skilful" if is_skilful(skill) else "no demonstrable skill"]
+    words = [] if skill.method == Equal.name else words
+    return ", ".join(words + ["overconfident"] * (skill.coverage90 < OVERCONFIDENT))
+
+
+def trust(validation: Validation, method: str) -> Iterator[Note]:
+    """How one method fared in each test, or why it could not be tested."""
+    if method in validation.untested:
+        yield Note(f"{method} could not be tested: {validation.untested[method]}.", "warning")
+    if skill := validation.skill.get(method):
+        if method != Equal.name:
+            yield _on_skill(skill)
+        held = f"The 5–95% range of {method} held {skill.coverage90:.0%} of the withheld truths"
+        if skill.coverage90 < OVERCONFIDENT:
+            yield Note(f"{held}, not 90%: it is overconfident.", "warning")
+        else:
+            yield Note(f"{held}.")
+    for one in validation.transfers:
+        if one.skill.method == method != Equal.name and (words := verdict(one.skill)) != "skilful":
+            scores = (
+                f"CRPSS {one.skill.crpss:+z.2f}; its 5–95% range held {one.skill.coverage90:.0%}"
+            )
+            yield Note(f"{method}, {one.direction}: {words} ({scores}).", "warning")
+    for score in validation.hindcast.scores if validation.hindcast else ():
+        if score.estimate.method == method:
+            outcome = "held" if score.held else "missed"
+            text = f"In the hindcast, the 5–95% range of {method} {outcome} the observed value."
+            yield Note(text, "info" if score.held else "warning")
+
+
+def crpss_range(skill: Skill) -> str:
+    """The bootstrap's 5-95% range of a skill score."""
+    return f"{skill.crpss_p05:+z.2f} to {skill.crpss_p95:+z.2f}"
+
+
+def _on_skill(skill: Skill) -> Note:
+    gain = f"{skill.crpss:+z.2f} (5–95%: {crpss_range(skill)})"
+    test = f"with each {skill.leave_out} withheld in turn, its CRPSS is {gain}"
+    if skill.groups < FEWEST_GROUPS:
+        test += f", from only {skill.groups} independent tests"
+    if is_skilful(skill):
+        return Note(f"{skill.method} has skill: {test}.")
+    advice = "Prefer the unweighted range."
+    return Note(f"{skill.method} has no demonstrable skill: {test}. {advice}", "warning")
+
+
+@narrate.register
+def _(outcome: ConstraintOutcome, result: AnalysisResult) -> Iterator[Note | Section]:
+    validation, unit = outcome.validation, cast(Constraint, result.settings).validation.unit
+    yield from _on_relationships(outcome.inputs)
+    for method, prediction in outcome.predictions.items():
+        if prediction.weights and (size := prediction.effective_size) < FEW_MODELS - 1e-9:
+            text = f"The {method} weights have an effective ensemble size {size:.1f}"
+            yield Note(f"{text}: the result rests on very few models.", "warning", method)
+    if validation.influence:
+        yield _on_influence(validation.influence)
+    if validation.hindcast and validation.hindcast.scores:
+        yield _on_hindcast(validation.hindcast)
+    if validation.transfers:
+        yield _on_transfers(validation.transfers)
+    yield from _on_mean_skill([one.outcome.validation for one in result.variants])
+    if outcome.search:
+        yield from _on_search(outcome.search, unit)
+
+
+def _on_relationships(inputs: Inputs) -> Iterator[Note | Section]:
+    table: list[Row] = []
+    for one in inputs.relationships:
+        row: Row = {"Predictor": one.predictor}
+        for units, test in ("models", one.across_models), ("families", one.across_families):
+            row |= {f"r, {units}": test.r, f"p, {units}": test.p} if test else {}
+        if one.key_model:
+            row |= {
+                "Most influential model": one.key_model,
+                "r without it": one.r_without_key_model,
+            }
+        table.append(row)
+    families = f"{inputs.n_families} famil{'y' if inputs.n_families == 1 else 'ies'}"
+    text = (
+        f"The {inputs.n_models} models belong to {families}. Related models are not independent "
+        "evidence, so trust the p-value across family means. The most influential model is the one "
+        "whose removal changes r the most."
+    )
+    yield Section("Is the relationship more than chance?", text, table)
+    tests = [one.across_families.p for one in inputs.relationships if one.across_families]
+    if tests and min(tests) > SIGNIFICANT:
+        yield Note(
+            f"With the {families} as the independent units, no predictor's correlation with the "
+            f"target is significant at {SIGNIFICANT:.0%}.",
+            "warning",
+        )
+
+
+def _on_influence(influence: Influence) -> Section:
+    medians, key = influence.without, influence.key_model
+    return Section(
+        "Does the answer hang on one model?",
+        f"Each model was left out in turn and {influence.method} fitted again. The median, "
+        f"{influence.median:.3g} with all models, stays between {min(medians.values()):.3g} and "
+        f"{max(medians.values()):.3g}. {key} moves it the most, to {medians[key]:.3g}.",
+    )
+
+
+def _on_hindcast(hindcast: HindcastResult) -> Section:
+    first = hindcast.scores[0].estimate
+    observed = f"{hindcast.truth:.3g} {first.units}".strip()
+    text = (
+        f"{first.name} was observed to be {observed}. Here {first.n_models} models predict it from "
+        f"the earlier record alone ({'; '.join(hindcast.predictors)}). One outcome can expose a "
+        "method but cannot prove it, and the models were built by people who knew much of this "
+        "record."
+    )
+    table = [
+        {
+            "Method": one.estimate.method,
+            "Median": one.estimate.p50,
+            "5–95%": f"{one.estimate.p05:#.3g} to {one.estimate.p95:#.3g}",
+            "Holds the observed": "yes" if one.held else "no",
+            "Its percentile": f"{one.percentile:.0f}",
+            "CRPS": one.crps,
+        }
+        for one in hindcast.scores
+    ]
+    return Section("Would it have predicted the real record?", text, table)
+
+
+def _on_transfers(transfers: list[Transfer]) -> Section:
+    text = (
+        "Each model is predicted from the other generation alone, and without its own "
+        f"{transfers[0].skill.leave_out} there. CRPSS is against equal votes of the same training "
+        "models."
+    )
+    table = [
+        {
+            "Trained on": one.trained_on,
+            "Tested on": one.tested_on,
+            "Method": one.skill.method,
+            "CRPSS": f"{one.skill.crpss:+z.2f}",
+            "its 5–95%": crpss_range(one.skill),
+            "In 5–95%": f"{one.skill.coverage90:.0%}",
+        }
+        for one in transfers
+    ]
+    return Section("Does it hold in the other generation?", text, table)
+
+
+def _on_mean_skill(validations: list[Validation]) -> Iterator[Section]:
+    """Each method's skill as a mean over the settings, if it could be tested in all of them."""
+    tested = [one.skill for one in validations if one.skill]
+    by_method = {
+        method: [skill[method] for skill in tested]
+        for method in validations[0].skill
+        if len(tested) > 1 and all(method in skill for skill in tested)
+    }
+    mean = {method: np.mean([one.crpss for one in own]) for method, own in by_method.items()}
+    table = [
+        {
+            "Method": method,
+            "Mean CRPSS": f"{mean[method]:+z.2f}",
+            "In 17–83%": f"{np.mean([one.coverage66 for one in by_method[method]]):.0%}",
+            "In 5–95%": f"{np.mean([one.coverage90 for one in by_method[method]]):.0%}",
+            "Lowest in 5–95%": f"{min(one.coverage90 for one in by_method[method]):.0%}",
+        }
+        for method in sorted(mean, key=lambda method: -mean[method])
+    ]
+    if table:
+        yield Section(f"Skill over all {len(tested)} settings", "Each setting counts once.", table)
+
+
+def _on_search(search: Search, unit: str) -> Iterator[Note | Section]:
+    alone, searched = search.p_alone, search.p_searched
+    floor = ", the smallest value that this test can give" if searched < 1.5 / PERMUTATIONS else ""
+    yield Section(
+        "Does the best variant survive the search?",
+        f"Of {search.count} settings, the most significant correlation of a predictor with the "
+        f"target, across {unit} means, is in {search.best or 'the main setting'}: p = {alone:.2g} "
+        f"if nothing else had been tried. Repeating the whole search on {PERMUTATIONS:,} shuffles "
+        f"of the target gives p = {searched:.2g}{floor}. Settings that were tried but are not in "
+        "the study file are not allowed for.",
+    )
+    if alone <= SIGNIFICANT < searched:
+        yield Note(
+            f"The best variant's correlation (p = {alone:.2g}) is not significant once the search "
+            f"among {search.count} settings is allowed for (p = {searched:.2g}).",
+            "warning",
+        )
+
+
+@note.register
+def _(found: findings.ConstantPredictor) -> Note:
+    return Note(f"'{found.name}' is the same in every model, so it is left out.", "warning")
+
+
+@note.register
+def _(found: findings.RepeatedPredictor) -> Note:
+    text = f"'{found.name}' repeats '{found.earlier}' in every run"
+    return Note(f"{text}, so it and its observed value are left out.", "warning")
+
+
+@note.register
+def _(found: findings.CopiedRuns) -> Note:
+    return Note(
+        f"These runs have the same predictors and target: {some(map(' = '.join, found.pairs))}. If "
+        "they are copies, they count twice and the skill is overstated: keep one of each.",
+        "warning",
+    )
+
+
+@note.register
+def _(found: findings.UnlistedModels) -> Note:
+    return Note(
+        f"Not in the family list, so each counts as a family of its own: {some(found.models)}. "
+        "If some are related, the skill is overstated: give their families."
+    )
+
+
+@note.register
+def _(found: findings.ErrorNotStated) -> Note:
+    return Note(
+        f"The observed '{found.name}' comes from one product with no stated error, so only its "
+        "internal variability is counted. List several products, or state `sd`."
+    )
+
+
+@note.register
+def _(found: findings.OutsideEnsemble) -> Note:
+    detail = f"in {found.share:.0%} of its area"
+    if found.numbers:
+        detail = "({:.3g}, against {:.3g} to {:.3g})".format(*found.numbers)
+    return Note(
+        f"The observed '{found.name}' lies outside the ensemble {detail}. Regressions extrapolate, "
+        "weights cannot, and the perfect-model test does not cover this case.",
+        "warning",
+    )
+
+
+@note.register
+def _(found: findings.NoRelationship) -> Note:
+    return Note(
+        f"The predictors do not help to predict a withheld {found.unit}, so {found.method} stays "
+        "close to the unconstrained range."
+    )
+
+
+@note.register
+def _(found: findings.SpreadFromFewGroups) -> Note:
+    return Note(
+        f"The spread of {found.method} rests on only {found.count} independent errors, one for "
+        f"each {found.unit}, so its tails are wide and uncertain.",
+        "warning",
+    )
+
+
+@note.register
+def _(found: findings.CoverageNotReached) -> Note:
+    return Note(
+        f"No {found.parameter} up to {found.largest:g} makes the {found.wanted:.0%} range of the "
+        f"{found.method} weights hold {found.wanted:.0%} of the withheld models. The best, "
+        f"{found.reached:.0%} at {found.parameter} = {found.used:.2f}, is used.",
+        "warning",
+    )
+
+
+@note.register
+def _(found: findings.NoMembersToTuneOn) -> Note:
+    return Note(
+        f"No model has several members to choose {found.parameter} by, so it is {found.used}."
+    )
+
+
+@note.register
+def _(found: findings.IgnoredDiagnostic) -> Note:
+    return Note(
+        f"'{found.name}' is the same in most models, so the {found.method} weights ignore it."
+    )

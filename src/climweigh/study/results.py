@@ -1,0 +1,207 @@
+"""An analysis's result as a notebook or a script uses it: tables, figures and weights."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from climweigh.constraint.outcome import ConstraintOutcome, Weight
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.distribution import Distribution
+from climweigh.core.errors import ClimweighError, some, suggest
+from climweigh.core.names import model_key
+from climweigh.core.outcome import Outcome
+from climweigh.report import tables
+from climweigh.report.chapter import Chapter
+from climweigh.sources.labelled import as_ensemble
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from climweigh.figures.style import Drawing
+
+
+class Results:
+    """What one analysis found. `cw.constrain` and `cw.Study.run` return it.
+
+    It prints as a summary. Its tables are DataFrames with the columns of the CSV files of the same
+    names, and `outcome` holds the typed values behind them.
+    """
+
+    def __init__(self, result: AnalysisResult) -> None:
+        self.result = result
+
+    @property
+    def outcome(self) -> Outcome:
+        """The typed values of the main setting. Each kind of analysis has its own subclass."""
+        return self.result.main
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """A row for each variant, method and quantity: its mean, SD and percentiles."""
+        return self._table("estimates")
+
+    @property
+    def skill(self) -> pd.DataFrame:
+        """Each method's scores in the perfect-model test."""
+        return self._table("skill")
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """Each run's weight under each method that gives weights."""
+        return self._table("weights")
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """Every run that was found: used, repaired or excluded, and why."""
+        return self._table("runs")
+
+    @property
+    def diagnostics(self) -> pd.DataFrame:
+        """Each run's and each product's value of each diagnostic that is one number."""
+        return self._table("diagnostics")
+
+    @property
+    def evidence(self) -> pd.DataFrame:
+        """Correlations, p-values, Bayes factors, tail probabilities and fitted values."""
+        return self._table("evidence")
+
+    @property
+    def published(self) -> pd.DataFrame:
+        """The study's published values, each beside ours."""
+        return self._table("published")
+
+    @property
+    def notes(self) -> list[str]:
+        """How far the result can be trusted, and whatever else a reader should know."""
+        return self.chapter.every_note()
+
+    @cached_property
+    def chapter(self) -> Chapter:
+        """All that the report says of the analysis."""
+        return Chapter(self.result)
+
+    def distribution(self, method: str | None = None, quantity: str | None = None) -> Distribution:
+        """A method's distribution of a quantity. The default is the headline's."""
+        own = [one for one in self.outcome.estimates if one.distribution]
+        method = method or (self.outcome.headlines or own)[0].method
+        _require_among("method", method, [one.method for one in own])
+        found = {one.quantity: one.distribution for one in own if one.method == method}
+        _require_among("quantity", quantity := quantity or next(iter(found)), list(found))
+        distribution = found[quantity]
+        assert distribution
+        return distribution
+
+    def field(self, target: str) -> xr.Dataset:
+        """Each method's `expected` value and `quantiles` of a target that is a series or a map."""
+        fields = self.outcome.fields() if isinstance(self.outcome, ConstraintOutcome) else {}
+        _require_among("series or map", target, list(fields))
+        return fields[target]
+
+    def apply(
+        self,
+        values: Mapping[str, float] | pd.Series | xr.DataArray,
+        *,
+        method: str | None = None,
+        missing: Literal["refuse", "drop"] = "refuse",
+    ) -> Distribution:
+        """The weighted distribution of your own values, such as a crop model's yields.
+
+        Args:
+            values: A number for each model, or for each run. A model's weight is shared equally
+                among the values that it has here.
+            method: Whose weights to use. The default is the headline if it gives weights, or
+                else the first method whose weights the observations inform.
+            missing: What to do if a weighted model has no value. `drop` shares its weight among
+                the others.
+        """
+        weights = {model_key(run.model): run for run in self._weights(method)}
+        runs = as_ensemble(_labelled(values), "`values`")
+        if runs.ndim != 1:
+            raise ClimweighError(
+                f"`values` has the dimensions {runs.dims}. Give one number per run."
+            )
+        runs = runs[np.isfinite(runs.values)]
+        keys = pd.Series([model_key(model) for model in runs.model.values], dtype=object)
+        lacking = [run.model for key, run in weights.items() if key not in set(keys)]
+        if len(lacking) == len(weights) or (lacking and missing != "drop"):
+            raise ClimweighError(
+                f"`values` has none for {some(lacking)}. Add them, or share their weight among the "
+                "other models with `missing='drop'`."
+            )
+        shares = keys.map({key: run.model_weight for key, run in weights.items()}).fillna(0.0)
+        return Distribution.from_sample(runs.values, shares / keys.map(keys.value_counts()))
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """One of the analysis's figures. The default is each method's distribution, if it has that.
+
+        `figures` gives them all by name.
+        """
+        from climweigh.figures.style import styled
+
+        drawn = {}
+        with styled():
+            for drawing in self._drawings():
+                drawn[drawing.name] = drawing.figure
+                if drawing.name == (name or "distributions"):
+                    return drawing.figure
+        _require_among("figure", name := name or next(iter(drawn)), list(drawn))
+        return drawn[name]
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Every figure of the analysis, by name."""
+        from climweigh.figures.style import styled
+
+        with styled():
+            return {drawing.name: drawing.figure for drawing in self._drawings()}
+
+    def __repr__(self) -> str:
+        notes = [one.text for one in self.chapter.notes]
+        if caveat := self.chapter.answers[0].caveat:
+            notes.append(f"Inputs: {caveat}.")
+        return "\n".join([self.chapter.summary_text(), *notes])
+
+    def _repr_html_(self) -> str:
+        from climweigh.report.page import notebook_summary
+
+        return notebook_summary(self.chapter)
+
+    def _table(self, name: str) -> pd.DataFrame:
+        return pd.DataFrame(tables.rows(name, self.result), columns=tables.COLUMNS[name])
+
+    def _drawings(self) -> Iterator["Drawing"]:
+        from climweigh.figures.kinds import draw
+
+        return draw(self.result)
+
+    def _weights(self, method: str | None) -> list[Weight]:
+        if not isinstance(outcome := self.outcome, ConstraintOutcome):
+            raise ClimweighError(f"An analysis of kind {self.result.settings.kind} has no weights.")
+        weights = {name: one.weights for name, one in outcome.predictions.items() if one.weights}
+        headline = outcome.headlines[0].method
+        if not (method := method or (headline if headline in weights else outcome.weighting)):
+            raise ClimweighError(
+                "No method of this analysis weights the models by the observations. Add one to "
+                f"`methods`, or ask for those of {some(weights)} with `method`."
+            )
+        _require_among("method with weights", method, list(weights))
+        return weights[method]
+
+
+def _labelled(values: Any) -> xr.DataArray:
+    if isinstance(values, xr.DataArray):
+        return values
+    try:
+        series = pd.Series(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ClimweighError(f"`values` must be numbers by model ({error}).") from None
+    labels = zip(("model", "member"), series.index.to_frame().values.T, strict=False)
+    return xr.DataArray(series.to_numpy(), {key: ("run", one) for key, one in labels}, "run")
+
+
+def _require_among(what: str, name: str, names: list[str]) -> None:
+    if name not in names:
+        raise ClimweighError(f"The result has no {what} '{name}'. {suggest(name, names)}")

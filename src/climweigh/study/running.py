@@ -1,0 +1,100 @@
+"""Running an analysis: the one way from its data to its result.
+
+`Study.run`, `constrain` and the workflow's rules all take these three steps. The workflow takes
+them in separate jobs, and so saves what each returns.
+"""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from climweigh.core.analysis import (
+    Analysis,
+    AnalysisResult,
+    Data,
+    DiagnosticValue,
+    Stage,
+    VariantResult,
+)
+from climweigh.core.errors import about, join_notes
+from climweigh.core.outcome import Outcome, RunStatus
+from climweigh.study.variants import Variant
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What a variant's data consist of, for the tables that list them."""
+
+    runs: list[RunStatus]
+    diagnostics: list[DiagnosticValue]
+    citations: list[str]
+    caveat: str  #: what the sources say of themselves: synthetic, unchecked and so on
+
+
+def take_inventory(data: Data) -> Inventory:
+    """Every run of the data, and its value of each diagnostic that is one number."""
+    runs: list[RunStatus] = []
+    values: list[DiagnosticValue] = []
+    for (dataset, name), found in data.found.items():
+        from climweigh.core.ensemble import ledger, usable  # some analyses have no use for xarray
+
+        runs += ledger(found, dataset)
+        if found.value.ndim == 1:
+            sound = usable(found)
+            keys = [key for key in DiagnosticValue.__annotations__ if key in sound]
+            for row in zip(*(sound[key].values.tolist() for key in keys), strict=True):
+                own = dict(zip(keys, row, strict=True))
+                values.append(DiagnosticValue(dataset, name, units=found.attrs["units"], **own))
+    attrs = [found.attrs for found in data.found.values()]
+    return Inventory(
+        list(dict.fromkeys(runs)),
+        values,
+        [citation for one in attrs for citation in json.loads(one.get("citations", "[]"))],
+        join_notes(*(one.get("inputs", "") for one in attrs)),
+    )
+
+
+def compute(name: str, variant: Variant, data: Data, stages: Collection[Stage]) -> dict[Stage, Any]:
+    """The products of some stages of one variant. A refusal names the analysis and the variant."""
+    with about(f"Analysis '{name}'" + (f", variant {variant.label}" if variant.label else "")):
+        return variant.analysis.compute(data, stages)
+
+
+def assemble(
+    name: str,
+    settings: Analysis,
+    variants: Sequence[Variant],
+    products: Sequence[Mapping[Stage, Any]],
+    inventories: Sequence[Inventory],
+) -> AnalysisResult:
+    """An analysis's result, from each variant's products of all stages and its inventory.
+
+    `settings` are the analysis's as the study has them, with its title and published values.
+    """
+    pairs = zip(variants, products, strict=True)
+    outcomes = {variant.label: variant.analysis.outcome(own) for variant, own in pairs}
+    outcomes[""] = variants[0].analysis.across_variants(outcomes)
+    return AnalysisResult(
+        name,
+        settings,
+        [
+            _with_inputs(variant, outcomes[variant.label], inventory)
+            for variant, inventory in zip(variants, inventories, strict=True)
+        ],
+    )
+
+
+def _with_inputs(variant: Variant, outcome: Outcome, inventory: Inventory) -> VariantResult:
+    listed = {
+        run.dataset for run in outcome.runs
+    }  # an analysis that chooses runs lists them itself
+    return VariantResult(
+        variant.label,
+        variant.changed,
+        outcome,
+        outcome.runs + [run for run in inventory.runs if run.dataset not in listed],
+        inventory.diagnostics,
+        outcome.citations + inventory.citations,
+        join_notes(variant.analysis.inputs, inventory.caveat),
+    )

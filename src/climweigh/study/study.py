@@ -1,0 +1,116 @@
+"""A study: loading it, expanding its variants, and running its analyses in memory."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from climweigh.core.analysis import Data
+from climweigh.core.errors import ClimweighError, NotProvided, suggest
+from climweigh.core.settings import validated
+from climweigh.study import running
+from climweigh.study.settings import StudyFile
+from climweigh.study.shipped import find_study
+from climweigh.study.variants import SHARED, Variant, alternatives, changed, resolve
+from climweigh.study.yaml_file import read_yaml
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from climweigh.study.results import Results
+
+
+class Study:
+    """A valid study. Its analyses run in memory, by the same code as in the workflow.
+
+    Args:
+        content: What a study file holds.
+        path: The file that it stands for. Its stem is the study's name, and the paths in the
+            study are relative to its folder.
+
+    >>> study = Study.load("demo")
+    >>> cox = study.run("cox", variants=False)
+    >>> cox.distribution("ols").quantile([0.17, 0.5, 0.83]).round(1).tolist()
+    [2.2, 2.8, 3.4]
+    """
+
+    def __init__(self, content: Mapping[str, Any], path: str | Path = "study.yaml") -> None:
+        self.path = Path(path)
+        self.name = self.path.stem
+        #: By analysis, the main setting first.
+        self.variants: dict[str, list[Variant]] = {}
+        self._diagnosed: dict[str, xr.Dataset] = {}
+        where = f"{path}"
+        try:
+            self.settings: StudyFile = validated(StudyFile, content, self.path.parent)
+            for name, analysis in self.settings.analyses.items():
+                where = f"{path}: analyses.{name}"
+                self.variants[name] = [resolve(self.settings, name)]
+                for label, changes in dict(alternatives(analysis)).items():
+                    where = f"{path}: analyses.{name}, variant {label}"
+                    self.variants[name].append(self._variant(name, label, changes))
+        except ClimweighError as error:
+            raise ClimweighError(f"{where}: {error}") from None
+
+    @classmethod
+    def load(cls, study: str | Path) -> "Study":
+        """Read a study file, or a shipped study by its name."""
+        path = find_study(str(study))
+        return cls(read_yaml(path), path)
+
+    def run(self, analysis: str | None = None, *, variants: bool = True) -> "Results":
+        """Run one analysis, and write nothing.
+
+        Args:
+            analysis: Its name, which may be left out if the study has only one.
+            variants: Whether to run its variants too, or the main setting alone.
+        """
+        from climweigh.study.results import Results
+
+        name = self._name_of(analysis)
+        chosen = self.variants[name] if variants else self.variants[name][:1]
+        products, inventories = [], []
+        for variant in chosen:
+            data = self.data(variant)
+            products.append(running.compute(name, variant, data, variant.analysis.stages))
+            inventories.append(running.take_inventory(data))
+        settings = self.settings.analyses[name]
+        if not variants:
+            main = [entry for entry in settings.published if not entry.variant]
+            settings = settings.model_copy(update={"published": main})
+        return Results(running.assemble(name, settings, chosen, products, inventories))
+
+    def data(self, variant: Variant) -> Data:
+        """The diagnostics that a variant uses. Each is computed once for the whole study."""
+        found, missing = {}, {}
+        for use, read in variant.reads.items():
+            from climweigh.diagnostics.of_source import diagnose_source
+
+            try:
+                if (key := read.key) not in self._diagnosed:
+                    self._diagnosed[key] = diagnose_source(read.source, read.diagnostic, read.masks)
+                found[use] = self._diagnosed[key]
+            except NotProvided as reason:
+                missing[use] = str(reason)
+        return Data(found, missing, detailed=not variant.label)
+
+    def __repr__(self) -> str:
+        return f"<Study '{self.name}' with the analyses {', '.join(self.variants)}>"
+
+    def _name_of(self, analysis: str | None) -> str:
+        if analysis is None and len(self.variants) == 1:
+            return next(iter(self.variants))
+        if analysis not in self.variants:
+            problem = f"has no analysis '{analysis}'" if analysis else "has several analyses"
+            raise ClimweighError(f"{self.path} {problem}. {suggest(analysis or '', self.variants)}")
+        return analysis
+
+    def _variant(self, name: str, label: str, changes: dict[str, Any]) -> Variant:
+        other = validated(StudyFile, changed(self.settings, name, changes), self.path.parent)
+        variant = resolve(other, name, label, changes)
+        used = {name for use, read in variant.reads.items() for name in (*use, read.dataset)}
+        for section, *rest in (path.split(".") for path in changes):
+            if section in SHARED and rest and rest[0] not in used:
+                raise ClimweighError(
+                    f"the analysis does not use '{rest[0]}', so this changes nothing."
+                )
+        return variant
