@@ -178,14 +178,23 @@ def test_a_model_is_reduced_without_xarray_or_pandas(study, plan):
     assert not {"xarray", "pandas", "scipy"} & set(imported)
 
 
-def test_check_reads_headers_only(study, project, cmip, monkeypatch, capsys):
+def test_check_reads_only_two_months_of_a_run(study, project, cmip, monkeypatch, capsys):
     cmip("F")
     cmip("F", (2010, 2017), experiment="ssp585")
-    monkeypatch.delattr(field, "read_steps")
+    cmip("G", (2000, 2009), lambda t, lat, lon: np.where(lat > 30, 288, 1e20))
+    cmip("G", (2010, 2019), lambda t, lat, lon: np.where(lat > 30, 288, 1e20), experiment="ssp585")
+    read_steps = field.read_steps
+
+    def at_most_two(path, name, picks, wanted):
+        assert len(wanted) <= 2
+        return read_steps(path, name, picks, wanted)
+
+    monkeypatch.setattr(field, "read_steps", at_most_two)
     project.write(study)
     assert main(["check", "study.yaml"]) == 0
     out = capsys.readouterr().out
     assert "cmip: 4 used" in out
+    assert "has values for 25% of the globe" in out
     assert "no ssp585 run of this member\n    E r1i1p1f1" in out
     assert "3 of 5 years for 2015-2019" in out
     study["ensembles"]["cmip"]["models"] = [*"ABCF"]

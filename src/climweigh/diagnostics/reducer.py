@@ -116,8 +116,19 @@ class Reducer:
         return years
 
     def assume_values(self) -> None:
-        """Take every wanted month of an area mean for present, without reading it."""
-        self._values[self.wanted] = 1
+        """Take every wanted month of an area mean for present, and read only the first and last.
+
+        A fault that both of them have, such as a masked region or wrong units, spoils them all.
+        """
+        wanted = self.wanted
+        places = np.flatnonzero(wanted)
+        self.wanted = np.isin(range(len(wanted)), places[[0, -1]] if len(places) else [])
+        feed([self])
+        spoiled, probed = self.spoiled_years(), set(self._year[self.wanted].tolist())
+        self.wanted = wanted
+        if spoiled and spoiled.keys() == probed:
+            self.spoil(places, spoiled[min(spoiled)])
+        self._values[wanted], self._covered[:] = 1, np.nan
 
     def series(self) -> tuple[Array, Array]:
         """The years, and the values: (year[, month][, cell])."""

@@ -1,4 +1,4 @@
-"""Which runs an analysis would use, judged from the headers of its netCDF files alone."""
+"""Which runs an analysis would use, judged from headers and two time steps of each run."""
 
 import xarray as xr
 
@@ -18,7 +18,7 @@ from climweigh.study.variants import Read, Variant
 
 
 def survey(variant: Variant, cache: dict[str, xr.Dataset]) -> list[Row]:
-    """Rows of `runs.csv`. Faults that only the values show, such as wrong units, are not seen."""
+    """Rows of `runs.csv`. Faults in the values of only some months are not seen."""
     products, predictors = compared(variant.analysis)
     datasets: dict[str, dict[str, xr.Dataset]] = {}
     for (dataset, name), read in variant.reads.items():
