@@ -24,9 +24,10 @@ TEMPERATURE = re.compile(
     r"(k(?:elvins?)?|c(?:elsius|entigrade)?|f(?:ahrenheit)?)(?![^\W\d])",
     re.IGNORECASE,
 )
-#: Words that pint lacks, or would take for something else: to it, `mb` is a millibarn.
-WORDS = {"mb": "mbar", "pa": "Pa", "hpa": "hPa", "w": "W", "j": "J", "mon": "month", "gpm": "m"}
-WORDS |= {"MM": "mm", "%": "percent", "degC": "K", "degF": "degree_Rankine"}
+#: Other words for a unit, in lower case. pint lacks some, and takes `mb` for a millibarn.
+WORDS = {"mb": "hPa", "millibar": "hPa", "millibars": "hPa", "hpa": "hPa", "pa": "Pa", "w": "W"}
+WORDS |= {"pascals": "Pa", "j": "J", "mm": "mm", "kg": "kg", "d": "day", "mon": "month", "gpm": "m"}
+WORDS |= {"%": "percent", "degc": "K", "degf": "degree_Rankine"}
 MULTIPLES = {"million": 1e6, "fraction": 1.0, "unitless": 1.0, "dimensionless": 1.0}
 DECADE = ("decade", "decades", "dec")  # pint's decade is a ratio of ten
 TERM = re.compile(
@@ -40,7 +41,7 @@ COMMON = {
     ("hPa", "Pa"): 100.0,
     ("1", "%"): 100.0,
     ("km2", "m2"): 1e6,
-    ("W/m2", "W m-2"): 1.0,
+    ("m/day", "kg m-2 s-1"): 1000 / 86400,
 }
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -84,8 +85,12 @@ def conversion(given: str, wanted: str, *, difference: bool = False) -> Conversi
     if (old_scale := _scale(old)) and (new_scale := _scale(new)):
         offset = 0.0 if difference else old_scale.offset - new_scale.offset
         return Conversion(old_scale.scale / new_scale.scale, offset / new_scale.scale)
-    if (old, new) in COMMON:
-        return Conversion(COMMON[old, new])
+    if (terms := (_terms(old), _terms(new))) != (None, None) and old and new:
+        if terms[0] == terms[1]:
+            return Conversion()
+        for pair, factor in COMMON.items():
+            if terms == tuple(map(_terms, pair)):
+                return Conversion(factor)
     if not (old and new):
         raise OtherUnits(f"values without units cannot be compared with '{given or wanted}'")
     return Conversion(ratio(given, wanted))
@@ -169,40 +174,53 @@ def _scale(tidy: str) -> Conversion | None:
 
 
 @cache
-def _quantity(text: str) -> Any:
-    """One of these units as a pint quantity, or None. All that follows a slash divides."""
+def _terms(text: str) -> tuple[tuple[str | float, int], ...] | None:
+    """The words and numbers in some units, each with its power. All that follows a slash divides.
+
+    >>> _terms("Kg/m2/s") == _terms("kg m-2 s-1") == (("kg", 1), ("m", -2), ("s", -1))
+    True
+    """
     text = re.sub(r"\(([^()]*)\)\^?-1", r"/\1", text).replace("(", " ").replace(")", " ")
-    terms = list(TERM.finditer(text))
-    if "".join(term[0] for term in terms) != text or len(terms) > 30:
+    found = list(TERM.finditer(text))
+    if "".join(term[0] for term in found) != text or len(found) > 30:
         return None
-    total, sign = _registry().Quantity(1.0), 1
-    for term in terms:
-        factor: Any = 1.0
+    terms: list[tuple[str | float, int]] = []
+    sign = 1
+    for term in found:
         if term["divide"]:
             sign = -1
-        elif term["name"]:
-            factor = _named(term["name"])
-        elif term["exponent"]:
-            factor = 10.0 ** int(term["exponent"])
-        elif term["number"]:  # a power of ten is a scale, but 1981 and 95 are remarks
-            factor = float(term["number"])
-            factor = factor if factor > 0 and math.log10(factor).is_integer() else None
-        if factor is None:
+        elif name := term["name"]:
+            word = MULTIPLES.get(name.lower()) or WORDS.get(name.lower(), name)
+            terms.append((word, sign * int(term["power"] or 1)))
+        elif term["exponent"] or term["number"]:
+            number = float(term["number"] or f"1e{term['exponent']}")
+            if not (number > 0 and math.log10(number).is_integer()):
+                return None  # a power of ten is a scale, but 1981 and 95 are remarks
+            terms.append((number, sign))
+    return tuple(terms)
+
+
+@cache
+def _quantity(text: str) -> Any:
+    """One of these units as a pint quantity, or None if they are no units."""
+    if (terms := _terms(text)) is None:
+        return None
+    total = _registry().Quantity(1.0)
+    for word, power in terms:
+        if (factor := _named(word) if isinstance(word, str) else word) is None:
             return None
-        total = total * factor ** (sign * int(term["power"] or 1))
+        total = total * factor**power
     return total
 
 
 def _named(name: str) -> Any:
     import pint
 
-    if name.lower() in MULTIPLES:
-        return MULTIPLES[name.lower()]
     if name.lower() in DECADE:
         return _registry().Quantity(10.0, "year")
     for spelling in (name, name.lower()):
         with suppress(pint.PintError, ValueError):
-            unit = _registry().Quantity(1.0, _registry().get_name(WORDS.get(spelling, spelling)))
+            unit = _registry().Quantity(1.0, _registry().get_name(spelling))
             return 1.0 * unit / 1.0  # refuses scales with an offset, such as Réaumur's
     return None
 
