@@ -24,7 +24,9 @@ from climweigh.methods.predictors import Measured, require_distinct, scalar_pred
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.training import Observation, Training
 
-MOST_INFLATION = 100  # of a slope's variance, by the predictors' correlation with each other
+#: The most that the predictors' correlation with each other may inflate a slope's variance. Trends
+#: over overlapping periods reach half of this, and still predict withheld models well.
+MOST_INFLATION = 500
 
 
 class OLS(Method):
@@ -58,7 +60,7 @@ class LeastSquares(Fit):
         inverse = np.linalg.inv((x / spread).T @ (x / spread))
         if (inflation := inverse.diagonal()).max() > MOST_INFLATION:
             raise Unsuitable(
-                f"the other predictors explain {1 - 1 / inflation.max():.1%} of "
+                f"the other predictors explain {1 - 1 / inflation.max():.2%} of "
                 f"'{training.predictors[inflation.argmax()]}', so their slopes cannot be told apart"
             )
         self.precision = inverse / np.outer(spread, spread)
