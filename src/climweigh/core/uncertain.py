@@ -34,11 +34,19 @@ class Uncertain:
 
     def quantile(self, level: ArrayLike) -> Array:
         """The value below which the truth lies with this probability."""
-        return np.asarray(self.value + self.error * standard_quantiles(level, self.dof))
+        standard = standard_quantiles(level, self.dof)
+        if math.isfinite(self.dof):  # SciPy's versions disagree on Student's t at 0 and 1
+            ends = [np.equal(level, 0), np.equal(level, 1)]
+            standard = np.select(ends, [-np.inf, np.inf], standard)
+        return np.asarray(self.value + self.error * standard)
+
+    def score(self, truth: ArrayLike) -> Array:
+        """How far these values lie above the value, in units of the error."""
+        return np.asarray((np.asarray(truth) - self.value) / self.error)
 
     def log_density(self, truth: ArrayLike) -> Array:
         """The log of the normalised density at these values. The error must be positive."""
-        squared = np.square((np.asarray(truth) - self.value) / self.error)
+        squared = np.square(self.score(truth))
         if math.isinf(self.dof):
             return np.asarray(-squared / 2 - np.log(self.error * math.sqrt(2 * math.pi)))
         constant = np.log(self.error * math.sqrt(self.dof)) + scipy.special.betaln(

@@ -3,17 +3,32 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from climweigh.constraint.combined import CombinedOutcome
 from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Outcome
-from climweigh.figures import constraint, distributions
+from climweigh.figures import constraint, distributions, evidence, simulators
 from climweigh.figures.style import Drawing, stamp
+from climweigh.sensitivity.budget import BudgetOutcome
+from climweigh.sensitivity.calibration import CalibrationOutcome
+from climweigh.sensitivity.confirmation import ConfirmationOutcome
+from climweigh.sensitivity.priors_compared import PriorsOutcome
+from climweigh.sensitivity.synthesis import SynthesisOutcome
+from climweigh.sensitivity.variability import PsiOutcome, SeriesOutcome
 
 PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Drawing]]] = {
     ConstraintOutcome: constraint.draw,
     ComparisonOutcome: distributions.comparison,
+    CombinedOutcome: evidence.combined,
+    PsiOutcome: evidence.variability_psi,
+    SeriesOutcome: evidence.variability_series,
+    BudgetOutcome: evidence.energy_budget,
+    SynthesisOutcome: evidence.synthesis,
+    PriorsOutcome: simulators.priors_compared,
+    CalibrationOutcome: simulators.calibration,
+    ConfirmationOutcome: simulators.confirmation,
 }
 
 

@@ -1,25 +1,36 @@
-"""Uncertain inputs as a study gives them: a number, a distribution, or a formula.
+"""Uncertain inputs as a study gives them, and integration over them.
 
-A formula is arithmetic on numbers, named terms and `FUNCTIONS`. Each call of one is an independent
-draw; a term is drawn once, so formulas that name it are correlated. Formulas are parsed, and never
-run as code.
+An input is a number, a distribution, or a formula. A formula is arithmetic on numbers, named terms
+and `FUNCTIONS`. Each call of one is an independent draw; a term is drawn once, so formulas that
+name it are correlated. Formulas are parsed, and never run as code.
+
+To integrate over an input, `Spread` tabulates it against its normal score z. On that scale every
+distribution is the standard normal, and the trapezoid rule converges quickly.
 """
 
 import ast
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from climweigh.core.distribution import levels
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.types import Array
+from climweigh.core.uncertain import Uncertain
 from climweigh.inference.draws import primes
+from climweigh.inference.likelihood import log_normal
 from climweigh.inference.priors import Prior
+
+DRAWS = 2**18  # behind an input that is a formula
+SCORES = np.linspace(-7, 7, 1401)
+REACH = 5.0  # of the nodes, in z
 
 Z95 = 1.6448536269514722
 MOST_PARTS = 500  # numbers, names and operators in one formula
@@ -49,7 +60,8 @@ def _split(u: Array, median: Array, below: Array, above: Array) -> Array:
 
 
 def _student(u: Array, centre: Array, scale: Array, dof: Array) -> Array:
-    standard = np.interp(u, levels(), scipy.special.stdtrit(np.mean(dof), levels()))
+    table = Uncertain(np.zeros(()), 1.0, float(np.mean(dof))).quantile(levels())
+    standard = np.interp(u, levels(), table)
     return np.asarray(centre + _scale(scale) * standard)
 
 
@@ -64,7 +76,7 @@ def _skewed(u: Array, low: Array, median: Array, high: Array) -> Array:
 
 #: Functions of a uniform number and the formula's arguments.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "normal": lambda u, mean, sd: mean + _scale(sd) * scipy.special.ndtri(u),
+    "normal": lambda u, mean, sd: Uncertain(mean, _scale(sd)).quantile(u),
     "student": _student,
     "split": _split,
     "skewed": _skewed,
@@ -131,7 +143,8 @@ def terms_behind(given: Input, terms: Mapping[str, Input]) -> set[str]:
     found: set[str] = set()
     names = _names(given)
     for _ in range(DEEPEST):
-        for name in sorted(names - terms.keys()):
+        if unknown := names - terms.keys():
+            name = min(unknown)
             raise ValueError(f"no term is named '{name}'. {suggest(name, terms)}")
         found |= names
         names = set().union(*(_names(terms[name]) for name in names))
@@ -226,3 +239,76 @@ class _Drawing:
             case ast.Call(func=ast.Name(id=name)):
                 return FUNCTIONS[name](next(self.streams), *map(self._node, node.args))
         return np.asarray(node.value, float)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The distribution of one input.
+
+    >>> round(float(Spread.of("normal(1, 3) + normal(0, 4)").cdf(6)), 3)
+    0.841
+    """
+
+    name: str
+    values: Array  #: at `SCORES`
+    exact: Prior | None = None
+
+    @classmethod
+    def of(
+        cls, given: Input, name: str = "input", terms: Mapping[str, Input] | None = None
+    ) -> "Spread":
+        """From a number, a distribution or a formula."""
+        if isinstance(given, Prior):
+            return cls(name, given.quantile(scipy.special.ndtr(SCORES)), given)
+        if isinstance(given, str):
+            return cls.from_draws(draw({name: given}, terms or {}, DRAWS)[name], name)
+        return cls(name, np.full(SCORES.shape, float(given)))
+
+    @classmethod
+    def from_draws(cls, draws: Array, name: str = "input") -> "Spread":
+        """A smooth curve through some of the sample's quantiles, continued as a normal's."""
+        scores = np.linspace(-3.6, 3.6, 19)
+        knots = np.sort(draws)[(scipy.special.ndtr(scores) * len(draws)).astype(int)]
+        curve = scipy.interpolate.PchipInterpolator(scores, knots)
+        inside = SCORES.clip(scores[0], scores[-1])
+        slopes = np.diff(knots)[np.where(SCORES < 0, 0, -1)] / (scores[1] - scores[0])
+        return cls(name, curve(inside) + slopes * (SCORES - inside))
+
+    @property
+    def fixed(self) -> bool:
+        """Whether it is known exactly."""
+        return bool(self.values[0] == self.values[-1])
+
+    def at(self, score: ArrayLike) -> Array:
+        """The values at these normal scores; 0 gives the median."""
+        return np.asarray(np.interp(np.asarray(score), SCORES, self.values))
+
+    def scores(self, step: float) -> Array:
+        """Evenly spaced normal scores to integrate over; one, if the input is fixed."""
+        return np.zeros(1) if self.fixed else np.linspace(-REACH, REACH, int(2 * REACH / step) + 1)
+
+    def nodes(self, step: float) -> tuple[Array, Array]:
+        """Values, and weights that sum to 1."""
+        weights = np.exp(-(self.scores(step) ** 2) / 2)
+        return self.at(self.scores(step)), weights / weights.sum()
+
+    def cdf(self, x: ArrayLike) -> Array:
+        """The probability of `x` or less."""
+        return np.asarray(np.interp(np.asarray(x), self.values, scipy.special.ndtr(SCORES)))
+
+    def log_density(self, x: ArrayLike) -> Array:
+        """The log density, which is also the log likelihood of an estimate with this error."""
+        if self.exact:
+            return self.exact.log_density(x)
+        if self.fixed:
+            raise ClimweighError(
+                f"{self.name} is an observation, so it needs an error. Write, say, "
+                f"{{loc: {self.values[0]:g}, scale: 0.1}}."
+            )
+        slope = np.maximum(np.gradient(self.values, SCORES), 1e-300)
+        log = log_normal(SCORES, 0, 1) - np.log(slope)
+        return np.asarray(np.interp(np.asarray(x), self.values, log, -np.inf, -np.inf))
+
+    def require_positive(self) -> "Spread":
+        """The same, as that of a quantity that must be positive."""
+        return Spread(self.name, positive(self.name, self.values, np.exp(-(SCORES**2) / 2)))

@@ -12,8 +12,7 @@ import numpy as np
 
 from climweigh.core.distribution import Bounds, Distribution
 from climweigh.core.errors import ClimweighError
-from climweigh.core.estimates import PERCENTILES, add_evidence
-from climweigh.core.result import Result
+from climweigh.core.outcome import PERCENTILES, Evidence, Finding
 
 TOLERANCE = 0.01  # of the 5-95% range
 SLICE = 0.1  # of the distance from the median: the tail's shape is read from the last two
@@ -30,6 +29,31 @@ class Limit:
     cause: str  #: "prior" or "grid"
     moved: tuple[str, ...]  #: the keys of `PERCENTILES` that depend on it
     power: float  #: of the density's tail there; minus infinity if it has died out
+
+
+@dataclass(frozen=True)
+class LimitSetsBounds(Finding):
+    """Where the prior or the grid ends decides some of a quantity's percentiles."""
+
+    quantity: str
+    limit: Limit
+
+
+@dataclass(frozen=True)
+class HarmlessCut(Finding):
+    """The prior ends at these values of a quantity, and no percentile depends on that."""
+
+    quantity: str
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class CheckedMarginal:
+    """A marginal posterior, and what there is to report of its ends."""
+
+    marginal: Distribution  #: without a mean or SD if its tail is too heavy to have one
+    evidence: list[Evidence]
+    findings: list[Finding]
 
 
 def find_limits(
@@ -60,7 +84,6 @@ def find_limits(
 
 
 def check_limits(
-    result: Result,
     marginal: Distribution,
     *,
     quantity: str,
@@ -68,11 +91,21 @@ def check_limits(
     support: tuple[float, float] = (-math.inf, math.inf),
     proper: bool = True,
     natural: Bounds = (None, None),
-) -> Distribution:
-    """Report a posterior's cuts and the bounds that depend on them; refuse an improper one.
+) -> CheckedMarginal:
+    """Find a posterior's cuts and the bounds that depend on them, and refuse an improper one.
 
-    `support` and `proper` are the prior's. Returns the marginal, without a mean or SD if its tail
-    at the grid's end is too heavy to have one.
+    Args:
+        marginal: The posterior of one quantity.
+        quantity: Its name in the tables.
+        method: The method that the evidence and findings are listed under.
+        support: Where the prior's density ends, in the quantity's units.
+        proper: Whether the prior integrates to 1.
+        natural: Physical bounds, at which a posterior may end without remark.
+
+    >>> even = Distribution.from_density([0, 10], [1, 1])
+    >>> checked = check_limits(even, quantity="S", support=(0, 10), natural=(0, None))
+    >>> [(one.quantity, one.value) for one in checked.evidence]
+    [('upper limit of S', 10.0)]
     """
     moments, limits = marginal.moments, find_limits(marginal, support, natural)
     for limit in limits:
@@ -86,29 +119,19 @@ def check_limits(
                     "proper prior."
                 )
             moments = min(moments, max(finite - 1, 0))
-    _report(result, [one for one in limits if one.cause == "prior" or one.moved], quantity, method)
-    return replace(marginal, moments=moments)
-
-
-def _report(result: Result, limits: list[Limit], quantity: str, method: str) -> None:
-    def note(level: str, text: str) -> None:
-        text = f"{method}: the {text}" if method else f"The {text}"
-        result.add("notes", {"level": level, "text": text, "method": method})
-
-    for limit in limits:
+    reported = [one for one in limits if one.cause == "prior" or one.moved]
+    evidence = []
+    for limit in reported:
         kind = f"end of the {limit.cause}"
         if limit.moved:
             kind += f", which moves {' '.join(limit.moved)}"
-            levels = ", ".join(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
-            note(
-                "warning",
-                f"{limit.cause} ends at {quantity} = {limit.value:g}. That limit, and not only the "
-                f"evidence, sets these bounds: {levels}.",
-            )
-        name = f"{limit.side} limit of {quantity}"
-        add_evidence(result, limit.value, quantity=name, kind=kind, method=method)
-    if idle := " and ".join(f"{limit.value:g}" for limit in limits if not limit.moved):
-        note("info", f"prior ends at {quantity} = {idle}. No reported bound depends on that.")
+        evidence.append(Evidence(f"{limit.side} limit of {quantity}", limit.value, kind, method))
+    findings: list[Finding] = [
+        LimitSetsBounds(quantity, one, method=method) for one in reported if one.moved
+    ]
+    if harmless := tuple(one.value for one in reported if not one.moved):
+        findings.append(HarmlessCut(quantity, harmless, method=method))
+    return CheckedMarginal(replace(marginal, moments=moments), evidence, findings)
 
 
 def _continue_tail(

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
+from climweigh.core.uncertain import Uncertain
 
 
 class Prior(Settings):
@@ -69,6 +70,17 @@ class Prior(Settings):
         return lower, math.inf if self.upper is None else self.upper
 
     @property
+    def uncertain(self) -> Uncertain | None:
+        """The same as a value with an error, if it is a normal or Student's t without cuts."""
+        if self.cuts != (-math.inf, math.inf):
+            return None
+        if self.distribution == "norm" and not self.shape:
+            return Uncertain(np.asarray(self.loc), self.scale)
+        if self.distribution == "t" and self.shape.keys() == {"df"} and self.shape["df"] > 0:
+            return Uncertain(np.asarray(self.loc), self.scale, self.shape["df"])
+        return None
+
+    @property
     def _between_cuts(self) -> bool:
         """Whether it is a uniform that is given by its ends, in place of `loc` and `scale`."""
         cut = (self.lower, self.upper) != (None, None)
@@ -77,12 +89,16 @@ class Prior(Settings):
     @property
     def support(self) -> tuple[float, float]:
         """Where the density ends, by a cut or by the distribution's own nature."""
-        low, high = self._truncated()[0].support() if self.proper else self.cuts
+        low, high = (
+            self._truncated()[0].support() if self.proper and not self.uncertain else self.cuts
+        )
         return max(float(low), self.cuts[0]), min(float(high), self.cuts[1])
 
     def log_density(self, x: ArrayLike) -> Array:
         """The log density, normalised over the truncated range."""
         x = np.asarray(x, float)
+        if uncertain := self.uncertain:
+            return uncertain.log_density(x)
         if self.proper:
             frozen, low, high = self._truncated()
             log = frozen.logpdf(x) - np.log(high - low)
@@ -108,6 +124,8 @@ class Prior(Settings):
         """Quantiles. Of uniform random numbers, they are draws."""
         if not self.proper:
             raise ClimweighError("A flat prior is improper: it has no quantiles. Use `uniform`.")
+        if uncertain := self.uncertain:
+            return uncertain.quantile(probability)
         frozen, low, high = self._truncated()
         return np.asarray(frozen.ppf(low + (high - low) * np.asarray(probability)))
 

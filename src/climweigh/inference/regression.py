@@ -4,39 +4,52 @@
 
 is fitted to the models, and the real world obeys the same law. The priors on a and b are normal, so
 they are integrated out exactly, and the half-Cauchy sigma by quadrature. What remains is the
-likelihood of the target y given an observed x. The observation never enters the fit.
+likelihood of the target y given an observed x. The observation never enters the fit. `Belief` is
+the prior on the target that this likelihood updates.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat
 
-from climweigh.core.errors import Unsuitable
+from climweigh.core.distribution import finite_moments, levels
+from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
+from climweigh.core.uncertain import Uncertain
 from climweigh.inference.draws import scale_mixture
 from climweigh.inference.likelihood import log_normal
+from climweigh.inference.priors import Prior
+
+WIDENING = 2  # the default prior's SD, in SDs of the models
 
 VAGUE = 2.5  # the default priors' width, in SDs of the observable (per SD of the target)
 NODES = 24  # of the quadrature over sigma
 
 
-class Normal(Settings):
-    """A normal distribution."""
+class NormalValue(Settings):
+    """A value with a normal error."""
 
-    mean: float = Field(description="Its centre.")
-    sd: PositiveFloat = Field(description="Its standard deviation.")
+    mean: float = Field(description="The best estimate of the value.")
+    sd: PositiveFloat = Field(description="The standard deviation of its error.")
+
+    @property
+    def uncertain(self) -> Uncertain:
+        """The value and its error, for computing with."""
+        return Uncertain(np.asarray(self.mean), self.sd)
 
 
 class Coefficients(Settings):
     """Priors on x = a y + b + N(0, sigma). The defaults depend on neither units nor origins."""
 
-    slope: Normal | None = Field(None, description=f"On a. Default: 0 ± {VAGUE} SD(x) / SD(y).")
-    intercept: Normal | None = Field(
+    slope: NormalValue | None = Field(
+        None, description=f"On a. Default: 0 ± {VAGUE} SD(x) / SD(y)."
+    )
+    intercept: NormalValue | None = Field(
         None, description=f"On b. Default: the line is mean(x) ± {VAGUE} SD(x) at mean(y)."
     )
     scatter: PositiveFloat | None = Field(
@@ -138,12 +151,14 @@ class _Sample:
         self.rise = (x - self.level) @ (y - self.centre) / self.spread / self.count
         self.squares = self.count * np.maximum(sd**2 - self.rise**2, 1e-12 * sd**2)
         self.scatter = priors.scatter or sd
-        slope, intercept = priors.slope, priors.intercept or Normal(mean=self.level, sd=VAGUE * sd)
-        rise = slope.mean * self.spread if slope else 0.0
-        variance = (slope.sd * self.spread if slope else VAGUE * sd) ** 2
+        slope = priors.slope.uncertain if priors.slope else None
+        vague = Uncertain(self.level, VAGUE * sd)
+        intercept = priors.intercept.uncertain if priors.intercept else vague
+        rise = slope.value * self.spread if slope else 0.0
+        variance = (slope.error * self.spread if slope else VAGUE * sd) ** 2
         lever = self.centre / self.spread if priors.intercept else 0.0  # level = b + lever rise
-        self.misfit = self.rise - rise, self.level - intercept.mean - lever * rise
-        self.prior = variance, lever, intercept.sd**2
+        self.misfit = self.rise - rise, self.level - intercept.value - lever * rise
+        self.prior = variance, lever, intercept.error**2
 
     def given(self, sigma: Array) -> Regression:
         """The posterior at these nodes, which are evenly spaced in log sigma."""
@@ -175,3 +190,59 @@ def _log_sum(logs: Array) -> Array:
     """Over the first two axes. Several times quicker than scipy's `logsumexp` at these sizes."""
     peak = logs.max(axis=(0, 1))
     return np.asarray(peak + np.log(np.exp(logs - peak).sum(axis=(0, 1))))
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A prior on each cell of the target, and the grid on which to update it."""
+
+    centre: Array
+    width: Array
+    stated: Prior | None = None  #: without it, the prior is N(centre, width)
+
+    @classmethod
+    def of(cls, prior: Prior | None, mean: Array, sd: Array) -> Self:
+        """The stated prior, or the default for models with this mean and SD."""
+        if prior is None:
+            return cls(mean, WIDENING * sd)
+        if not prior.proper:
+            raise ClimweighError(
+                "The prior of a Bayesian constraint cannot be `flat`: the likelihood falls too "
+                "slowly for a posterior to exist. Use `uniform`, with `lower` and `upper`."
+            )
+        low, centre, high = prior.quantile([0.16, 0.5, 0.84])
+        return cls(np.full_like(mean, centre), np.full_like(mean, (high - low) / 2), prior)
+
+    def grid(self, precision: Array, pull: Array) -> Array:
+        """(point, cell), fine both under the prior and where the posterior will be.
+
+        The log likelihood is roughly `pull` y - `precision` y^2 / 2.
+        """
+        count = 241 if len(self.centre) == 1 else 101
+        total = precision + self.width**-2.0
+        centre = (pull + self.centre / self.width**2) / total
+        if self.stated:
+            under = self.stated.quantile(levels(count))[:, None] + np.zeros_like(centre)
+            ends = self.stated.quantile([0, 1])
+            support = np.where(np.isfinite(ends), under[[0, -1], 0], ends)
+        else:
+            under = self.centre + np.outer(np.linspace(-5, 5, count // 3), self.width)
+            support = np.array([-np.inf, np.inf])
+        near = np.clip(centre, *support) + np.outer(np.sinh(np.linspace(-4, 4, count)), total**-0.5)
+        return np.sort(np.vstack([under, np.clip(near, *support)]), axis=0)
+
+    def log_density(self, grid: Array) -> Array:
+        """Of the prior."""
+        if self.stated:
+            return self.stated.log_density(grid)
+        return log_normal(grid, self.centre, self.width)
+
+    def moments(self, constraints: int) -> int:
+        """How many moments the posterior has. Each likelihood falls as 1 / |y| far out."""
+        if not self.stated:
+            return 2
+        near, far = np.abs(
+            self.stated.quantile([[1e-6, 1 - 1e-6], [1e-8, 1 - 1e-8]]) - self.centre[0]
+        )
+        growth = np.log((far / near).max())  # log(100) / a, if the tail holds |y|^-a
+        return finite_moments(np.log(100) / max(growth, 1e-9) + constraints - 0.01)

@@ -18,9 +18,8 @@ from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, Unsuitable, suggest
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
-from climweigh.inference.belief import WIDENING, Belief
 from climweigh.inference.priors import Prior
-from climweigh.inference.regression import Coefficients, Regression
+from climweigh.inference.regression import WIDENING, Belief, Coefficients, Regression
 from climweigh.methods.predictors import (
     Measured,
     member_covariance,

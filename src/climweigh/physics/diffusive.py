@@ -27,7 +27,7 @@ SHORTEST = 300  # years that the nodes span, so that most runs share them
 
 
 @dataclass(frozen=True)
-class Response:
+class DiffusiveResponse:
     """Anomalies from rest."""
 
     surface: Array  #: K
@@ -48,7 +48,7 @@ class DiffusiveModel:
     depth: float = 75.0  #: of the mixed layer, m
     ocean_fraction: float = 1.0
 
-    def step_response(self, time: ArrayLike) -> Response:
+    def step_response(self, time: ArrayLike) -> DiffusiveResponse:
         """The exact response (..., time) at these years after a step of 1 W m-2."""
         water = self.ocean_fraction * WATER_CAPACITY / YEAR
         capacity, root = water * self.depth, np.sqrt(np.ravel(time))
@@ -61,9 +61,9 @@ class DiffusiveModel:
             points = np.flatnonzero(real == roots_are_real)
             for some in np.array_split(points, len(points) // 1000 + 1):
                 found[:, some] = _step(capacity, uptake[some], feedback[some], root, roots_are_real)
-        return Response(*found.reshape(2, *k.shape, len(root)))
+        return DiffusiveResponse(*found.reshape(2, *k.shape, len(root)))
 
-    def run(self, forcing: ArrayLike, weights: ArrayLike | None = None) -> Response:
+    def run(self, forcing: ArrayLike, weights: ArrayLike | None = None) -> DiffusiveResponse:
         """The mid-year response (..., year) to one series of forcing, constant within each year.
 
         With `weights` (output, year), it is their sums over the years, (..., output), and no
@@ -80,14 +80,14 @@ class DiffusiveModel:
         if horizon not in self._at_nodes:
             self._at_nodes[horizon] = self.step_response(times)
         step, kernel = self._at_nodes[horizon], (by_lag @ to_years[:count]).T
-        return Response(step.surface @ kernel, step.heat @ kernel)
+        return DiffusiveResponse(step.surface @ kernel, step.heat @ kernel)
 
     def transient_response(self) -> Array:
         """TCR in K: the warming when a steady rise reaches F2x after 70 years."""
         return self.run(self.forcing_2x * np.arange(71) / 70, np.eye(71)[-1:]).surface[..., 0]
 
     @cached_property
-    def _at_nodes(self) -> dict[int, Response]:
+    def _at_nodes(self) -> dict[int, DiffusiveResponse]:
         """Step responses by the years that they span, shared between forcings."""
         return {}
 

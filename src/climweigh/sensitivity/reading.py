@@ -8,7 +8,7 @@ from pydantic import Field
 from climweigh.core.analysis import Data, Use
 from climweigh.core.errors import ClimweighError
 from climweigh.core.names import model_key
-from climweigh.core.result import Result
+from climweigh.core.outcome import RunStatus
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.core.units import convertible
@@ -83,24 +83,20 @@ def observed_series(data: Data, use: Use, years: Array, *units: str, gaps: bool 
     return values
 
 
-def with_sensitivity(
-    result: Result, dataset: str, runs: "xr.Dataset", sensitivities: "xr.Dataset"
-) -> tuple["xr.Dataset", Array]:
-    """The sound runs whose model has a sensitivity, and that value. All runs are listed."""
-    from climweigh.core.ensemble import exclude, ledger, usable
-
-    known = usable(sensitivities)
-    if known.value.ndim != 1:
-        raise ClimweighError(f"The sensitivity of '{dataset}' must be one number for each run.")
-    by_model = model_means(known.model.values, known.value.values)
-    lacking = ["" if model_key(m) in by_model else "has no sensitivity" for m in runs.model.values]
-    runs = exclude(runs, lacking)
-    result.add("runs", *ledger(runs, dataset))
-    runs = usable(runs)
-    return runs, np.array([by_model[model_key(model)] for model in runs.model.values])
-
-
 def model_means(models: Array, values: Array) -> dict[str, float]:
     """The mean over each model's members, by `model_key`: one vote for each model."""
     keys = np.array([model_key(model) for model in models])
     return {str(key): float(values[keys == key].mean()) for key in np.unique(keys)}
+
+
+def with_sensitivity(
+    dataset: str, runs: "xr.Dataset", sensitivities: "xr.Dataset"
+) -> tuple["xr.Dataset", Array, list[RunStatus]]:
+    """The sound runs that have a sensitivity, that value for each, and the status of every run."""
+    from climweigh.core.ensemble import ledger, usable
+    from climweigh.diagnostics.join import join_by_run
+
+    if sensitivities.value.ndim != 1:
+        raise ClimweighError(f"The sensitivity of '{dataset}' must be one number for each run.")
+    runs, known = join_by_run({"predictor": runs, "sensitivity": sensitivities}).values()
+    return usable(runs), usable(known).value.values, ledger(runs, dataset)

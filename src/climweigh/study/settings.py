@@ -4,18 +4,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, Union
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from climweigh.constraint.combine_settings import Combined
+from climweigh.constraint.combined import Combined
 from climweigh.constraint.comparison import Comparison
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Analysis
 from climweigh.core.settings import Settings
 from climweigh.diagnostics.settings import AnyDiagnostic
-from climweigh.sensitivity.budget.settings import Budget
-from climweigh.sensitivity.calibration.settings import Calibration
-from climweigh.sensitivity.confirmation.settings import Confirmation
-from climweigh.sensitivity.objective.settings import PriorsCompared
-from climweigh.sensitivity.synthesis.settings import Synthesis
-from climweigh.sensitivity.variability.settings import PsiAnalysis, SeriesAnalysis
+from climweigh.sensitivity.budget import Budget
+from climweigh.sensitivity.calibration import Calibration
+from climweigh.sensitivity.confirmation import Confirmation
+from climweigh.sensitivity.priors_compared import PriorsCompared
+from climweigh.sensitivity.synthesis import Synthesis
+from climweigh.sensitivity.variability import PsiAnalysis, SeriesAnalysis
 from climweigh.sources.settings import AnySource
 
 #: The kinds of analysis that a study can hold.

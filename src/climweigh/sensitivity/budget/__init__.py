@@ -1,1 +1,0 @@
-"""Sensitivity from the energy budget: as a sampled ratio, and by Bayes' theorem."""

@@ -1,1 +1,0 @@
-"""Confirmation of base models by the data that calibrate them (Steele and Werndl 2013)."""

@@ -1,1 +1,0 @@
-"""Simulators, their parameters and what is observed of them: shared by three kinds."""

@@ -1,1 +1,0 @@
-"""Sensitivity from several lines of evidence that share parameters."""

@@ -1,1 +1,0 @@
-"""Sensitivity from the variability of global temperature (Annan et al. 2020)."""
