@@ -10,7 +10,6 @@ import pandas as pd
 from harness import measure, timed, within
 from openpyxl.styles import Font
 
-from climweigh.sources.load import load
 from climweigh.sources.settings import RunTable
 
 STUDY = """\
@@ -48,7 +47,7 @@ def main(folder):
         book.active.append(row)
     book.active["Z1048576"].font = Font(bold=True)
     book.save(folder / "far.xlsx")
-    seconds, _ = timed(lambda: load(RunTable(table=folder / "far.xlsx"), "ecs"), 2)
+    seconds, _ = timed(lambda: RunTable(table=folder / "far.xlsx").runs("ecs"), 2)
     within("A workbook with a formatted cell at Z1048576", seconds, 1)
 
     (folder / "study.yaml").write_text(STUDY)

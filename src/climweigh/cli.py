@@ -37,6 +37,12 @@ def parser() -> argparse.ArgumentParser:
     check = command("check", "validate a study and show which runs it would use")
     check.add_argument("study", metavar="STUDY", help=STUDY)
 
+    diagnose = command("diagnose", "print each run's value of a study's diagnostics")
+    diagnose.add_argument("study", metavar="STUDY", help=STUDY)
+    diagnose.add_argument(
+        "--csv", action="store_true", help="print only CSV; notes go to standard error"
+    )
+
     constrain = command("constrain", "every method and its skill on a table with a row per run")
     add = constrain.add_argument
     add("table", metavar="TABLE", help="columns: model, optionally member and family, and numbers")

@@ -7,7 +7,7 @@ import xarray as xr
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from climweigh.diagnostics.geography import INLAND, OPEN_SEA, within
+from climweigh.sources.coverage import INLAND, OPEN_SEA, within
 
 LAT, LON = np.arange(-87.5, 90, 5), np.arange(2.5, 360, 5)
 GLOBE = {"lat": LAT, "lon": LON}

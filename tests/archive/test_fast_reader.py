@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from climweigh.core.distances import pairwise_distances
-from climweigh.sources.archive import chunks
+from climweigh.sources.archive import netcdf
 
 
 @settings(max_examples=150)
@@ -50,7 +50,7 @@ def test_it_reads_what_netcdf4_reads(
         file.set_auto_mask(False)
         expected = file["v"][:][steps][:, level]
     picks = (None, level, slice(None), slice(None))
-    for read in (chunks.read_steps, chunks.read_with_netcdf4):
+    for read in (netcdf.read_steps, netcdf.read_with_netcdf4):
         np.testing.assert_array_equal(
             np.concatenate([*read(str(path), "v", picks, steps)]), expected
         )
@@ -64,12 +64,12 @@ def published(write):
 
 
 def test_published_layouts_take_the_fast_way(published, series, monkeypatch):
-    monkeypatch.delattr(chunks, "read_with_netcdf4")
+    monkeypatch.delattr(netcdf, "read_with_netcdf4")
     assert series(published)[0]["2000"] == pytest.approx(288, abs=0.2)
 
 
 def test_threads_keep_the_order(published, series, monkeypatch):
-    monkeypatch.setattr(chunks, "BLOCK", 1)
+    monkeypatch.setattr(netcdf, "BLOCK", 1)
     results = []
     for threads in "13":
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
@@ -79,7 +79,7 @@ def test_threads_keep_the_order(published, series, monkeypatch):
 
 
 def test_a_corrupt_chunk_is_refused(published, refusal):
-    with chunks.h5py.File(published) as file:
+    with netcdf.h5py.File(published) as file:
         start = file["tas"].id.get_chunk_info(5).byte_offset + 2000
     content = published.read_bytes()
     published.write_bytes(content[:start] + bytes(50) + content[start + 50 :])

@@ -65,7 +65,7 @@ def test_files_of_one_name_size_and_date_are_told_apart(write, diagnosed, monkey
         attrs = {"source_id": model, "experiment_id": "historical", "variant_label": "r1i1p1f1"}
         os.utime(write(f"archive/{model}/tas.nc", attrs=attrs), (1, 1))
     write("archive/broken.nc").write_text("<html>")
-    monkeypatch.setattr("climweigh.diagnostics.of_netcdf.BATCH", 1)
+    monkeypatch.setattr("climweigh.sources.archive.ensembles.BATCH", 1)
     runs = diagnosed(statistic="series")
     assert runs.year.values.tolist() == [2000]
     np.testing.assert_allclose(runs.value[:, 0], [288, 288, np.nan])

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from climweigh.diagnostics.regrid import common_grid, spreader
-from climweigh.sources.archive.grid import Grid
+from climweigh.sources.archive.grid import HorizontalGrid
+from climweigh.sources.archive.spatial import common_grid, spreader
 from climweigh.sources.archive.sphere import in_box
 
 LAT, LON = np.arange(-89.5, 90), np.arange(0.5, 360)
@@ -89,7 +89,7 @@ def test_regridding_shares_cells_by_their_overlap(write, diagnosed):
 @given(st.sampled_from([3, 6, 10]), st.integers(0, 90), st.sampled_from([2.5, 5, 20]))
 def test_regridding_keeps_totals(step, tilt, resolution):
     cells = reshaped(tilted(2 * step, tilt), lambda a: a.reshape(-1, *a.shape[2:]))
-    grid = Grid(cells["lat"].shape, **cells)
+    grid = HorizontalGrid(cells["lat"].shape, **cells)
     spread = spreader(grid, grid.area > 0, resolution)(grid.area)
     assert spread.sum() == pytest.approx(5.1006e14, rel=1e-4)
     assert np.median(np.abs(spread / common_grid(resolution).area - 1)) < 0.02

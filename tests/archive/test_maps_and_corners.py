@@ -7,7 +7,7 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from climweigh.sources.archive.grid import Grid
+from climweigh.sources.archive.grid import HorizontalGrid
 
 TIME = pd.date_range("2001", periods=12, freq="MS")
 ICE = ("--variable", "siconc", "--measure")
@@ -25,7 +25,7 @@ def test_stray_corners_leave_every_area_as_it_was(cell, which, stray):
     lat, lon, corners = even_cells()
     true = 6371e3**2 * np.radians(1) ** 2 * np.cos(np.radians(lat.ravel()))
     corners[1][cell, list(which)] = stray
-    grid = Grid(lat.shape, lat.ravel(), lon.ravel(), corners=corners)
+    grid = HorizontalGrid(lat.shape, lat.ravel(), lon.ravel(), corners=corners)
     np.testing.assert_allclose(grid.area, true, rtol=2e-3)
     assert "1 cell(s)" in grid.note
 
@@ -33,7 +33,10 @@ def test_stray_corners_leave_every_area_as_it_was(cell, which, stray):
 def test_corners_out_of_order_are_rebuilt():
     lat, lon, corners = even_cells()
     twisted = tuple(one[:, [0, 1, 3, 2]] for one in corners)
-    areas = [Grid(lat.shape, lat.ravel(), lon.ravel(), corners=c).area for c in (corners, twisted)]
+    areas = [
+        HorizontalGrid(lat.shape, lat.ravel(), lon.ravel(), corners=c).area
+        for c in (corners, twisted)
+    ]
     np.testing.assert_allclose(*areas, rtol=2e-3)
 
 

@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 from climweigh.core.errors import ClimweighError
-from climweigh.sources.archive.edges import column_edges, row_edges
+from climweigh.sources.archive.sphere import column_edges, row_edges
 
 LAT, LON = np.arange(-85.0, 90, 10), np.arange(5.0, 360, 10)
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from climweigh.sources.archive import chunks
+from climweigh.sources.archive import netcdf
 
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]).reshape(-1, 1, 1)
 YEAR = {"period": (2000, 2000)}
@@ -148,18 +148,18 @@ def test_checksums_are_verified_on_the_fast_way(writer, dtype, write, monkeypatc
         with h5py.File(path, "w") as file:
             filters = {"compression": "gzip", "shuffle": True, "fletcher32": True}
             file.create_dataset("tas", data=values, chunks=(1, 33, 61), **filters)
-    monkeypatch.delattr(chunks, "read_with_netcdf4")
+    monkeypatch.delattr(netcdf, "read_with_netcdf4")
     arguments = str(path), "tas", (None, slice(None), slice(None)), np.arange(2)
-    np.testing.assert_array_equal(np.concatenate([*chunks.read_steps(*arguments)]), values)
+    np.testing.assert_array_equal(np.concatenate([*netcdf.read_steps(*arguments)]), values)
     with h5py.File(path, "r+") as file:
         stored = file["tas"].id.read_direct_chunk((1, 0, 0))[1]
         last = file["tas"].id.get_create_plist().get_filter(0)[0] != h5py.h5z.FILTER_FLETCHER32
-        summed = stored if last else bytes(chunks.deflate.zlib_decompress(stored, 10**6))
+        summed = stored if last else bytes(netcdf.deflate.zlib_decompress(stored, 10**6))
         damaged = summed[:-1] + bytes([summed[-1] ^ 1])
-        damaged = damaged if last else bytes(chunks.deflate.zlib_compress(damaged))
+        damaged = damaged if last else bytes(netcdf.deflate.zlib_compress(damaged))
         file["tas"].id.write_direct_chunk((1, 0, 0), damaged)
-    with pytest.raises(chunks.Unreadable, match="Fletcher32"):
-        list(chunks.read_steps(*arguments))
+    with pytest.raises(netcdf.Unreadable, match="Fletcher32"):
+        list(netcdf.read_steps(*arguments))
 
 
 def test_a_file_that_cannot_be_locked_is_read(write):

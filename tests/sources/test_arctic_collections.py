@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from climweigh.core.errors import NotProvided
 from climweigh.sources.collections import atlas
 from climweigh.sources.collections.pinned import packaged_table, pinned
-from climweigh.sources.load import load
 from climweigh.sources.settings import Collection
 
 
@@ -22,13 +21,13 @@ from climweigh.sources.settings import Collection
     ],
 )
 def test_observed_september_ice(mirror, name, variable, mean, trend):
-    ice = load(Collection(collection=name), variable).sel(month=9, year=slice(1980, 2013))[0]
+    ice = Collection(collection=name).runs(variable).sel(month=9, year=slice(1980, 2013))[0]
     assert_allclose([ice.mean(), np.polyfit(ice.year, ice, 1)[0]], [mean, trend], atol=6e-5)
 
 
 def test_extent_is_never_given_for_area():
     with pytest.raises(NotProvided, match="nsidc-index has no 'siarea'"):
-        load(Collection(collection="nsidc-index"), "siarea")
+        Collection(collection="nsidc-index").runs("siarea")
 
 
 def test_the_regions_cover_the_globe():
@@ -45,7 +44,7 @@ def test_the_regions_average_to_the_files_own_world_mean(mirror, name, scenario,
     files = atlas.downloads(source, "tas", None)
     assert len(files) == 2
     world = pd.concat(pd.read_csv(mirror / file.address, comment="#").world for file in files)
-    tas = load(source, "tas")
+    tas = source.runs("tas")
     tas = tas.isel(run=tas.model.values == model)
     ours = tas.weighted(tas.area).mean("cell").dropna("year").values.ravel()
     assert_allclose(ours - 273.15, world, atol=0.1)
@@ -54,9 +53,9 @@ def test_the_regions_average_to_the_files_own_world_mean(mirror, name, scenario,
 def test_ice_and_regions_are_the_same_runs(mirror):
     chosen = {"scenario": "ssp585", "models": ["CESM2"]}
     ice, regions = (
-        load(Collection(collection=name, **chosen), "tas").sel(
-            run="CESM2 r4i1p1f1", year=slice(1950, 2099)
-        )
+        Collection(collection=name, **chosen)
+        .runs("tas")
+        .sel(run="CESM2 r4i1p1f1", year=slice(1950, 2099))
         for name in ("cmip6-ice", "cmip6-regions")
     )
     annual = regions.weighted(regions.area).mean(["cell", "month"])
@@ -64,7 +63,7 @@ def test_ice_and_regions_are_the_same_runs(mirror):
 
 
 def test_without_a_scenario_the_ice_ends_with_the_historical_years(mirror):
-    assert load(Collection(collection="cmip6-ice"), "siarea").year[-1] == 2014
+    assert Collection(collection="cmip6-ice").runs("siarea").year[-1] == 2014
 
 
 @pytest.mark.parametrize(
@@ -75,7 +74,7 @@ def test_a_stand_in_is_known_by_its_first_line(tmp_path, monkeypatch, first_line
     path.parent.mkdir(parents=True)
     path.write_text(f'{first_line}\n"date","ARO","world"\n"1980-02",-20,14\n')
     monkeypatch.setenv("CLIMWEIGH_MIRROR", str(tmp_path))
-    tas = load(Collection(collection="w5e5"), "tas")
+    tas = Collection(collection="w5e5").runs("tas")
     assert ("model-transcribed stand-in" in tas.attrs.get("inputs", "")) == caveat
     assert tas.sel(year=1980, month=2, cell="ARO").item() == pytest.approx(253.15)
     assert tas.notnull().sum() == 1

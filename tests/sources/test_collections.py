@@ -6,7 +6,6 @@ import pytest
 from climweigh.core.ensemble import ledger
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Mean, Trend
-from climweigh.sources.load import load
 from climweigh.sources.settings import Collection
 
 pytestmark = pytest.mark.usefixtures("mirror")
@@ -37,7 +36,7 @@ def test_observed_records_give_their_trend_and_end_in_a_whole_year(product, tren
     assert diagnose_source(source, Trend(period=(1981, 2014))).value.item() == pytest.approx(
         trend, abs=1e-6
     )
-    assert load(source, "tas").dropna("year").year[-1] == last
+    assert source.runs("tas").dropna("year").year[-1] == last
 
 
 def test_an_unfinished_observed_year_is_listed():
@@ -71,8 +70,8 @@ def test_a_scenario_is_joined_to_its_own_member_and_physics_are_not_pooled():
 
 def test_the_scenario_wins_where_the_historical_run_goes_on():
     source = Collection(collection="cmip6-global", scenario="ssp585", models=["FGOALS-g3"])
-    joined = load(source, "tas").sel(run="FGOALS-g3 r1i1p1f1")
-    scenario = load(source, "tas", "ssp585").sel(run="FGOALS-g3 r1i1p1f1")
+    joined = source.runs("tas").sel(run="FGOALS-g3 r1i1p1f1")
+    scenario = source.runs("tas", "ssp585").sel(run="FGOALS-g3 r1i1p1f1")
     assert np.array_equal(joined.sel(year=[2015, 2016]), scenario.sel(year=[2015, 2016]))
     assert "replaces 2 overlapping" in joined.note.item()
 

@@ -6,6 +6,7 @@ import netCDF4
 import numpy as np
 import pytest
 import yaml
+from climweigh.study.load import load_study
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -13,14 +14,12 @@ from numpy.testing import assert_allclose
 from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Mean, Series
-from climweigh.sources.archive.index import list_entries
 from climweigh.sources.settings import Archive, Synthetic, SyntheticArchive, World
 from climweigh.sources.synthetic import grids, layout
 from climweigh.sources.synthetic.climate import Climate
 from climweigh.sources.synthetic.files import write_archive
 from climweigh.sources.synthetic.world import models, simulate
 from climweigh.steps.plan import Plan
-from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 
 WORLD, REAL = World(seed=1, families=4, members=2), World(seed=1, real_world=3.0)
@@ -45,13 +44,13 @@ def archive(folder):
     ("name", "world", "scenarios"), [("models", WORLD, ["ssp245"]), ("observed", REAL, [])]
 )
 def test_the_planned_files_are_those_that_a_listing_finds(folder, name, world, scenarios):
-    listed = list_entries(Archive(archive=folder / name))
+    listed = Archive(archive=folder / name).files()
     planned = layout.entries(world, scenarios, folder / name)
     assert [entry._replace(size=0, modified=0) for entry in listed] == planned
 
 
 def test_it_has_several_grids_and_calendars_and_split_files(archive):
-    calendars, shapes, entries = set(), {"tas": set(), "siconc": set()}, list_entries(archive)
+    calendars, shapes, entries = set(), {"tas": set(), "siconc": set()}, archive.files()
     for entry in entries:
         with netCDF4.Dataset(entry.path) as file:
             assert file.climweigh_inputs == "synthetic"

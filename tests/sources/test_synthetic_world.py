@@ -5,7 +5,6 @@ from numpy.testing import assert_allclose
 from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import GregoryECS, Value
-from climweigh.sources.load import load
 from climweigh.sources.settings import RunTable, Synthetic
 
 
@@ -21,15 +20,15 @@ def test_gregory_regression_recovers_the_planted_ecs():
 
 
 def test_more_families_leave_the_others_as_they_were():
-    few, many = load(world(families=3), "tas"), load(world(families=6), "tas")
+    few, many = world(families=3).runs("tas"), world(families=6).runs("tas")
     assert np.array_equal(few, many.sel(run=few.run))
-    assert not np.array_equal(few[0], load(world(families=3, seed=1), "tas")[0])
+    assert not np.array_equal(few[0], world(families=3, seed=1).runs("tas")[0])
 
 
 def test_the_real_world_is_held_out_and_ends_today():
-    real = load(world(real_world=3.0), "tas")
+    real = world(real_world=3.0).runs("tas")
     assert real.year[-1] == 2024
-    assert real.model.item() not in load(world(), "tas").model.values
+    assert real.model.item() not in world().runs("tas").model.values
     assert real.attrs["inputs"] == "synthetic"
 
 

@@ -11,7 +11,6 @@ from openpyxl.styles import Font
 from climweigh.core.ensemble import usable
 from climweigh.core.errors import ClimweighError
 from climweigh.sources.families import known_models, label_families
-from climweigh.sources.load import load
 from climweigh.sources.plausibility import standing_apart
 from climweigh.sources.settings import RunTable
 from climweigh.sources.text.run_names import is_summary, split_run
@@ -49,7 +48,7 @@ MARKED = [
 def read(tmp_path):
     def read(content, variable="ecs", **settings):
         (tmp_path / "runs.csv").write_text(content, encoding="utf-8")
-        return load(RunTable(table=tmp_path / "runs.csv", **settings), variable)
+        return RunTable(table=tmp_path / "runs.csv", **settings).runs(variable)
 
     return read
 
@@ -269,12 +268,12 @@ def test_the_visible_sheet_with_the_columns_is_read(tmp_path):
     book["final"]["Z1048576"].font = Font(bold=True)
     book.save(path)
     with pytest.raises(ClimweighError, match=r"several sheets .*\(draft, final\).*`sheet: "):
-        load(RunTable(table=path), "ecs")
-    assert values(load(RunTable(table=path, sheet="draft"), "ecs")) == {"A": 9}
+        RunTable(table=path).runs("ecs")
+    assert values(RunTable(table=path, sheet="draft").runs("ecs")) == {"A": 9}
     book = workbook(draft=[["model", "ecs"], ["A", 9]], notes=[["About these runs"]], final=final)
     book.active, book["draft"].sheet_state = 2, "hidden"
     book.save(path)
-    assert values(load(RunTable(table=path), "ecs")) == ECS
+    assert values(RunTable(table=path).runs("ecs")) == ECS
 
 
 def test_merged_cells_apply_to_all_their_rows(tmp_path):
@@ -283,7 +282,7 @@ def test_merged_cells_apply_to_all_their_rows(tmp_path):
     book["runs"].merge_cells("A2:A4")
     book["runs"].merge_cells("B2:B3")
     book.save(tmp_path / "runs.xlsx")
-    runs = load(RunTable(table=tmp_path / "runs.xlsx"), "ecs")
+    runs = RunTable(table=tmp_path / "runs.xlsx").runs("ecs")
     assert runs.family.to_series().to_dict() == {"A r1": "X", "A r2": "X", "B r1": "X", "C r1": ""}
 
 
@@ -298,7 +297,7 @@ def test_an_aligned_table_with_blanks_reads_like_its_csv(tmp_path_factory, cells
     table = pd.DataFrame(numbers, columns=["x", "y", "z"]).assign(model=["A", "B", "C"])
     path = tmp_path_factory.mktemp("aligned") / "runs.txt"
     path.write_text(table[["model", "x", "y", "z"]].to_string(index=False, na_rep=""))
-    np.testing.assert_array_equal(load(RunTable(table=path), "y").values, numbers[:, 1])
+    np.testing.assert_array_equal(RunTable(table=path).runs("y").values, numbers[:, 1])
 
 
 def test_a_file_that_is_rewritten_or_a_result_that_is_changed_is_not_remembered(read):

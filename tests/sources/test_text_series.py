@@ -6,8 +6,7 @@ from numpy.testing import assert_allclose
 
 from climweigh.core.errors import ClimweighError, NotProvided
 from climweigh.core.units import conversion
-from climweigh.diagnostics.selection import Selection
-from climweigh.diagnostics.series import read_series
+from climweigh.sources.selection import Selection
 from climweigh.sources.settings import ObservedFile, RunTable
 
 VALUES = [0.1, 0.4, 0.2, 0.6, 0.5, 0.9]
@@ -24,7 +23,7 @@ def read(tmp_path):
     def read(content, asked=None, name="series.txt", **source):
         (tmp_path / name).write_text(content, encoding="utf-8")
         selection = Selection(variable=source.get("variable", "tas"), **asked or {})
-        return read_series(ObservedFile(path=tmp_path / name, **source), selection)
+        return ObservedFile(path=tmp_path / name, **source).series(selection)
 
     return read
 
@@ -83,7 +82,7 @@ def test_other_variables_keep_their_stated_units_or_none(read):
 def test_runs_in_different_units_are_refused(tmp_path):
     (tmp_path / "runs.csv").write_text("model,year,tas,unit\nA,2000,288,K\nA,2001,15,degC\n")
     with pytest.raises(ClimweighError, match=r"'K' according to .* but 'degC'"):
-        read_series(RunTable(table=tmp_path / "runs.csv"), Selection())
+        RunTable(table=tmp_path / "runs.csv").series(Selection())
 
 
 @pytest.mark.parametrize("mark", [-99.9, 9999, -999, 99.99, -88.88])

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from climweigh.core.errors import ClimweighError
-from climweigh.sources.load import load
 from climweigh.sources.settings import ObservedFile, RunTable
 from climweigh.sources.text.numbers import parse_numbers
 
@@ -43,7 +42,7 @@ def saved(tmp_path):
     ],
 )
 def test_a_run_table_reads_the_same_however_it_was_saved(saved, content):
-    table = load(RunTable(table=saved(content)), "ecs")
+    table = RunTable(table=saved(content)).runs("ecs")
     assert table.to_series().to_dict() == {
         "A 1 r1i1p1f1": 3.25,
         "A 1 r2i1p1f1": 3.5,
@@ -56,7 +55,7 @@ def test_a_workbook_is_read_directly(tmp_path):
     for row in (["Runs"], [], ["Model", "ECS"], ["A", 3.25], ["B", 2]):
         book.active.append(row)
     book.save(tmp_path / "runs.xlsx")
-    assert load(RunTable(table=tmp_path / "runs.xlsx"), "ecs").values.tolist() == [3.25, 2]
+    assert RunTable(table=tmp_path / "runs.xlsx").runs("ecs").values.tolist() == [3.25, 2]
 
 
 @pytest.mark.parametrize(
@@ -76,11 +75,11 @@ def test_a_workbook_is_read_directly(tmp_path):
 )
 def test_a_bad_run_table_is_refused_with_the_cause(saved, content, message):
     with pytest.raises(ClimweighError, match=message):
-        load(RunTable(table=saved(content)), "ecs")
+        RunTable(table=saved(content)).runs("ecs")
 
 
 def test_a_summary_row_is_not_taken_for_a_model(saved):
-    table = load(RunTable(table=saved(RUNS + "Multi-model mean,,1.5\n")), "ecs")
+    table = RunTable(table=saved(RUNS + "Multi-model mean,,1.5\n")).runs("ecs")
     assert table.model[table.fault != ""].values.tolist() == ["Multi-model mean"]
 
 
@@ -92,7 +91,7 @@ def test_series_per_run_read_the_same_long_and_wide(saved):
     )
     wide = "Year;A_r1i1p1;B r1i1p1;Remarks\n2000;287;288,5;ok\n2001;287,25;289;\nTotal;1;2\n"
     for content in (long, wide):
-        series = load(RunTable(table=saved(content)), "tas")
+        series = RunTable(table=saved(content)).runs("tas")
         assert series.run.values.tolist() == ["A r1i1p1", "B r1i1p1"]
         assert series.sel(year=[2000, 2001]).values.tolist() == [[287, 287.25], [288.5, 289]]
 
@@ -123,7 +122,7 @@ def test_months_may_be_spelt_in_many_ways(saved, spell):
         for y in (2000, 2001)
         for m in range(1, 13)
     )
-    series = load(ObservedFile(path=saved("Date,Value\n" + "".join(rows))), "tas")
+    series = ObservedFile(path=saved("Date,Value\n" + "".join(rows))).runs("tas")
     assert_allclose(series.values[0], np.arange(1, 13) / 100 + [[0], [1]])
 
 
@@ -177,7 +176,7 @@ CYCLE = [m / 100 for m in range(1, 13)]
     ],
 )
 def test_the_providers_layouts(saved, content):
-    series = load(ObservedFile(path=saved(content)), "tas").dropna("year", how="all")
+    series = ObservedFile(path=saved(content)).runs("tas").dropna("year", how="all")
     assert series.year.values.tolist() == [2000]
     assert_allclose(series.values[0, 0], CYCLE)
 
@@ -195,13 +194,13 @@ def test_the_providers_layouts(saved, content):
 )
 def test_an_ambiguous_series_is_refused_with_the_cause(saved, content, message):
     with pytest.raises(ClimweighError, match=message):
-        load(ObservedFile(path=saved(content)), "tas")
+        ObservedFile(path=saved(content)).runs("tas")
 
 
 def test_celsius_becomes_kelvin_unless_it_is_an_anomaly(saved):
     path = saved("year,tas\n2000,14.5\n")
-    assert load(ObservedFile(path=path, units="°C"), "tas").item() == pytest.approx(287.65)
-    assert load(ObservedFile(path=path, units="degC", anomaly=True), "tas").item() == 14.5
+    assert ObservedFile(path=path, units="°C").runs("tas").item() == pytest.approx(287.65)
+    assert ObservedFile(path=path, units="degC", anomaly=True).runs("tas").item() == 14.5
 
 
 @given(st.lists(st.floats(-900, 900).filter(lambda x: not -900 < x < -99), min_size=1, max_size=9))

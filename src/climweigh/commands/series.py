@@ -1,162 +1,31 @@
 """`climweigh series`: one run's netCDF files as a series, by the code that the workflow uses."""
 
+import math
 import sys
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
-from climweigh.core.errors import ClimweighError, join_notes, some
-from climweigh.core.names import model_key
-from climweigh.diagnostics.coverage import Demand
-from climweigh.diagnostics.reducer import Reducer, feed
-from climweigh.diagnostics.selection import Selection
-from climweigh.diagnostics.spatial import ICE_UNITS
-from climweigh.sources.archive.field import Field
-from climweigh.sources.archive.grid import Grid
-from climweigh.sources.archive.header import stated_identity
-from climweigh.sources.archive.index import Entry, entries_from_name, name_by_attributes
-from climweigh.sources.archive.lineage import parent_experiment, parent_member
-from climweigh.sources.archive.surface import Surface
-from climweigh.sources.archive.timeline import Timeline, continue_with, join_files
-from climweigh.sources.archive.times import label
-from climweigh.sources.archive.units import UndeclaredPeriod
-from climweigh.sources.archive.variables import FIXED, cmip_name
-from climweigh.sources.plausibility import POSSIBLE
+from climweigh.core.errors import ClimweighError
+from climweigh.sources.archive.one_run import series_of_files
+from climweigh.sources.selection import Selection
 from climweigh.sources.settings import NetCDF
 
 
 def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
     """Print the series. Notes go to standard error."""
     given = {name: value for name, value in options.items() if value is not None}
-    name = cmip_name(variable)
-    if name in FIXED:
-        raise ClimweighError(
-            f"{variable} describes the grid. Give it as --areas or --land-fraction."
-        )
-    if given.get("measure", "mean") != "mean" and name not in POSSIBLE:
-        name = "siconc"
     try:
         source = NetCDF(**{k: given.pop(k) for k in NetCDF.model_fields if k in given})
-        selection = Selection(variable=name, **given)
+        selection = Selection(**given)
     except ValidationError as error:
         problem = error.errors()[0]
         option = "".join(f"--{name}: " for name in problem["loc"][:1])
         raise ClimweighError(option + problem["msg"].removeprefix("Value error, ")) from None
-    grids: dict[bytes, Grid] = {}
-    entries = [Entry(path, 0, 0, "", name, variable, "") for path in sorted({*files})]
-    fixed = [one for entry in entries for one in entries_from_name(entry) if one.variable in FIXED]
-    data = [entry for entry in entries if entry.path not in {one.path for one in fixed}]
-    fields = [_field(entry, source, grids) for entry in data or entries]
-    if len({one.units.total_of for one in fields}) > 1:
-        stated = some(dict.fromkeys(one.units.stated for one in fields))
-        raise ClimweighError(f"The files mix totals and rates ({stated}). Give files of one kind.")
-    timeline = _join(fields, source, selection.level)
-    first, notes = timeline.fields[0], []
-    if first.axis.annual and selection.season == "monthly":
-        selection = selection.model_copy(update={"season": "annual"})
-        notes.append("the files hold annual means")
-    demand: Demand = "whole" if selection.lat and selection.lon else "as held"
-    reducer = Reducer(timeline, Surface(first, source, fixed, grids), selection, None, {}, demand)
-    feed([reducer])
-    spoiled, whole = reducer.spoiled_years(), reducer.whole_years()
-    prints_all = selection.season == "monthly" or not reducer.axis.dated
-    reasons = (reason for year, reason in spoiled.items() if prints_all or year in whole)
-    if fault := reducer.fault or next(reasons, ""):
-        raise ClimweighError(fault)
-    rows = list(_rows(reducer))
-    if not rows:
-        raise ClimweighError(
-            f"The files run from {label(timeline.months[0])} to {label(timeline.months[-1])} and "
-            f"hold no whole season '{selection.season}'. Try --season monthly."
-            + (f" Note that {first.axis.note}." if "`steps`" in first.axis.note else "")
-        )
-    for note in filter(None, join_notes(*notes, *reducer.notes()).split("; ")):
+    series = series_of_files(files, variable, source, selection)
+    for note in series.notes:
         print(f"note: {note}", file=sys.stderr)
-    units = first.units.stated if selection.measure == "mean" else ICE_UNITS
-    print("time,value" if csv else f"{'time':9}{variable} {selection.measure} ({units})")
-    for time, value in rows:
-        text = f"{value:.10g}" if np.isfinite(value) else "" if csv else "missing"
+    print("time,value" if csv else f"{'time':9}{variable} {selection.measure} ({series.units})")
+    for time, value in series.rows:
+        text = f"{value:.10g}" if math.isfinite(value) else "" if csv else "missing"
         print(f"{time},{text}" if csv else f"{time:9}{text}")
-
-
-def _field(entry: Entry, source: NetCDF, grids: dict[bytes, Grid]) -> Field:
-    """Totals, such as mm/month, are printed as the totals that they are."""
-    for named in entries_from_name(entry):
-        entry = entry._replace(generation=named.generation, table=named.table)
-    try:
-        return Field(entry, source, grids, keep_totals=True)
-    except UndeclaredPeriod:
-        if entry.variable == entry.stored:
-            raise
-        # An amount under a product's own name is printed as it is, and so needs no period.
-        return Field(entry._replace(variable=entry.stored), source, grids)
-
-
-class _Run(NamedTuple):
-    model: str
-    experiment: str
-    member: str
-    variable: str
-
-
-def _run_of(field: Field) -> _Run:
-    """By the file's attributes, or else by its name."""
-    stated = {"model": "", "experiment": "", "member": ""}
-    variable = name_by_attributes(field.entry.stored, field.attrs)
-    for named in entries_from_name(field.entry):
-        stated = {facet: getattr(named, facet) for facet in stated}
-        variable = named.variable
-    driven = stated["model"] if "_" in stated["model"] else ""  # attributes may omit the driver
-    stated |= stated_identity(field.attrs)
-    model = model_key(driven or stated["model"])
-    return _Run(model, stated["experiment"], stated["member"], variable)
-
-
-def _join(fields: list[Field], source: NetCDF, level: float | None) -> Timeline:
-    """One experiment's files, or those of several that continue each other."""
-    runs: dict[_Run, list[Field]] = {}
-    for field in fields:
-        runs.setdefault(_run_of(field), []).append(field)
-    parents = {run: parent_experiment(run.experiment, own[0].attrs) for run, own in runs.items()}
-    given = {run.experiment for run in runs if run.experiment}
-    chain = [run for run in runs if parents[run] not in given][:1]
-    while chain and (later := [run for run in runs if parents[run] == chain[-1].experiment]):
-        if later[0] in chain:
-            break
-        chain.append(later[0])
-    related = all(
-        (past.model, past.variable) == (run.model, run.variable)
-        and past.member in (run.member, parent_member(runs[run][0].attrs))
-        for past, run in pairwise(chain)
-    )
-    if len(chain) < len(runs) or not related:
-        examples = (f"{own[0].path} ({' '.join(filter(None, run))})" for run, own in runs.items())
-        raise ClimweighError(f"These are different runs: {some(examples)}. Give one run's files.")
-    joined, *others = (join_files(runs[run], source, level) for run in chain)
-    for timeline in others:
-        joined = continue_with(joined, timeline)
-    return joined
-
-
-def _rows(reducer: Reducer) -> Iterator[tuple[str, float]]:
-    """The months or whole seasons that the files hold, in the first file's units."""
-    (years, values), selection = reducer.series(), reducer.selection
-    first, dated = reducer.timeline.fields[0], reducer.axis.dated
-    if selection.measure == "mean":
-        convert = first.units.convert
-        values = (values - (0 if first.anomaly else convert.offset)) / convert.scale
-    if selection.season == "monthly":
-        table = dict(zip(years.tolist(), values, strict=True))
-        for month in reducer.timeline.months.tolist():
-            yield label(month)[None if dated else -2 :], table[month // 12][month % 12]
-        return
-    whole = reducer.whole_years()
-    for year, value in zip(years.tolist(), values, strict=True):
-        if not dated:
-            months = reducer.timeline.months[reducer.wanted]
-            yield label(months[0])[-2:] if len(months) == 1 else selection.season, value
-        elif year in whole:
-            yield f"{year:04}", value

@@ -2,22 +2,29 @@
 
 Every run carries the text coordinates in `LABELS`. A run that cannot be used stays in the
 ensemble, with the reason in `fault`, so that none is lost silently; `note` records repairs and
-remarks. Further dimensions are `year`, `month` and `cell`, the last with an `area` coordinate.
+remarks, and `repaired` is set if there was a repair. Further dimensions are `year`, `month` and
+`cell`, the last with an `area` coordinate. Reading a study imports this module, so it loads xarray
+only when that is needed.
 """
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import xarray as xr
 
 from climweigh.core.errors import ClimweighError, join_notes
 from climweigh.core.names import LABELS as LABELS
-from climweigh.core.names import model_key, run_label
+from climweigh.core.names import REPAIRED, model_key, run_label
 from climweigh.core.outcome import RunStatus
-from climweigh.core.types import Array
+from climweigh.core.types import Array, Repair
 
-Runs = TypeVar("Runs", xr.Dataset, xr.DataArray)
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+Runs = TypeVar("Runs", "xr.Dataset", "xr.DataArray")
 
 
 def run_coordinates(runs: Sequence[Mapping[str, str]]) -> dict[str, tuple[str, Array]]:
@@ -31,6 +38,8 @@ def from_series(
     runs: Sequence[Mapping[str, str]], series: Iterable[Mapping[int, float]], **attrs: object
 ) -> xr.DataArray:
     """An ensemble (run, year) from each run's values by year. Missing years become NaN."""
+    import xarray as xr
+
     series = list(series)
     first = min((min(values) for values in series if values), default=0)
     last = max((max(values) for values in series if values), default=0)
@@ -43,6 +52,8 @@ def from_series(
 
 def concatenate(parts: Sequence[Runs]) -> Runs:
     """The runs of several ensembles in one, on the union of their years."""
+    import xarray as xr
+
     if len(parts) == 1:
         return parts[0]
     return xr.concat(parts, "run", join="outer", coords="minimal", compat="override")
@@ -57,12 +68,36 @@ def exclude(ensemble: Runs, reasons: Sequence[str]) -> Runs:
 
 
 def remark(ensemble: Runs, notes: Sequence[str]) -> Runs:
-    """Add a note to the runs that have one. Start it with `repaired: ` if values were changed."""
+    """Add a note to the runs that have one. A `Repair` also flags its run as repaired."""
     if not any(notes):
         return ensemble
     pairs = zip(ensemble.note.values, notes, strict=True)
     merged = [join_notes(old, new) for old, new in pairs]
-    return ensemble.assign_coords(note=("run", np.array(merged, dtype=object)))
+    ensemble = ensemble.assign_coords(note=("run", np.array(merged, dtype=object)))
+    return flag_repairs(ensemble, [isinstance(note, Repair) for note in notes])
+
+
+def flag_repairs(ensemble: Runs, repaired: Sequence[object]) -> Runs:
+    """Flag the runs for which `repaired` is true. A run keeps a flag that it has."""
+    if not any(repaired):
+        return ensemble
+    pairs = zip(ensemble.repaired.values, repaired, strict=True)
+    flags = [REPAIRED if old or new else "" for old, new in pairs]
+    return ensemble.assign_coords(repaired=("run", np.array(flags, dtype=object)))
+
+
+def inherit(ensemble: Runs, other: xr.Dataset | xr.DataArray) -> Runs:
+    """Give the runs the faults, notes and repairs that the same runs have in `other`."""
+    ensemble = remark(exclude(ensemble, other.fault.values.tolist()), other.note.values.tolist())
+    return flag_repairs(ensemble, other.repaired.values.tolist())
+
+
+def same_runs(other: Runs, like: xr.Dataset | xr.DataArray, lack: str) -> Runs:
+    """`other` on the runs of `like`. A run that it does not have gets `lack` as its fault."""
+    if np.array_equal(other.run.values, like.run.values):
+        return other
+    labels = dict.fromkeys(LABELS, "") | {"fault": lack}
+    return other.reindex(run=like.run.values, fill_value=labels)
 
 
 def usable(ensemble: Runs) -> Runs:
@@ -76,8 +111,8 @@ def ledger(ensemble: Runs, dataset: str) -> list[RunStatus]:
     rows = []
     for labels in zip(*(ensemble[label].values for label in LABELS), strict=True):
         run = dict(zip(LABELS, map(str, labels), strict=True))
-        fault, note = run.pop("fault"), run.pop("note")
-        status: Any = "excluded" if fault else "repaired" if "repaired: " in note else "used"
+        fault, note, repaired = run.pop("fault"), run.pop("note"), run.pop("repaired")
+        status: Any = "excluded" if fault else "repaired" if repaired else "used"
         rows.append(RunStatus(dataset, **run, status=status, reason=join_notes(fault, note)))
     return rows
 

@@ -6,7 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 #: The text coordinates of every run.
-LABELS = ("model", "member", "institution", "family", "generation", "fault", "note")
+LABELS = ("model", "member", "institution", "family", "generation", "fault", "note", "repaired")
+REPAIRED = "yes"  #: the flag `repaired` of a run whose values were changed; otherwise it is empty
 
 
 @cache

@@ -1,26 +1,39 @@
-"""A diagnostic of every run. Models and observations take this same path."""
+"""From series to a labelled diagnostic. Models and observations take this same path."""
 
-import numpy as np
+import calendar
+import math
+from collections.abc import Mapping
+from typing import Any
+
 import xarray as xr
-from numpy.lib.stride_tricks import sliding_window_view
 
-from climweigh.core.ensemble import exclude, remark, spans
+from climweigh.core.ensemble import exclude
 from climweigh.core.errors import ClimweighError, NotProvided
-from climweigh.core.types import Array
-from climweigh.diagnostics import settings as kinds
+from climweigh.core.seasons import MONTHS
 from climweigh.diagnostics import statistics
-from climweigh.diagnostics.labels import describe, name_of_series
-from climweigh.diagnostics.periods import cut
+from climweigh.diagnostics.graph import Terms, evaluate, leaves, value_of
+from climweigh.diagnostics.settings import Diagnostic
+from climweigh.sources.selection import Selection
+
+VARIABLES = {
+    "tas": "temperature",
+    "pr": "precipitation",
+    "siarea": "sea-ice area",
+    "siextent": "sea-ice extent",
+    "siconc": "sea ice",
+}
 
 
-def diagnose(diagnostic: kinds.Diagnostic, *series: xr.DataArray) -> xr.Dataset:
-    """Compute a diagnostic from the series of its `selections`.
+def diagnose(
+    diagnostic: Diagnostic, *series: xr.DataArray, terms: Terms = lambda variable: {}
+) -> xr.Dataset:
+    """Compute a diagnostic from the series that it needs, given in the order of its `needs`.
 
     The result holds `value`; `window_sd` if there are moving windows; and, for figures, the
     `record` of an area mean by year. A run that cannot give a value is marked faulty.
     """
     first = series[0]
-    if ("year" in first.dims) == isinstance(diagnostic, kinds.Value):
+    if ("year" in first.dims) != diagnostic.takes_years:
         holds = "a series" if "year" in first.dims else "one number per run"
         raise NotProvided(
             f"'{diagnostic.variable}' is {holds}, so it has no statistic '{diagnostic.statistic}'."
@@ -29,62 +42,54 @@ def diagnose(diagnostic: kinds.Diagnostic, *series: xr.DataArray) -> xr.Dataset:
         raise ClimweighError(
             "ECS and TCR need anomalies from the control run, not absolute values."
         )
-    result = _statistic(diagnostic, *series)
+    given = dict(zip((leaf.digest() for leaf in leaves(diagnostic, terms)), series, strict=True))
+    result = evaluate(diagnostic, given, terms)
     empty = result.value.isnull().all([dim for dim in result.value.dims if dim != "run"]).values
     result = exclude(result, [f"has no {diagnostic.variable}" if one else "" for one in empty])
-    result.attrs = {**first.attrs, **describe(diagnostic, first.attrs)}
+    result.attrs = result.value.attrs | describe(diagnostic, result.value.attrs)
     result.value.attrs = {"units": result.attrs["units"], "long_name": result.attrs["label"]}
-    dated = isinstance(getattr(diagnostic, "period", None), tuple) and not diagnostic.experiment
+    dated = isinstance(diagnostic.spans().get("period"), tuple) and not diagnostic.experiment
     if dated and set(first.dims) == {"run", "year"} and "year" not in result.dims:
-        result["record"] = _record(diagnostic, first)
+        result["record"] = _record(diagnostic, value_of(diagnostic.selection(), given, terms))
     return result
 
 
-def _statistic(diagnostic: kinds.Diagnostic, *series: xr.DataArray) -> xr.Dataset:
-    period = getattr(diagnostic, "period", None)
-    part = series[0] if period is None else cut(series[0], period, diagnostic.coverage)
-    match diagnostic:
-        case kinds.Series():
-            value = _from_baseline(part, series[0], diagnostic)
-        case kinds.Mean():
-            value = _from_baseline(
-                _over_years(part, statistics.mean(part.values)), series[0], diagnostic
-            )
-        case kinds.Trend():
-            years = 10 if diagnostic.per == "decade" else 1
-            value = _over_years(part, years * statistics.trend(part.values))
-        case kinds.Variability():
-            return _variability(diagnostic, _unforced(part) if diagnostic.unforced else part)
-        case kinds.TCR():
-            value = _over_years(part, statistics.mean(part.values))
-        case kinds.GregoryECS():
-            imbalance = cut(series[1].reindex(run=part.run), diagnostic.period, diagnostic.coverage)
-            ecs = statistics.gregory_ecs(part.values, imbalance.values)
-            value = exclude(_over_years(part, ecs), imbalance.fault.values.tolist())
-            reason = "its net radiation is missing, or does not fall as it warms"
-            value = exclude(value, [reason if np.isnan(one).all() else "" for one in ecs])
-        case _:
-            value = part
-    return value.to_dataset(name="value")
+def describe(diagnostic: Diagnostic, attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes of a diagnostic, given the `units` and the `anomaly` of its values."""
+    return {
+        "label": diagnostic.label or diagnostic.default_label(),
+        "units": attrs.get("units", ""),
+        # Only a level keeps the source's own baseline, and so cannot be compared across them.
+        "anomaly": int(diagnostic.is_level and attrs.get("anomaly", 0)),
+        "experiment": diagnostic.experiment or "",
+        "statistic": diagnostic.statistic,
+        "limits": [math.nan if bound is None else bound for bound in diagnostic.bounds],
+        "variable": diagnostic.variable,
+        "measure": diagnostic.measure,
+        "season": diagnostic.season,
+        **{key: list(span) for key, span in diagnostic.spans().items() if isinstance(span, tuple)},
+    }
 
 
-def _over_years(part: xr.DataArray, values: Array) -> xr.DataArray:
-    return part.isel(year=0, drop=True).copy(data=values)
+def name_of_series(selection: Selection) -> str:
+    """The variable in words, after its season.
+
+    >>> name_of_series(Selection(variable="siconc", measure="extent", season="SEP"))
+    'September sea-ice extent'
+    """
+    variable, season = selection.variable, selection.season
+    measured = {"extent": "siextent", "area": "siarea"}.get(selection.measure, variable)
+    name = VARIABLES.get(measured, variable)
+    if season in MONTHS:
+        return f"{calendar.month_name[MONTHS.index(season) + 1]} {name}"
+    if season != "annual":
+        return f"{season} {name}"
+    return name[0].upper() + name[1:] if variable in VARIABLES else name
 
 
-def _from_baseline(
-    value: xr.DataArray, series: xr.DataArray, diagnostic: kinds.Mean | kinds.Series
-) -> xr.DataArray:
-    if diagnostic.baseline is None:
-        return value
-    base = cut(series, diagnostic.baseline, diagnostic.coverage)
-    change = value - _over_years(base, statistics.mean(base.values)).variable
-    return remark(exclude(change, base.fault.values.tolist()), base.note.values.tolist())
-
-
-def _record(diagnostic: kinds.Diagnostic, series: xr.DataArray) -> xr.DataArray:
-    """The series: as the diagnostic has it if that is a mean, else about the period's own mean."""
-    base = diagnostic.baseline if isinstance(diagnostic, kinds.Mean) else diagnostic.period  # type: ignore[attr-defined]
+def _record(diagnostic: Diagnostic, series: xr.DataArray) -> xr.DataArray:
+    """The series behind a diagnostic, as figures show it."""
+    base = diagnostic.drawn_about
     attrs = {"units": series.attrs.get("units", ""), "long_name": name_of_series(diagnostic)}
     attrs["anomaly"] = int(base is not None or series.attrs.get("anomaly", 0))
     values = series.transpose("run", "year").values
@@ -92,57 +97,3 @@ def _record(diagnostic: kinds.Diagnostic, series: xr.DataArray) -> xr.DataArray:
         values = values - statistics.mean(series.sel(year=slice(*base)).values)[:, None]
         attrs["long_name"] += f" relative to {base[0]}–{base[1]}"
     return xr.DataArray(values, {"year": series.year.values}, ("run", "year"), attrs=attrs)
-
-
-def _unforced(part: xr.DataArray) -> xr.DataArray:
-    """Each member less its model's mean, scaled to restore the variance that this removes."""
-    values, sound = np.full(part.shape, np.nan), part.fault.values == ""
-    for model in set(part.model.values):
-        members = sound & (part.model.values == model)
-        if (count := members.sum()) > 1:
-            departures = part.values[members] - part.values[members].mean(axis=0)
-            values[members] = departures * np.sqrt(count / (count - 1))
-    alone = ["has no other member to compare with" if np.isnan(run).all() else "" for run in values]
-    return exclude(part.copy(data=values), alone)
-
-
-def _variability(diagnostic: kinds.Variability, part: xr.DataArray) -> xr.Dataset:
-    years = part.year.values
-    length = diagnostic.window or len(years)
-    if length > len(years) or length < getattr(diagnostic, "lag", 0) + 3:
-        raise ClimweighError(
-            f"A {diagnostic.statistic} window of {length} years does not fit a period of "
-            f"{len(years)} years and the lag. Change `window` or `period`."
-        )
-    values = np.stack([_in_windows(diagnostic, run, length) for run in part.values])
-    undefined = np.isnan(values).reshape(len(values), -1, values.shape[-1]).all(axis=1)
-    value = _over_years(part, statistics.mean(values))
-    texts = [
-        f"{diagnostic.statistic} undefined in {row.sum()} of {len(row)} windows "
-        f"(ending {spans(years[length - 1 :][row])})"
-        if row.any() and not fault
-        else ""
-        for row, fault in zip(undefined, part.fault.values, strict=True)
-    ]
-    value = exclude(
-        value, [t if row.all() else "" for t, row in zip(texts, undefined, strict=True)]
-    )
-    result = remark(value, texts).to_dataset(name="value")
-    if diagnostic.window:
-        spread = statistics.standard_deviation(statistics.anomalies(values, detrend=False), ddof=0)
-        result["window_sd"] = value.dims, spread
-        result["undefined_windows"] = "run", undefined.sum(axis=1)
-    return result
-
-
-def _in_windows(diagnostic: kinds.Variability, series: Array, length: int) -> Array:
-    """The statistic in every moving window of one run: (..., window)."""
-    windows = sliding_window_view(series, length, axis=-1)
-    if np.isnan(series).all():
-        return np.full(windows.shape[:-1], np.nan)
-    anomaly = statistics.anomalies(windows, detrend=diagnostic.detrend)
-    anomaly[np.isfinite(windows).mean(axis=-1) < diagnostic.coverage - 1e-9] = np.nan
-    if isinstance(diagnostic, kinds.Lagged):
-        statistic = statistics.psi if diagnostic.statistic == "psi" else statistics.autocorrelation
-        return statistic(anomaly, lag=diagnostic.lag, estimator=diagnostic.estimator)
-    return statistics.standard_deviation(anomaly, ddof=getattr(diagnostic, "ddof", 1))

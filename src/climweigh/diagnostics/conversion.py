@@ -1,17 +1,21 @@
 """Giving a computed diagnostic the units that the study asks for, or those of another data set."""
 
-import re
+from __future__ import annotations
 
-import numpy as np
-import xarray as xr
+import re
+from typing import TYPE_CHECKING
 
 from climweigh.core import units
 from climweigh.core.errors import ClimweighError
-from climweigh.diagnostics import settings as kinds
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from climweigh.diagnostics.settings import Diagnostic
+
 
 #: The attribute `temperatures` says whether a change of scale moves the zero.
 LEVELS, DIFFERENCES, UNCLEAR = "levels", "differences", "unclear"
-WARMEST_DIFFERENCE = 100  # K
 
 
 def has_units(diagnostic: xr.Dataset) -> bool:
@@ -52,16 +56,16 @@ def like(diagnostic: xr.Dataset, other: xr.Dataset) -> xr.Dataset:
 
 
 def with_stated_units(
-    result: xr.Dataset, diagnostic: kinds.Diagnostic, anomaly: bool | None
+    result: xr.Dataset, diagnostic: Diagnostic, anomaly: bool | None
 ) -> xr.Dataset:
     """Apply a diagnostic's `units`: they convert data that have units, and name those that do not.
 
     `anomaly` is the source's own setting, if it has one.
     """
-    result = result.assign_attrs(temperatures=_kind_of_temperatures(result, diagnostic, anomaly))
+    result = result.assign_attrs(temperatures=diagnostic.temperatures(result, anomaly))
     if not (wanted := diagnostic.units):
         return result
-    per = diagnostic.per if isinstance(diagnostic, kinds.Trend) else None
+    per = diagnostic.rate_per
     if not has_units(result):
         stated_per = re.search(r"(year|yr|decade|century)(\^?-1)?$", wanted)
         if per and stated_per and stated_per[1].replace("yr", "year") != per:
@@ -83,22 +87,6 @@ def with_stated_units(
             f"{reason}. Correct or remove the diagnostic's `units`; those of mislabelled data "
             "belong on their data set."
         ) from None
-
-
-def _kind_of_temperatures(
-    result: xr.Dataset, diagnostic: kinds.Diagnostic, anomaly: bool | None
-) -> str:
-    if not isinstance(diagnostic, kinds.Value):
-        level = isinstance(diagnostic, kinds.Mean | kinds.Series) and diagnostic.baseline is None
-        return LEVELS if level and not result.attrs["anomaly"] else DIFFERENCES
-    if anomaly is not None:
-        return DIFFERENCES if anomaly else LEVELS
-    if diagnostic.variable.lower() in ("ecs", "tcr"):
-        return DIFFERENCES
-    given = result.attrs["units"] or diagnostic.units or ""
-    if units.is_temperature(given) and not units.conversion(given, "K").offset:
-        return LEVELS if np.any(result.value.values > WARMEST_DIFFERENCE) else DIFFERENCES
-    return UNCLEAR
 
 
 def _record_in(record: xr.DataArray, wanted: str) -> xr.DataArray:

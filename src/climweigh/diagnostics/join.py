@@ -6,12 +6,19 @@ from itertools import combinations
 import numpy as np
 import xarray as xr
 
-from climweigh.core.ensemble import LABELS, concatenate, exclude, remark
+from climweigh.core.ensemble import (
+    LABELS,
+    concatenate,
+    exclude,
+    first_identical,
+    flag_repairs,
+    remark,
+)
 from climweigh.core.errors import ClimweighError
 from climweigh.core.names import member_order, model_key, run_label
 from climweigh.core.units import OtherUnits
 from climweigh.diagnostics.conversion import has_units, like
-from climweigh.sources.experiments import IDEALISED
+from climweigh.sources.archive.variables import IDEALISED
 
 
 def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
@@ -33,7 +40,8 @@ def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
         faults, notes = zip(
             *((f, n) if row >= 0 else (f"has no {name}", "") for row, f, n in found), strict=True
         )
-        runs = remark(exclude(runs, faults), notes)
+        repaired = (taken[name].repaired.values != "") & (np.array(rows) >= 0)
+        runs = flag_repairs(remark(exclude(runs, faults), notes), repaired.tolist())
     labels = {label: runs[label].variable for label in ("run", "unlisted", *LABELS)}
     return {name: diagnostic.assign_coords(labels) for name, diagnostic in taken.items()}
 
@@ -45,8 +53,7 @@ def pool(name: str, parts: dict[str, xr.Dataset]) -> xr.Dataset:
     _require_alike(name, parts)
     named = {f"'{ensemble}'": part for ensemble, part in parts.items()}
     runs = concatenate(list(in_common_units(f"'{name}'", named).values()))
-    first: dict[str, int] = {}
-    own = [first.setdefault(model_key(model), i) for i, model in enumerate(runs.model.values)]
+    own = first_identical(model_key(model) for model in runs.model.values)
     labels = {key: runs[key].values[own] for key in ("model", "family", "institution", "unlisted")}
     labels["run"] = np.array(list(map(run_label, labels["model"], runs.member.values)), object)
     for run, count in Counter(labels["run"]).most_common(1):

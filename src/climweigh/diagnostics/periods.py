@@ -1,14 +1,20 @@
 """Cutting a period out of each run, and finding the runs that do not cover it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-import xarray as xr
 
 from climweigh.core.ensemble import exclude, remark, spans
 from climweigh.core.types import Array
-from climweigh.diagnostics.settings import Stretch
+from climweigh.sources.selection import Span, Stretch
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
-def cut(series: xr.DataArray, period: tuple[int, int] | Stretch, coverage: float) -> xr.DataArray:
+def cut(series: xr.DataArray, period: Span, coverage: float) -> xr.DataArray:
     """Exactly the period's years, last in order. A run with too few of them is marked faulty.
 
     In a field, a cell with too few becomes NaN. A stretch's years are numbered from 1.
@@ -65,3 +71,19 @@ def _shortfall(present: Array, years: Array, ends: Array | None, name: str, date
     elif dated and ends[0] > years[0]:
         cause = f"starts in {ends[0]}"
     return f"has {present.sum()} of {len(years)} years for {name} ({cause})"
+
+
+def over_years(part: xr.DataArray, values: Array) -> xr.DataArray:
+    """The runs of a `cut` period, with values that no longer have its years."""
+    return part.isel(year=0, drop=True).copy(data=values)
+
+
+def in_words(period: Span) -> str:
+    """A period as a label has it.
+
+    >>> in_words((1981, 2014)), in_words(Stretch(first=500))
+    ('1981–2014', 'first 500 years')
+    """
+    if isinstance(period, tuple):
+        return f"{period[0]}–{period[1]}"
+    return f"first {period.first} years" if period.first else f"last {period.last} years"

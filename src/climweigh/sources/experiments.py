@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import xarray as xr
 
-from climweigh.core.ensemble import exclude, remark
-from climweigh.sources.archive.variables import IDEALISED as IDEALISED
+from climweigh.core.ensemble import inherit, remark
+from climweigh.core.types import Repair
 from climweigh.sources.members import Run
 
 
@@ -24,7 +24,9 @@ def join_experiments(historical: xr.DataArray, scenario: xr.DataArray) -> xr.Dat
     past, future = xr.align(historical, scenario.reset_coords(drop=True), join="outer")
     begun = future.notnull().cumsum("year") > 0
     overlaps = (begun & past.notnull()).sum("year").values
-    joined = exclude(past.where(~begun, future), scenario.fault.values.tolist())
     note = "repaired: the scenario replaces {} overlapping historical year(s)"
-    joined = remark(joined, [note.format(count) if count else "" for count in overlaps])
-    return remark(joined, scenario.note.values.tolist()).assign_attrs(historical.attrs)
+    joined = remark(
+        past.where(~begun, future),
+        [Repair(note.format(count)) if count else "" for count in overlaps],
+    )
+    return inherit(joined, scenario).assign_attrs(historical.attrs)

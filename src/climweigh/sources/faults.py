@@ -3,22 +3,23 @@
 import numpy as np
 import xarray as xr
 
-from climweigh.core.ensemble import exclude, remark, spans
+from climweigh.core.ensemble import exclude, first_identical, remark, spans
+from climweigh.core.types import Repair
 
 OUTLYING = 8  # standard deviations; real control runs start within 6, part years beyond 15
 
 
 def exclude_duplicates(series: xr.DataArray, experiment: str = "") -> xr.DataArray:
     """Of runs whose values are identical but for rounding, keep the first."""
-    first: dict[bytes, str] = {}
-    reasons = []
-    for run, fault, values in zip(
-        series.run.values, series.fault.values, series.values, strict=True
-    ):
+    keys = []
+    for fault, values in zip(series.fault.values, series.values, strict=True):
         finite = values[np.isfinite(values)]
         varies = len(finite) > 1 and finite.min() < finite.max()
-        twin = first.setdefault(finite.round(9).tobytes(), run) if varies and not fault else run
-        reasons.append("" if twin == run else f"{experiment} identical to {twin}".strip())
+        keys.append(finite.round(9).tobytes() if varies and not fault else None)
+    reasons = [
+        "" if twin == run else f"{experiment} identical to {series.run.values[twin]}".strip()
+        for run, twin in enumerate(first_identical(keys))
+    ]
     return exclude(series, reasons)
 
 
@@ -29,7 +30,9 @@ def drop_outlying_first_year(control: xr.DataArray) -> xr.DataArray:
         following = run[1:101][np.isfinite(run[1:101])]
         offset = run[0] - np.median(following[:30]) if len(following) >= 30 else 0
         outlying = bool(offset) and abs(offset) > OUTLYING * following.std()
-        notes.append(f"repaired: first control year dropped, {offset:+.1f} off" if outlying else "")
+        notes.append(
+            Repair(f"repaired: first control year dropped, {offset:+.1f} off") if outlying else ""
+        )
         if outlying:
             run[0] = np.nan
     return remark(control.copy(data=values), notes)

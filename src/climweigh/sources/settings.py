@@ -1,7 +1,14 @@
-"""How a study names its ensembles and observations."""
+"""The kinds of source: their keys in a study, and the way from each to a series.
 
+Reading a study imports this module, so each kind imports its reader only when it is read.
+"""
+
+import reprlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     Discriminator,
@@ -13,12 +20,38 @@ from pydantic import (
     model_validator,
 )
 
-from climweigh.core.errors import suggest
+from climweigh.core.errors import NotProvided, suggest
 from climweigh.core.seasons import Season
-from climweigh.core.settings import Latitude, Longitude, Names, Settings, StudyPath
+from climweigh.core.settings import (
+    Latitude,
+    Longitude,
+    Names,
+    Settings,
+    StudyPath,
+    digest,
+    validated,
+)
 from climweigh.sources.collections.catalog import CATALOG
+from climweigh.sources.selection import DERIVED, Needs, Selection
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from climweigh.sources.archive.listing import FileEntry, SeriesRequest
+    from climweigh.sources.archive.store import Store
+    from climweigh.sources.download import Remote
+    from climweigh.sources.reader import SeriesReader
 
 NETCDF_SUFFIXES = (".nc", ".nc4")
+#: The settings that choose among a model's runs, or among models, and change how no file is read.
+CHOOSING_RUNS = {"scenario", "members", "physics"}
+CHOOSING_MODELS = {"models", "exclude", "families", "inputs"}
+FILES_CREDIT = (
+    "The files in {}: each data set's own citation and, for CMIP output, the modelling groups, the "
+    "WCRP and ESGF. provenance.json lists the files' tracking ids."
+)
+BRIEF = reprlib.Repr()  # shortens a long list, such as the rows of a table
+BRIEF.maxstring = 200
 #: Each makes a data set of its own kind.
 KEYS = ("archive", "collection", "table", "path", "synthetic", "synthetic_archive")
 #: The keys with which a text series, like a diagnostic, says what part of the globe it covers.
@@ -42,13 +75,69 @@ class Source(Settings):
     families: dict[str, str] = Field({}, description="Model: family, over the packaged list.")
     inputs: str = Field("", description="A caveat shown with every result: `model-recalled`...")
 
-    #: The module, under `climweigh.sources`, whose `read` function reads this kind of source.
-    module: ClassVar[str]
+    #: Whether it holds fields, which are reduced model by model and can be masked.
+    gridded: ClassVar[bool] = False
+    #: Whether an analysis may name its columns as if they were diagnostics.
+    has_columns: ClassVar[bool] = False
+
+    def series(self, selection: Selection) -> "xr.DataArray":
+        """One series of every run: (run, year), and `month` and `cell` if the selection keeps them.
+
+        Runs that cannot be used have the reason in `fault`. Raises `NotProvided` if the source
+        does not hold the series.
+
+        >>> Synthetic(synthetic={"families": 1}).series(Selection(variable="tas")).dims
+        ('run', 'year')
+        """
+        from climweigh.core.ensemble import concatenate
+        from climweigh.sources.reader import SeriesReader
+
+        return concatenate([part for (part,) in self.read(Needs((selection,)), SeriesReader())])
+
+    def read(
+        self, needs: Needs, reader: "SeriesReader", masks: Sequence["NetCDF"] = ()
+    ) -> Iterator[list["xr.DataArray"]]:
+        """The series of `needs.selections`, in parts that each hold some of the runs.
+
+        A gridded source counts only the cells and years that all of `masks` observe.
+        """
+        raise NotImplementedError
+
+    def requests(self, needs: Needs, masks: Sequence["NetCDF"] = ()) -> list["SeriesRequest"]:
+        """The series that `read` may ask to have reduced from gridded files."""
+        return []
+
+    def downloads(self, selection: Selection) -> list["Remote"]:
+        """The published files that a series is read from. May raise `NotProvided`."""
+        return []
+
+    def terms(self, variable: str) -> dict[str, int]:
+        """The stored variables whose signed sum is this one. Empty if it is stored as it is."""
+        return {}
 
     @property
-    def reader(self) -> str:
-        """The full name of the module that reads this source."""
-        return f"climweigh.sources.{self.module}"
+    def citation(self) -> str:
+        """The credit for a published collection."""
+        return ""
+
+    @property
+    def credit(self) -> str:
+        """Whom to credit for the user's own gridded files."""
+        return ""
+
+    @cached_property
+    def kept(self) -> "SeriesReader":
+        """What `cw.diagnose` has read of this source, so that it does not read it again."""
+        from climweigh.sources.reader import SeriesReader
+
+        return SeriesReader()
+
+    def __repr__(self) -> str:
+        given = self.model_dump(mode="json", exclude_defaults=True)
+        keys = sorted(given, key=lambda key: key not in (*KEYS, "data"))
+        return f"source({', '.join(f'{key}={BRIEF.repr(given[key])}' for key in keys)})"
+
+    __str__ = __repr__
 
     def experiments(self, experiment: str | None) -> list[str]:
         """The experiments behind a diagnostic: the one it names, or historical and scenario."""
@@ -57,7 +146,37 @@ class Source(Settings):
         return ["historical", self.scenario] if self.scenario else ["historical"]
 
 
-class Collection(Source):
+class SmallSource(Source):
+    """A source that is small enough to be read whole."""
+
+    def read(
+        self, needs: Needs, reader: "SeriesReader", masks: Sequence["NetCDF"] = ()
+    ) -> Iterator[list["xr.DataArray"]]:
+        yield [self._selected(selection, reader) for selection in needs.selections]
+
+    def runs(self, variable: str, experiment: str | None = None) -> "xr.DataArray":
+        """All that it holds of a variable, in order, with faulty and unwanted runs marked."""
+        from climweigh.sources.small import chosen_runs
+
+        return chosen_runs(self._load(variable, experiment), self, experiment)
+
+    def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
+        """Every run of a variable. Raises `NotProvided` if the source does not hold it."""
+        raise NotImplementedError
+
+    def _selected(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
+        from climweigh.sources.small import select_cells, select_season
+
+        if selection.region or selection.level or selection.measure != "mean":
+            raise NotProvided(
+                f"'{selection.variable}' has no grid here, so `lat`, `lon`, `surface`, `level` and "
+                "`measure` do not apply. Use netCDF files."
+            )
+        runs = reader.whole(self, selection.variable, selection.experiment)
+        return select_season(select_cells(runs, selection), selection)
+
+
+class Collection(SmallSource):
     """A published collection, downloaded on first use."""
 
     collection: str = Field(description=f"One of {', '.join(CATALOG)}.")
@@ -75,11 +194,25 @@ class Collection(Source):
         return self
 
     @property
-    def reader(self) -> str:
-        return f"climweigh.sources.collections.{CATALOG[self.collection].reader}"
+    def citation(self) -> str:
+        return CATALOG[self.collection].citation
+
+    def terms(self, variable: str) -> dict[str, int]:
+        return DERIVED.get(variable, {}) if CATALOG[self.collection].derives else {}
+
+    def downloads(self, selection: Selection) -> list["Remote"]:
+        from climweigh.sources.collections.readers import reader_of
+
+        reader = reader_of(self.collection, selection.variable)
+        return list(reader.downloads(self, selection.variable, selection.experiment))
+
+    def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
+        from climweigh.sources.collections.readers import reader_of
+
+        return reader_of(self.collection, variable).read(self, variable, experiment)
 
 
-class TextSource(Source):
+class TextSource(SmallSource):
     """Settings of the user's own tables."""
 
     variable: str = Field("tas", description="What a series holds, if no column is named so.")
@@ -118,23 +251,42 @@ class TextSource(Source):
         """What messages call the table."""
         return str(next(iter(self.paths()), "the study's table"))
 
+    def _selected(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
+        from climweigh.sources.coverage import require_same_scope
+        from climweigh.sources.small import select_season
+
+        series = reader.whole(self, selection.variable, selection.experiment)
+        if "year" not in series.dims:
+            return series
+        require_same_scope(self, selection, series)
+        return select_season(series, selection) if "month" in series.dims else series
+
 
 class RunTable(TextSource):
     """A table with one row per run, or a series per run."""
 
-    module = "run_tables"
+    has_columns = True
     table: StudyPath | list[dict[str, float | str | None]] = Field(
         description="A CSV, text or xlsx file, or the rows themselves."
     )
+
+    def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
+        from climweigh.sources import run_tables
+
+        return run_tables.read(self, variable, experiment)
 
 
 class ObservedFile(TextSource):
     """One observed series, annual or monthly."""
 
-    module = "observed"
     path: StudyPath = Field(description="A CSV, text or xlsx file.")
     column: str | int | None = Field(None, description="The values' header, or position from 1.")
     name: str | None = Field(None, description="The product's name; default the file's.")
+
+    def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
+        from climweigh.sources import observed
+
+        return observed.read(self, variable, experiment)
 
 
 class NetCDF(Source):
@@ -181,9 +333,65 @@ class NetCDF(Source):
         False, description="Go by a file's name where its folder or attributes disagree."
     )
 
+    gridded = True
+    #: Whether its files do not exist until `write` has made them.
+    generated: ClassVar[bool] = False
+
+    def read(
+        self, needs: Needs, reader: "SeriesReader", masks: Sequence["NetCDF"] = ()
+    ) -> Iterator[list["xr.DataArray"]]:
+        from climweigh.sources.archive.ensembles import series_in_parts
+
+        return series_in_parts(self, needs, masks, reader.runs)
+
+    def requests(self, needs: Needs, masks: Sequence["NetCDF"] = ()) -> list["SeriesRequest"]:
+        masked = [self, *masks] if masks else []  # only reading a mask shows whether it has gaps
+        return [
+            *(self.request(selection, needs) for selection in needs.selections),
+            *(
+                one.field_request(selection, needs)
+                for one in masked
+                for selection in needs.selections
+            ),
+        ]
+
+    def request(self, selection: Selection, needs: Needs) -> "SeriesRequest":
+        """The request for one of the needed series."""
+        from climweigh.sources.archive.listing import SeriesRequest
+
+        return SeriesRequest(self, selection, needs.years)
+
+    def field_request(self, selection: Selection, needs: Needs) -> "SeriesRequest":
+        """The request for the same series in each cell, which is what a mask applies to."""
+        field = selection.model_copy(update={"cells": True})
+        return self.request(field, replace(needs, years=needs.years_of_fields))
+
+    def terms(self, variable: str) -> dict[str, int]:
+        return DERIVED.get(variable, {})
+
+    def files(self, folder: Path | None = None) -> list["FileEntry"]:
+        """Everything that its files hold. A `generated` source lists what it puts in `folder`."""
+        raise NotImplementedError
+
+    def write(self, folder: Path) -> None:
+        """Write the files of a `generated` source."""
+        raise NotImplementedError
+
+    def store(self, path: str) -> "Store":
+        """The holder of the data that one of its `files` names."""
+        from climweigh.sources.archive.netcdf import NetCDFStore
+
+        return NetCDFStore(path)
+
     @property
-    def reader(self) -> str:
-        raise TypeError("netCDF is reduced while it is read: use `diagnostics.series.read_series`.")
+    def reading(self) -> str:
+        """A name that sources share if they read the same files in the same way."""
+        unread = (CHOOSING_RUNS | CHOOSING_MODELS) - ({"scenario"} if self.generated else set())
+        return digest(self.model_dump(mode="json", exclude=unread))
+
+    @property
+    def credit(self) -> str:
+        return FILES_CREDIT.format(self.root) if self.paths() else ""
 
     @field_validator("archive", "path", mode="before", check_fields=False)
     @classmethod
@@ -198,7 +406,7 @@ class NetCDF(Source):
     @property
     def root(self) -> Path:
         """The file or folder."""
-        return self.archive if isinstance(self, Archive) else self.path  # type: ignore[attr-defined]
+        raise NotImplementedError
 
     @property
     def scenarios(self) -> list[str]:
@@ -221,11 +429,29 @@ class Archive(NetCDF):
 
     archive: StudyPath = Field(description="The folder. It is searched to any depth.")
 
+    @property
+    def root(self) -> Path:
+        return self.archive
+
+    def files(self, folder: Path | None = None) -> list["FileEntry"]:
+        from climweigh.sources.archive.listing import list_folder
+
+        return list_folder(self)
+
 
 class NetCDFFile(NetCDF):
     """An observed product or a reanalysis in one netCDF file."""
 
     path: StudyPath = Field(description="A file that ends in .nc or .nc4.")
+
+    @property
+    def root(self) -> Path:
+        return self.path
+
+    def files(self, folder: Path | None = None) -> list["FileEntry"]:
+        from climweigh.sources.archive.listing import list_file
+
+        return list_file(self)
 
 
 class World(Settings):
@@ -239,21 +465,41 @@ class World(Settings):
     )
 
 
-class Synthetic(Source):
+class Synthetic(SmallSource):
     """A synthetic ensemble, or its held-out real world."""
 
-    module = "synthetic.series"
     synthetic: World
+
+    def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
+        from climweigh.sources.synthetic import series
+
+        return series.read(self, variable, experiment)
 
 
 class SyntheticArchive(NetCDF):
     """The same world as an archive of netCDF files: monthly `tas` and `siconc` from 1950."""
 
+    generated = True
     synthetic_archive: World = Field(description="The files go to `work/synthesize/NAME`.")
 
     @property
     def root(self) -> Path:
         return Path("synthetic_archive")  # for messages: the workflow chooses the folder
+
+    def files(self, folder: Path | None = None) -> list["FileEntry"]:
+        """Without a folder, the files are written to one that lasts as long as this process."""
+        if folder is not None:
+            from climweigh.sources.synthetic.layout import entries
+
+            return entries(self.synthetic_archive, self.scenarios, folder)
+        from climweigh.sources.synthetic.files import temporary_archive
+
+        return temporary_archive(self.synthetic_archive, tuple(self.scenarios))
+
+    def write(self, folder: Path) -> None:
+        from climweigh.sources.synthetic.files import write_archive
+
+        write_archive(self.synthetic_archive, self.scenarios, folder)
 
 
 def _kind(source: Any) -> str | None:
@@ -278,3 +524,8 @@ AnySource = Annotated[
         custom_error_message=f"a data set needs one of the keys {', '.join(KEYS)}",
     ),
 ]
+
+
+def source(data: Any = None, /, **settings: Any) -> Source:
+    """An ensemble or an observed product, for `cw.diagnose`. Nothing is read yet."""
+    return validated(AnySource, settings)

@@ -14,8 +14,8 @@ from climweigh.core.distribution import Bounds
 from climweigh.core.ensemble import exclude, run_coordinates
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.settings import validated
+from climweigh.diagnostics.compute import describe
 from climweigh.diagnostics.conversion import with_stated_units
-from climweigh.diagnostics.labels import describe
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Value
 from climweigh.sources.families import label_families

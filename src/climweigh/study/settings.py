@@ -63,7 +63,9 @@ class StudyFile(Settings):
     ensembles: dict[str, AnySource] = Field({}, description="Model runs, by a name of your choice.")
     observations: dict[str, AnySource] = Field({}, description="Observed products, by name.")
     diagnostics: dict[str, AnyDiagnostic] = Field({}, description="What is computed from them.")
-    analyses: dict[str, AnyAnalysis] = Field(min_length=1, description="The questions, by name.")
+    analyses: dict[str, AnyAnalysis] = Field(
+        {}, description="The questions, by name. Only `climweigh diagnose` does without any."
+    )
     figures: Figures = Figures()
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """A study: loading it, expanding its variants, and running its analyses in memory."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from climweigh.study.yaml_file import read_yaml
 if TYPE_CHECKING:
     import xarray as xr
 
+    from climweigh.diagnostics.of_source import Evaluator
     from climweigh.study.results import Results
 
 
@@ -68,6 +70,7 @@ class Study:
 
         name = self._name_of(analysis)
         chosen = self.variants[name] if variants else self.variants[name][:1]
+        self._expect(chosen)
         products, inventories = [], []
         for variant in chosen:
             data = self.data(variant)
@@ -81,22 +84,41 @@ class Study:
 
     def data(self, variant: Variant) -> Data:
         """The diagnostics that a variant uses. Each is computed once for the whole study."""
+        self._expect([variant])
         found, missing = {}, {}
         for use, read in variant.reads.items():
-            from climweigh.diagnostics.of_source import diagnose_source
-
             try:
                 if (key := read.key) not in self._diagnosed:
-                    self._diagnosed[key] = diagnose_source(read.source, read.diagnostic, read.masks)
+                    self._diagnosed[key] = self._evaluator.diagnose(read)
                 found[use] = self._diagnosed[key]
             except NotProvided as reason:
                 missing[use] = str(reason)
         return Data(found, missing, detailed=not variant.label)
 
+    def require_analyses(self) -> None:
+        """Refuse to run a study that has only data and diagnostics."""
+        if not self.variants:
+            raise ClimweighError(
+                f"{self.path} has no `analyses`, so there is nothing to run. Add one, or print its "
+                "diagnostics with `climweigh diagnose`."
+            )
+
     def __repr__(self) -> str:
         return f"<Study '{self.name}' with the analyses {', '.join(self.variants)}>"
 
+    @cached_property
+    def _evaluator(self) -> "Evaluator":
+        from climweigh.diagnostics.of_source import Evaluator  # some analyses read no data
+
+        return Evaluator()
+
+    def _expect(self, variants: list[Variant]) -> None:
+        """Let these variants share one pass over the files of their gridded sources."""
+        if reads := [read for variant in variants for read in variant.reads.values()]:
+            self._evaluator.expect(reads)
+
     def _name_of(self, analysis: str | None) -> str:
+        self.require_analyses()
         if analysis is None and len(self.variants) == 1:
             return next(iter(self.variants))
         if analysis not in self.variants:

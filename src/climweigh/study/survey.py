@@ -1,73 +1,119 @@
-"""Which runs an analysis would use, judged from headers and two time steps of each run."""
+"""Looking at a study's data without running its analyses: its runs, and their diagnostics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import xarray as xr
 
-from climweigh.constraint.join import join_by_run
-from climweigh.core.ensemble import exclude, ledger, remark
-from climweigh.core.errors import ClimweighError, NotProvided
-from climweigh.core.names import model_key
-from climweigh.core.types import Row
-from climweigh.diagnostics.of_netcdf import periods_of, reduce_now, to_ensemble
-from climweigh.diagnostics.of_source import diagnose_source
+from climweigh.constraint.case import build_cases
+from climweigh.constraint.settings import Constraint
+from climweigh.core.ensemble import concatenate, inherit, ledger, require_usable
+from climweigh.core.errors import ClimweighError, NotProvided, about
+from climweigh.core.outcome import RunStatus
+from climweigh.diagnostics.join import join_by_run
+from climweigh.diagnostics.of_source import Evaluator
 from climweigh.diagnostics.periods import cut
-from climweigh.diagnostics.wants import Want
+from climweigh.diagnostics.settings import Read
+from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import label_families
-from climweigh.sources.settings import NetCDF
-from climweigh.study.masks import compared
-from climweigh.study.variants import Read, Variant
+from climweigh.sources.reader import SeriesReader
+from climweigh.study.study import Study
+from climweigh.study.variants import Variant
 
 
-def survey(variant: Variant, cache: dict[str, xr.Dataset]) -> list[Row]:
-    """Rows of `runs.csv`. Faults in the values of only some months are not seen."""
-    products, predictors = compared(variant.analysis)
-    datasets: dict[str, dict[str, xr.Dataset]] = {}
-    for (dataset, name), read in variant.reads.items():
-        if dataset in products and name not in predictors:
-            continue
-        try:
-            if (key := f"survey {read.key}") not in cache:
-                cache[key] = _covering(read)
-            datasets.setdefault(dataset, {})[name] = cache[key]
-        except NotProvided:
-            if dataset not in products or ([name] == predictors[-1:] and dataset not in datasets):
-                raise
-    rows = []
-    for dataset, found in datasets.items():
-        own = ledger(next(iter(join_by_run(found).values())), dataset)
-        named = [
-            m for (d, _), r in variant.reads.items() if d == dataset for m in r.source.models or ()
-        ]
-        _require_usable(own, named)
-        rows += own
-    return rows
+@dataclass(frozen=True)
+class RunValue:
+    """One run's value of a diagnostic that is one number."""
+
+    diagnostic: str
+    run: RunStatus
+    value: float | None  #: None if the run is excluded
+    units: str
 
 
-def _require_usable(rows: list[Row], named: list[str]) -> None:
-    """Refuse if the data set has no usable run, or a model that the study names has none."""
-    groups = {m: [row for row in rows if model_key(row["model"]) == model_key(m)] for m in named}
-    for name, own in (groups | {f"'{rows[0]['dataset']}'": rows}).items():
-        if own and all(row["status"] == "excluded" for row in own):
-            first = " ".join(filter(None, (own[0][key] for key in ("model", "member", "reason"))))
-            raise ClimweighError(f"no run of {name} can be used. {first}")
+def run_values(study: Study) -> tuple[list[RunValue], dict[str, str]]:
+    """Each diagnostic that is one number, of every data set that can give it, without masks.
+
+    Also returns the diagnostics that no data set can give, each with the first reason.
+    """
+    settings = study.settings
+    reads = [
+        (name, Read(dataset, source, diagnostic))
+        for dataset, source in (settings.ensembles | settings.observations).items()
+        for name, diagnostic in settings.diagnostics.items()
+        if diagnostic.is_one_number
+        and (dataset in settings.observations or diagnostic.source in (None, dataset))
+    ]
+    evaluator, values, lacking = Evaluator(), list[RunValue](), dict[str, str]()
+    evaluator.expect(read for _, read in reads)
+    for name, read in reads:
+        with about(f"'{name}' of '{read.dataset}'"):
+            try:
+                found = evaluator.diagnose(read)
+            except (NotProvided, OtherScope) as reason:
+                lacking.setdefault(name, str(reason))
+                continue
+        for run, value in zip(ledger(found, read.dataset), found.value.values, strict=True):
+            number = None if run.status == "excluded" else float(value)
+            values.append(RunValue(name, run, number, found.attrs["units"]))
+    given = {value.diagnostic for value in values}
+    return values, {name: reason for name, reason in lacking.items() if name not in given}
 
 
-def _covering(read: Read) -> xr.Dataset:
-    """The runs of a read, with a fault if they cannot be read or lack some of its years."""
-    source, diagnostic = read.source, read.diagnostic
-    if not isinstance(source, NetCDF):
-        return diagnose_source(source, diagnostic)
-    runs = None
-    for want in Want.of(source, diagnostic.model_copy(update={"cells": False})):
-        series = to_ensemble(
-            list(reduce_now(want, headers_only=True)), want, periods_of(diagnostic)
-        )
-        runs = series.isel(year=0, drop=True) if runs is None else runs
-        lack = f"has no {want.selection.variable}"
-        periods = [getattr(diagnostic, name, None) for name in ("period", "baseline")]
-        for part in (cut(series, one, diagnostic.coverage) for one in periods if one):
-            faults = dict(zip(part.run.values, part.fault.values, strict=True))
-            notes = dict(zip(part.run.values, part.note.values, strict=True))
-            runs = exclude(runs, [faults.get(run, lack) for run in runs.run.values])
-            runs = remark(runs, [notes.get(run, "") for run in runs.run.values])
-    labelled = label_families(xr.Dataset({"value": runs}), source.families)
-    return labelled.assign_attrs(experiment=diagnostic.experiment or "")
+class Survey:
+    """Finds which runs a study's analyses would use.
+
+    Gridded sources are judged from their headers and two time steps of each run, so faults in the
+    values of only some months are not seen.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._evaluator = study, Evaluator()
+        self._headers = SeriesReader(headers_only=True)
+        self._found: dict[str, xr.Dataset] = {}
+
+    def runs(self, variant: Variant) -> list[RunStatus]:
+        """A variant's rows of `runs.csv`. Raises `ClimweighError` if it could not run."""
+        if any(read.source.gridded for read in variant.reads.values()):
+            return list(self._from_headers(variant))
+        data, analysis = self._study.data(variant), variant.analysis
+        if isinstance(analysis, Constraint):
+            return build_cases(analysis, data)[analysis.target].ledger
+        return [run for (name, _), found in data.found.items() for run in ledger(found, name)]
+
+    def _from_headers(self, variant: Variant) -> Iterator[RunStatus]:
+        products, predictors = variant.analysis.compared()
+        datasets: dict[str, dict[str, xr.Dataset]] = {}
+        for (dataset, name), read in variant.reads.items():
+            if dataset in products and name not in predictors:
+                continue
+            try:
+                if (key := read.key) not in self._found:
+                    look = self._covering if read.source.gridded else self._evaluator.diagnose
+                    self._found[key] = look(read)
+                datasets.setdefault(dataset, {})[name] = self._found[key]
+            except NotProvided:
+                gives_nothing = [name] == predictors[-1:] and dataset not in datasets
+                if dataset not in products or gives_nothing:
+                    raise
+        for dataset, found in datasets.items():
+            runs = ledger(next(iter(join_by_run(found).values())), dataset)
+            for name in found:
+                require_usable(variant.reads[dataset, name].source.models or (), runs)
+            if all(run.status == "excluded" for run in runs):
+                first = " ".join(filter(None, (runs[0].model, runs[0].member, runs[0].reason)))
+                raise ClimweighError(f"no run of '{dataset}' can be used. {first}")
+            yield from runs
+
+    def _covering(self, read: Read) -> xr.Dataset:
+        """The runs of a read, with a fault if they cannot be read or lack some of its years."""
+        source, diagnostic = read.source, read.diagnostic.model_copy(update={"cells": False})
+        needs, parts = diagnostic.needs(source), []
+        for part in source.read(needs, self._headers):
+            runs = part[0].isel(year=0, drop=True)
+            for series in part:
+                for span in diagnostic.spans().values():
+                    runs = inherit(runs, cut(series, span, diagnostic.coverage))
+            parts.append(runs)
+        labelled = label_families(concatenate(parts).to_dataset(name="value"), source.families)
+        return labelled.assign_attrs(experiment=diagnostic.experiment or "")

@@ -5,34 +5,18 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.settings import digest
-from climweigh.diagnostics.settings import Diagnostic, Value
-from climweigh.sources.settings import NetCDF, RunTable, Source
+from climweigh.diagnostics.settings import Read, Value
+from climweigh.sources.settings import NetCDF
 from climweigh.study.settings import StudyFile
 
 MOST_VARIANTS = 1000  # of one analysis
 SHARED = ("ensembles", "observations", "diagnostics")
 #: Settings that change how an analysis is presented, but none of its numbers.
 PRESENTATION = {"title", "description", "published", "vary", "vary_together", "variants"}
-
-
-@dataclass(frozen=True)
-class Read:
-    """One diagnostic of one data set."""
-
-    dataset: str
-    source: Source
-    diagnostic: Diagnostic
-    masks: tuple[NetCDF, ...] = ()  #: only the cells and years that all of these observe count
-
-    @property
-    def key(self) -> str:
-        """A name that reads with the same result share."""
-        return digest([one.digest() for one in (self.source, self.diagnostic, *self.masks)])
 
 
 @dataclass(frozen=True)
@@ -83,7 +67,7 @@ def changed(study: StudyFile, name: str, changes: dict[str, Any]) -> dict[str, A
 def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] = ()) -> Variant:
     """Look up the data sets and diagnostics that an analysis names."""
     analysis, datasets = study.analyses[name], study.ensembles | study.observations
-    tabular = any(isinstance(datasets.get(dataset), RunTable) for dataset, _ in analysis.uses())
+    tabular = any(datasets[one].has_columns for one, _ in analysis.uses() if one in datasets)
     reads = {}
     for dataset, key in analysis.uses():
         if key not in study.diagnostics and not tabular:
@@ -102,9 +86,9 @@ def _masked(reads: dict[Use, Read], products: list[str], predictors: list[str]) 
     """Predictors that are read from netCDF files take the masks of the netCDF observations."""
     masked = dict(reads)
     for (dataset, name), read in reads.items():
-        if name in predictors and isinstance(read.source, NetCDF) and read.diagnostic.maskable:
+        if name in predictors and read.source.gridded and read.diagnostic.maskable:
             sources = (reads[product, name].source for product in products)
-            masks = tuple(source for source in sources if isinstance(source, NetCDF))
+            masks = tuple(cast(NetCDF, source) for source in sources if source.gridded)
             masked[dataset, name] = replace(read, masks=masks)
     return masked
 

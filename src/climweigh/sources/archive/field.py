@@ -6,21 +6,29 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import netCDF4
 import numpy as np
 
 from climweigh.core.errors import ClimweighError, some, suggest
-from climweigh.core.types import Array
+from climweigh.core.types import Array, Repair
 from climweigh.core.units import Conversion, conversion
-from climweigh.sources.archive.chunks import Picks, read_steps
-from climweigh.sources.archive.dates import month_lengths, time_coordinate
-from climweigh.sources.archive.grid import Grid, read_grid
-from climweigh.sources.archive.header import header_of, member_dimension
-from climweigh.sources.archive.index import Entry
-from climweigh.sources.archive.missing import Missing, packing, stored_type
-from climweigh.sources.archive.screening import Screen
-from climweigh.sources.archive.times import Axis, read_axis
-from climweigh.sources.archive.units import is_pressure, read_units
+from climweigh.sources.archive.grid import HorizontalGrid, read_grid
+from climweigh.sources.archive.header import member_dimension
+from climweigh.sources.archive.listing import FileEntry
+from climweigh.sources.archive.store import (
+    Header,
+    Picks,
+    StoredArray,
+    header_of,
+    packing,
+)
+from climweigh.sources.archive.times import TimeAxis, month_lengths, read_axis, time_coordinate
+from climweigh.sources.archive.values import (
+    MissingValues,
+    ValueScreen,
+    is_pressure,
+    read_units,
+    stored_type,
+)
 from climweigh.sources.archive.variables import FIXED, OCEAN
 from climweigh.sources.plausibility import POSSIBLE
 from climweigh.sources.settings import NetCDF
@@ -41,22 +49,28 @@ class Block(NamedTuple):
         return Block(self.values[index], self.gaps, hole)
 
 
-class Field:
+class StoredField:
     """The header is read at once, and the values when they are asked for."""
 
     def __init__(
-        self, entry: Entry, source: NetCDF, grids: dict[bytes, Grid], *, keep_totals: bool = False
+        self,
+        entry: FileEntry,
+        source: NetCDF,
+        grids: dict[bytes, HorizontalGrid],
+        *,
+        keep_totals: bool = False,
     ) -> None:
         """With `keep_totals`, amounts such as mm/month are not divided by their months' days."""
         self.entry, self.path, self.variable = entry, entry.path, entry.variable
         self.notes: dict[str, str] = {}  #: by subject
         self._keep_totals = keep_totals
-        with header_of(entry.path) as dataset:
-            variable = _variable(dataset, entry)
-            self.attrs: dict[str, Any] = dict(dataset.__dict__)
-            self.own: dict[str, Any] = dict(variable.__dict__)
-            self.beside = set(dataset.variables)
-            time = None if entry.variable in FIXED else time_coordinate(dataset, variable)
+        self._store = source.store(entry.path)
+        with header_of(self._store) as header:
+            variable = _variable(header, entry)
+            self.attrs: dict[str, Any] = dict(header.attrs)
+            self.own: dict[str, Any] = dict(variable.attrs)
+            self.beside = set(header.variables)
+            time = None if entry.variable in FIXED else time_coordinate(header, variable)
             if time is None and entry.variable not in FIXED:
                 raise ClimweighError(
                     f"{self.path}: {entry.stored} has no time axis, only the dimensions "
@@ -64,16 +78,16 @@ class Field:
                     "since 1850-01-01'."
                 )
             self._time = "" if time is None else "".join(time.dimensions)
-            self._members = member_dimension(dataset, variable) if entry.position >= 0 else ""
-            self.grid, self._horizontal = read_grid(dataset, variable, self._time, grids)
+            self._members = member_dimension(header, variable) if entry.position >= 0 else ""
+            self.grid, self._horizontal = read_grid(header, variable, self._time, grids)
             self.shape: tuple[int, ...] = variable.shape
             self._dims = dict(zip(variable.dimensions, variable.shape, strict=True))
             if entry.variable in FIXED and not self._horizontal:
                 self._horizontal = variable.dimensions
-            self.axis = Axis(np.zeros(1, int), fixed=True)
+            self.axis = TimeAxis(np.zeros(1, int), fixed=True)
             if time is not None:
-                self.axis = read_axis(dataset, time, self.path, variable, source.steps)
-            self._levels, self._type = _pressure_levels(dataset, variable), stored_type(variable)
+                self.axis = read_axis(header, time, self.path, variable, source.steps)
+            self._levels, self._type = _pressure_levels(header, variable), stored_type(variable)
             self._interpret(source)
 
     def _interpret(self, source: NetCDF) -> None:
@@ -81,11 +95,11 @@ class Field:
         labelled = str(self.own.get("units", ""))
         stated = _stated_units(source, self.entry) or labelled
         if stated != labelled:
-            self.notes["units"] = f"repaired: units '{labelled}' read as '{stated}'"
+            self.notes["units"] = Repair(f"repaired: units '{labelled}' read as '{stated}'")
         self.units = read_units(self.variable, stated, self.own, self.path)
-        self._missing = Missing(self.own, self._type, is_mask=self.variable in FIXED)
+        self._missing = MissingValues(self.own, self._type, is_mask=self.variable in FIXED)
         unpack, anomaly = Conversion(*packing(self.own)), self._stated_anomaly(source)
-        self.screen = Screen(
+        self.screen = ValueScreen(
             self.path,
             self.variable,
             self.units,
@@ -180,7 +194,7 @@ class Field:
     def fixed(self) -> Array:
         """The cells of a field that has no time. A mask of categories is 1 where it is land."""
         if self.variable == "sftlf" and self._missing.meanings:
-            (stored,) = read_steps(self.path, self.entry.stored, self.picks(None), np.zeros(1, int))
+            (stored,) = self._store.steps(self.entry.stored, self.picks(None), np.zeros(1, int))
             land = [
                 flag
                 for flag, meaning in self._missing.meanings.items()
@@ -194,7 +208,7 @@ class Field:
 
     def _read(self, steps: Array, level: float | None) -> Iterator[Block]:
         picks = self.picks(level)
-        for stored in read_steps(self.path, self.entry.stored, picks, steps) if len(steps) else ():
+        for stored in self._store.steps(self.entry.stored, picks, steps) if len(steps) else ():
             here, steps = steps[: len(stored)], steps[len(stored) :]
             yield self._decode(self._by_cell(stored), here, level)
 
@@ -215,7 +229,7 @@ class Field:
         gaps |= self.screen.inspect(values, low, high, steps, level)
         if count := self._missing.unflagged + self.screen.blanked:
             name = Path(self.path).name
-            self.notes["fill"] = f"repaired: {count} unflagged fill values in {name}"
+            self.notes["fill"] = Repair(f"repaired: {count} unflagged fill values in {name}")
         if hole is not None and hole.any():
             self.notes["hole"] = "the pole hole counts as ice in an extent, and else as missing"
         convert = self.screen.to_standard()
@@ -235,16 +249,16 @@ class Field:
         return np.asarray(year / (12 if self.units.total_of == "month" else 1))
 
 
-def _variable(dataset: netCDF4.Dataset, entry: Entry) -> Any:
-    if entry.stored in dataset.variables and np.dtype(dataset[entry.stored].dtype).kind in "fiu":
-        return dataset[entry.stored]
-    fields = [name for name, one in dataset.variables.items() if one.ndim > 1]
+def _variable(header: Header, entry: FileEntry) -> Any:
+    if entry.stored in header.variables and header.variables[entry.stored].dtype.kind in "fiu":
+        return header.variables[entry.stored]
+    fields = [name for name, one in header.variables.items() if one.ndim > 1]
     raise ClimweighError(
         f"{entry.path} has no variable '{entry.stored}'. {suggest(entry.stored, fields)}"
     )
 
 
-def _stated_units(source: NetCDF, entry: Entry) -> str:
+def _stated_units(source: NetCDF, entry: FileEntry) -> str:
     stated = {"*": source.units} if isinstance(source.units, str) else source.units
     name = Path(entry.path).name
     found = (units for pattern, units in stated.items() if fnmatch(name, pattern))
@@ -252,10 +266,12 @@ def _stated_units(source: NetCDF, entry: Entry) -> str:
     return next(found, "") if meant else ""
 
 
-def _pressure_levels(dataset: netCDF4.Dataset, variable: Any) -> tuple[str, Array]:
+def _pressure_levels(header: Header, variable: StoredArray) -> tuple[str, Array]:
     """The name of the pressure coordinate, and its values in Pa."""
-    for name in (*variable.dimensions, *str(getattr(variable, "coordinates", "")).split()):
-        units = str(getattr(dataset.variables.get(name), "units", ""))
+    for name in (*variable.dimensions, *str(variable.attrs.get("coordinates", "")).split()):
+        units = header.attribute(name, "units")
         if is_pressure(units):
-            return name, conversion(units, "Pa")(np.ravel(dataset[name][...]).astype(float))
+            return name, conversion(units, "Pa")(
+                np.ravel(header.variables[name][...]).astype(float)
+            )
     return "", np.empty(0)

@@ -1,22 +1,35 @@
-"""A file's horizontal grid: regular, Gaussian, curvilinear or unstructured."""
+"""A horizontal grid: regular, Gaussian, curvilinear, unstructured, or regular on a map."""
 
 import hashlib
 import math
 import re
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from climweigh.core.errors import ClimweighError
-from climweigh.core.types import Array
-from climweigh.sources.archive import projection, sphere
-from climweigh.sources.archive.corners import repaired
-from climweigh.sources.archive.edges import column_edges, enclose, projected_corners, row_edges
-from climweigh.sources.archive.limits import require_within
-from climweigh.sources.archive.missing import packing
-from climweigh.sources.archive.sphere import TOLERANCE, turn
+from climweigh.core.types import Array, Repair
+from climweigh.core.units import OtherUnits, ratio
+from climweigh.sources.archive import sphere
+from climweigh.sources.archive.sphere import (
+    TOLERANCE,
+    around_cells,
+    column_edges,
+    enclose,
+    projected_corners,
+    repaired,
+    row_edges,
+    turn,
+)
+from climweigh.sources.archive.store import (
+    Header,
+    StoredArray,
+    packing,
+    require_within,
+)
 
 NAMES = {
     "latitude": (r"(nav_|[ctg]|geo|x)?lat(itude)?", r"degrees?_?n(orth)?"),
@@ -25,7 +38,7 @@ NAMES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class HorizontalGrid:
     """Cells in one flat order. A coordinate is NaN where the file has none."""
 
     shape: tuple[int, ...]  #: empty for a series without a grid
@@ -63,7 +76,7 @@ class Grid:
     def note(self) -> str:
         """On how the areas were found."""
         if count := self._repair[1]:
-            return (
+            return Repair(
                 f"repaired: the corners of {count} cell(s) do not fit the centres, and were rebuilt"
             )
         return self.origin
@@ -93,7 +106,7 @@ class Grid:
     def _equator(self) -> tuple[Array, Array]:
         return np.zeros(self.shape[1]), self.lon[: self.shape[1]]
 
-    def positions_in(self, other: "Grid") -> Array | slice | None:
+    def positions_in(self, other: "HorizontalGrid") -> Array | slice | None:
         """Where this grid's cells are in another, or None if its cells are other ones."""
         if self.shape != other.shape:
             return None
@@ -115,18 +128,18 @@ class Grid:
 
 
 def read_grid(
-    dataset: Any, variable: Any, time: str, known: dict[bytes, Grid]
-) -> tuple[Grid, tuple[str, ...]]:
+    header: Header, variable: StoredArray, time: str, known: dict[bytes, HorizontalGrid]
+) -> tuple[HorizontalGrid, tuple[str, ...]]:
     """The variable's grid, and its dimensions in the grid's order. `known` grids are reused."""
-    lat, lon = (_coordinate(dataset, variable, axis) for axis in NAMES)
+    lat, lon = (_coordinate(header, variable, axis) for axis in NAMES)
     across = [[] if one is None else _dimensions(one, time) for one in (lat, lon)]
-    if not all(across) or (lat.ndim == 1 and getattr(lat, "units", "") == "degrees"):
-        mapping = projection.declared_map(dataset, variable)
-        if mapping and (axes := projection.map_axes(dataset, variable)):
-            return _on_declared_map(mapping, axes, dataset.filepath(), known)
+    if not all(across) or (lat.ndim == 1 and lat.attrs.get("units", "") == "degrees"):
+        mapping = declared_map(header, variable)
+        if mapping and (axes := map_axes(header, variable)):
+            return _on_declared_map(mapping, axes, header.path, known)
     if lat is None or (lon is None and len(across[0]) > 1):
         return _no_grid(known), ()
-    dims, path = tuple(dict.fromkeys(across[0] + across[1])), dataset.filepath()
+    dims, path = tuple(dict.fromkeys(across[0] + across[1])), header.path
     cells = math.prod(variable.shape[variable.dimensions.index(name)] for name in dims)
     require_within(path, cells, "cells", "Coarsen the grid, or cut out a region")
     regular = max(map(len, across)) <= 1 and len(dims) == sum(map(len, across))
@@ -137,7 +150,7 @@ def read_grid(
 
     def bounds() -> list[Array | None]:
         pairs = (lat, 101), (lon, 1010)
-        found = [_bounds(dataset, one, limit, time, dims) for one, limit in pairs]
+        found = [_bounds(header, one, limit, time, dims) for one, limit in pairs]
         return [None if one is None else np.atleast_2d(one) for one in found]
 
     # Only its bounds tell what a lone row or column is the mean of.
@@ -151,7 +164,7 @@ def read_grid(
             )
         grid = (_rectilinear if regular else _irregular)(lats, lons, *bounds())
         bare = not (grid.edges or grid.corners) and len(grid.shape) == 2
-        known[key] = _projected(grid, dataset, variable, dims) if bare else grid
+        known[key] = _projected(grid, header, variable, dims) if bare else grid
     if not known[key].shape:
         return _no_grid(known), ()
     return known[key], dims
@@ -162,82 +175,86 @@ def _key(first: Array, second: Array, more: object) -> bytes:
     return hashlib.sha256(first.tobytes() + second.tobytes() + text).digest()
 
 
-def _no_grid(known: dict[bytes, Grid]) -> Grid:
-    return known.setdefault(b"", Grid((), np.zeros(1), np.zeros(1)))
+def _no_grid(known: dict[bytes, HorizontalGrid]) -> HorizontalGrid:
+    return known.setdefault(b"", HorizontalGrid((), np.zeros(1), np.zeros(1)))
 
 
 def _on_declared_map(
-    mapping: dict[str, Any], axes: list[Any], path: str, known: dict[bytes, Grid]
-) -> tuple[Grid, tuple[str, ...]]:
+    mapping: dict[str, Any], axes: list[Any], path: str, known: dict[bytes, HorizontalGrid]
+) -> tuple[HorizontalGrid, tuple[str, ...]]:
     require_within(path, axes[0].size * axes[1].size, "cells", "Coarsen the grid")
     if (key := _key(axes[0][:], axes[1][:], mapping)) not in known:
-        cells = projection.place_cells(mapping, axes, path)
+        cells = place_cells(mapping, axes, path)
         grid = _irregular(cells.lat, cells.lon, *cells.corners)
         known[key] = replace(grid, on_map=cells.area, origin="areas taken from the declared map")
     return known[key], tuple(axis.name for axis in axes)
 
 
-def _dimensions(variable: Any, time: str) -> list[str]:
+def _dimensions(variable: StoredArray, time: str) -> list[str]:
     """Joining files with xarray repeats their coordinates and bounds for each time."""
     return [name for name in variable.dimensions if name != time]
 
 
-def _coordinate(dataset: Any, variable: Any, axis: str) -> Any:
+def _coordinate(header: Header, variable: StoredArray, axis: str) -> Any:
     name, units = NAMES[axis]
-    listed = [*variable.dimensions, *str(getattr(variable, "coordinates", "")).split()]
+    listed = [*variable.dimensions, *str(variable.attrs.get("coordinates", "")).split()]
     found = [
         one
-        for one in dataset.variables.values()
+        for one in header.variables.values()
         if (one.dimensions or one.name in listed or re.fullmatch(name, one.name))
         and not _on_map(one)
         and set(one.dimensions) <= set(variable.dimensions)
         and (
-            getattr(one, "standard_name", "") == axis
-            or re.fullmatch(units, str(getattr(one, "units", "")), re.IGNORECASE)
+            one.attrs.get("standard_name", "") == axis
+            or re.fullmatch(units, str(one.attrs.get("units", "")), re.IGNORECASE)
             or re.fullmatch(name, one.name, re.IGNORECASE)
         )
     ]
     return max(found, key=lambda one: (one.ndim > 0, one.name in listed, one.ndim), default=None)
 
 
-def _on_map(axis: Any) -> bool:
+def _on_map(axis: StoredArray) -> bool:
     """Whether it runs along a projection or about a rotated pole, whatever it is called."""
-    return str(getattr(axis, "standard_name", "")).startswith(("projection_", "grid_l"))
+    return str(axis.attrs.get("standard_name", "")).startswith(("projection_", "grid_l"))
 
 
-def _degrees(variable: Any, parent: Any, limit: float, time: str, dims: tuple[str, ...]) -> Array:
+def _degrees(
+    variable: StoredArray, parent: StoredArray, limit: float, time: str, dims: tuple[str, ...]
+) -> Array:
     """The values in the order of the grid's dimensions, with any other last."""
     first = tuple(0 if name == time else slice(None) for name in variable.dimensions)
     order = np.argsort([(*dims, name).index(name) for name in _dimensions(variable, time)])
     values = np.array(variable[first or ...], float).transpose(order.astype(int))
-    values[values == getattr(variable, "_FillValue", np.nan)] = np.nan
-    scale, offset = packing(variable.__dict__)
+    values[values == variable.attrs.get("_FillValue", np.nan)] = np.nan
+    scale, offset = packing(variable.attrs)
     values = values * scale + offset
-    if str(getattr(variable, "units", getattr(parent, "units", ""))).startswith("rad"):
+    if str(variable.attrs.get("units", parent.attrs.get("units", ""))).startswith("rad"):
         values = np.degrees(values)
     return np.where(np.abs(values) <= limit, values, np.nan)
 
 
 def _bounds(
-    dataset: Any, coordinate: Any, limit: float, time: str, dims: tuple[str, ...]
+    header: Header, coordinate: Any, limit: float, time: str, dims: tuple[str, ...]
 ) -> Array | None:
     if coordinate is None:
         return None
     name, own = coordinate.name, {*_dimensions(coordinate, time)}
     usual = f"{name}_bnds {name}_bounds {name}_vertices vertices_{name} bounds_{name}".split()
-    for candidate in (str(getattr(coordinate, "bounds", "")), *usual):
-        if (bounds := dataset.variables.get(candidate)) is not None:
+    for candidate in (str(coordinate.attrs.get("bounds", "")), *usual):
+        if (bounds := header.variables.get(candidate)) is not None:
             theirs = _dimensions(bounds, time)
             if own < {*theirs} and len(theirs) == len(own) + 1:
                 return _degrees(bounds, coordinate, limit, time, dims)
     return None
 
 
-def _rectilinear(lat: Array, lon: Array, rows: Array | None, columns: Array | None) -> Grid:
+def _rectilinear(
+    lat: Array, lon: Array, rows: Array | None, columns: Array | None
+) -> HorizontalGrid:
     """Averaging tools leave a coordinate of 0 without bounds in place of what they averaged."""
     if rows is None or not enclose(rows, lat, row_edges(lat)):
         if lat.tolist() == lon.tolist() == [0]:
-            return Grid((), lat, lon)
+            return HorizontalGrid((), lat, lon)
         rows = row_edges(lat)
     if columns is None or not enclose(columns, lon, column_edges(lon)):
         columns = np.array([[0.0, 360.0]]) if lon.tolist() == [0] else column_edges(lon)
@@ -245,32 +262,157 @@ def _rectilinear(lat: Array, lon: Array, rows: Array | None, columns: Array | No
     arc = turn(columns[:, 1] - columns[:, 0]) if len(lon) > 2 else columns[:, 1] - columns[:, 0]
     west = columns[:, 0] + np.minimum(arc, 0)
     edges = np.sort(rows.clip(-90, 90), axis=1), np.stack([west, west + np.abs(arc)], axis=1)
-    return Grid((len(lat), len(lon)), np.repeat(lat, len(lon)), np.tile(lon, len(lat)), edges)
+    return HorizontalGrid(
+        (len(lat), len(lon)), np.repeat(lat, len(lon)), np.tile(lon, len(lat)), edges
+    )
 
 
-def _projected(grid: Grid, dataset: Any, variable: Any, dims: tuple[str, ...]) -> Grid:
+def _projected(
+    grid: HorizontalGrid, header: Header, variable: StoredArray, dims: tuple[str, ...]
+) -> HorizontalGrid:
     """A grid without corners is given them, if it is regular on the globe or on a declared map."""
     lat, lon = grid.lat.reshape(grid.shape), grid.lon.reshape(grid.shape)
     if (lat == lat[:, :1]).all() and (lon == lon[:1]).all():
         return _rectilinear(lat[:, 0], lon[0], None, None)
-    mapping = projection.declared_map(dataset, variable)
-    declared = mapping or all(_on_map(dataset.variables.get(name)) for name in dims)
+    mapping = declared_map(header, variable)
+    declared = mapping or all(
+        name in header.variables and _on_map(header.variables[name]) for name in dims
+    )
     if not declared or min(grid.shape) < 2 or np.isnan(grid.lat + grid.lon).any():
         return grid
     grid = _irregular(lat, lon, *projected_corners(lat, lon))
-    axes = [dataset[name] for name in dims] if projection.map_axes(dataset, variable) else []
-    if (area := projection.equal_areas(mapping, axes, dataset.filepath())) is not None:
+    axes = [header.variables[name] for name in dims] if map_axes(header, variable) else []
+    if (area := equal_areas(mapping, axes, header.path)) is not None:
         return replace(grid, on_map=area, origin="areas taken from the equal-area map")
     grid = replace(grid, origin="areas taken from corners midway between the projected centres")
-    return replace(
-        grid, on_map=np.asarray(grid.area) * projection.ellipsoid_stretch(mapping, grid.lat)
-    )
+    return replace(grid, on_map=np.asarray(grid.area) * ellipsoid_stretch(mapping, grid.lat))
 
 
-def _irregular(lat: Array, lon: Array, lats: Array | None, lons: Array | None) -> Grid:
+def _irregular(lat: Array, lon: Array, lats: Array | None, lons: Array | None) -> HorizontalGrid:
     corners = None
     if lats is not None and lons is not None and lats.shape[-1] > 2:
         lats, lons = lats.reshape(lat.size, -1), lons.reshape(lat.size, -1)
         unused = np.isnan(lats + lons)  # a cell with fewer corners than the others
         corners = np.where(unused, lats[:, :1], lats), np.where(unused, lons[:, :1], lons)
-    return Grid(lat.shape, lat.ravel(), lon.ravel(), corners=corners)
+    return HorizontalGrid(lat.shape, lat.ravel(), lon.ravel(), corners=corners)
+
+
+ROTATED = "rotated_latitude_longitude"
+#: What marks each axis of a map: its `axis` attribute, standard name or name.
+AXES = (
+    {"y", "projection_y_coordinate", "grid_latitude", "rlat", "yc", "ygrid"},
+    {"x", "projection_x_coordinate", "grid_longitude", "rlon", "xc", "xgrid"},
+)
+
+
+class Placed(NamedTuple):
+    """Cells on the globe, in degrees and m2."""
+
+    lat: Array  #: (y, x)
+    lon: Array
+    corners: tuple[Array, Array]  #: (y, x, corner)
+    area: Array
+
+
+def declared_map(header: Header, variable: StoredArray) -> dict[str, Any]:
+    """The attributes of the variable's grid mapping, or nothing if it is on no map."""
+    named = str(variable.attrs.get("grid_mapping", "")).partition(":")[0].strip()
+    if named in header.variables:
+        found = [header.variables[named]]
+    else:  # tools often drop the link, and keep the mapping
+        found = [one for one in header.variables.values() if "grid_mapping_name" in one.attrs]
+    attrs = dict(found[0].attrs) if len(found) == 1 else {}
+    kind = attrs.get("grid_mapping_name", attrs.get("crs_wkt", attrs.get("spatial_ref")))
+    return {} if kind in (None, "latitude_longitude") else attrs
+
+
+def map_axes(header: Header, variable: StoredArray) -> list[StoredArray]:
+    """The variable's y and x coordinates on its map, or nothing."""
+    axes = [header.variables[name] for name in variable.dimensions if name in header.variables]
+
+    def marks(axis: StoredArray) -> set[str]:
+        words = (axis.name, axis.attrs.get("axis", ""), axis.attrs.get("standard_name", ""))
+        return {str(word).lower() for word in words}
+
+    found = [axis for names in AXES for axis in axes if marks(axis) & names]
+    return found if len(found) == 2 and min(axis.size for axis in found) > 1 else []
+
+
+def place_cells(mapping: dict[str, Any], axes: list[StoredArray], path: str) -> Placed:
+    """The centres, corners and true areas of the cells along these y and x axes."""
+    import pyproj  # slow to load, and most files state their latitudes and longitudes
+
+    rotated = mapping.get("grid_mapping_name") == ROTATED
+    metres = 1.0 if rotated else _metres(axes[1], path)
+    origin = {  # CF gives these in the units of the axes, and pyproj takes them for metres
+        name: metres * float(mapping[name])
+        for name in ("false_easting", "false_northing")
+        if name in mapping
+    }
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # about attributes that it does not need
+            # Without a prime meridian, pyproj searches its whole database for "Greenwich".
+            crs: Any = pyproj.CRS.from_cf({"longitude_of_prime_meridian": 0} | mapping | origin)
+        globe = crs.source_crs or crs.geodetic_crs
+        to_globe = pyproj.Transformer.from_crs(crs, globe, always_xy=True).transform
+    except (pyproj.exceptions.ProjError, KeyError) as error:
+        raise ClimweighError(
+            f"{path}: cannot use its grid mapping ({error}). Correct that, or add latitudes and "
+            "longitudes."
+        ) from None
+    unit = metres / crs.axis_info[0].unit_conversion_factor if crs.is_projected else 1
+    y, x = (unit * _unpacked(axis) for axis in axes)
+    lon, lat = np.nan_to_num(to_globe(*np.meshgrid(x, y)), posinf=np.nan)
+    nodes = np.nan_to_num(to_globe(*np.meshgrid(_between(x), _between(y))), posinf=np.nan)
+    lons, lats = map(around_cells, nodes)
+    area = sphere.polygon_areas(lats.reshape(-1, 4), lons.reshape(-1, 4))
+    if not rotated:
+        shape = crs.ellipsoid
+        area *= _stretch(lat.ravel(), shape.semi_major_metre, shape.semi_minor_metre)
+    return Placed(lat, lon, (lats, lons), area)
+
+
+def ellipsoid_stretch(mapping: dict[str, Any], lat: Array) -> Array | float:
+    """How much larger cells are on the ellipsoid that a map declares than on our sphere."""
+    if "semi_major_axis" not in mapping or mapping.get("grid_mapping_name") == ROTATED:
+        return 1.0
+    major = float(mapping["semi_major_axis"])
+    flattening = 1 / (float(mapping.get("inverse_flattening", 0)) or np.inf)
+    minor = float(mapping.get("semi_minor_axis", major * (1 - flattening)))
+    return _stretch(lat, major, minor) if abs(major / sphere.RADIUS - 1) < 0.01 else 1.0
+
+
+def equal_areas(mapping: dict[str, Any], axes: list[StoredArray], path: str) -> Array | None:
+    """The cells' areas in m2, if the map keeps areas and its axes state their units."""
+    kind = str(mapping.get("grid_mapping_name"))
+    if not (kind.endswith("equal_area") and axes and all("units" in a.attrs for a in axes)):
+        return None
+    sides = (_metres(axis, path) * np.abs(np.gradient(_unpacked(axis))) for axis in axes)
+    return np.outer(*sides).ravel()
+
+
+def _stretch(lat: Array, major: float, minor: float) -> Array:
+    """The product of an ellipsoid's two radii of curvature, over the square of our radius."""
+    flat = 1 - (1 - (minor / major) ** 2) * np.sin(np.radians(lat)) ** 2
+    return np.asarray((minor / flat / sphere.RADIUS) ** 2)
+
+
+def _metres(axis: StoredArray, path: str) -> float:
+    units = str(axis.attrs.get("units", ""))
+    try:
+        return {"m": 1.0, "km": 1000.0}.get(units) or ratio(units, "m")
+    except OtherUnits:
+        raise ClimweighError(
+            f"{path}: the axis {axis.name} has the units '{units}', not a length. Correct them."
+        ) from None
+
+
+def _unpacked(axis: StoredArray) -> Array:
+    scale, offset = packing(axis.attrs)
+    return np.asarray(axis[:], float) * scale + offset
+
+
+def _between(centres: Array) -> Array:
+    wider = np.pad(centres, 1, "reflect", reflect_type="odd")
+    return np.asarray((wider[1:] + wider[:-1]) / 2)

@@ -1,31 +1,166 @@
-"""What a file's time steps are means of: months, years, or the months of a climatology.
+"""A time axis: its numbers as dates, and whether its steps are months, years or a climatology.
 
-Sound bounds count for more than stamps. Seasonal means, running means and means of several years
-are refused, so that none of them passes for a month or a year.
+A month's number is 12 * year + (month - 1). Sound bounds count for more than stamps. Seasonal
+means, running means and means of several years are refused, so that none of them passes for a
+month or a year.
 """
 
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import cftime
 import numpy as np
 
-from climweigh.core.errors import ClimweighError, some
-from climweigh.core.types import Array
-from climweigh.sources.archive import dates
-from climweigh.sources.archive.limits import require_within
+from climweigh.core.errors import ClimweighError, join_notes, some
+from climweigh.core.types import Array, Repair
+from climweigh.sources.archive.store import (
+    Header,
+    StoredArray,
+    packing,
+    require_within,
+)
 
-REBUILT = "repaired: time bounds that are no calendar months rebuilt"
+LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+DAYS_PER = {"d": 1.0, "h": 1 / 24, "mi": 1 / 1440, "s": 1 / 86400, "mo": 30.4375, "y": 365.25}
+DAYS_PER = {"mil": 1e-3 / 86400, "mic": 1e-6 / 86400} | DAYS_PER
+#: The units of time coordinates that state none, by their names.
+IMPLIED = {"time": "", "month": "", "year": "year", "date": "day as %Y%m%d"}
+CALENDARS = {"": "standard", "none": "standard", "360": "360_day", "366": "all_leap"}
+CALENDARS |= dict.fromkeys(("365", "365_days", "no_leap"), "noleap") | {"360_days": "360_day"}
+SINCE = re.compile(
+    r"\s*(?P<unit>\w+) since +(?P<date>-?\d+(?:[-/]\d+){1,2}|\d{4}$)"
+    r"(?:[ T-]+(?P<clock>\d+(?:[:-][\d.]+)*))?"
+    r"[^(]*(?:\((?P<calendar>\w+)\))?\s*",
+    re.IGNORECASE,
+)
+
+
+def time_coordinate(header: Header, variable: StoredArray) -> StoredArray | None:
+    """The variable's time coordinate, or None."""
+    listed = str(variable.attrs.get("coordinates", "")).split()
+    along = [
+        one
+        for one in header.variables.values()
+        if (one.dimensions[0] in variable.dimensions if one.ndim == 1 else not one.ndim)
+        and (one.ndim or one.name in listed or one.name == "time")
+        and one.dtype.kind in "fiu"
+        and (re.search(" since | as %Y", time_units(one)) or one.name.lower() in IMPLIED)
+    ]
+    return max(
+        along,
+        key=lambda one: (one.ndim, one.name in variable.dimensions, "reference" not in one.name),
+        default=None,
+    )
+
+
+def time_units(time: StoredArray) -> str:
+    """As stated, or as the coordinate's name implies."""
+    return str(time.attrs.get("units", IMPLIED.get(time.name.lower(), ""))).strip()
+
+
+def days_per_unit(units: str) -> float | None:
+    """The length in days of one of these units of time."""
+    return next((days for start, days in DAYS_PER.items() if units.lower().startswith(start)), None)
+
+
+def is_daily(header: Header, time: StoredArray) -> bool:
+    """Whether the steps are much shorter than a month.
+
+    A lone step is judged by its bounds, unless the file's frequency or name says it is monthly.
+    """
+    unit = days_per_unit(time_units(time)) or np.inf
+    if time.size == 1:
+        if header.attrs.get("frequency", "") == "mon" or "mon_" in Path(header.path).name:
+            return False
+        edges = time_bounds(header, time)
+        return edges is not None and 0 < float(np.ptp(edges)) * unit < 10
+    steps = np.diff(np.unique(time[:60])) * unit * packing(time.attrs)[0]
+    return bool(len(steps) and np.median(steps) < 20)
+
+
+def decode(values: Array, units: str, calendar: str) -> tuple[Array, Array]:
+    """The month and the day of the month of each value.
+
+    >>> [f"{m[0] // 12}-{m[0] % 12 + 1:02}-{d[0]}" for m, d in (
+    ...     decode(np.array([730134.5]), "days since 0001-01-01", calendar)
+    ...     for calendar in ("proleptic_gregorian", "standard", "noleap"))]
+    ['2000-01-16', '2000-01-14', '2001-05-15']
+    """
+    middle = np.full(len(values), 15)
+    if not np.isfinite(values).all() or np.abs(values).max() > 1e18:
+        raise ValueError("some times are missing")
+    if "%Y%m" in units:
+        digits = values.astype(int) if "%d" in units else values.astype(int) * 100 + 15
+        if not np.isin(month := digits // 100 % 100, range(1, 13)).all():
+            raise ValueError("some dates have no month")
+        return digits // 10000 * 12 + month - 1, digits % 100
+    if units.lower().startswith("year") and "since" not in units:
+        return np.floor(values * 12 + 0.01).astype(int), middle
+    if not (match := SINCE.fullmatch(units)):
+        raise ValueError("the units are not like 'days since 1850-01-01'")
+    year, month, day = [*map(int, re.findall(r"(?:^-)?\d+", match["date"])), 1, 1][:3]
+    unit = match["unit"].lower()
+    if unit.startswith(("month", "year")):
+        months = values * (12 if unit.startswith("year") else 1)
+        return 12 * year + month - 1 + np.floor(months + 0.01).astype(int), middle
+    origin = f"{year:04}-{month}-{day} {(match['clock'] or '0:0:0').replace('-', ':')}"
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", cftime.CFWarning)  # year 0 is common in control runs
+        dates = cftime.num2date(
+            values,
+            f"{unit} since {origin}",
+            match["calendar"] or calendar,
+            has_year_zero=True if year == 0 else None,
+        )
+    return np.array([12 * d.year + d.month - 1 for d in dates]), np.array([d.day for d in dates])
+
+
+def time_bounds(header: Header, time: StoredArray) -> Array | None:
+    """(step, 2): the bounds, if there are any."""
+    linked = [str(time.attrs.get(link, "")) for link in ("climatology", "bounds")]
+    for name in (*linked, f"{time.name}_bnds", f"{time.name}_bounds"):
+        if (bounds := header.variables.get(name)) is not None and bounds.shape == (*time.shape, 2):
+            return read_times(bounds).reshape(-1, 2)
+    return None
+
+
+def read_times(variable: StoredArray) -> Array:
+    """In pieces, because HDF5 takes kilobytes of memory for each chunk of one request."""
+    parts = (
+        [slice(at, at + 256) for at in range(0, variable.shape[0] or 1, 256)]
+        if variable.ndim
+        else [...]
+    )
+    scale, offset = packing(variable.attrs)
+    return (
+        np.concatenate([np.atleast_1d(variable[part]) for part in parts], dtype=float) * scale
+        + offset
+    )
+
+
+def month_lengths(months: Array, calendar: str) -> Array:
+    """In days."""
+    if calendar == "360_day":
+        return np.full(len(months), 30)
+    lengths = LENGTHS[months % 12]
+    for i in np.flatnonzero(months % 12 == 1):
+        lengths[i] += cftime.is_leap_year(int(months[i] // 12) or 400, calendar)
+    return np.asarray(lengths)
+
+
+REBUILT = Repair("repaired: time bounds that are no calendar months rebuilt")
 GUESSED = "warning: steps a year apart, without sound time bounds, are taken for annual means"
 MIDYEAR = 6.0  # in months from the start of the year
 REANALYSED = ("t2m", "msl", "sp", "skt", "tp", "mtpr", "avg_tprate")  # ECMWF's names
 
 
 @dataclass(frozen=True)
-class Axis:
+class TimeAxis:
     """The time steps of one file."""
 
     months: Array
@@ -52,28 +187,32 @@ class NoMonthsOrYears(ValueError):
 
 
 def read_axis(
-    dataset: Any, time: Any, path: str, variable: Any = None, stated: str | None = None
-) -> Axis:
+    header: Header,
+    time: StoredArray,
+    path: str,
+    variable: StoredArray | None = None,
+    stated: str | None = None,
+) -> TimeAxis:
     """The months of a file, under its own calendar. `stated` is the study's `steps` setting."""
     require_within(path, time.size, "time steps", "Make monthly means, or split the file")
-    units, stamps = dates.time_units(time), dates.read_times(time)
-    calendar = str(getattr(time, "calendar", getattr(time, "calendar_type", ""))).strip().lower()
-    calendar = dates.CALENDARS.get(calendar, calendar)
+    units, stamps = time_units(time), read_times(time)
+    calendar = str(time.attrs.get("calendar", time.attrs.get("calendar_type", ""))).strip().lower()
+    calendar = CALENDARS.get(calendar, calendar)
     if not len(stamps):
         raise ClimweighError(f"{path} has no time steps. Download it again.")
     if "since" not in units and stamps.tolist() in ([*range(12)], [*range(1, 13)]):
-        return Axis(np.arange(12, 24), "noleap", dated=False)
-    if dates.is_daily(dataset, time):
+        return TimeAxis(np.arange(12, 24), "noleap", dated=False)
+    if is_daily(header, time):
         raise ClimweighError(f"{path} has steps shorter than a month. Make monthly means first.")
     if time.dtype.str[1:] == "f4":  # rounding may have put the first of a month before midnight
         stamps += np.abs(stamps) * 2.0**-24
     try:
         cftime.is_leap_year(2000, calendar)  # even where the units need no calendar
-        steps = _counted(stamps, dates.time_bounds(dataset, time), units, calendar)
-        if _is_climatology(steps, dataset, time):
+        steps = _counted(stamps, time_bounds(header, time), units, calendar)
+        if _is_climatology(steps, header, time):
             axis = _undated(steps)
         else:
-            axis = _dated(steps, stated or _declared(steps, dataset, variable), bool(stated))
+            axis = _dated(steps, stated or _declared(steps, header, variable), bool(stated))
     except NoMonthsOrYears as error:
         raise ClimweighError(f"{path}: {error}") from None
     except (ValueError, OverflowError) as error:
@@ -97,12 +236,12 @@ class _Steps:
     @cached_property
     def stamped(self) -> tuple[Array, Array]:
         """The month and the day of each stamp."""
-        return dates.decode(self.stamps, self.units, self.calendar)
+        return decode(self.stamps, self.units, self.calendar)
 
     @cached_property
     def middles(self) -> tuple[Array, Array]:
         """The month and the day midway between each step's bounds."""
-        return dates.decode(np.mean(self.ends, axis=0), self.units, self.calendar)
+        return decode(np.mean(self.ends, axis=0), self.units, self.calendar)
 
     @property
     def ends(self) -> Array:
@@ -112,13 +251,13 @@ class _Steps:
     @cached_property
     def width(self) -> Array:
         """In days."""
-        return np.asarray(np.ptp(self.ends, axis=0) * (dates.days_per_unit(self.units) or 1))
+        return np.asarray(np.ptp(self.ends, axis=0) * (days_per_unit(self.units) or 1))
 
     @cached_property
     def off_centre(self) -> Array:
         """The days from each stamp to the middle of its bounds."""
         apart = np.abs(self.ends.mean(axis=0) - self.stamps)
-        return np.asarray(apart * (dates.days_per_unit(self.units) or 1))
+        return np.asarray(apart * (days_per_unit(self.units) or 1))
 
     @property
     def bounded(self) -> bool:
@@ -127,7 +266,7 @@ class _Steps:
 
     def in_year(self, values: Array) -> Array:
         """How far into their years these times are, in months."""
-        months, days = dates.decode(values, self.units, self.calendar)
+        months, days = decode(values, self.units, self.calendar)
         return np.asarray(months % 12 + (0 if self.dayless else (days - 1) / 31))
 
     @property
@@ -135,8 +274,8 @@ class _Steps:
         """Whether the units count months or years, and so tell no day."""
         return self.units.lower().startswith(("month", "year"))
 
-    def axis(self, months: Array, **facts: Any) -> Axis:
-        return Axis(months, self.calendar, self.units, **facts)
+    def axis(self, months: Array, **facts: Any) -> TimeAxis:
+        return TimeAxis(months, self.calendar, self.units, **facts)
 
 
 def _counted(stamps: Array, bounds: Array | None, units: str, calendar: str) -> _Steps:
@@ -144,7 +283,7 @@ def _counted(stamps: Array, bounds: Array | None, units: str, calendar: str) -> 
     if "%Y%m" not in units or bounds is None:
         return _Steps(stamps, bounds, units, calendar)
     written = np.column_stack([stamps, bounds])
-    months, days = dates.decode(written.ravel(), units, calendar)
+    months, days = decode(written.ravel(), units, calendar)
     if "%d" in units:
         moments = [
             cftime.datetime(month // 12, month % 12 + 1, day, calendar=calendar)
@@ -158,42 +297,44 @@ def _counted(stamps: Array, bounds: Array | None, units: str, calendar: str) -> 
     return _Steps(counts[:, 0], counts[:, 1:], units, calendar)
 
 
-def _is_climatology(steps: _Steps, dataset: Any, time: Any) -> bool:
+def _is_climatology(steps: _Steps, header: Header, time: StoredArray) -> bool:
     """CMIP7 calls the axis of `tasmax` a climatology, although each step lies in one year."""
-    if hasattr(time, "climatology"):
+    if "climatology" in time.attrs:
         return not steps.bounded or steps.width.max() > 370
     if len(steps.stamps) != 12:
         return False
     if steps.bounds is None:
-        history = str(getattr(dataset, "history", ""))
+        history = str(header.attrs.get("history", ""))
         return bool(re.search("ymon(mean|avg)", history)) and "ymonsub" not in history
     # Each of the twelve runs from a month of the first year to the same month of the last.
     years = (steps.width + 5) / (360 if steps.calendar == "360_day" else 365.25)
     return bool(((years > 1) & (years % 1 < 0.12)).all()) and len({*steps.stamped[0] % 12}) == 12
 
 
-def _undated(steps: _Steps) -> Axis:
+def _undated(steps: _Steps) -> TimeAxis:
     months = steps.stamped[0] % 12
     if len(months) > 1 and np.diff(np.unique(months)).min(initial=12) > 1:
         raise NoMonthsOrYears("it is a climatology of seasons or years. Give monthly means.")
-    return Axis(12 + months, "noleap", dated=False)
+    return TimeAxis(12 + months, "noleap", dated=False)
 
 
-def _declared(steps: _Steps, dataset: Any, variable: Any) -> str | None:
+def _declared(steps: _Steps, header: Header, variable: StoredArray | None) -> str | None:
     """What the file itself says of steps that lie a year apart."""
-    history, frequency = (str(getattr(dataset, name, "")) for name in ("history", "frequency"))
+    history, frequency = (str(header.attrs.get(name, "")) for name in ("history", "frequency"))
     if re.search("year(mon)?(mean|avg|sum)", history) and not re.search("sel(mon|seas)", history):
         return "years"
     if re.match("yr|year|ann", frequency) or re.fullmatch(r"years?", steps.units.lower()):
         return "years"
     # A reanalysis stamps each month on its first day, and so does a mean by year on 1 January.
-    reanalysed = getattr(variable, "name", "") in REANALYSED or hasattr(variable, "GRIB_name")
+    reanalysed = variable is not None and (
+        variable.name in REANALYSED or "GRIB_name" in variable.attrs
+    )
     if "selmon" in history or (reanalysed and steps.bounds is None and steps.stamped[0][0] % 12):
         return "months" if "selmon" in history or (steps.stamped[1] == 1).all() else None
     return None
 
 
-def _dated(steps: _Steps, kind: str | None, stated: bool) -> Axis:
+def _dated(steps: _Steps, kind: str | None, stated: bool) -> TimeAxis:
     if steps.bounded and (axis := _calendar_months(steps)):
         return axis
     months = steps.stamped[0]
@@ -223,7 +364,7 @@ def _dated(steps: _Steps, kind: str | None, stated: bool) -> Axis:
     return steps.axis(months, on_first=on_first, note=note)
 
 
-def _calendar_months(steps: _Steps) -> Axis | None:
+def _calendar_months(steps: _Steps) -> TimeAxis | None:
     """The axis, if the bounds are calendar months. The first and the last may be unfinished."""
     if steps.width.max() >= 32:
         return None
@@ -237,11 +378,11 @@ def _calendar_months(steps: _Steps) -> Axis | None:
     short = [int(step) for step in order[[0, -1]] if steps.width[step] < 25]
     partial = tuple(step for step in short if abs(days[step] - 16) >= 3)
     dropped = some(label(months[step]) for step in partial)
-    note = f"repaired: the unfinished month {dropped} dropped" if partial else REBUILT
+    note = Repair(f"repaired: the unfinished month {dropped} dropped") if partial else REBUILT
     return steps.axis(months, partial=partial, note=note)
 
 
-def _bounded_years(steps: _Steps) -> Axis:
+def _bounded_years(steps: _Steps) -> TimeAxis:
     """Steps that are wider than months must be calendar years, however oddly they are bounded."""
     widest = int(steps.width.argmax())
     start, end = steps.in_year(steps.ends[:, widest])
@@ -256,12 +397,12 @@ def _bounded_years(steps: _Steps) -> Axis:
         elif min(stamp, 12 - stamp) < 0.1 and steps.off_centre[widest] < 2:
             return _years(steps, steps.stamped[0], steps.in_year(steps.stamps), note=GUESSED)
     elif abs(stamp - MIDYEAR) < 0.1 and abs(start - stamp) < 0.1 and 11.2 < end < 11.8:
-        note = "repaired: annual means whose time bounds run from July to December"
+        note = Repair("repaired: annual means whose time bounds run from July to December")
         return _years(steps, steps.stamped[0], steps.in_year(steps.ends[1]), note=note)
     raise _other_means(steps, "are neither months nor calendar years")
 
 
-def _guessed_years(steps: _Steps) -> Axis | None:
+def _guessed_years(steps: _Steps) -> TimeAxis | None:
     """Annual means are stamped at the start, the middle or the end of the year."""
     if steps.bounds is not None and 25 < np.median(steps.width) < 35:
         # Averaging with xarray also averages the months' bounds, which shows the months it took.
@@ -280,13 +421,13 @@ def _guessed_years(steps: _Steps) -> Axis | None:
 
 def _years(
     steps: _Steps, months: Array, places: Array, reference: float | None = None, note: str = ""
-) -> Axis:
+) -> TimeAxis:
     """Annual means. A step that is placed otherwise in its year than the others is a part year."""
     reference = float(np.sort(places)[len(places) // 2]) if reference is None else reference
     partial = tuple(np.flatnonzero(np.abs(places - reference) > 0.3).tolist())
     if partial:
         dropped = some(int(months[step]) // 12 for step in partial)
-        note = "; ".join(filter(None, [note, f"repaired: the unfinished year {dropped} dropped"]))
+        note = Repair(join_notes(note, f"repaired: the unfinished year {dropped} dropped"))
     julys = months // 12 * 12 + 6  # so that files with other stamps join
     return steps.axis(julys, annual=True, partial=partial, note=note)
 

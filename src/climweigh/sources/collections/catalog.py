@@ -14,49 +14,53 @@ CMIP = "the World Climate Research Programme, the CMIP modelling groups and ESGF
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     """One collection."""
 
-    reader: str  #: a module of this package, with `downloads` and `read`
+    reader: str  #: its key in `readers.READERS`
     citation: str
     scenarios: tuple[str, ...] = ()
     options: dict[str, str] = field(default_factory=dict)  #: for the reader
+    derives: bool = False  #: whether it holds the terms of `rtnt`, and not their sum
 
 
-def _record(name: str, citation: str, **options: str) -> Entry:
-    return Entry("records", f"{name}: {citation}", options={"name": name, **options})
+def _record(name: str, citation: str, **options: str) -> CatalogEntry:
+    return CatalogEntry("records", f"{name}: {citation}", options={"name": name, **options})
 
 
-def _indicator(name: str, units: str, citation: str, **columns: str) -> Entry:
-    return Entry("indicators", citation, options={"name": name, "units": units, **columns})
+def _indicator(name: str, units: str, citation: str, **columns: str) -> CatalogEntry:
+    return CatalogEntry("indicators", citation, options={"name": name, "units": units, **columns})
 
 
-def _regions(generation: str, *scenarios: str) -> Entry:
+def _regions(generation: str, *scenarios: str) -> CatalogEntry:
     citation = f"{generation} regional means of the IPCC AR6 Atlas: {ATLAS}; {CMIP}"
-    return Entry("atlas", citation, scenarios, {"generation": generation})
+    return CatalogEntry("atlas", citation, scenarios, {"generation": generation})
 
 
-def _uhh(name: str, product: str) -> Entry:
+def _uhh(name: str, product: str) -> CatalogEntry:
     citation = (
         "UHH sea-ice area, v2019: Notz, Doerr and Kern, University of Hamburg, "
         "doi:10.25592/uhhfdm.8559 (CC BY 4.0)"
     )
-    return Entry("observed_ice", citation, options={"name": f"UHH {name}", "product": product})
+    return CatalogEntry(
+        "observed_ice", citation, options={"name": f"UHH {name}", "product": product}
+    )
 
 
 CATALOG = {
-    "cmip5-global": Entry(
+    "cmip5-global": CatalogEntry(
         "cmip5",
         f"CMIP5 global means: Sansom et al. 2021, arXiv:2101.08198; {CMIP}",
         ("rcp45", "rcp85"),
     ),
-    "cmip6-global": Entry(
+    "cmip6-global": CatalogEntry(
         "cmip6",
         f"CMIP6 global means: Fredriksen et al. 2023, doi:10.1029/2023GL102916; {CMIP}",
         SSPS,
+        derives=True,
     ),
-    "cmip6-ice": Entry("cmip6_ice", f"{ICE}; {CMIP}", ("ssp126", "ssp585")),
-    "cmip6-arctic": Entry(
+    "cmip6-ice": CatalogEntry("cmip6_ice", f"{ICE}; {CMIP}", ("ssp126", "ssp585")),
+    "cmip6-arctic": CatalogEntry(
         "cmip6_arctic",
         f"{ICE}; regional temperature: {ATLAS}; {CMIP}",
         ("ssp126", "ssp585"),
@@ -64,14 +68,16 @@ CATALOG = {
     ),
     "cmip5-regions": _regions("CMIP5", "rcp45"),
     "cmip6-regions": _regions("CMIP6", "ssp126", "ssp245", "ssp585"),
-    "schlund2020": Entry(
+    "schlund2020": CatalogEntry(
         "sensitivities",
         f"ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020, from {CHAPTER_7}",
     ),
-    "zelinka2020": Entry(
+    "zelinka2020": CatalogEntry(
         "sensitivities", "ECS and feedbacks: Zelinka et al. 2020, doi:10.1029/2019GL085782"
     ),
-    "ar5": Entry("sensitivities", "ECS: IPCC AR5 WG1, Table 9.5, as tabulated in ESMValTool"),
+    "ar5": CatalogEntry(
+        "sensitivities", "ECS: IPCC AR5 WG1, Table 9.5, as tabulated in ESMValTool"
+    ),
     "hadcrut4": _record("HadCRUT4.6", "Morice et al. 2012, doi:10.1029/2011JD017187"),
     "hadcrut5": _record("HadCRUT5.1", "Morice et al. 2021, doi:10.1029/2019JD032361"),
     "cowtan-way": _record(
@@ -82,7 +88,7 @@ CATALOG = {
     "berkeley": _record(
         "Berkeley Earth", "Rohde and Hausfather 2020, doi:10.5194/essd-12-3469-2020 (CC BY-NC 4.0)"
     ),
-    "w5e5": Entry(
+    "w5e5": CatalogEntry(
         "atlas",
         f"W5E5, doi:10.5880/PIK.2019.023, as regional means of the IPCC AR6 Atlas: {ATLAS}",
         options={"name": "W5E5"},
@@ -90,7 +96,7 @@ CATALOG = {
     "uhh-osisaf": _uhh("OSI SAF", "osisaf"),
     "uhh-nsidc-nt": _uhh("NASA Team", "nsidc_nt"),
     "uhh-nsidc-bt": _uhh("Bootstrap", "nsidc_bt"),
-    "nsidc-index": Entry(
+    "nsidc-index": CatalogEntry(
         "observed_ice",
         "NSIDC Sea Ice Index v4: Fetterer et al. 2025, G02135, doi:10.7265/a98x-0f50",
         options={"name": "NSIDC Sea Ice Index"},

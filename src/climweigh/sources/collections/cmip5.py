@@ -8,7 +8,6 @@ abrupt-4xCO2 runs, which are anomalies except in the control run, from the other
 import warnings
 
 import numpy as np
-import rdata
 import xarray as xr
 
 from climweigh.core.ensemble import from_series
@@ -35,6 +34,8 @@ def downloads(source: Collection, variable: str, experiment: str | None) -> list
 
 def read(source: Collection, variable: str, experiment: str | None) -> xr.DataArray:
     """One experiment, or by default the historical runs joined to the scenario."""
+    import rdata  # slow to load, and no other collection needs it
+
     (remote,) = downloads(source, variable, experiment)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # no encoding is stored
         data = rdata.read_rda(*fetch([remote]))["data"]

@@ -7,23 +7,17 @@ import xarray as xr
 
 from climweigh.core.ensemble import exclude, from_series
 from climweigh.core.errors import NotProvided, suggest
+from climweigh.sources.archive.variables import IDEALISED
 from climweigh.sources.collections.pinned import apply_errata, packaged_table
 from climweigh.sources.download import Remote, Tarball, fetch
-from climweigh.sources.experiments import IDEALISED, join_experiments, pairing_faults
+from climweigh.sources.experiments import join_experiments, pairing_faults
 from climweigh.sources.faults import drop_outlying_first_year, exclude_duplicates
 from climweigh.sources.members import Run, not_chosen
 from climweigh.sources.settings import Collection
 
 COMMIT = "Hegebf/CMIP6-forcing/76629c320559f576ba52e2cad4854cc3f59799cc"
 ANOMALIES = ("abrupt-4xCO2", "1pctCO2")  # from a linear fit to the control run
-#: Each variable as a sum of the files' columns tas, rlut, rsut and rsdt.
-VARIABLES = {
-    "tas": {0: 1},
-    "rlut": {1: 1},
-    "rsut": {2: 1},
-    "rsdt": {3: 1},
-    "rtnt": {3: 1, 2: -1, 1: -1},
-}
+VARIABLES = ("tas", "rlut", "rsut", "rsdt")  # the files' columns, after the year
 
 
 def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
@@ -96,8 +90,7 @@ def _parse(text: str, variable: str, experiment: str) -> dict[int, float]:
     rows = [line.split(",") for line in text.splitlines()[1:]]
     years = [int(row[0][:4] if "-" in row[0] else row[0]) for row in rows]
     shift = years[0] - 1 if years and experiment in IDEALISED else 0
-    terms = VARIABLES[variable].items()
+    column = 1 + VARIABLES.index(variable)
     return {
-        year - shift: sum(sign * float(row[column + 1] or np.nan) for column, sign in terms)
-        for year, row in zip(years, rows, strict=True)
+        year - shift: float(row[column] or np.nan) for year, row in zip(years, rows, strict=True)
     }

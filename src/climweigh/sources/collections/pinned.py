@@ -10,6 +10,7 @@ import xarray as xr
 
 from climweigh.core.ensemble import exclude, remark
 from climweigh.core.errors import NotProvided, suggest
+from climweigh.core.types import Repair
 from climweigh.sources.download import Remote
 
 
@@ -46,7 +47,7 @@ def apply_errata(ensemble: xr.DataArray, checksums: list[str]) -> xr.DataArray:
         if erratum["action"] == "drop":
             spared = xr.DataArray(~hit, dims="run") | (ensemble.year != int(erratum["year"]))
             ensemble = ensemble.where(spared)
-            reason = f"repaired: {erratum['year']} dropped, as {reason}"
+            reason = Repair(f"repaired: {erratum['year']} dropped, as {reason}")
         mark = exclude if erratum["action"] == "exclude" else remark
         ensemble = mark(ensemble, [reason if one else "" for one in hit])
     return ensemble

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from climweigh.core.errors import ClimweighError, some
-from climweigh.sources.archive.header import opened
 from climweigh.sources.archive.times import label, read_axis
 from climweigh.sources.esgf.replicas import Replica
 
@@ -58,10 +57,12 @@ def content_fault(path: Path) -> str:
     if not (named := named_months(path)):
         return ""
     try:
-        with opened(str(path)) as file:
+        with NetCDFStore(str(path)).header() as file:
             if "time" not in file.variables:
                 return "it has no time axis"
-            absent = set(named) - set(read_axis(file, file["time"], str(path)).months.tolist())
+            absent = set(named) - set(
+                read_axis(file, file.variables["time"], str(path)).months.tolist()
+            )
     except ClimweighError as error:
         return str(error)
     return f"it lacks {stretches(absent)}" if absent else ""

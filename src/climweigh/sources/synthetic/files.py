@@ -14,7 +14,7 @@ import netCDF4
 import numpy as np
 
 from climweigh.core.types import Array, Row
-from climweigh.sources.archive.index import Entry
+from climweigh.sources.archive.listing import FileEntry
 from climweigh.sources.settings import World
 from climweigh.sources.synthetic import grids
 from climweigh.sources.synthetic.climate import Climate
@@ -33,7 +33,7 @@ FILL = 1e20
 _run = attrgetter("model", "member", "experiment")
 
 
-def write_archive(world: World, scenarios: Sequence[str], folder: Path) -> list[Entry]:
+def write_archive(world: World, scenarios: Sequence[str], folder: Path) -> list[FileEntry]:
     """Write every file, and return their entries."""
     by_name = {model.name: model for model in models(world)}
     files = entries(world, scenarios, folder)
@@ -45,14 +45,14 @@ def write_archive(world: World, scenarios: Sequence[str], folder: Path) -> list[
 
 
 @cache
-def temporary_archive(world: World, scenarios: tuple[str, ...]) -> list[Entry]:
+def temporary_archive(world: World, scenarios: tuple[str, ...]) -> list[FileEntry]:
     """The same files for use outside the workflow. They last as long as this process."""
     folder = Path(tempfile.mkdtemp(prefix="climweigh-synthetic-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return write_archive(world, scenarios, folder)
 
 
-def _write(world: World, model: Model, climate: Climate, entry: Entry) -> None:
+def _write(world: World, model: Model, climate: Climate, entry: FileEntry) -> None:
     kind = grids.kind_of(world, model)
     calendar = CALENDARS[kind // 6]
     lat, lon = (grids.atmosphere if entry.variable == "tas" else grids.ocean)(kind)
@@ -103,7 +103,7 @@ def _add_axis(file: netCDF4.Dataset, name: str, axis: grids.Axis, **attributes: 
     file.createVariable(f"{name}_bnds", "f8", dims)[:] = axis.bounds
 
 
-def _attributes(model: Model, entry: Entry) -> dict[str, str]:
+def _attributes(model: Model, entry: FileEntry) -> dict[str, str]:
     """Files that name no experiment are read as observations."""
     always = {
         "title": "Made-up data, written by climweigh",

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from climweigh.core.errors import NotProvided, suggest
-from climweigh.sources.archive.index import Entry
+from climweigh.sources.archive.listing import FileEntry
 from climweigh.sources.settings import World
 from climweigh.sources.synthetic.world import (
     LAST_HISTORICAL,
@@ -22,7 +22,7 @@ TABLES = {"tas": "Amon", "siconc": "SImon"}
 VERSION = "v20250101"
 
 
-def entries(world: World, scenarios: Sequence[str], folder: Path) -> list[Entry]:
+def entries(world: World, scenarios: Sequence[str], folder: Path) -> list[FileEntry]:
     """What listing the written folder gives, apart from the files' sizes and times."""
     for name in scenarios:
         if name not in SCENARIOS:
@@ -30,7 +30,7 @@ def entries(world: World, scenarios: Sequence[str], folder: Path) -> list[Entry]
     if world.real_world:
         (real,) = models(world)
         return [
-            Entry(str(folder / f"{name}.nc"), 0, 0, "", name, name, real.name)
+            FileEntry(str(folder / f"{name}.nc"), 0, 0, "", name, name, real.name)
             for name in sorted(TABLES)
         ]
     return sorted(
@@ -42,7 +42,7 @@ def entries(world: World, scenarios: Sequence[str], folder: Path) -> list[Entry]
     )
 
 
-def years_of(entry: Entry) -> range:
+def years_of(entry: FileEntry) -> range:
     """The years that a file holds."""
     if not entry.span:
         return range(FIRST_YEAR, LAST_OBSERVED + 1)
@@ -62,9 +62,9 @@ def _spans(world: World, model: Model, scenarios: Sequence[str]) -> Iterator[tup
 
 def _in_cmip_layout(
     folder: Path, model: Model, variable: str, member: str, experiment: str, span: str
-) -> Entry:
+) -> FileEntry:
     table, activity = TABLES[variable], "CMIP" if experiment == "historical" else "ScenarioMIP"
     run = model.name, experiment, member
     name = f"{'_'.join([variable, table, *run, 'gn', span])}.nc"
     path = folder.joinpath(activity, model.family, *run, table, variable, "gn", VERSION, name)
-    return Entry(str(path), 0, 0, VERSION, variable, variable, *run, "CMIP6", table, "gn", span)
+    return FileEntry(str(path), 0, 0, VERSION, variable, variable, *run, "CMIP6", table, "gn", span)

@@ -1,28 +1,91 @@
-"""Whether data cover the region that is asked of them.
+"""Whether data cover the region that is asked of them: a grid and its values, or a text series.
 
-The header shows where a grid has cells, and the values show which of those were masked. Both are
-compared with the part of the region in which the variable exists: all of it, its land, its sea, or
-for a total of ice the polar packs.
+For a grid, the header shows where there are cells, and the values show which of those were masked.
+Both are compared with the part of the region in which the variable exists: all of it, its land,
+its sea, or for a total of ice the polar packs. A text series covers what its source says.
 """
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, NotProvided
+from climweigh.core.seasons import MONTHS, season_months
 from climweigh.core.types import Array
-from climweigh.diagnostics.geography import ICE_PACKS, ICE_SHEETS, INLAND, OPEN_SEA, within
-from climweigh.diagnostics.selection import Selection
-from climweigh.diagnostics.spatial import ICE_EDGE
 from climweigh.sources.archive import sphere
-from climweigh.sources.archive.edges import column_edges, row_edges
-from climweigh.sources.archive.field import Block, Field
-from climweigh.sources.archive.grid import Grid
-from climweigh.sources.archive.surface import Surface
+from climweigh.sources.archive.sphere import column_edges, in_box, row_edges
 from climweigh.sources.plausibility import POSSIBLE
+from climweigh.sources.selection import Selection
+from climweigh.sources.settings import PLACE, TextSource
 
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from climweigh.sources.archive.field import Block, StoredField
+    from climweigh.sources.archive.grid import HorizontalGrid
+    from climweigh.sources.archive.spatial import GridCells
+
+#: Where there is certainly sea, land or ice at the resolution of any climate model. This tells the
+#: land in an ocean field from a part that was cut out. A box is (south, north, west, east).
+Boxes = tuple[tuple[float, float, float, float], ...]
+
+OPEN_SEA: Boxes = (
+    (-62, -57, 0, 360),  # Southern Ocean
+    (-57, -49, -62, 280),
+    (-49, -39, -52, 140),
+    (-49, -10, 185, 278),  # Pacific
+    (-10, 12, 165, 266),
+    (12, 30, 128, 240),
+    (30, 50, 160, 230),
+    (-39, -2, -31, 6),  # Atlantic
+    (7, 43, -55, -21),
+    (24, 36, -71, -55),
+    (43, 58, -48, -14),
+    (-39, 3, 54, 94),  # Indian Ocean
+    (-39, -13, 94, 110),
+    (3, 16, 60, 70),
+    (67, 74, -8, 9),  # Norwegian Sea
+    (72, 75, 20, 48),  # Barents Sea
+    (74, 84, 160, 228),  # Arctic Ocean
+    (84, 90, 0, 360),
+)
+INLAND: Boxes = (
+    (10, 28, -8, 30),  # Africa
+    (-26, 10, 17, 29),
+    (52, 64, 40, 102),  # Eurasia
+    (47, 56, 22, 40),
+    (28, 52, 80, 102),
+    (28, 46, 102, 114),
+    (57, 68, 102, 132),
+    (28, 42, 62, 76),
+    (35, 58, -115, -100),  # North America
+    (33, 40, -100, -83),
+    (-14, 2, -72, -55),  # South America
+    (-32, -14, -66, -55),
+    (-29, -21, 120, 145),  # Australia
+)
+#: Neither ocean models nor land models need have values here.
+ICE_SHEETS: Boxes = ((-90, -75, 0, 360), (68, 79, -48, -32))
+#: A grid that holds these holds the heart of its hemisphere's sea ice.
+ICE_PACKS: Boxes = ((75, 90, 0, 360), (-66, -60, 0, 360))
+
+
+def within(boxes: Boxes, lat: Array, lon: Array) -> Array:
+    """Which of these places lie in any of the boxes.
+
+    >>> within(OPEN_SEA, np.array([0.0, 20.0]), np.array([-140.0, 10.0])).tolist()
+    [True, False]
+    """
+    inside = np.zeros(lat.shape, bool)
+    for south, north, west, east in boxes:
+        rows = (lat >= south) & (lat <= north)
+        inside[rows] |= in_box(lat[rows], lon[rows], None, (west, east))
+    return inside
+
+
+ICE_EDGE = 15 - 1e-5  # %, allowing for single precision
 ROWS, COLUMNS = 90, 120  # of the points at which a box is probed
 REACH = 1.2  # a point within this many sides of an irregular cell's centre is in or next to it
 #: The share of what is asked that must be covered: by a grid, and by the values on it.
@@ -44,11 +107,15 @@ REGION_WORDS = (
 Demand = Literal["whole", "observed", "masked", "as held"]
 
 
+class OtherScope(ClimweighError):
+    """A text series that states no region or season is asked for one that is not the default."""
+
+
 class Coverage:
     """The check of one selection on one grid. Making it refuses a grid that falls short."""
 
     def __init__(
-        self, field: Field, surface: Surface, selection: Selection, demand: Demand
+        self, field: "StoredField", surface: "GridCells", selection: Selection, demand: Demand
     ) -> None:
         self._field, self._surface, self._selection = field, surface, selection
         grid = self._grid = surface.grid
@@ -155,7 +222,7 @@ class Coverage:
         self._cells = np.flatnonzero(weights)
         self._weights = weights[self._cells] / (weights.sum() or 1)
 
-    def shortfalls(self, block: Block) -> dict[int, str]:
+    def shortfalls(self, block: "Block") -> dict[int, str]:
         """The rows of a block whose values leave out too much, with words that say so."""
         found = {}
         if len(self._rim):
@@ -213,7 +280,7 @@ class Coverage:
         return Selection.model_construct(**box).region  # type: ignore[arg-type]
 
 
-def stated_region(field: Field) -> str:
+def stated_region(field: "StoredField") -> str:
     """What, in a file without a grid, says that it is the mean of less than the globe."""
     attrs = {name: str(value) for name, value in (field.attrs | field.own).items()}
     for name in ("region", "CORDEX_domain", "domain_id"):
@@ -260,7 +327,7 @@ def _lattice(selection: Selection) -> list[Array]:
     return [start + (end - start) * (np.arange(n) + 0.5) / n for (start, end), n in pairs]
 
 
-def _cell_at(grid: Grid, area: Array, lat: Array, lon: Array) -> Array:
+def _cell_at(grid: "HorizontalGrid", area: Array, lat: Array, lon: Array) -> Array:
     """For each of the (row, column) points, the cell that it lies in or next to, or else -1.
 
     A file that was cut to a box keeps the cells whose centres are in it, and so may end half a cell
@@ -300,3 +367,56 @@ def _interval_at(edges: Array, midway: Array, places: Array) -> Array:
         widths = np.maximum(widths, np.ptp(midway, axis=1))
     apart = np.abs(sphere.turn(places[:, None] - middles)) / widths
     return np.where(apart.min(axis=1) <= 1, apart.argmin(axis=1), -1)
+
+
+def require_same_scope(source: TextSource, selection: Selection, series: "xr.DataArray") -> None:
+    """Refuse a text series for a diagnostic of another region or season than its own.
+
+    A source that states its own scope is known not to hold the diagnostic, so that another source
+    may serve it. One that leaves its scope to the default stops the study.
+    """
+    held, asked = _place(source), _place(selection)
+    if held != asked:
+        stated = any(getattr(source, key) for key in PLACE)
+        remedy = f"`{_keys(asked)}`" if asked else "none of these keys"
+        raise (NotProvided if stated else OtherScope)(
+            f"{source.title} counts as {f'`{_keys(held)}`' if held else 'a global mean'}, but the "
+            f"diagnostic asks for {remedy if asked else 'a global mean'}. If that is what the "
+            f"series holds, give its source {remedy}."
+            + ("" if stated else " If it is global, and for other diagnostics, `lat: [-90, 90]`.")
+        )
+    season = source.season or "annual"
+    if "month" in series.dims and source.season in (None, "monthly"):
+        months = series.month.values[series.notnull().any(["run", "year"]).values]
+        wanted = {(month - 1) % 12 + 1 for month in season_months(selection.season)}
+        if len(months) != 1 or series.sizes["year"] == 1 or wanted == set(months):
+            return
+        season = MONTHS[months[0] - 1]
+    if season != selection.season:
+        raise (NotProvided if source.season else OtherScope)(
+            f"{source.title} counts as `season: {season}`, but the diagnostic asks for "
+            f"`season: {selection.season}`. If that is what the series holds, give its source "
+            f"`season: {selection.season}`. If it is for other diagnostics, `season: {season}`."
+        )
+
+
+def _place(settings: TextSource | Selection) -> dict[str, Any]:
+    """The keys that set these settings apart from a global mean, each in one spelling."""
+    place = {key: getattr(settings, key) for key in PLACE}
+    if settings.lon:
+        west, east = ((edge + 180) % 360 - 180 for edge in settings.lon)
+        place["lon"] = None if west == east else (west, 180 if east == -180 else east)
+    place["regions"] = sorted(settings.regions or ())
+    whole = ((-90, 90), "all", "mean")
+    return {key: value for key, value in place.items() if value and value not in whole}
+
+
+def _keys(place: dict[str, Any]) -> str:
+    """As they are written in a study file."""
+
+    def written(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return f"[{', '.join(map(written, value))}]"
+        return value if isinstance(value, str) else f"{value:g}"
+
+    return ", ".join(f"{key}: {written(value)}" for key, value in place.items())

@@ -1,7 +1,7 @@
 """Reduced runs, and the netCDF files in which they pass from job to job."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,15 +10,15 @@ import numpy as np
 from climweigh.core.errors import join_notes
 from climweigh.core.names import LABELS, run_label
 from climweigh.core.types import Array
-from climweigh.diagnostics.regrid import common_cells
-from climweigh.diagnostics.selection import Selection
-from climweigh.diagnostics.settings import Stretch
+from climweigh.sources.archive.listing import SeriesRequest
+from climweigh.sources.archive.spatial import common_cells
+from climweigh.sources.selection import Selection, Stretch
 
 Periods = Sequence[tuple[int, int] | Stretch]
 
 
 @dataclass(frozen=True)
-class Reduced:
+class ReducedRun:
     """One run's series."""
 
     labels: dict[str, str]  #: some of `LABELS`
@@ -30,7 +30,7 @@ class Reduced:
     spoiled: dict[int, str] = field(default_factory=dict)  #: years that cannot be used, and why
     share: Array | None = None  #: of each cell, the part that is of the selected surface
 
-    def used_for(self, periods: Periods) -> "Reduced":
+    def used_for(self, periods: Periods) -> "ReducedRun":
         """The run as it is, or with the reason as its fault if a year of these periods is spoiled.
 
         Without any period, all years are needed.
@@ -42,7 +42,9 @@ class Reduced:
         spans = [_span(period, min(held), max(held)) for period in periods]
         for year, reason in sorted(self.spoiled.items()):
             if not spans or any(first <= year <= last for first, last in spans):
-                return Reduced(self.labels | {"fault": reason, "note": ""}, units=self.units)
+                return ReducedRun(
+                    self.labels | {"fault": reason, "note": "", "repaired": ""}, units=self.units
+                )
         return self
 
 
@@ -61,7 +63,7 @@ def layout(selection: Selection) -> tuple[dict[str, Array], dict[str, Array]]:
     return dims | ({"cell": cells.pop("cell")} if cells else {}), cells
 
 
-def stack(runs: Sequence[Reduced], years: Array, shape: Sequence[int], dtype: type) -> Array:
+def stack(runs: Sequence[ReducedRun], years: Array, shape: Sequence[int], dtype: type) -> Array:
     """(run, year, ...) on the given years."""
     table: Array = np.full((len(runs), len(years), *shape), np.nan, dtype)
     for row, run in zip(table, runs, strict=True):
@@ -71,13 +73,13 @@ def stack(runs: Sequence[Reduced], years: Array, shape: Sequence[int], dtype: ty
     return table
 
 
-def shares(runs: Sequence[Reduced], count: int) -> Array:
+def shares(runs: Sequence[ReducedRun], count: int) -> Array:
     """(run, cell): the part of each of `count` cells that is of the selected surface."""
     whole = [np.ones(count) if run.share is None else run.share for run in runs]
     return np.array(whole, "f4").reshape(len(runs), count)
 
 
-def shared_attributes(runs: Sequence[Reduced]) -> dict[str, str | int]:
+def shared_attributes(runs: Sequence[ReducedRun]) -> dict[str, str | int]:
     """The attributes of the runs' ensemble."""
     return {
         "units": next((run.units for run in runs if run.units), ""),
@@ -86,7 +88,7 @@ def shared_attributes(runs: Sequence[Reduced]) -> dict[str, str | int]:
     }
 
 
-def write(path: Path, runs: Sequence[Reduced], selection: Selection) -> None:
+def write_runs(path: Path, runs: Sequence[ReducedRun], selection: Selection) -> None:
     """Write runs so that xarray opens them as an ensemble with the variable `value`."""
     import netCDF4  # only after `sources.archive` has turned HDF5's locks off
 
@@ -113,8 +115,8 @@ def write(path: Path, runs: Sequence[Reduced], selection: Selection) -> None:
         value[:] = values
 
 
-def read(path: Path) -> Iterator[Reduced]:
-    """The runs that `write` was given."""
+def read_runs(path: Path) -> Iterator[ReducedRun]:
+    """The runs that `write_runs` was given."""
     import netCDF4
 
     with netCDF4.Dataset(path) as file:
@@ -125,4 +127,17 @@ def read(path: Path) -> Iterator[Reduced]:
         share = file["share"][:] if "share" in file.variables else [None] * len(values)
     for run, series in enumerate(values):
         own = {label: texts[run] for label, texts in labels.items()}
-        yield Reduced(own, years, series, *shared, dict(json.loads(spoiled[run])), share[run])
+        yield ReducedRun(own, years, series, *shared, dict(json.loads(spoiled[run])), share[run])
+
+
+def saved_runs(folder: Path, request: SeriesRequest) -> Iterator[ReducedRun]:
+    """One model's runs of a series, from the folder that `reduce_to_folder` wrote."""
+    for path in sorted(folder.glob(f"{request.name}-*.nc")):
+        yield from read_runs(path)
+
+
+def unread(set_aside: Iterable[Sequence[str]]) -> list[ReducedRun]:
+    """Runs without values, from their model, member and fault."""
+    return [
+        ReducedRun(dict(zip(("model", "member", "fault"), run, strict=True))) for run in set_aside
+    ]

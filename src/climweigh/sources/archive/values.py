@@ -1,23 +1,39 @@
-"""Judging a file's values, as they are read, by what `sources.plausibility` holds possible.
+"""What stored values mean: which are missing, their units, and whether they are possible.
 
-A mark for a missing value, such as -999, is blanked. Any other impossible value spoils its month,
-and whoever needs that month is told why.
+A mark for a missing value, such as -999, is blanked. Any other value that `sources.plausibility`
+holds impossible spoils its month, and whoever needs that month is told why.
 """
 
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
+import netCDF4
 import numpy as np
 
+from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
-from climweigh.core.units import Conversion, conversion
-from climweigh.sources.archive.grid import Grid
-from climweigh.sources.archive.missing import set_aside
-from climweigh.sources.archive.sphere import SPHERE
-from climweigh.sources.archive.times import Axis
-from climweigh.sources.archive.units import RATES, Units
+from climweigh.core.units import (
+    Conversion,
+    OtherUnits,
+    conversion,
+    convertible,
+    is_per_month,
+    is_temperature,
+)
+from climweigh.sources.archive.grid import HorizontalGrid
+from climweigh.sources.archive.sphere import RADIUS, SPHERE
+from climweigh.sources.archive.store import (
+    StoredArray,
+    packing,
+)
+from climweigh.sources.archive.times import TimeAxis
 from climweigh.sources.plausibility import (
     FAR,
+    HUGE,
     MOST_MARKS,
     NEVER_ALL_ZERO,
     POSSIBLE,
@@ -25,6 +41,182 @@ from climweigh.sources.plausibility import (
     looks_like_a_mark,
     rain_limits,
 )
+
+
+class MissingValues:
+    """Blanks what a variable declares missing or invalid, and the usual huge fill values."""
+
+    def __init__(self, attrs: dict[str, Any], dtype: Any, *, is_mask: bool = False) -> None:
+        """The `flag_values` of a mask are its categories. Those of data stand for no value."""
+        self.unflagged = 0  #: how many values were blanked that no flag accounts for
+        default: Any = netCDF4.default_fillvals[dtype.str[1:]] if dtype.kind != "f" else []
+        flags = _numbers(attrs.get("flag_values", []), dtype)
+        self.meanings = dict(zip(flags, str(attrs.get("flag_meanings", "")).split(), strict=False))
+        self._flags = {
+            *_numbers(attrs.get("_FillValue", default), dtype),
+            *_numbers(attrs.get("missing_value", []), dtype),
+            *([] if is_mask else flags),
+        }
+        self._holes = [
+            flag for flag, meaning in self.meanings.items() if re.search("(?i)pol.*hole", meaning)
+        ]
+        self._valid, self._is_float = _valid_range(attrs, dtype), dtype.kind == "f"
+
+    def pole_hole(self, values: Array) -> Array | None:
+        """Which values are flagged as the satellites' pole hole, if there is such a flag."""
+        return np.isin(values, self._holes) if self._holes else None
+
+    def blank(self, values: Array) -> tuple[float, float, bool]:
+        """Set them to NaN. Returns the range of the rest, and whether any is missing."""
+        low, high = float(values.min()), float(values.max())
+        flags = [flag for flag in self._flags if np.isnan(low) or low <= flag <= high]
+        gaps = bool(flags) or not -HUGE <= low <= high <= HUGE
+        if gaps:
+            missing = ~((values >= -HUGE) & (values <= HUGE))
+            self.unflagged += int(np.count_nonzero(missing))
+            for flag in flags:
+                hits = np.isnan(values) if np.isnan(flag) else values == values.dtype.type(flag)
+                if abs(flag) <= HUGE:
+                    missing |= hits
+                else:
+                    self.unflagged -= int(np.count_nonzero(hits))
+            low, high = set_aside(values, missing)
+        least, most = self._valid
+        if low < least or high > most:
+            invalid = (values < least) | (values > most)
+            if not self._is_float or _are_marks(values, invalid):
+                self.unflagged += int(np.count_nonzero(invalid))
+                gaps, (low, high) = True, set_aside(values, invalid)
+        return low, high, gaps
+
+
+def set_aside(values: Array, missing: Array) -> tuple[float, float]:
+    """Blank these values. Returns the range of the rest."""
+    np.copyto(values, np.nan, where=missing)
+    return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+
+
+def stored_type(variable: StoredArray) -> Any:
+    """A classic file has no unsigned integers, and marks them with an attribute."""
+    unsigned = str(variable.attrs.get("_Unsigned", "")).lower() == "true"
+    return np.dtype(variable.dtype.str[1:].replace("i", "u" if unsigned else "i"))
+
+
+def _numbers(stated: Any, dtype: Any) -> list[float]:
+    """An attribute's numbers, as the variable would store them."""
+    stated = np.ravel(stated)
+    if stated.dtype.kind == "i" and dtype.kind == "u" and stated.itemsize == dtype.itemsize:
+        stated = stated.astype(dtype)
+    with suppress(ValueError), np.errstate(over="ignore"):  # a number may be given as text
+        return list(stated.astype(dtype if dtype.kind == "f" else float).tolist())
+    return []
+
+
+def _valid_range(attrs: dict[str, Any], dtype: Any) -> tuple[float, float]:
+    """The least and the greatest valid stored value. Either may be stated without the other."""
+    stated = [attrs.get("valid_min"), attrs.get("valid_max")]
+    if np.size(attrs.get("valid_range", [])) == 2:
+        stated = list(attrs["valid_range"])
+    limits = [-np.inf, np.inf]
+    for side, limit in enumerate(stated):
+        kind = np.asarray(limit).dtype.kind
+        # A limit in floating point on packed values is in the unpacked units, not the stored ones.
+        if kind in "iu" or (kind == "f" and packing(attrs) == (1, 0)):
+            limits[side] = _numbers(limit, dtype)[0]
+    return (limits[0], limits[1]) if limits[0] < limits[1] else (-np.inf, np.inf)
+
+
+def _are_marks(values: Array, invalid: Array) -> bool:
+    """A range in floating point is often left over from other units, and would cut off real data.
+
+    It is believed if only a few distinct numbers lie outside it, and some inside.
+    """
+    inside = np.isfinite(values) & ~invalid
+    return bool(inside.any()) and len(np.unique(values[invalid])) <= MOST_MARKS
+
+
+RATES = ("kg m-2 s-1", "W m-2")  # files may give these as amounts that built up over some time
+#: Other variables are converted only if they are temperatures, or their units look like these.
+#: The patterns spare all the rest from loading the units library.
+HINTS = {"Pa": r"pa|bar|^mb", "W m-2": r"^w"}
+
+
+class UndeclaredPeriod(ClimweighError):
+    """Values are amounts, such as mm, and the file does not say over what time they built up."""
+
+
+@dataclass(frozen=True)
+class StoredUnits:
+    """A variable's units as stated, its standard units, and the way from one to the other."""
+
+    stated: str
+    standard: str
+    convert: Conversion
+    total_of: str = ""  #: `month` or `step` if the values must still be divided by its days
+
+
+def read_units(variable: str, stated: str, attrs: Mapping[str, Any], path: str) -> StoredUnits:
+    """The units of a variable with these attributes. Units that do not fit it are refused.
+
+    >>> read_units("tos", "degC", {}, "tos.nc").convert
+    Conversion(scale=1.0, offset=273.15)
+    >>> read_units("pr", "mm", {"cell_methods": "time: sum"}, "pr.nc").total_of
+    'step'
+    """
+    standard = _standard(variable, stated)
+    if variable in ("sftlf", "sftof"):  # masks seldom have units, and their values tell
+        return StoredUnits(stated, standard, Conversion())
+    if not stated.strip():
+        raise ClimweighError(f"{path}: {variable} has no units. State them with `units`.")
+    if standard == "m2" and re.match("sr|steradian|rad", stated):
+        return StoredUnits(stated, standard, Conversion(RADIUS**2))
+    try:
+        if standard in RATES:
+            return _rate(stated, standard, attrs, f"{path}: {variable}")
+        return StoredUnits(stated, standard, conversion(stated, standard))
+    except OtherUnits:
+        raise ClimweighError(
+            f"{path}: {variable} has the units '{stated}', which cannot be converted to "
+            f"{standard}. State the true units with `units`."
+        ) from None
+
+
+def is_pressure(units: str) -> bool:
+    """Whether these are the units of a pressure."""
+    return _standard("", units) == "Pa"
+
+
+def _standard(variable: str, stated: str) -> str:
+    if variable in POSSIBLE:
+        return POSSIBLE[variable].units
+    if is_temperature(stated) and stated.strip().upper() not in ("C", "F"):  # coulomb or farad
+        return "K"
+    for standard, hint in HINTS.items():
+        if re.search(hint, stated, re.IGNORECASE) and convertible(stated, standard):
+            return standard
+    return stated.strip()
+
+
+def _rate(stated: str, standard: str, attrs: Mapping[str, Any], subject: str) -> StoredUnits:
+    amount = re.sub(r" of water.*", "", stated)
+    if is_per_month(amount):
+        daily = re.sub("mon(th)?", "day", amount, flags=re.IGNORECASE)
+        return StoredUnits(stated, standard, conversion(daily, standard), total_of="month")
+    # An amount names no time. Trying it as a rate first would load the units library.
+    if not re.fullmatch("[cm]?m", amount) and convertible(amount, standard):
+        return StoredUnits(stated, standard, conversion(amount, standard))
+    convert = conversion(f"{amount}/day", standard)
+    methods = re.findall(r"time: *(\w+(?: within \w+)?)", str(attrs.get("cell_methods", "")))
+    # ERA5's monthly means are marked as averages of daily accumulations.
+    if attrs.get("GRIB_stepType") == "avgad" or methods[:2] == ["sum within days", "mean"]:
+        return StoredUnits(stated, standard, convert)
+    if methods and all(method.startswith("sum") for method in methods):
+        return StoredUnits(stated, standard, convert, total_of="step")
+    raise UndeclaredPeriod(
+        f"{subject} has the units '{stated}', but the file does not say over what time the amount "
+        f"built up. State that with `units`, such as '{amount}/day' or '{amount}/month'."
+    )
+
 
 ALWAYS_MARKS = (-99, -99.9, -99.99, 9999)  # although °C or mm/month could just reach them
 WARMEST_ANOMALY = 100  # K
@@ -40,15 +232,15 @@ REMEDY = "Correct the file, or state the true units with `units`."
 
 
 @dataclass
-class Screen:
+class ValueScreen:
     """The judge of one variable in one file. It sees the values as they are stored."""
 
     path: str
     variable: str
-    units: Units
+    units: StoredUnits
     packing: Conversion
-    grid: Grid
-    axis: Axis
+    grid: HorizontalGrid
+    axis: TimeAxis
     anomaly: bool | None  #: None until the first values have told
     observed: bool
     blanked: int = 0  #: how many marks were found

@@ -1,13 +1,15 @@
-"""Which series a diagnostic is computed from."""
+"""What is asked of a source: which series, and for which years."""
 
-from typing import Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Discriminator, Field, PositiveFloat, Tag, model_validator
 
-from climweigh.core.seasons import MONTHS as MONTHS
 from climweigh.core.seasons import Season
-from climweigh.core.seasons import season_months as season_months
-from climweigh.core.settings import Latitude, Longitude, Settings
+from climweigh.core.settings import Latitude, Longitude, Settings, Years
+
+#: Variables that are sums of others, with the signs.
+DERIVED = {"rtnt": {"rsdt": 1, "rsut": -1, "rlut": -1}}
 
 
 class Selection(Settings):
@@ -78,3 +80,40 @@ class Selection(Settings):
     def place(self) -> str:
         """Selections that share this reduce a field over space in the same way."""
         return repr((self.lat, self.lon, self.surface, self.measure, self.cells, self.resolution))
+
+
+DRAWN = (1950, 2100)  # the years of an archive's area means that figures show, at least
+
+
+class Stretch(Settings):
+    """The first or last years of each run, as for control runs, which have no calendar dates."""
+
+    first: int | None = Field(None, ge=1, le=20_000, description="This many years from the start.")
+    last: int | None = Field(None, ge=1, le=20_000, description="This many years up to the end.")
+
+    @model_validator(mode="after")
+    def _one_end(self) -> Self:
+        if (self.first is None) == (self.last is None):
+            raise ValueError("give either `first` or `last`, as in {first: 500}.")
+        return self
+
+
+Period = Annotated[
+    Annotated[Years, Tag("years")] | Annotated[Stretch, Tag("stretch")],
+    Discriminator(lambda period: "stretch" if isinstance(period, dict | Stretch) else "years"),
+]
+
+
+Span = tuple[int, int] | Stretch
+
+
+@dataclass(frozen=True)
+class Needs:
+    """All that one diagnostic needs of a source."""
+
+    selections: tuple[Selection, ...]  #: its series; the first decides which runs there are
+    years: frozenset[int] | None = None  #: the years to read, or None for all
+    years_of_fields: frozenset[int] | None = None  #: the same, where a mask makes cells be read
+    periods: tuple[Span, ...] = ()  #: a spoiled year in these excludes a run; if empty, any does
+    coverage: float = 1.0  #: under a mask, the share of the years that a cell must have
+    whole_models: bool = False  #: whether a model's members must arrive in the same part

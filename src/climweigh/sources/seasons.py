@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from climweigh.core.seasons import season_months
 from climweigh.core.types import Array
-from climweigh.diagnostics.selection import Selection, season_months
+from climweigh.sources.selection import Selection
 
 
 class SeasonSum:

@@ -1,22 +1,28 @@
-"""Reducing runs as their files stream past, so that no byte is read twice or kept for long."""
+"""Reducing a model's runs as their files stream past, so that no byte is read twice or kept."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from climweigh.core.errors import ClimweighError
-from climweigh.core.types import Array
+from climweigh.core import least_squares
+from climweigh.core.errors import ClimweighError, join_notes, some
+from climweigh.core.names import REPAIRED, member_order
+from climweigh.core.seasons import season_months
+from climweigh.core.types import Array, Repair
 from climweigh.core.units import conversion
-from climweigh.diagnostics.coverage import Coverage, Demand
-from climweigh.diagnostics.months import SeasonSum, seasonal_means
-from climweigh.diagnostics.selection import Selection, season_months
-from climweigh.diagnostics.spatial import AreaTotal, Regridder
-from climweigh.sources.archive.dates import month_lengths
-from climweigh.sources.archive.field import Block, Field
-from climweigh.sources.archive.surface import Surface
-from climweigh.sources.archive.timeline import Timeline
+from climweigh.diagnostics.requests import SeriesRequest
+from climweigh.sources.archive.field import Block, StoredField
+from climweigh.sources.archive.reduced import ReducedRun, write_runs
+from climweigh.sources.archive.runs import ModelFiles, RunLineage, Timeline, stated_month
+from climweigh.sources.archive.spatial import ICE_UNITS, AreaTotal, GridCells, Regridder
+from climweigh.sources.archive.times import label, month_lengths
+from climweigh.sources.archive.variables import IDEALISED, cmip_name
+from climweigh.sources.coverage import Coverage, Demand
+from climweigh.sources.seasons import SeasonSum, seasonal_means
+from climweigh.sources.selection import DRAWN, Selection
 
 Operators = dict[tuple[object, ...], tuple[Coverage, AreaTotal | Regridder]]
 
@@ -30,7 +36,7 @@ class Reducer:
     def __init__(
         self,
         timeline: Timeline,
-        surface: Surface,
+        surface: GridCells,
         selection: Selection,
         years: Collection[int] | None,
         operators: Operators,
@@ -69,7 +75,7 @@ class Reducer:
         self._seasons: dict[int, SeasonSum] = {}
         self._maps: dict[int, Array] = {}  # by year, or by month if months are kept apart
 
-    def add(self, field: Field, places: Array, block: Block) -> None:
+    def add(self, field: StoredField, places: Array, block: Block) -> None:
         """Take in a file's time steps at these places of the timeline."""
         own, wanted = field.units.standard, self.timeline.fields[0].units.standard
         block = block._replace(values=conversion(own, wanted)(block.values))
@@ -169,7 +175,7 @@ class Reducer:
         last = timeline.months[-1]
         yearly = self.selection.season == "annual" and self.wanted[-1] and not self.axis.annual
         if yearly and (last % 12 + 1) / 12 < self.selection.month_coverage:
-            notes.append(f"repaired: the unfinished year {last // 12} dropped")
+            notes.append(Repair(f"repaired: the unfinished year {last // 12} dropped"))
         covered = self._covered[np.isfinite(self._covered)]
         if len(covered) and covered.min() < 0.99 * covered.max():
             notes.append(f"the area with data varies by {1 - covered.min() / covered.max():.0%}")
@@ -178,7 +184,7 @@ class Reducer:
 
 def feed(reducers: Sequence[Reducer]) -> None:
     """Read each wanted time step once, for all who want it. A bad file spoils its months."""
-    readers: dict[tuple[Field, float | None], list[tuple[Reducer, Array]]] = {}
+    readers: dict[tuple[StoredField, float | None], list[tuple[Reducer, Array]]] = {}
     for reducer in reducers:
         for number, field in enumerate(reducer.timeline.fields):
             places = np.flatnonzero(reducer.wanted & (reducer.timeline.file == number))
@@ -200,7 +206,9 @@ def feed(reducers: Sequence[Reducer]) -> None:
             )
 
 
-def _feed_file(field: Field, level: float | None, wanting: list[tuple[Reducer, Array]]) -> None:
+def _feed_file(
+    field: StoredField, level: float | None, wanting: list[tuple[Reducer, Array]]
+) -> None:
     place_of = np.full((len(wanting), len(field.axis.months)), -1)
     for row, (reducer, places) in zip(place_of, wanting, strict=True):
         row[reducer.timeline.step[places]] = places
@@ -221,3 +229,181 @@ def _feed_file(field: Field, level: float | None, wanting: list[tuple[Reducer, A
             elif mine.any():
                 reducer.add(field, places[mine], own.take(mine))
         done += len(block.values)
+
+
+PENDING = 32 << 20  # bytes of reduced runs that are kept before they are written
+DRIFT_YEARS = 150  # the least stretch of the control run that its drift is fitted to
+
+
+@dataclass
+class _Task:
+    """One series of one run, with the control run's if that is to be subtracted."""
+
+    request: SeriesRequest
+    run: RunLineage
+    fault: str = ""
+    reducer: Reducer | None = None
+    shift: int = 0  #: from the series' years to the files'
+    control: Reducer | None = None
+    control_shift: int = 0
+
+    def reducers(self) -> list[Reducer]:
+        """The reducers that must be fed."""
+        return [one for one in (self.reducer, self.control) if one]
+
+
+def reduce_model(
+    model: ModelFiles, requests: Sequence[SeriesRequest]
+) -> Iterator[tuple[SeriesRequest, ReducedRun]]:
+    """Every requested series of every run of one model, member by member.
+
+    Each file is read once. A run that cannot be read has the reason as its fault.
+    """
+    members: dict[str, list[tuple[SeriesRequest, RunLineage]]] = {}
+    for request in requests:
+        for run in model.runs(
+            request.source, request.selection.variable, request.selection.experiment
+        ):
+            members.setdefault(run.member, []).append((request, run))
+    operators: Operators = {}
+    for member in sorted(members, key=member_order):
+        tasks = [_prepare(model, request, run, operators) for request, run in members[member]]
+        reducers = [reducer for task in tasks for reducer in task.reducers()]
+        for reducer in reducers if model.headers_only else ():
+            reducer.assume_values()
+        feed([] if model.headers_only else reducers)
+        while tasks:
+            task = tasks.pop(0)
+            yield task.request, _finish(model, task)
+
+
+def _prepare(
+    model: ModelFiles, request: SeriesRequest, run: RunLineage, operators: Operators
+) -> _Task:
+    try:
+        return (
+            _Task(request, run, run.fault) if run.fault else _task(model, request, run, operators)
+        )
+    except ClimweighError as error:
+        return _Task(request, run, str(error))
+
+
+def _task(
+    model: ModelFiles, request: SeriesRequest, run: RunLineage, operators: Operators
+) -> _Task:
+    selection, name = request.selection, cmip_name(request.selection.variable)
+
+    def reducer(timeline: Timeline, years: Sequence[int] | None) -> Reducer:
+        first = timeline.fields[0]
+        if not first.axis.dated:
+            raise ClimweighError(f"is an undated climatology ({first.path})")
+        first.picks(selection.level)
+        demand: Demand = "whole"
+        if first.observed and selection.measure == "mean":
+            # In a survey, an area mean stands for the field that the mask is made from.
+            demand = "masked" if selection.cells or model.headers_only else "observed"
+        return Reducer(timeline, model.surface(first), selection, years, operators, demand)
+
+    timeline = model.timeline(name, run.legs, selection.level)
+    begin = _beginning(timeline) if selection.experiment in IDEALISED else None
+    shift = 0 if begin is None else (begin + 11) // 12 - 1  # year 1 is the first whole one
+    years = None if request.years is None else [year + shift for year in request.years]
+    task = _Task(request, run, "", reducer(timeline, years), shift)
+    if selection.from_control:
+        child = timeline.fields[0]
+        legs = [("piControl", model.control_member(name, child))]
+        control = model.timeline(name, legs, selection.level)
+        lead = model.branch_month(child, control) - (begin or 0)
+        start = task.control_shift = shift + (lead + 6) // 12
+        last = max(DRIFT_YEARS, *(request.years or [timeline.months[-1] // 12 - shift]))
+        task.control = reducer(control, range(start + 1, start + last + 1))
+    return task
+
+
+def _beginning(timeline: Timeline) -> int:
+    """The month in which an idealised run began, even if its first files are not there."""
+    first, held = timeline.fields[0], int(timeline.months[0])
+    held -= held % 12 if first.axis.annual else 0
+    time = first.attrs.get("branch_time_in_child")
+    stated = stated_month(time, first.axis.units, first.axis.calendar)
+    if first.entry.experiment == "piControl" or stated is None:
+        return held
+    return stated if 12 <= held - stated < 12 * DRIFT_YEARS else held
+
+
+def _finish(model: ModelFiles, task: _Task) -> ReducedRun:
+    reducer, selection, asked = task.reducer, task.request.selection, task.request.years
+    fault = task.fault or next((one.fault for one in task.reducers() if one.fault), "")
+    if task.control:
+        fault = fault or next(iter(task.control.spoiled_years().values()), "")
+    labels = {"model": model.name, "member": task.run.member, "fault": fault}
+    if fault or reducer is None:
+        return ReducedRun(labels)
+    years, values, drift_note = _less_drift(reducer, task)
+    spoiled = {year - task.shift: reason for year, reason in reducer.spoiled_years().items()}
+    values[np.isin(years, list(spoiled))] = np.nan
+    notes = [task.run.note, *(note for one in task.reducers() for note in one.notes()), drift_note]
+    # A series that is read in part does not show where the run begins and ends.
+    if asked and not set(DRAWN) <= asked and not asked <= set(years.tolist()):
+        months = reducer.timeline.months
+        notes.append(f"its files run from {label(months[0])} to {label(months[-1])}")
+    if spoiled:
+        notes.append(f"{some(sorted(spoiled))} cannot be used: {spoiled[min(spoiled)]}")
+    fields = reducer.timeline.fields
+    attrs = fields[0].attrs
+    labels |= {
+        "institution": str(attrs.get("institution_id", attrs.get("institute_id", ""))),
+        "family": str(attrs.get("climweigh_family", "")),
+        "generation": fields[0].entry.generation,
+        "note": join_notes(*notes),
+        "repaired": REPAIRED if any(isinstance(note, Repair) for note in notes) else "",
+    }
+    return ReducedRun(
+        labels,
+        years,
+        values,
+        fields[0].units.standard if selection.measure == "mean" else ICE_UNITS,
+        selection.from_control or any(one.anomaly for one in fields),
+        join_notes(*(str(one.attrs.get("climweigh_inputs", "")) for one in fields)),
+        spoiled,
+        reducer.operator.share if isinstance(reducer.operator, Regridder) else None,
+    )
+
+
+def _less_drift(reducer: Reducer, task: _Task) -> tuple[Array, Array, str]:
+    """The years, the values less the control run's drift if that is asked for, and a note on it."""
+    years, values = reducer.series()
+    years = years - task.shift
+    if task.control is None or not len(years):
+        return years, values, ""
+    control_years, control = task.control.series()
+    if len(control_years) < 3:
+        return years, values * np.nan, "its control run ends where it branches"
+    note = f"less a line fitted to the control's years {control_years[0]}-{control_years[-1]}"
+    return years, values - _drift(control_years - task.control_shift, control, years), note
+
+
+def _drift(parallel: Array, control: Array, years: Array) -> Array:
+    """The control run's least-squares line at these years. It is not extrapolated."""
+    line = least_squares.fit_line(parallel.astype(float), np.moveaxis(control, 0, -1))
+    inside = np.where(years <= parallel[-1], years, np.nan)
+    return np.asarray(line.intercept + np.multiply.outer(inside, line.slope))
+
+
+def reduce_to_folder(model: ModelFiles, requests: Sequence[SeriesRequest], folder: Path) -> None:
+    """Write each series of one model as `NAME-0000.nc` and so on, for `saved_runs` to read."""
+    pending: dict[str, list[ReducedRun]] = {request.name: [] for request in requests}
+    written = 0
+
+    def flush() -> None:
+        for request in requests:
+            if runs := pending[request.name]:
+                write_runs(folder / f"{request.name}-{written:04}.nc", runs, request.selection)
+                runs.clear()
+
+    for request, run in reduce_model(model, requests):
+        pending[request.name].append(run)
+        if sum(one.values.nbytes for runs in pending.values() for one in runs) > PENDING:
+            flush()
+            written += 1
+    flush()

@@ -1,4 +1,4 @@
-"""From a file's bytes to arrays of stored values.
+"""netCDF files as a store: their headers, and the way from their bytes to arrays.
 
 Published files are deflated, with time first. Their chunks are inflated here with libdeflate,
 which is much faster than the zlib in HDF5. Any other layout goes through netCDF4.
@@ -8,19 +8,21 @@ import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import groupby, product
+from pathlib import Path
 from typing import Any
 
 import deflate
 import h5py
+import netCDF4
 import numpy as np
 
 from climweigh.core.types import Array
-from climweigh.sources.archive.header import Unreadable, opened
+from climweigh.sources.archive.store import BLOCK, Header, Picks, StoredArray, Unreadable
 
 MOST_THREADS = 3  # with more, checking and averaging cannot keep up
-BLOCK = 1 << 19  # values at a time: enough that threads seldom wait for each other
 CHUNK_CACHE = 128 << 20  # bytes, at most
 DEFLATE, SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
 CHECKSUM = h5py.h5z.FILTER_FLETCHER32
@@ -31,9 +33,68 @@ PIPELINES = [
     for pipeline in (packed, [CHECKSUM, *packed], [*packed, CHECKSUM])
 ]
 
-#: For each of a variable's dimensions: None for time, an index, or `slice(None)` for all of it.
-Picks = tuple[int | slice | None, ...]
 Fetched = tuple[list[int], list[bytes] | Array]  #: a slab's wanted rows, and its content
+
+
+@dataclass(frozen=True)
+class NetCDFStore:
+    """A netCDF file as a `Store`."""
+
+    path: str
+
+    @contextmanager
+    def header(self) -> Iterator[Header]:
+        with opened(self.path) as dataset:
+            sizes = {name: len(dimension) for name, dimension in dataset.dimensions.items()}
+            variables = {
+                name: StoredArray(
+                    name,
+                    one.dimensions,
+                    tuple(sizes[dim] for dim in one.dimensions),
+                    np.dtype(one.dtype),
+                    one.__dict__,
+                    one.__getitem__,
+                )
+                for name, one in dataset.variables.items()
+            }
+            yield Header(self.path, dataset.__dict__, variables)
+
+    def steps(self, variable: str, picks: Picks, steps: Array) -> Iterator[Array]:
+        return read_steps(self.path, variable, picks, steps)
+
+
+@contextmanager
+def opened(path: str) -> Iterator[netCDF4.Dataset]:
+    """The file, with its values as they are stored: neither masked nor unpacked."""
+    try:
+        size = Path(path).stat().st_size
+        # An absolute path, so that the library cannot take it for an address.
+        with netCDF4.Dataset(Path(path).absolute()) as dataset:
+            dataset.set_auto_maskandscale(False)
+            if dataset.data_model.startswith("NETCDF3") and size < _classic_size(dataset):
+                raise Unreadable(path, f"cut short at {size:,} bytes")
+            yield dataset
+    except (OSError, RuntimeError) as error:
+        import zipfile
+
+        if zipfile.is_zipfile(path):
+            raise Unreadable(path, "it is a zip archive", "Unzip it") from None
+        raise Unreadable(path, getattr(error, "strerror", None) or error) from None
+
+
+def _classic_size(dataset: netCDF4.Dataset) -> int:
+    """The least size of a classic file. The library reads zeros beyond the end of a shorter one."""
+
+    def attributes(holder: Any) -> int:
+        return sum(
+            12 + len(name) + (len(value) if isinstance(value, str) else np.asarray(value).nbytes)
+            for name, value in holder.__dict__.items()
+        )
+
+    return attributes(dataset) + sum(
+        24 + len(name) + attributes(one) + int(np.prod(one.shape)) * one.dtype.itemsize
+        for name, one in dataset.variables.items()
+    )
 
 
 def read_steps(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Array]:

@@ -1,0 +1,38 @@
+"""Which module reads each collection. Every one of them has `downloads` and `read`."""
+
+from types import ModuleType
+
+from climweigh.sources.collections import (
+    atlas,
+    cmip5,
+    cmip6,
+    cmip6_ice,
+    indicators,
+    observed_ice,
+    records,
+    sensitivities,
+)
+from climweigh.sources.collections.catalog import CATALOG
+from climweigh.sources.collections.pinned import require_held
+
+#: By the `reader` of a catalogue entry. A collection may take each variable from another module.
+READERS: dict[str, ModuleType | dict[str, ModuleType]] = {
+    "atlas": atlas,
+    "cmip5": cmip5,
+    "cmip6": cmip6,
+    "cmip6_arctic": {"siarea": cmip6_ice, "tas": atlas},
+    "cmip6_ice": cmip6_ice,
+    "indicators": indicators,
+    "observed_ice": observed_ice,
+    "records": records,
+    "sensitivities": sensitivities,
+}
+
+
+def reader_of(collection: str, variable: str) -> ModuleType:
+    """The module that reads this variable of the collection."""
+    reader = READERS[CATALOG[collection].reader]
+    if not isinstance(reader, dict):
+        return reader
+    require_held(collection, variable, None, reader)
+    return reader[variable]
