@@ -16,7 +16,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from climweigh.core.ensemble import exclude, remark, same_runs, spans
 from climweigh.core.errors import ClimweighError, NotProvided
-from climweigh.core.settings import digest
+from climweigh.core.settings import Settings, digest
 from climweigh.core.types import Array
 from climweigh.core.units import conversion, is_temperature
 from climweigh.diagnostics import statistics

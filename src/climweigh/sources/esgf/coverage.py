@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from climweigh.core.errors import ClimweighError, some
+from climweigh.sources.archive.netcdf import NetCDFStore
 from climweigh.sources.archive.times import label, read_axis
 from climweigh.sources.esgf.replicas import Replica
 
