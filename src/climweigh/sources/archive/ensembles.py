@@ -13,7 +13,7 @@ from climweigh.core.errors import NotProvided
 from climweigh.core.names import model_key
 from climweigh.core.types import Array
 from climweigh.core.units import conversion, convertible
-from climweigh.diagnostics.requests import SeriesRequest
+from climweigh.sources.archive.listing import SeriesRequest
 from climweigh.sources.archive.reduced import (
     Periods,
     ReducedRun,

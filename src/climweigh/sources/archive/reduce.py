@@ -13,8 +13,8 @@ from climweigh.core.names import REPAIRED, member_order
 from climweigh.core.seasons import season_months
 from climweigh.core.types import Array, Repair
 from climweigh.core.units import conversion
-from climweigh.diagnostics.requests import SeriesRequest
 from climweigh.sources.archive.field import Block, StoredField
+from climweigh.sources.archive.listing import SeriesRequest
 from climweigh.sources.archive.reduced import ReducedRun, write_runs
 from climweigh.sources.archive.runs import ModelFiles, RunLineage, Timeline, stated_month
 from climweigh.sources.archive.spatial import ICE_UNITS, AreaTotal, GridCells, Regridder
