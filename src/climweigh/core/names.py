@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 #: The text coordinates of every run.
 LABELS = ("model", "member", "institution", "family", "generation", "fault", "note", "repaired")
+#: The dimensions that a user's runs may lie along, with the names that intake-esm gives them.
+MODEL_DIMENSIONS = ("model", "source_id")
+MEMBER_DIMENSIONS = ("member", "member_id", "variant_label")
 REPAIRED = "yes"  #: the flag `repaired` of a run whose values were changed; otherwise it is empty
 
 

@@ -42,8 +42,7 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
     diagnostic: Diagnostic = validated(AnyDiagnostic, settings)
     if diagnostic.source:
         raise ClimweighError("`source` names an ensemble of a study. Pass that source itself.")
-    # The user's own files may change between two calls, so they are read again.
-    result = _diagnose(source, diagnostic, (), SeriesReader() if source.paths() else source.kept)
+    result = _diagnose(source, diagnostic, (), SeriesReader() if source.may_change else source.kept)
     require_usable(source.models or (), ledger(result, ""))
     value = result.value.where(result.fault == "").assign_attrs(result.attrs | result.value.attrs)
     suffix = f"_{diagnostic.statistic}" if diagnostic.takes_years else ""

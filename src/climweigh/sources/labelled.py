@@ -5,12 +5,9 @@ import xarray as xr
 
 from climweigh.core.ensemble import run_coordinates
 from climweigh.core.errors import ClimweighError
-from climweigh.core.names import LABELS, model_key
+from climweigh.core.names import LABELS, MEMBER_DIMENSIONS, MODEL_DIMENSIONS, model_key
 from climweigh.sources.members import run_order
 from climweigh.sources.text.run_names import split_run
-
-#: The dimensions that runs may lie along, with the names that intake-esm gives them.
-MODEL, MEMBER = ("model", "source_id"), ("member", "member_id", "variant_label")
 
 
 def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
@@ -19,14 +16,14 @@ def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
     Its runs lie along `run`, or along `model` and perhaps `member`. A combination of model and
     member that has no value at all is taken for padding, and left out.
     """
-    along = [dim for dim in ("run", *MODEL, *MEMBER) if dim in array.dims]
-    models = next((key for key in (*MODEL, "run") if key in array.coords), None)
+    along = [dim for dim in ("run", *MODEL_DIMENSIONS, *MEMBER_DIMENSIONS) if dim in array.dims]
+    models = next((key for key in (*MODEL_DIMENSIONS, "run") if key in array.coords), None)
     if not along or models is None:
         raise ClimweighError(
             f"{name} has the dimensions {array.dims}, and no labels that name its models. Give it "
             "a dimension `model`, with the models' names as its coordinate."
         )
-    members = next((key for key in MEMBER if key in array.coords), None)
+    members = next((key for key in MEMBER_DIMENSIONS if key in array.coords), None)
     sizes = {dim: array.sizes[dim] for dim in along}
 
     def texts(coordinate: str | None) -> list[str]:

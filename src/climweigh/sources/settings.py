@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from climweigh.core.errors import NotProvided, suggest
+from climweigh.core.errors import ClimweighError, NotProvided, suggest
 from climweigh.core.seasons import Season
 from climweigh.core.settings import (
     Latitude,
@@ -125,6 +125,11 @@ class Source(Settings):
         """Whom to credit for the user's own gridded files."""
         return ""
 
+    @property
+    def may_change(self) -> bool:
+        """Whether reading it again could give other values, as with the user's own files."""
+        return bool(self.paths())
+
     @cached_property
     def kept(self) -> "SeriesReader":
         """What `cw.diagnose` has read of this source, so that it does not read it again."""
@@ -134,10 +139,11 @@ class Source(Settings):
 
     def __repr__(self) -> str:
         given = self.model_dump(mode="json", exclude_defaults=True)
-        keys = sorted(given, key=lambda key: key not in (*KEYS, "data"))
+        keys = sorted(given, key=lambda key: key not in (*KEYS, "identity"))
         return f"source({', '.join(f'{key}={BRIEF.repr(given[key])}' for key in keys)})"
 
-    __str__ = __repr__
+    def __str__(self) -> str:
+        return repr(self)
 
     def experiments(self, experiment: str | None) -> list[str]:
         """The experiments behind a diagnostic: the one it names, or historical and scenario."""
@@ -502,6 +508,35 @@ class SyntheticArchive(NetCDF):
         write_archive(self.synthetic_archive, self.scenarios, folder)
 
 
+class InMemory(NetCDF):
+    """xarray objects, which `source` makes into a source. A study file cannot name one."""
+
+    data: Any = Field(exclude=True, description="An `archive.in_memory.HeldData`.")
+    identity: int = Field(description="What tells these data from others in the same process.")
+
+    @property
+    def root(self) -> Path:
+        return Path("<xarray data>")
+
+    @property
+    def scenarios(self) -> list[str]:
+        """Data that name no experiments are joined already, and `scenario` only labels them."""
+        return super().scenarios if self.data.names_experiments else []
+
+    @property
+    def may_change(self) -> bool:
+        return True
+
+    def files(self, folder: Path | None = None) -> list["FileEntry"]:
+        return list(self.data.entries(self))
+
+    def store(self, path: str) -> "Store":
+        return self.data.stores.get(path) or super().store(path)
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace(f"identity={self.identity}", repr(self.data))
+
+
 def _kind(source: Any) -> str | None:
     keys = source if isinstance(source, dict) else getattr(source, "__dict__", ())
     kinds = [key for key in KEYS if key in keys]
@@ -527,5 +562,27 @@ AnySource = Annotated[
 
 
 def source(data: Any = None, /, **settings: Any) -> Source:
-    """An ensemble or an observed product, for `cw.diagnose`. Nothing is read yet."""
-    return validated(AnySource, settings)
+    """An ensemble or an observed product, for `cw.diagnose`. Nothing is downloaded until then.
+
+    Args:
+        data: xarray objects, if the source is neither a collection nor files. A Dataset or a
+            DataArray with the dimensions `model` and perhaps `member` is an ensemble, and one
+            without is an observed product. It has a `time` or a `year`, perhaps a grid, and the
+            attribute `units`. A mapping gives one Dataset for each model's name, or for each key
+            of intake-esm, such as `CMIP.CCCma.CanESM5.historical.Amon.gn`.
+        **settings: The keys of an ensemble or an observation in a study file: one of `collection`,
+            `archive`, `table`, `path`, `synthetic` and `synthetic_archive`, and others such as
+            `scenario` and `members`. xarray objects take the keys of netCDF files, and a DataArray
+            also takes `variable` in place of its name.
+
+    >>> source(collection="cmip6-global", scenario="ssp245")
+    source(collection='cmip6-global', scenario='ssp245')
+    """
+    if data is None:
+        return validated(AnySource, settings)
+    if both := [key for key in KEYS if key in settings]:
+        raise ClimweighError(f"A source has either data or `{both[0]}`, not both. Remove one.")
+    from climweigh.sources.archive.in_memory import HeldData
+
+    held = HeldData(data, settings.pop("variable", None))
+    return validated(InMemory, settings | {"data": held, "identity": id(held)})
