@@ -66,11 +66,17 @@ def test_a_member_or_a_footnote_leaves_every_model_itself(form):
 
 
 @pytest.mark.parametrize(
-    "name", ["Max Planck ESM", "NCEP-R2", "run1", "M1", "CESM1(CAM5)", "Tuned CESM2"]
+    "name", ["Max Planck ESM", "NCEP-R2", "run1", "M1", "CESM1(CAM5)", "Tuned CESM2", "CESM2-SE"]
 )
 def test_other_names_are_left_whole(name):
     assert split_run(name) == (name, "", "")
     assert not is_summary(name)
+
+
+@pytest.mark.parametrize("ending", ["-002", "_m2", "_e2"])
+def test_a_bare_number_is_a_member_only_of_a_listed_model(ending):
+    assert split_run(f"CESM2-WACCM{ending}") == ("CESM2-WACCM", "r2", "")
+    assert split_run(f"trial{ending}") == (f"trial{ending}", "", "")
 
 
 def test_no_listed_model_is_taken_for_a_summary():
@@ -119,6 +125,7 @@ def test_a_name_that_extends_a_listed_one_is_another_model_of_its_family(read):
             "p95",
         ),
         *("Multi-model", "Mean ± SD", "Standard error", "Average (CMIP5)", "Inter-model spread"),
+        *("AR6 assessed", "AR6 best estimate", "1st Qu.", "Coefficient of variation"),
     ],
 )
 def test_a_summary_is_listed_as_excluded_in_every_layout(read, name):
@@ -130,6 +137,36 @@ def test_a_summary_is_listed_as_excluded_in_every_layout(read, name):
     ):
         assert runs.model[runs.fault != ""].values.tolist() == [name]
         assert "summary" in "".join(runs.fault.values)
+
+
+def test_the_means_of_models_whose_names_extend_each_other_stay_apart(read):
+    runs = read("model,ecs\nCESM2 mean,5\nCESM2-WACCM mean,4\n")
+    assert values(runs) == {"CESM2 mean": 5, "CESM2-WACCM mean": 4}
+
+
+@pytest.mark.parametrize(
+    "name", ["HadCRUT5", "ERA5", "ERA-Interim", "Berkeley Earth", "CERES-EBAF", "JRA-55", "obs_2"]
+)
+def test_an_observed_product_beside_models_is_listed_as_excluded(read, name):
+    runs = read(f"model,ecs\nCESM2,5\nERA5_RCA4,4\n{name},3\n")
+    assert values(runs) == {"CESM2": 5, "ERA5_RCA4": 4}
+    assert runs.fault.sel(run=name).item() == "observations, by its name"
+
+
+def test_a_table_of_observed_products_keeps_them_all(read):
+    assert values(read("model,ecs\nHadCRUT5,1\nOurs,2\n")) == {"HadCRUT5": 1, "Ours": 2}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "X,year,A\n1,2000,5\n2,2001,6\n",
+        "year,height,A\n2000,2.0,5\n2001,2.0,6\n",
+        "year,lon,lat,A\n2000,0,0,5\n2001,0,0,6\n",
+    ],
+)
+def test_row_numbers_and_coordinates_are_no_runs(read, content):
+    assert read(content, "tas").values.tolist() == [[5, 6]]
 
 
 def test_n_is_a_count_only_if_it_is_whole(read):
@@ -168,6 +205,7 @@ def test_no_layout_drops_a_row_or_shifts_a_column(read, content):
         (PLAIN.replace("C", '"C').strip(), "row 4 opens a quotation mark"),
         (PLAIN.replace("A", '"A').replace("C", 'C"'), "row 2 opens a quotation mark"),
         ("model psi ecs\nA 0.1 3.25\nB 2.5\nC 0.3 4.75\n", "row 3 has 2 cells for 3 columns"),
+        ("model,member,ecs\nA,r1,3\nB,r1,4\n,,3.5\n", "row 4 names no model"),
         ("model,member,ecs\nA_r2i1p1f1,r1i1p1f1,3\n", "has the member 'r1i1p1f1'"),
         ("family,model,ecs\nX,A,1\n,B,2\nY,C,3\n,D,4\n", "B has no family.*in every row"),
         ("model\t\tpsi\tecs\nA\t\t1\t3\nLong name\t2\t4\n", "row 3.*one tab"),

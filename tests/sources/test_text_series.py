@@ -80,6 +80,24 @@ def test_other_variables_keep_their_stated_units_or_none(read):
     assert read("year,x (1981-2010)\n2000,3\n", variable="x").attrs["units"] == ""
 
 
+def test_an_eruption_is_no_slip(read):
+    forcing = [0.01, -0.02, 0.03, 0.0, -3.1, 0.02, -0.01]
+    assert_allclose(read("year,erf\n" + rows(values=forcing), variable="erf").values[0], forcing)
+
+
+def test_a_small_negative_mark_counts_if_the_file_declares_it(read):
+    series = read("# Missing: -5\nyear,tas\n" + rows(values=[0.1, -5, 0.3]))
+    assert_allclose(series.values[0], [0.1, np.nan, 0.3])
+
+
+@pytest.mark.parametrize(
+    ("title", "offset"), [("Absolute temperature", 273.15), ("Absolute error is 0.1", 0)]
+)
+def test_temperatures_near_freezing_are_absolute_if_the_file_says_so(read, title, offset):
+    series = read(f"# {title}\nyear,tas (°C)\n" + rows())
+    assert_allclose(series.values[0], np.add(VALUES, offset))
+
+
 def test_runs_in_different_units_are_refused(tmp_path):
     (tmp_path / "runs.csv").write_text("model,year,tas,unit\nA,2000,288,K\nA,2001,15,degC\n")
     with pytest.raises(ClimweighError, match=r"'K' according to .* but 'degC'"):
@@ -113,6 +131,23 @@ def test_a_fill_mark_in_a_series_is_missing_and_noted(read, mark, level):
         ("Global Land Temperature Anomalies\nyear,tas\n" + rows(), {}, "as a global mean"),
         ("year,tas,region\n" + rows("{y},{v},Sahel"), {}, "says 'Sahel'"),
         (rows(), {"name": "aravg.ann.land_ocean.60N.90N.asc"}, "as a global mean"),
+        *(
+            (f"# {title}\n" + rows(), {}, "as a global mean")
+            for title in (
+                *("cdo fldmean -sellonlatbox,0,360,60,90", "latitude 60 to 90", "lat: 60-90"),
+                *("Sea surface temperature", "Land surface air temperature", "High latitudes"),
+                *("Not global: 60N-90N", "Arctic mean by Kevin Cowtan"),
+            )
+        ),
+        (rows(), {"name": "aravg.ann.land.90S.90N.asc"}, "as a global mean"),
+        (rows(), {"name": "tasArctic.csv"}, "as a global mean"),
+        *(
+            (f"# {title}\n" + rows(), {}, "counts as annual")
+            for title in ("cdo yearmean -selmon,9", "Apr to Sep", "Growing season")
+        ),
+        ("year,pr (mm/day)\n" + rows(values=[90] * 12), {"variable": "pr"}, "averages 90 mm/day"),
+        ("year,pr (mm/day)\n" + rows(values=[3e-5] * 12), {"variable": "pr"}, "averages 3e-05"),
+        ("year,amoc\n" + rows(values=[*VALUES, 1700]), {"variable": "amoc"}, "far outside"),
         ("year,DJF\n" + rows(), {}, "counts as annual"),
         ("year,DJF\n" + rows(), {"season": "annual"}, "is not the source's `season"),
         ("# Jun-Aug averaged\n" + rows(), {}, "counts as annual"),
@@ -151,6 +186,20 @@ def test_a_series_that_is_not_what_it_is_taken_for_is_refused(read, content, sou
         "# Relative to the 30-year mean of January 1961 - December 1990\n" + rows(),
         "Global Land and Ocean January - December Anomalies\nYear,Anomaly\n" + rows(),
         "# box lon=0.000 360.000, lat=-90.000 90.000\n" + rows(),
+        *(
+            f"# {title}\n" + rows()
+            for title in (
+                *("Created by June Smith", "Contact: K. Winter", "British Antarctic Survey"),
+                *("See also the Arctic series", "No running mean applied", "Spring 2024 release"),
+                *("20 years of data", "May be revised", "lat/lon 5 5 degree grid"),
+                *("cdo -sellonlatbox,-180,180,-90,90 -selmon,1/12", "latitude -90 to 90"),
+                "Sea surface temperature: HadSST4\n# Land temperature: CRUTEM5",
+            )
+        ),
+        "aravg.ann.land_ocean.90S.90N\nyear,tas\n" + rows(),
+        "year,lon,lat,tas\n" + rows("{y},0,0.0,{v}"),
+        "year,region,tas\n" + rows("{y},Arctic,7\n{y},World,{v}"),
+        "year,tas,remark\n" + rows("{y},{v},") + "2006,2,Jan-Aug\n",
         rows("{y} {v} 0.05"),
         "# year NH tas\n" + rows("{y:.18e} 9 {v:.18e}"),
         "In tenths of a degree Celsius\nyear,tas\n" + rows(scale=10),

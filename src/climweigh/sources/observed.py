@@ -22,6 +22,7 @@ from climweigh.sources.text.series import dates, gather, time_columns, time_seri
 from climweigh.sources.text.table import TIME_HEADERS, NoTable, Table, header_key
 
 UNFINISHED = re.compile(r"(?i)\b(partial|part year|incomplete|unfinished|to date|so far|ytd)\b")
+FIRST_MONTHS = re.compile(r"(?i)\bjan(uary)? ?(-|–|to) ?(feb|ma|apr|ju|aug|sep|oct|nov)")
 
 
 def read(source: ObservedFile, variable: str, experiment: str | None) -> xr.DataArray:
@@ -78,6 +79,8 @@ def _part_years(table: Table, column: int) -> Array:
         unfinished |= counts < np.nanmax(counts, initial=0)
     for remarks in range(table.cells.shape[1]):
         unfinished |= table.each(remarks, lambda cell: bool(UNFINISHED.search(cell)))
+        first_months = table.each(remarks, lambda cell: bool(FIRST_MONTHS.search(cell)))
+        unfinished |= first_months & ~first_months.all()  # in every row, they name a season
     return np.asarray(unfinished & np.isfinite(table.numbers(column)))
 
 

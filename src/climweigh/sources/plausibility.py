@@ -100,11 +100,12 @@ def _is_mark(number: float) -> bool:
     )
 
 
-def standing_apart(values: Array) -> tuple[Array, Array]:
+def standing_apart(values: Array, *, spiky: bool = False) -> tuple[Array, Array]:
     """For a column of any quantity: which values are marks, and which are wild but no marks.
 
     Both are judged against the range of the other values, so 99.9 is a value among percentages and
-    a mark among sensitivities.
+    a mark among sensitivities. A quantity that may be `spiky`, as volcanic forcing is, has more
+    room before a value is wild.
 
     >>> marks, wild = standing_apart(np.array([2.6, 3.1, -99.9, 4.5, 5.2, 3150, 1.9, 2.8]))
     >>> np.flatnonzero(marks).tolist(), np.flatnonzero(wild).tolist()
@@ -132,4 +133,4 @@ def standing_apart(values: Array) -> tuple[Array, Array]:
     smallest, largest = sorted([abs(low), abs(high)])
     skewed = low * high >= 0 and largest > 10 * smallest
     skewed = skewed and np.median(np.abs(others)) < largest / 3
-    return marks, ~marks & (beyond > WILD ** (3 if skewed else 1) * (high - low))
+    return marks, ~marks & (beyond > WILD ** (3 if skewed else 2 if spiky else 1) * (high - low))

@@ -24,6 +24,9 @@ from climweigh.sources.text.stated_units import agreed, is_units_row, stated_uni
 from climweigh.sources.text.table import MODEL_HEADERS, TIME_HEADERS, NoTable, Table, names_any
 from climweigh.sources.text.values import Values
 
+#: What xarray and CDO write beside the values.
+COORDINATE_HEADERS = ("height", "plev", "lev", "level", "lat", "latitude", "lon", "longitude")
+
 
 def read(source: RunTable, variable: str, experiment: str | None) -> xr.DataArray:
     """(run) from a row per run; (run, year) from a row per run and date, or a column per run."""
@@ -176,6 +179,13 @@ def _row_per_date(
     return exclude_duplicates(_exclude_absent(series, belongs[keep], scenario))
 
 
+def _is_label(table: Table, column: int) -> bool:
+    """Whether a column is no run: it has no name, is a coordinate, or numbers the rows."""
+    name, cells = table.header[column], table.texts(column)
+    counts = column == 0 and all(map(str.isdigit, cells)) and set(np.diff(cells.astype(int))) == {1}
+    return not name or counts or names_any([name], COORDINATE_HEADERS)
+
+
 def _column_per_run(
     table: Table, source: RunTable, variable: str, experiment: str | None
 ) -> xr.DataArray:
@@ -197,9 +207,9 @@ def _column_per_run(
     columns = np.array(
         [
             column
-            for column, name in enumerate(table.header)
-            if name
-            and column not in times
+            for column in range(len(table.header))
+            if column not in times
+            and not _is_label(table, column)
             and (table.has_numbers(column) or table.is_blank(column))
         ]
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,13 @@ GROUP_HEADERS = {
     "institution": ("institution", "institution_id", "institute"),
     "generation": ("generation", "mip_era"),
 }
-OBSERVED = re.compile(r"(?i)(obs|observed|observations?|reanalysis)\b")
+OBSERVED = re.compile(r"(?i)(obs|observed|observations?|reanalysis)(?![a-z])")
+#: Observed products and reanalyses that are often listed beside the models.
+PRODUCT = re.compile(
+    r"(?i)(had(crut|isst|sst)|gistemp|noaa.?global\w*|berkeley|cowtan|ersst|cru|gpc[pc]|cmap|ceres"
+    r"|nsidc|osi.?saf|w5e5|era.?(\d|int\w*)|merra|jra|ncep.?(ncar|doe|r\d)|20cr)"
+    r"(?:[\W\d_v]|earth|and|way|ebaf|ts|land|(?:re)?analysis|obs\w*)*"
+)
 Labels = dict[str, str]
 
 
@@ -46,7 +52,7 @@ def runs_of_rows(table: Table) -> tuple[list[Labels], Array, Array]:
     columns = {"member": member_column(table)}
     columns |= {label: table.find(*names) for label, names in GROUP_HEADERS.items()}
     texts = {label: table.texts(column) for label, column in columns.items() if column is not None}
-    texts["model"] = _models(table, has_members=columns["member"] is not None)
+    texts["model"] = _models(table, columns["member"])
     kinds = np.zeros(len(table), int)
     for cells in texts.values():  # rows with the same labels are looked at once
         codes, distinct = pd.factorize(cells)
@@ -58,7 +64,7 @@ def runs_of_rows(table: Table) -> tuple[list[Labels], Array, Array]:
     return runs, belongs[kinds], experiments[kinds]
 
 
-def _models(table: Table, *, has_members: bool) -> Array:
+def _models(table: Table, members: int | None) -> Array:
     """Each row's model. One that is written once for all its members or years is repeated."""
     column = table.find(*MODEL_HEADERS) or 0
     models = table.texts(column).copy()
@@ -68,8 +74,10 @@ def _models(table: Table, *, has_members: bool) -> Array:
     for name in ("N", "n"):
         if (rows := models == name).any():
             models[rows] = with_count_named(name, table.cells[rows].ravel())
-    if has_members or table.find(*TIME_HEADERS) is not None:
-        models = np.where(models == "", table.filled_down(column), models)
+    details = [one for one in (members, table.find(*TIME_HEADERS)) if one is not None]
+    continued = (models == "") & table.cells[:, details].astype(bool).any(axis=1)
+    if continued.any():
+        models = np.where(continued, table.filled_down(column), models)
     if not models.all():
         line = table.lines[np.argmax(models == "")]
         raise ClimweighError(f"{table.name}, row {line} names no model. Fill it in.")
@@ -88,15 +96,24 @@ def distinct_runs(name: str, written: Iterable[Labels]) -> tuple[list[Labels], A
     belongs = np.array([positions.setdefault(key, len(positions)) for key in keys])
     groups = {label: _groups(name, named, label) for label in GROUP_HEADERS}
     members = Counter(model for model, _ in positions)
+    observed = _observed_among(members)
     runs = []
     for model, member in positions:
         run = {label: groups[label].get(model, "") for label in GROUP_HEADERS}
         if is_summary(model) or (members[model] > 1 and is_summary(member)):
             run["fault"] = "a summary of the other runs, by its name"
-        elif OBSERVED.match(model) and not all(map(OBSERVED.match, members)):
+        elif model in observed:
             run["fault"] = "observations, by its name"
         runs.append({"model": model, "member": member, **run})
     return runs, belongs
+
+
+def _observed_among(names: Collection[str]) -> set[str]:
+    """The names of observations among those of models. A table of observations alone has none."""
+    observed = set(filter(OBSERVED.match, names))
+    if any(listed_label(name, "family") for name in names):
+        observed |= set(filter(PRODUCT.fullmatch, names))
+    return observed if len(observed) < len(names) else set()
 
 
 def _run(name: str, written: Labels) -> Labels:

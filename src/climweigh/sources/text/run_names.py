@@ -39,12 +39,12 @@ JOINTS = " _.,:;|/-–([)]"
 STATISTIC = (
     r"means?|averages?|avg|median|deviations?|percentiles?|quantiles?|quartiles?|variance|spread"
     r"|st\.?d\.?\s*(?:dev)?|st\.? ?dev|mmm|mme|multi.?model|uncertainty|minimum|maximum|smooth\w*"
+    r"|assess(?:ed|ment)|estimates?|variation|correlation|\d(?:st|rd) qu"
 )
 #: Words that do so only if the name has nothing else but `GROUP` words: Max is a name, too.
 BRIEF = (
     r"total|sum|s\.?d\.?|s\.?e\.?m?|error|min|max|range|iqr|count|number|sigma|σ|μ|±|ci|cv|ave|"
-    r"var|lower|upper|lowest|highest|likely|ensemble|all|overall|summary|cmip\s?\d|\d ?%|\dth|"
-    r"best estimate|correlation"
+    r"var|lower|upper|lowest|highest|likely|ensemble|all|overall|summary|cmip\s?\d|\d ?%|\dth"
 )
 GROUP = r"n\b|models?|ens|multi|grand|standard|inter|of|the|and|to|very|bound|limit|\d|[\W_]"
 
@@ -123,13 +123,17 @@ def _is_listed(name: str) -> bool:
 
 def _within(name: str) -> tuple[str, str]:
     """The model and the member in a name that is not on the list as it stands."""
-    for joint in re.finditer(r"[ _(-]+", name):
+    for joint in reversed(list(re.finditer(r"[ _(-]+", name))):  # the longest model first
         model, rest = name[: joint.start()], name[joint.end() :].rstrip(")")
         if _is_listed(model):
             # CanESM5_2 is a member, but CanESM5-1 and its spelling CanESM5.1 are another model.
-            numbered = re.fullmatch(r"R(\d+)" if "-" in joint[0] else r"R?(\d+)", rest)
-            if numbered or is_summary(rest):
-                return model, f"r{int(numbered[1])}" if numbered else rest
+            # Likewise CESM2_SE is a standard error, but CESM2-SE is a model.
+            extends = "-" in joint[0]
+            prefix = r"(?:R|(?=0\d\d))" if extends else "[Rme]?"
+            if numbered := re.fullmatch(rf"{prefix}(\d+)", rest):
+                return model, f"r{int(numbered[1])}"
+            if is_summary(rest) and not (extends and rest.isupper()):
+                return model, rest
     if is_summary(name):
         return name, ""
     # Without a joint: CanESM5r2, or CanESM5a whose footnote has lost its raised position.

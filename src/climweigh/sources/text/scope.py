@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -29,28 +30,46 @@ WHOLE_YEAR = re.compile(
 )
 _SHORT = "|".join(month.title() for month in MONTHS)
 PART_OF_A_YEAR = re.compile(
-    r"\b(DJFM?|NDJFM?|MAM|JJAS?|SON|JFM|AMJ|JAS|OND|D-N|(?i:djf|jja|winter|summer|spring|autumn))\b"
-    rf"|\b({_SHORT})[a-z]*\s?[-–]\s?({_SHORT})"
+    r"\b(DJFM?|NDJFM?|MAM|JJAS?|SON|JFM|AMJ|JAS|OND|D-N|(?i:djf|jja))\b"
+    r"|(?i:\b(warm|cold|wet|dry|growing|monsoon)[ -]season)|\bsel(mon(?!,1/12)|seas)"
+    rf"|\b({_SHORT})[a-z]*\s?([-–]|to)\s?({_SHORT})"
     # A month that is no part of a date, as in "September extent" but not "of September 2024".
-    rf"|(?<!\d[ -])\b(May|(?i:{MONTH_NAMES.replace(' May', '').replace(' ', '|')}))\b"
+    r"|(?<!\d[ -])\b(May(?! be| not| have)|(?i:winter|summer|spring|autumn"
+    rf"|{MONTH_NAMES.replace(' May', '').replace(' ', '|')}))\b"
     r"(?![ ,.-]*\d(?!\d{3}[-–]\d{4}))"
 )
 PART_OF_THE_GLOBE = re.compile(
     r"(?i:\b(hemispher\w*|n\.? ?hem|s\.? ?hem|(ant)?arctic|(extra|sub)?-?tropic(s|al)|europe|africa"
     r"|asia|(north|south) (america|atlantic|pacific)|australia|greenland|contiguous|ni[nñ]o ?\d"
+    r"|(high|mid|low)[ -]?latitudes?|polar cap|(southern|indian) ocean|mediterranean|sahel"
     r"|central england|regional (summary|means?|averages?))\b)"
     r"|\b([NS]H|nh|sh)\b|\b(?!90)\d\d?(\.\d+)? ?°? ?[NS]\b"
 )
+ONLY_SURFACE = re.compile(r"(?i)\b(land|ocean|sea)[ -]only\b|^(land|ocean)$")
+#: These name one surface, unless the file speaks of both land and sea.
 ONE_SURFACE = re.compile(
-    r"(?i)\b(land|ocean|sea)[ -]only\b|^(land|ocean)$"
-    r"|\bglobal (land|ocean)\b(?!.*\b(land|ocean|sea|marine)\b)"
+    r"(?i)\bglobal (land|ocean)\b|\b(land|ocean|sea)[ -](surface|air|temp|anom|90S)"
 )
-BOX = re.compile(r"\b(lat|lon)\s*=\s*(-?\d+\.?\d*)[\s,.]+(-?\d+\.?\d*)")
+SURFACES = (r"(?i)\b(land|air|stations?)\b", r"(?i)\b(oceans?|sea|marine)\b|SST")
+_EDGE = r"(-?\d+(?:\.\d+)?)"
+#: `lat=60 90` or `latitude 60 to 90`.
+BOX = re.compile(
+    r"(?i)\b(lat|lon)(?:g?itudes?)?(?:\s*=|(?=[\s:]*-?[\d.]+\s*(?:to|[-–]\d)))[\s:(\[]*"
+    rf"{_EDGE}(?:[\s,]|\.\.|to|[-–](?=\d))+?{_EDGE}"
+)
+CDO_BOX = re.compile(rf"sellonlatbox,{_EDGE},{_EDGE},{_EDGE},{_EDGE}")
 BASELINE = re.compile(r"(?i)\b(relative to|with respect to|w\.?r\.?t|from|base(line)?)\b[^,;]*")
+#: Parts of a title that do not describe the values: credits, pointers, and what was not done.
+ASIDE = re.compile(
+    r"(?i:\b(contact|authors?|see|cite|citation|funded|funding|acknowledge?ments?)\b).*|\S*(://|@)\S*"
+    r"|\bby( [A-Z][a-z.]+){2,}|\w+ et al\b|\b(?i:no|not|without)( [a-z-]+){1,3}"
+    r"|\b(\w+ and )?\w+ (Research )?(Institute|Cent(re|er)|Survey)\b|University of( [A-Z]\w+){1,2}"
+)
+EVERYWHERE = re.compile(r"(?i)\b(glob(e|al)?|world)\b")
 SMOOTHED = re.compile(
     r"(?i)(?<!no )(?<!un)(?<!non-)(?<!not )smooth|\b(running|moving|rolling)[ -](mean|av)|lo[w]?ess"
     r"|low-?pass|runmean|\b(ma|rm) ?\d+\b|decadal (mean|av)"
-    r"|\b([2-9]|[1-4]\d|five|ten)[ -]?(year|yr)s?\b(?! (trend|base|ref))"
+    r"|\b([2-9]|[1-4]\d|five|ten)[ -]?(year|yr)s?\b(?! (trend|base|ref|of))"
 )
 
 
@@ -102,6 +121,9 @@ def chosen_rows(table: Table, source: TextSource, variable: str, *, monthly: boo
         choices.append(("season", source.season or "annual", season_key))
     if source.regions and len(source.regions) == 1:
         choices.append(("region", source.regions[0], header_key))
+    elif (column := table.find("region")) is not None and _is_global_by_default(source):
+        globes = filter(EVERYWHERE.fullmatch, table.texts(column))
+        choices += [("region", name, header_key) for name in islice(globes, 1)]
     for name, wanted, key in choices:
         if (column := table.find(name, *["quarter"] * (name == "season"))) is None:
             continue
@@ -128,11 +150,11 @@ def require_true_to_its_words(
     """
     header = re.sub(rf"(?i)^{re.escape(variable)}(?![a-z])", "", header).replace("_", " ").strip()
     titles = [
-        line.strip("#% ").replace("_", " ")
+        ASIDE.sub("", line).strip("#% ").replace("_", " ")
         for line in table.preamble.splitlines()
         if "::" not in line or "title ::" in line
     ]
-    titles.append(re.sub(r"[_.]", " ", Path(source.title).stem))
+    titles.append(re.sub(r"[_.]|(?<=[a-z])(?=[A-Z][a-z])", " ", Path(source.title).stem))
     alone = sum(map(table.has_numbers, range(table.cells.shape[1]))) <= 2 + monthly
     subjects = [header, *(titles if alone and not source.season else ())]
     if said := _first(SMOOTHED, (BASELINE.sub("", line) for line in subjects)):
@@ -155,7 +177,7 @@ def require_true_to_its_words(
         )
     # Ice totals and indices such as Niño 3.4 have their region in their definition.
     of_a_field = variable in POSSIBLE and variable not in ("siarea", "siextent")
-    by_default = of_a_field and not any(getattr(source, key) for key in PLACE)
+    by_default = of_a_field and _is_global_by_default(source)
     if by_default and (said := next(_regions_named(table, header, titles, variable), "")):
         raise ClimweighError(
             f"{table.name} says '{said}', but its source counts as a global mean. Give the "
@@ -164,27 +186,35 @@ def require_true_to_its_words(
         )
 
 
+def _is_global_by_default(source: TextSource) -> bool:
+    return not any(getattr(source, key) for key in PLACE)
+
+
 def _first(pattern: re.Pattern[str], lines: Iterable[str]) -> str:
     return next((line[:80] for line in lines if pattern.search(line)), "")
 
 
 def _regions_named(table: Table, header: str, titles: list[str], variable: str) -> Iterator[str]:
-    everywhere = re.compile(r"(?i)\b(glob(e|al)?|world)\b")
-    if everywhere.search(header):
+    if EVERYWHERE.search(header):
         titles = []
     column = table.find("region")
     cells = [] if column is None else list(dict.fromkeys(table.texts(column)))
-    yield from (cell for cell in cells if len(cell) > 1 and not everywhere.search(cell))
-    if (column := table.find("lat", "latitude")) is not None:
-        yield f"{table.header[column]}: {table.cells[0, column]}"
+    yield from (cell for cell in cells if len(cell) > 1 and not EVERYWHERE.search(cell))
+    lat, lon = table.find("lat", "latitude"), table.find("lon", "longitude")
+    # CDO puts a field's mean at 0°N 0°E.
+    if lat is not None and (lon is None or "".join(table.cells[0, [lat, lon]]).strip("0.")):
+        yield f"{table.header[lat]}: {table.cells[0, lat]}"
     # The long description of a global series may well mention a region in passing.
-    described = any(map(everywhere.search, titles))
+    described = any(map(EVERYWHERE.search, titles))
+    blended = all(re.search(surface, " ".join([header, *titles])) for surface in SURFACES)
     for line in [header, *titles]:
-        passing = everywhere.search(line) or (described and len(line.split()) > 8)
-        spans = [(axis, abs(float(b) - float(a))) for axis, a, b in BOX.findall(line)]
+        passing = EVERYWHERE.search(line) or (described and len(line.split()) > 8)
+        edges = BOX.findall(CDO_BOX.sub(r" lon=\1 \2 lat=\3 \4", line))
+        spans = [(axis.lower(), abs(float(b) - float(a))) for axis, a, b in edges]
         if (
             any(span < {"lat": 170, "lon": 350}[axis] for axis, span in spans)
             or (PART_OF_THE_GLOBE.search(line) and not passing)
-            or (variable == "tas" and ONE_SURFACE.search(line))
+            or (variable == "tas" and ONLY_SURFACE.search(line))
+            or (variable == "tas" and ONE_SURFACE.search(line) and not blended)
         ):
             yield line[:80]

@@ -11,6 +11,7 @@ from climweigh.core.ensemble import remark, run_coordinates
 from climweigh.core.errors import ClimweighError
 from climweigh.core.seasons import season_months
 from climweigh.core.types import Array
+from climweigh.sources.plausibility import POSSIBLE
 from climweigh.sources.settings import TextSource
 from climweigh.sources.text.dates import parse_date, parse_dates
 from climweigh.sources.text.numbers import NUMBER, BadCell, has_numbers
@@ -167,7 +168,7 @@ def gather(
         raise ClimweighError(
             f"{table.name} is a climatology, not the months of {first}. Give a series of years."
         )
-    read = Values.of(table, columns)
+    read = Values.of(table, columns, spiky=variable not in POSSIBLE)
     attrs = read.standardize(source, variable, year, month)
     series = np.full((len(runs), last - first + 1, 12 if monthly else 1), np.nan)
     present = np.isfinite(read.values)

@@ -16,7 +16,13 @@ from climweigh.core.units import (
     is_per_month,
     is_temperature,
 )
-from climweigh.sources.plausibility import POSSIBLE, Possible, looks_like_a_mark, standing_apart
+from climweigh.sources.plausibility import (
+    POSSIBLE,
+    Possible,
+    looks_like_a_mark,
+    rain_limits,
+    standing_apart,
+)
 from climweigh.sources.settings import TextSource
 from climweigh.sources.text.numbers import BadCell, is_fill
 from climweigh.sources.text.stated_units import agreed, stated_units
@@ -36,13 +42,14 @@ class Values:
     wild: Array
 
     @classmethod
-    def of(cls, table: Table, columns: Sequence[int]) -> "Values":
+    def of(cls, table: Table, columns: Sequence[int], *, spiky: bool = False) -> "Values":
         """Read the columns, and take their fill marks for missing."""
         written = np.column_stack([table.written(column) for column in columns])
         fills = is_fill(written)
         declared = re.findall(r"(?i)missing[ a-z_]{0,8}[:=]+\s*(-?\d+\.?\d*)", table.preamble)
-        fills |= np.isin(written, [float(mark) for mark in declared if abs(float(mark)) > 9])
-        marks, wild = standing_apart(np.where(fills, np.nan, written))
+        # "Missing: 2" counts the gaps.
+        fills |= np.isin(written, [mark for mark in map(float, declared) if not 0 <= mark <= 9])
+        marks, wild = standing_apart(np.where(fills, np.nan, written), spiky=spiky)
         return cls(table, columns, np.where(fills | marks, np.nan, written), fills | marks, wild)
 
     def refuse(self, cells: Array, problem: str) -> None:
@@ -94,6 +101,8 @@ class Values:
             ) from None
         if possible and units:
             self._require_possible(converted, possible, variable, units, anomaly)
+        if variable == "pr" and units and not anomaly:
+            self._require_likely_rain(converted[np.isfinite(converted) & ~self.marks], units)
         self.refuse_wild()
         if is_temperature(units):
             self.values, units = converted, "K"
@@ -109,7 +118,14 @@ class Values:
         if not is_temperature(units):
             signed = present.min(initial=0) < 0
             return "anomal" in named or bool(signed and "anomal" in self.table.preamble.lower())
+        words = f"{named} {self.table.preamble}".lower()
         to_kelvin = conversion(units, "K")
+        if (
+            to_kelvin.offset
+            and re.search(r"absolute (temp|value)", words)
+            and "anomal" not in words
+        ):
+            return False
         middle = to_kelvin.scale * (np.median(present) if len(present) else 0)
         return bool(abs(middle) < 5 if to_kelvin.offset and "anomal" not in named else middle < 100)
 
@@ -128,6 +144,17 @@ class Values:
             "anomalies, `anomaly: true`.",
         )
         self.marks = self.marks | marks
+
+    def _require_likely_rain(self, flux: Array, units: str) -> None:
+        """Refuse rain whose mean no place has. The `flux` is in kg m-2 s-1."""
+        if len(flux) < 12 or flux.min() < 0 or not flux.any():
+            return
+        least, most = rain_limits(0, whole_year=True)
+        if not least <= (mean := 86400 * flux.mean()) <= most:
+            raise ClimweighError(
+                f"{self.table.name} is in '{units}', so its rain averages {mean:.3g} mm/day, not "
+                f"{least:g} to {most:g}. Give the source the true `units`."
+            )
 
 
 def _as_rates(stated: dict[str, str], step: str, source: TextSource) -> dict[str, str]:
