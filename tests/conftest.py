@@ -5,17 +5,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pandas as pd
 import pytest
 import yaml
-from climweigh.core.result import Result
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
 from hypothesis import settings
-
-from climweigh.study.shipped import find_study
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -56,26 +50,6 @@ def reference(mirror):
     if not (mirror.parent / "reference").is_dir():
         pytest.skip("needs the folder `reference` beside the mirror")
     return lambda name: pd.read_csv(mirror.parent / "reference" / name)
-
-
-@pytest.fixture(scope="session")
-def analyse():
-    """Runs one analysis in memory, without Snakemake or figures.
-
-    `study` is a shipped study's name, a file, or a study's content.
-    """
-    cache = {}
-
-    def run(study, name, variant="", steps=("estimate",)):
-        content = study if isinstance(study, dict) else None
-        loaded = load_study(Path("study.yaml") if content else find_study(str(study)), content)
-        (chosen,) = (one for one in loaded.variants[name] if one.label == variant)
-        data, result = read_data(chosen, cache if isinstance(study, str) else None), Result()
-        for step in steps:
-            result.merge(resolve_name(chosen.analysis.steps[step])(chosen.analysis, data))
-        return result
-
-    return run
 
 
 @dataclass
