@@ -1,6 +1,6 @@
 import pytest
 
-from climweigh.sources.esgf.names import Query
+from climweigh.sources.esgf.search import Query
 
 
 @pytest.mark.parametrize("experiment", ["abrupt-4xCO2", "abrupt4xCO2"])

@@ -1,7 +1,6 @@
 import gzip
 import hashlib
 import io
-import json
 import os
 import random
 import socket
@@ -11,7 +10,7 @@ import tempfile
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -22,16 +21,14 @@ import requests
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, NotProvided
 from climweigh.core.settings import digest
 from climweigh.sources import download, web
 from climweigh.sources.collections import atlas, cmip6
 from climweigh.sources.download import FEW, Remote, Tarball, fetch
 from climweigh.sources.settings import Collection
-from climweigh.steps import fetch as fetch_step
-from climweigh.steps.plan import Plan
-from climweigh.study.load import load_study
 from climweigh.study.shipped import shipped_studies
+from climweigh.study.study import Study
 
 ARCHIVE = "o/r/tar.gz/c"
 NOON = "Mon, 01 Jun 2026 12:00:00 GMT"  # 1780315200 seconds after 1970
@@ -578,14 +575,16 @@ def real_content(mirror):
 
 
 @pytest.mark.parametrize("name", sorted(shipped_studies().keys() - {"my-archive"}))
-def test_no_shipped_study_needs_more_than_a_hundred_requests(server, real_content, tmp_path, name):
+def test_no_shipped_study_needs_more_than_a_hundred_requests(server, real_content, name):
     """Each series is fetched by itself, as the jobs do if they start before `fetch` does."""
     server.content = real_content
-    job = Plan(load_study(shipped_studies()[name])).jobs["fetch", "all"]
-    series = json.loads(json.dumps(job.settings["series"]))
-    for one in series:
-        fetch_step.run(tmp_path, [one])
-    files = fetch_step.run(tmp_path, series).rows("inputs")
+    variants = [variant for each in Study.load(name).variants.values() for variant in each]
+    reads = {read.key: read for variant in variants for read in variant.reads.values()}
+    files = set()
+    for read in reads.values():
+        for selection in read.diagnostic.needs(read.source).selections:
+            with suppress(NotProvided):
+                files.update(fetch(read.source.downloads(selection)))
     assert set(server.requests.values()) <= {1}
     assert min(len(files), 1) <= server.requests.total() <= min(len(files), 100)
 

@@ -5,22 +5,19 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import pytest
-import yaml
-from climweigh.study.load import load_study
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Mean, Series
 from climweigh.sources.settings import Archive, Synthetic, SyntheticArchive, World
-from climweigh.sources.synthetic import grids, layout
-from climweigh.sources.synthetic.climate import Climate
+from climweigh.sources.synthetic import layout
+from climweigh.sources.synthetic.climate import SyntheticClimate, atmosphere, kind_of, ocean
 from climweigh.sources.synthetic.files import write_archive
 from climweigh.sources.synthetic.world import models, simulate
-from climweigh.steps.plan import Plan
-from climweigh.study.shipped import find_study
 
 WORLD, REAL = World(seed=1, families=4, members=2), World(seed=1, real_world=3.0)
 ICE = {"variable": "siconc", "measure": "extent", "season": "SEP"}
@@ -80,8 +77,8 @@ def test_the_arctic_warms_most_and_its_ice_follows_its_temperature(archive):
 
 def extent(years):
     """Of the real world in September: a count of cells that are 6,000 km / n square."""
-    climate = Climate(REAL, models(REAL)[0], "r1i1p1f1", "ssp245")
-    lat, lon = grids.ocean(grids.kind_of(REAL, models(REAL)[0]))
+    climate = SyntheticClimate(REAL, models(REAL)[0], "r1i1p1f1", "ssp245")
+    lat, lon = ocean(kind_of(REAL, models(REAL)[0]))
     cover = climate.ice(years, lat.centres.ravel(), lon.centres.ravel())[:, 8].round()
     return 36 * (cover >= 15).mean()
 
@@ -94,15 +91,17 @@ def test_the_observed_ice_extent_is_a_count_of_equal_cells():
 
 
 def test_the_demos_planted_truths_are_the_real_worlds_future():
-    study = load_study(find_study("demo")).settings
+    study = cw.Study.load("demo").settings
     assert study.observations["observed"].synthetic_archive == REAL
     assert study.observations["world"].synthetic == REAL
     (real,) = models(REAL)
     surface = simulate(REAL, real, "r1i1p1f1", "ssp245").surface
-    lat, lon = grids.atmosphere(grids.kind_of(REAL, real))
+    lat, lon = atmosphere(kind_of(REAL, real))
     y, x = (one.ravel() for one in np.meshgrid(lat.centres, lon.centres, indexing="ij"))
     area = np.repeat(np.ptp(np.sin(np.radians(lat.bounds)), axis=1), len(lon.centres))
-    tas = Climate(REAL, real, "r1i1p1f1", "ssp245").temperature(range(2090, 2100), y, x, area)
+    tas = SyntheticClimate(REAL, real, "r1i1p1f1", "ssp245").temperature(
+        range(2090, 2100), y, x, area
+    )
     truths = [
         extent(range(2046, 2056)),
         np.average(tas[:, 8].mean(axis=0), weights=area * (y >= 60)),
@@ -146,7 +145,9 @@ def small_study(**analysis):
 
 def test_each_world_is_written_once_and_each_model_read_by_a_job_that_waits_for_it():
     vary = {"ensembles.models.scenario": ["ssp585"], "ensembles.models.members": ["first"]}
-    plan = Plan(load_study(Path("study.yaml"), small_study(vary=vary)))
+    from climweigh.steps.plan import Plan
+
+    plan = Plan(cw.Study(small_study(vary=vary)))
     writers = [job for job in plan.jobs.values() if job.rule == "synthesize"]
     assert [job.settings["scenarios"] for job in writers] == [["ssp245"], ["ssp585"]]
     assert writers[0].output == "results/study/work/synthesize/models" != writers[1].output
@@ -163,7 +164,7 @@ def test_an_unknown_scenario_gets_a_suggestion():
         diagnose_source(source, Mean(**CHANGE))
 
 
-def test_my_archive_needs_its_two_paths_and_nothing_else(folder, project, analyse):
+def test_my_archive_needs_its_two_paths_and_nothing_else(folder, project):
     project.climweigh("init", "my-archive")
     said = project.climweigh("check", "my-archive.yaml", status=1).stderr
     assert "ensembles.models.archive: 'path/to/your/cmip-folder' is a placeholder" in said
@@ -174,5 +175,10 @@ def test_my_archive_needs_its_two_paths_and_nothing_else(folder, project, analys
     study.write_text(text, encoding="utf-8")
     runs = sum(model.members for model in models(WORLD))
     assert f"models: {runs} used" in project.climweigh("check", study).stdout
-    (row,) = analyse(yaml.safe_load(text), "warming").rows("estimates", headline=True)
+    (row,) = (
+        cw.Study.load(study)
+        .run("warming", variants=False)
+        .estimates.query("headline")
+        .to_dict("records")
+    )
     assert (row["method"], row["n_models"]) == ("calibrated", len(models(WORLD)))

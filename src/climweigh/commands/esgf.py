@@ -7,9 +7,8 @@ from urllib.parse import urlsplit
 
 from climweigh.core.errors import ClimweighError, some
 from climweigh.sources.esgf import coverage
-from climweigh.sources.esgf.names import Query
 from climweigh.sources.esgf.replicas import RemoteFile, Replica, choose
-from climweigh.sources.esgf.search import address, default_indexes, search
+from climweigh.sources.esgf.search import Query, address, default_indexes, search
 from climweigh.sources.esgf.transfer import Session, download
 
 MONTHLY = {"frequency": ["mon", "fx"]}  # with the fixed fields: all that an archive is read for

@@ -7,10 +7,10 @@ from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.names import MemberOrder, member_order, model_key
 from climweigh.sources.settings import Source
 
-Run = tuple[str, str]  #: model and member
+RunName = tuple[str, str]  #: model and member
 
 
-def run_order(run: Run) -> tuple[str, MemberOrder]:
+def run_order(run: RunName) -> tuple[str, MemberOrder]:
     """Sorts runs by model, and a model's members with the first in front."""
     return model_key(run[0]), member_order(run[1])
 
@@ -26,7 +26,7 @@ def require_named(source: Source, models: Iterable[str]) -> None:
             )
 
 
-def not_chosen(runs: Iterable[Run], source: Source) -> dict[Run, str]:
+def not_chosen(runs: Iterable[RunName], source: Source) -> dict[RunName, str]:
     """The runs that the source's settings leave out, each with the reason."""
     wanted = {model_key(model) for model in source.models or ()}
     unwanted = {model_key(model) for model in source.exclude}

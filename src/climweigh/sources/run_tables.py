@@ -12,8 +12,8 @@ import xarray as xr
 from climweigh.core.ensemble import exclude, remark, run_coordinates
 from climweigh.core.errors import ClimweighError, NotProvided, suggest
 from climweigh.core.types import Array
-from climweigh.sources.faults import exclude_duplicates
 from climweigh.sources.settings import RunTable
+from climweigh.sources.small import exclude_duplicates
 from climweigh.sources.text.files import from_the_right_sheet
 from climweigh.sources.text.numbers import has_numbers
 from climweigh.sources.text.run_labels import Labels, distinct_runs, runs_of_rows

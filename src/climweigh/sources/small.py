@@ -1,18 +1,87 @@
-"""From all that a collection or a table holds to the chosen runs, regions and season."""
+"""The series of sources that are read whole: collections, tables and the synthetic world.
+
+Their faults are found here, historical runs are joined to their scenarios, and the runs, regions
+and season are chosen.
+"""
 
 import calendar
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import xarray as xr
 
-from climweigh.core.ensemble import exclude, flag_repairs, remark
+from climweigh.core.ensemble import exclude, first_identical, flag_repairs, inherit, remark, spans
 from climweigh.core.errors import NotProvided, suggest
 from climweigh.core.types import Repair
-from climweigh.sources.faults import note_gaps
-from climweigh.sources.members import not_chosen, require_named, run_order
+from climweigh.sources.members import RunName, not_chosen, require_named, run_order
 from climweigh.sources.seasons import seasonal_means
 from climweigh.sources.selection import Selection
 from climweigh.sources.settings import Source
+
+OUTLYING = 8  # standard deviations; real control runs start within 6, part years beyond 15
+
+
+def exclude_duplicates(series: xr.DataArray, experiment: str = "") -> xr.DataArray:
+    """Of runs whose values are identical but for rounding, keep the first."""
+    keys = []
+    for fault, values in zip(series.fault.values, series.values, strict=True):
+        finite = values[np.isfinite(values)]
+        varies = len(finite) > 1 and finite.min() < finite.max()
+        keys.append(finite.round(9).tobytes() if varies and not fault else None)
+    reasons = [
+        "" if twin == run else f"{experiment} identical to {series.run.values[twin]}".strip()
+        for run, twin in enumerate(first_identical(keys))
+    ]
+    return exclude(series, reasons)
+
+
+def drop_outlying_first_year(control: xr.DataArray) -> xr.DataArray:
+    """Drop a control run's first value if it lies far from the next hundred: it is a part year."""
+    values, notes = control.values.copy(), []
+    for run in values:
+        following = run[1:101][np.isfinite(run[1:101])]
+        offset = run[0] - np.median(following[:30]) if len(following) >= 30 else 0
+        outlying = bool(offset) and abs(offset) > OUTLYING * following.std()
+        notes.append(
+            Repair(f"repaired: first control year dropped, {offset:+.1f} off") if outlying else ""
+        )
+        if outlying:
+            run[0] = np.nan
+    return remark(control.copy(data=values), notes)
+
+
+def note_gaps(series: xr.DataArray) -> xr.DataArray:
+    """Note the years that are missing between a run's first and last."""
+    present = (
+        series.notnull().any([dim for dim in series.dims if dim not in ("run", "year")]).values
+    )
+    inside = (present.cumsum(axis=1) > 0) & (present[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
+    every = series.year.values
+    gaps = (spans(every[gap]) if gap.any() else "" for gap in inside & ~present)
+    return remark(series, [f"{years} missing" if years else "" for years in gaps])
+
+
+def pairing_faults(runs: Mapping[str, Sequence[RunName]]) -> dict[RunName, str]:
+    """For every run of any of the experiments, what it lacks. No other member stands in."""
+    faults = {run: "" for listed in runs.values() for run in listed}
+    for experiment, listed in runs.items():
+        for run in faults.keys() - set(listed):
+            faults[run] = f"no {experiment} run of this member"
+    return faults
+
+
+def join_experiments(historical: xr.DataArray, scenario: xr.DataArray) -> xr.DataArray:
+    """Join the same runs of two experiments. A scenario counts from its first year on."""
+    scenario = scenario.sel(run=historical.run)
+    past, future = xr.align(historical, scenario.reset_coords(drop=True), join="outer")
+    begun = future.notnull().cumsum("year") > 0
+    overlaps = (begun & past.notnull()).sum("year").values
+    note = "repaired: the scenario replaces {} overlapping historical year(s)"
+    joined = remark(
+        past.where(~begun, future),
+        [Repair(note.format(count)) if count else "" for count in overlaps],
+    )
+    return inherit(joined, scenario).assign_attrs(historical.attrs)
 
 
 def chosen_runs(ensemble: xr.DataArray, source: Source, experiment: str | None) -> xr.DataArray:

@@ -58,7 +58,7 @@ class XarrayStore:
         many, few = max(1, AT_ONCE // size), max(1, BLOCK // size)
         for start in range(0, len(steps), many):
             # Indexing with an array copies, so the user's own values are never changed.
-            values = np.require(data[steps[start : start + many]].values, requirements="CW")
+            values = np.require(data[steps[start : start + many]].values, requirements=["C", "W"])
             yield from (values[at : at + few] for at in range(0, len(values), few))
 
 

@@ -18,9 +18,9 @@ from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import packaged_table, pinned, require_held
 from climweigh.sources.download import Remote, Tarball, fetch
-from climweigh.sources.experiments import pairing_faults
-from climweigh.sources.members import Run, not_chosen
+from climweigh.sources.members import RunName, not_chosen
 from climweigh.sources.settings import Collection
+from climweigh.sources.small import pairing_faults
 
 COMMIT = "traupach/warming_levels/96313bef3c8fb91be1429d457807e44049753eb3"
 NAMES = {
@@ -84,7 +84,7 @@ def _observed(name: str, path: Path) -> xr.DataArray:
 
 
 @cache
-def _files(generation: str, experiment: str) -> dict[Run, Remote]:
+def _files(generation: str, experiment: str) -> dict[RunName, Remote]:
     rows = [row for row in packaged_table("atlas_files.csv") if row["generation"] == generation]
     known = sorted({row["experiment"] for row in rows})
     if experiment not in known:
@@ -109,7 +109,7 @@ def _tarball() -> Tarball:
     return Tarball(COMMIT, {_address(row): row["sha256"] for row in rows})
 
 
-def _runs(source: Collection, generation: str, experiments: list[str]) -> dict[Run, str]:
+def _runs(source: Collection, generation: str, experiments: list[str]) -> dict[RunName, str]:
     """Every run of the experiments, with the reason if it is not to be read."""
     faults = pairing_faults({name: list(_files(generation, name)) for name in experiments})
     return faults | not_chosen([run for run, fault in faults.items() if not fault], source)

@@ -24,7 +24,7 @@ class CatalogEntry:
     derives: bool = False  #: whether it holds the terms of `rtnt`, and not their sum
 
 
-def _record(name: str, citation: str, **options: str) -> CatalogEntry:
+def _temperatures(name: str, citation: str, **options: str) -> CatalogEntry:
     return CatalogEntry("records", f"{name}: {citation}", options={"name": name, **options})
 
 
@@ -78,14 +78,18 @@ CATALOG = {
     "ar5": CatalogEntry(
         "sensitivities", "ECS: IPCC AR5 WG1, Table 9.5, as tabulated in ESMValTool"
     ),
-    "hadcrut4": _record("HadCRUT4.6", "Morice et al. 2012, doi:10.1029/2011JD017187"),
-    "hadcrut5": _record("HadCRUT5.1", "Morice et al. 2021, doi:10.1029/2019JD032361"),
-    "cowtan-way": _record(
+    "hadcrut4": _temperatures("HadCRUT4.6", "Morice et al. 2012, doi:10.1029/2011JD017187"),
+    "hadcrut5": _temperatures("HadCRUT5.1", "Morice et al. 2021, doi:10.1029/2019JD032361"),
+    "cowtan-way": _temperatures(
         "Cowtan & Way v2", f"Cowtan and Way 2014, doi:10.1002/qj.2297, from {CHAPTER_7}"
     ),
-    "gistemp": _record("GISTEMP v4", "Lenssen et al. 2019, doi:10.1029/2018JD029522", column="J-D"),
-    "noaaglobaltemp": _record("NOAAGlobalTemp v6", "Huang et al. 2024, doi:10.25921/rzxg-p717"),
-    "berkeley": _record(
+    "gistemp": _temperatures(
+        "GISTEMP v4", "Lenssen et al. 2019, doi:10.1029/2018JD029522", column="J-D"
+    ),
+    "noaaglobaltemp": _temperatures(
+        "NOAAGlobalTemp v6", "Huang et al. 2024, doi:10.25921/rzxg-p717"
+    ),
+    "berkeley": _temperatures(
         "Berkeley Earth", "Rohde and Hausfather 2020, doi:10.5194/essd-12-3469-2020 (CC BY-NC 4.0)"
     ),
     "w5e5": CatalogEntry(

@@ -15,9 +15,8 @@ from climweigh.core.errors import NotProvided, suggest
 from climweigh.core.types import Array
 from climweigh.sources.collections.pinned import apply_errata, pinned
 from climweigh.sources.download import Remote, fetch
-from climweigh.sources.experiments import join_experiments
-from climweigh.sources.faults import drop_outlying_first_year, exclude_duplicates
 from climweigh.sources.settings import Collection
+from climweigh.sources.small import drop_outlying_first_year, exclude_duplicates, join_experiments
 
 FIRST_YEAR = {"historical": 1850, "rcp45": 2006, "rcp85": 2006, "piControl": 1, "abrupt-4xCO2": 1}
 VARIABLES = {"tas": ("tas", "K"), "rtnt": ("toa", "W m-2")}

@@ -10,10 +10,14 @@ from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.archive.variables import IDEALISED
 from climweigh.sources.collections.pinned import apply_errata, packaged_table
 from climweigh.sources.download import Remote, Tarball, fetch
-from climweigh.sources.experiments import join_experiments, pairing_faults
-from climweigh.sources.faults import drop_outlying_first_year, exclude_duplicates
-from climweigh.sources.members import Run, not_chosen
+from climweigh.sources.members import RunName, not_chosen
 from climweigh.sources.settings import Collection
+from climweigh.sources.small import (
+    drop_outlying_first_year,
+    exclude_duplicates,
+    join_experiments,
+    pairing_faults,
+)
 
 COMMIT = "Hegebf/CMIP6-forcing/76629c320559f576ba52e2cad4854cc3f59799cc"
 ANOMALIES = ("abrupt-4xCO2", "1pctCO2")  # from a linear fit to the control run
@@ -55,7 +59,7 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
 
 
 @cache
-def _files(experiment: str) -> dict[Run, Remote]:
+def _files(experiment: str) -> dict[RunName, Remote]:
     rows = packaged_table("cmip6_files.csv")
     known = sorted({row["experiment"] for row in rows})
     if experiment not in known:
@@ -79,7 +83,7 @@ def _tarball() -> Tarball:
     return Tarball(COMMIT, {_address(row): row["sha256"] for row in rows})
 
 
-def _runs(source: Collection, experiments: list[str]) -> dict[Run, str]:
+def _runs(source: Collection, experiments: list[str]) -> dict[RunName, str]:
     """Every run of the experiments, with the reason if it is not to be read."""
     faults = pairing_faults({name: list(_files(name)) for name in experiments})
     return faults | not_chosen([run for run, fault in faults.items() if not fault], source)

@@ -12,8 +12,8 @@ from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import pinned, require_held
 from climweigh.sources.download import Remote, fetch
-from climweigh.sources.faults import exclude_duplicates
 from climweigh.sources.settings import Collection
+from climweigh.sources.small import exclude_duplicates
 
 VARIABLES = {"siarea": ("sia_nh", "million km2"), "tas": ("gmst", "K")}
 LAST_HISTORICAL = 2014

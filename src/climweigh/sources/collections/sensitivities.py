@@ -10,7 +10,7 @@ from climweigh.core.ensemble import run_coordinates
 from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.pinned import apply_errata, pinned
 from climweigh.sources.download import Remote, fetch
-from climweigh.sources.members import Run
+from climweigh.sources.members import RunName
 from climweigh.sources.settings import Collection
 from climweigh.sources.text.table import read_table
 
@@ -47,13 +47,13 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
     return apply_errata(table, [remote.sha256] * len(values))
 
 
-def _schlund(path: Path, column: str) -> dict[Run, float]:
+def _schlund(path: Path, column: str) -> dict[RunName, float]:
     table = read_table(path).under_header(0)
     rows = zip(table.texts("dataset"), table.numbers(column), strict=True)
     return {(model, ""): value for model, value in rows}
 
 
-def _zelinka(path: Path, column: str) -> dict[Run, float]:
+def _zelinka(path: Path, column: str) -> dict[RunName, float]:
     tables = json.loads(path.read_bytes())
     return {
         (model, member): values[column]
@@ -63,5 +63,5 @@ def _zelinka(path: Path, column: str) -> dict[Run, float]:
     }
 
 
-def _ar5(path: Path, column: str) -> dict[Run, float]:
+def _ar5(path: Path, column: str) -> dict[RunName, float]:
     return {(model, ""): ecs for model, ecs in yaml.safe_load(path.read_bytes())[column].items()}

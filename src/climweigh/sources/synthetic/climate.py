@@ -1,9 +1,12 @@
-"""Monthly temperature and sea ice anywhere in the synthetic world.
+"""Monthly temperature and sea ice in the synthetic world, and its models' grids.
 
 A run's global warming is spread over a pattern that is amplified in the Arctic, most in winter.
 Each model has its own Arctic bias, amplification, seasons and weather. Ice forms where it is cold,
 so a model with too much ice today keeps too much, and one that warms fast loses it fast.
+The grids are coarse outside the Arctic, to keep the files small.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,11 +15,53 @@ from climweigh.sources.settings import World
 from climweigh.sources.synthetic.world import (
     PREINDUSTRIAL,
     YEARS,
-    Model,
+    SyntheticModel,
     simulate,
     stream,
     traits,
 )
+
+RADIUS = 6371.0  # km
+
+
+@dataclass(frozen=True)
+class CellAxis:
+    """A coordinate: latitude or longitude in degrees, or time."""
+
+    dims: tuple[str, ...]
+    centres: Array
+    bounds: Array  #: with a last dimension of two edges or four corners
+
+
+def kind_of(world: World, model: SyntheticModel) -> int:
+    """The number that chooses a family's grids and calendar."""
+    return int(stream(world, model.family, "grids").integers(18))
+
+
+def atmosphere(kind: int) -> tuple[CellAxis, CellAxis]:
+    """One of three global, rectilinear grids. One runs from north to south, one from 180W."""
+    rows, columns, west = [(7, 24, 0), (8, 20, -180), (6, 30, -6)][kind % 3]
+    lat = np.r_[np.linspace(-90, 55, 4, endpoint=False), np.linspace(55, 90, rows + 1)]
+    lon = west + np.linspace(0, 360, columns + 1)
+    return between("lat", lat[:: -1 if kind % 3 == 2 else 1]), between("lon", lon)
+
+
+def between(name: str, edges: Array) -> CellAxis:
+    """The axis of the intervals between edges."""
+    return CellAxis((name,), (edges[1:] + edges[:-1]) / 2, np.c_[edges[:-1], edges[1:]])
+
+
+def ocean(kind: int) -> tuple[CellAxis, CellAxis]:
+    """One of two curvilinear grids: 6,000 km square on an equal-area map about the North Pole."""
+    count, turned = [(24, 0), (20, 30)][kind % 2]
+    edges = np.linspace(-3000, 3000, count + 1)
+    nodes = edges + 1j * edges[:, None]
+    corners = np.stack([nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]], axis=-1)
+    points = corners.mean(axis=-1), corners
+    lat = (90 - 2 * np.degrees(np.arcsin(np.abs(one) / (2 * RADIUS))) for one in points)
+    lon = ((np.angle(one, deg=True) + turned) % 360 for one in points)
+    return CellAxis(("j", "i"), *lat), CellAxis(("j", "i"), *lon)
+
 
 WINTER = np.cos(2 * np.pi * np.arange(12) / 12)[:, None]  # 1 in January
 MELT = np.cos(2 * np.pi * (np.arange(12) - 8) / 12)[:, None]  # 1 in September
@@ -27,10 +72,10 @@ COAST = {-180: 68, -130: 69, -90: 72, -60: 80, -25: 80, -18: 58, 5: 58, 20: 70, 
 COAST |= {140: 72, 180: 68}
 
 
-class Climate:
+class SyntheticClimate:
     """One run. Its fields are (year, month, cell), at latitudes and longitudes in degrees."""
 
-    def __init__(self, world: World, model: Model, member: str, experiment: str) -> None:
+    def __init__(self, world: World, model: SyntheticModel, member: str, experiment: str) -> None:
         self._model = model
         self._warming = simulate(world, model, member, experiment).surface
         # The real world is drawn nearer the middle, so that a small ensemble surrounds it.

@@ -16,10 +16,16 @@ import numpy as np
 from climweigh.core.types import Array, Row
 from climweigh.sources.archive.listing import FileEntry
 from climweigh.sources.settings import World
-from climweigh.sources.synthetic import grids
-from climweigh.sources.synthetic.climate import Climate
+from climweigh.sources.synthetic.climate import (
+    CellAxis,
+    SyntheticClimate,
+    atmosphere,
+    between,
+    kind_of,
+    ocean,
+)
 from climweigh.sources.synthetic.layout import entries, years_of
-from climweigh.sources.synthetic.world import Model, models
+from climweigh.sources.synthetic.world import SyntheticModel, models
 
 CALENDARS = ("noleap", "360_day", "standard")
 TIME_UNITS = "days since 1850-01-01"
@@ -38,7 +44,9 @@ def write_archive(world: World, scenarios: Sequence[str], folder: Path) -> list[
     by_name = {model.name: model for model in models(world)}
     files = entries(world, scenarios, folder)
     for (name, member, experiment), own in groupby(sorted(files, key=_run), _run):
-        climate = Climate(world, by_name[name], member or by_name[name].labels[0], experiment)
+        climate = SyntheticClimate(
+            world, by_name[name], member or by_name[name].labels[0], experiment
+        )
         for entry in own:
             _write(world, by_name[name], climate, entry)
     return files
@@ -52,10 +60,12 @@ def temporary_archive(world: World, scenarios: tuple[str, ...]) -> list[FileEntr
     return write_archive(world, scenarios, folder)
 
 
-def _write(world: World, model: Model, climate: Climate, entry: FileEntry) -> None:
-    kind = grids.kind_of(world, model)
+def _write(
+    world: World, model: SyntheticModel, climate: SyntheticClimate, entry: FileEntry
+) -> None:
+    kind = kind_of(world, model)
     calendar = CALENDARS[kind // 6]
-    lat, lon = (grids.atmosphere if entry.variable == "tas" else grids.ocean)(kind)
+    lat, lon = (atmosphere if entry.variable == "tas" else ocean)(kind)
     years = years_of(entry)
     values = _values(climate, entry.variable, years, lat, lon)
     Path(entry.path).parent.mkdir(parents=True, exist_ok=True)
@@ -76,7 +86,7 @@ def _write(world: World, model: Model, climate: Climate, entry: FileEntry) -> No
 
 
 def _values(
-    climate: Climate, variable: str, years: range, lat: grids.Axis, lon: grids.Axis
+    climate: SyntheticClimate, variable: str, years: range, lat: CellAxis, lon: CellAxis
 ) -> Array:
     if variable == "siconc":
         return climate.ice(years, lat.centres.ravel(), lon.centres.ravel())
@@ -86,13 +96,13 @@ def _values(
 
 
 @cache
-def _time(years: range, calendar: str) -> grids.Axis:
+def _time(years: range, calendar: str) -> CellAxis:
     months = range(12 * years.start, 12 * years.stop + 1)
     starts = [cftime.datetime(m // 12, m % 12 + 1, 1, calendar=calendar) for m in months]
-    return grids.between("time", cftime.date2num(starts, TIME_UNITS, calendar))
+    return between("time", cftime.date2num(starts, TIME_UNITS, calendar))
 
 
-def _add_axis(file: netCDF4.Dataset, name: str, axis: grids.Axis, **attributes: str) -> None:
+def _add_axis(file: netCDF4.Dataset, name: str, axis: CellAxis, **attributes: str) -> None:
     dims = (*axis.dims, "bnds" if axis.bounds.shape[-1] == 2 else "vertices")
     for dim, size in zip(dims, axis.bounds.shape, strict=True):
         if dim not in file.dimensions:
@@ -103,7 +113,7 @@ def _add_axis(file: netCDF4.Dataset, name: str, axis: grids.Axis, **attributes: 
     file.createVariable(f"{name}_bnds", "f8", dims)[:] = axis.bounds
 
 
-def _attributes(model: Model, entry: FileEntry) -> dict[str, str]:
+def _attributes(model: SyntheticModel, entry: FileEntry) -> dict[str, str]:
     """Files that name no experiment are read as observations."""
     always = {
         "title": "Made-up data, written by climweigh",

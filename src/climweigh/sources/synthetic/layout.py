@@ -12,7 +12,7 @@ from climweigh.sources.synthetic.world import (
     LAST_OBSERVED,
     SCENARIOS,
     YEARS,
-    Model,
+    SyntheticModel,
     models,
     stream,
 )
@@ -50,7 +50,9 @@ def years_of(entry: FileEntry) -> range:
     return range(first, last + 1)
 
 
-def _spans(world: World, model: Model, scenarios: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _spans(
+    world: World, model: SyntheticModel, scenarios: Sequence[str]
+) -> Iterator[tuple[str, str]]:
     """Some families split their runs into several files."""
     longest = stream(world, model.family, "files").choice([50, 100])
     periods = {"historical": (FIRST_YEAR, LAST_HISTORICAL + 1)}
@@ -61,7 +63,7 @@ def _spans(world: World, model: Model, scenarios: Sequence[str]) -> Iterator[tup
 
 
 def _in_cmip_layout(
-    folder: Path, model: Model, variable: str, member: str, experiment: str, span: str
+    folder: Path, model: SyntheticModel, variable: str, member: str, experiment: str, span: str
 ) -> FileEntry:
     table, activity = TABLES[variable], "CMIP" if experiment == "historical" else "ScenarioMIP"
     run = model.name, experiment, member

@@ -25,7 +25,7 @@ NOISE = 0.4  # W m-2: the SD of a year's random forcing
 
 
 @dataclass(frozen=True)
-class Model:
+class SyntheticModel:
     """One synthetic model."""
 
     name: str
@@ -46,7 +46,7 @@ def stream(world: World, *names: str) -> np.random.Generator:
     return np.random.default_rng([world.seed, zlib.crc32("/".join(names).encode())])
 
 
-def traits(world: World, model: Model, subject: str, count: int) -> Array:
+def traits(world: World, model: SyntheticModel, subject: str, count: int) -> Array:
     """Standard normal numbers that the models of one family nearly share."""
     names = model.family, model.name
     return _related(*(stream(world, name, subject).normal(size=count) for name in names))
@@ -56,11 +56,11 @@ def _related(shared: Array, own: Array) -> Array:
     return np.asarray(0.93 * shared + 0.37 * own)
 
 
-def models(world: World) -> list[Model]:
+def models(world: World) -> list[SyntheticModel]:
     """The ensemble's models, or the held-out real world."""
     if world.real_world:
         physics = TwoLayerModel(world.real_world, forcing_2x=FORCING_2X)
-        return [Model("Synthetic real world", "real", 1, physics, -1.0, 0.0)]
+        return [SyntheticModel("Synthetic real world", "real", 1, physics, -1.0, 0.0)]
     found = []
     for family in (f"Syn{number + 1:02d}" for number in range(world.families)):
         rng = stream(world, family)
@@ -75,11 +75,13 @@ def models(world: World) -> list[Model]:
                 forcing_2x=FORCING_2X,
             )
             members = int(rng.integers(1, world.members + 1))
-            found.append(Model(name, family, members, physics, -1 + 0.15 * z[3], 0.5 * z[4]))
+            found.append(
+                SyntheticModel(name, family, members, physics, -1 + 0.15 * z[3], 0.5 * z[4])
+            )
     return found
 
 
-def simulate(world: World, model: Model, member: str, experiment: str) -> Response:
+def simulate(world: World, model: SyntheticModel, member: str, experiment: str) -> Response:
     """One run. A scenario includes its historical part, which all scenarios share."""
     forcing = _forcing(experiment, model.aerosol)
     part = experiment if experiment in IDEALISED else "historical"
