@@ -21,10 +21,9 @@ analyses:
   main: {ensemble: runs, predictors: [trend], target: warming}
 """
 READ = """\
-from pathlib import Path
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
-assert len(read_data(load_study(Path("study.yaml")).variants["main"][0]).found) == 2
+import climweigh as cw
+study = cw.Study.load("study.yaml")
+assert len(study.data(study.variants["main"][0]).found) == 2
 """
 # `constrain` takes a row per run, so all it has to do with this table is to refuse it soon.
 CONSTRAIN = """\

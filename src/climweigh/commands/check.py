@@ -17,7 +17,7 @@ def main(study: str) -> None:
             if not variant.label:
                 print(f"{name}: {len(variants) - 1} variant(s)")
                 _show(runs)
-    print(f"{loaded.path} is valid" + ("." if loaded.variants else ", but has no analyses to run."))
+    print(f"{loaded.path} is valid.")
 
 
 def _show(rows: list[RunStatus]) -> None:

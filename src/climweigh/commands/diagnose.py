@@ -13,7 +13,7 @@ COLUMNS = ("dataset", "diagnostic", "model", "member", "value", "units", "status
 
 def main(study: str, csv: bool) -> None:
     """Print the values. What could not be computed is told on standard error."""
-    loaded = Study.load(study)
+    loaded = Study.load(study, to_run=False)
     with about(str(loaded.path)):
         values, lacking = run_values(loaded)
         notes = [f"no data set gives '{name}': {reason}" for name, reason in lacking.items()]

@@ -28,6 +28,7 @@ class Study:
         content: What a study file holds.
         path: The file that it stands for. Its stem is the study's name, and the paths in the
             study are relative to its folder.
+        to_run: Whether it must have analyses. Its diagnostics can be computed without any.
 
     >>> study = Study.load("demo")
     >>> cox = study.run("cox", variants=False)
@@ -35,7 +36,9 @@ class Study:
     [2.2, 2.8, 3.4]
     """
 
-    def __init__(self, content: Mapping[str, Any], path: str | Path = "study.yaml") -> None:
+    def __init__(
+        self, content: Mapping[str, Any], path: str | Path = "study.yaml", *, to_run: bool = True
+    ) -> None:
         self.path = Path(path)
         self.name = self.path.stem
         #: By analysis, the main setting first.
@@ -52,12 +55,17 @@ class Study:
                     self.variants[name].append(self._variant(name, label, changes))
         except ClimweighError as error:
             raise ClimweighError(f"{where}: {error}") from None
+        if to_run and not self.variants:
+            raise ClimweighError(
+                f"{path} has no `analyses`, so there is nothing to run. Add one, or print its "
+                "diagnostics with `climweigh diagnose`."
+            )
 
     @classmethod
-    def load(cls, study: str | Path) -> "Study":
+    def load(cls, study: str | Path, *, to_run: bool = True) -> "Study":
         """Read a study file, or a shipped study by its name."""
         path = find_study(str(study))
-        return cls(read_yaml(path), path)
+        return cls(read_yaml(path), path, to_run=to_run)
 
     def run(self, analysis: str | None = None, *, variants: bool = True) -> "Results":
         """Run one analysis, and write nothing.
@@ -95,14 +103,6 @@ class Study:
                 missing[use] = str(reason)
         return Data(found, missing, detailed=not variant.label)
 
-    def require_analyses(self) -> None:
-        """Refuse to run a study that has only data and diagnostics."""
-        if not self.variants:
-            raise ClimweighError(
-                f"{self.path} has no `analyses`, so there is nothing to run. Add one, or print its "
-                "diagnostics with `climweigh diagnose`."
-            )
-
     def __repr__(self) -> str:
         return f"<Study '{self.name}' with the analyses {', '.join(self.variants)}>"
 
@@ -118,7 +118,6 @@ class Study:
             self._evaluator.expect(reads)
 
     def _name_of(self, analysis: str | None) -> str:
-        self.require_analyses()
         if analysis is None and len(self.variants) == 1:
             return next(iter(self.variants))
         if analysis not in self.variants:
