@@ -10,13 +10,11 @@ from harness import CLIMWEIGH, measure, within
 
 ESTIMATE = """
 import sys, time
-from pathlib import Path
-from climweigh.sensitivity.calibration.estimate import estimate
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
-((variant,),) = load_study(Path(sys.argv[1])).variants.values()
-data, start = read_data(variant), time.process_time()
-estimate(variant.analysis, data)
+import climweigh as cw
+study = cw.Study.load(sys.argv[1])
+((variant,),) = study.variants.values()
+data, start = study.data(variant), time.process_time()
+variant.analysis.estimate(data)
 print(time.process_time() - start)
 """
 

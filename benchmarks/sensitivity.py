@@ -3,27 +3,25 @@
 from importlib.util import find_spec
 
 import numpy as np
-from climweigh.core.result import Result
-from climweigh.study.load import load_study
 from harness import beside, row, timed, within
 
+import climweigh as cw
 from climweigh.core.analysis import Data
+from climweigh.inference.kalman import log_likelihood
 from climweigh.physics.two_layer import TwoLayerModel
-from climweigh.sensitivity.synthesis import lines
-from climweigh.sensitivity.synthesis.combine import combine
-from climweigh.sensitivity.variability.kalman import log_likelihood
-from climweigh.study.shipped import find_study
+from climweigh.sensitivity import lines
+from climweigh.sensitivity.synthesis import combine
 
 LEVELS = [0.05, 0.17, 0.5, 0.83, 0.95]
 SENSITIVITIES = np.linspace(0.5, 10, 1000)
 
 
 def baseline():
-    settings = load_study(find_study("sherwood2020")).settings.analyses["sherwood"]
+    settings = cw.Study.load("sherwood2020").settings.analyses["sherwood"]
 
     def quantiles(case):
         lines._table.cache_clear()
-        return combine(case, Data({}, {}), Result()).effective().quantile(LEVELS)
+        return combine(case, Data({}, {})).effective().quantile(LEVELS)
 
     seconds, ours = timed(lambda: quantiles(settings), 5)
     finer = quantiles(settings.model_copy(update={"resolution": 3}))

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
 
-KEYS = ("p05", "p50", "p95")
+
+def outcome_of(content, name):
+    return cw.Study(content).run(name).outcome
 
 
 def quantiles(result, method):
-    (row,) = result.rows("estimates", method=method)
-    return [row[key] for key in KEYS]
+    return result.estimate(method).percentiles[::2]
 
 
 def table(seed, column, models=300):
@@ -68,74 +70,74 @@ def recorded(first, second, product="world"):
     }
 
 
-def test_renoults_two_periods(analyse):
-    result = analyse("renoult2020", "combined")
+def test_renoults_two_periods():
+    result = cw.Study.load("renoult2020").run("combined", variants=False).outcome
     assert_allclose(quantiles(result, "glacial"), [0.75, 2.71, 5.16], atol=0.02)
     assert_allclose(quantiles(result, "pliocene"), [0.42, 2.23, 4.44], atol=0.02)
     assert_allclose(quantiles(result, "combined"), [0.80, 2.42, 4.01], atol=0.02)
     assert_allclose(quantiles(result, "prior"), [0.53, 3.90, 28.9], rtol=0.01)
 
 
-def test_precisions_add_and_the_prior_counts_once(analyse):
-    result = analyse(stated(analysis={"prior": {"loc": 0, "scale": 0.5}}), "all")
+def test_precisions_add_and_the_prior_counts_once():
+    result = outcome_of(stated(analysis={"prior": {"loc": 0, "scale": 0.5}}), "all")
     # The prior at 0 and the observations 0, 1 and 2 each have a precision of 4.
     for method, mean, precision in ("b", 1 / 2, 8), ("a + b", 1 / 3, 12), ("combined", 3 / 4, 16):
-        (row,) = result.rows("estimates", method=method)
-        assert_allclose([row["mean"], row["sd"]], [mean, precision**-0.5], atol=0.01)
+        row = result.estimate(method)
+        assert_allclose([row.mean, row.sd], [mean, precision**-0.5], atol=0.01)
 
 
-def test_the_order_does_not_matter(analyse):
-    forward, backward = (analyse(stated(names), "all") for names in ("abc", "cba"))
+def test_the_order_does_not_matter():
+    forward, backward = (outcome_of(stated(names), "all") for names in ("abc", "cba"))
     assert_allclose(quantiles(forward, "combined"), quantiles(backward, "combined"), atol=0.001)
 
 
-def test_one_constraint_is_the_bayes_method(analyse):
+def test_one_constraint_is_the_bayes_method():
     study = stated("b")
     alone = study["analyses"]["all"]["constraints"]["b"]
     study["analyses"]["alone"] = {**alone, "target": "y", "methods": "bayes"}
-    expected = quantiles(analyse(study, "alone"), "bayes")
-    assert_allclose(quantiles(analyse(study, "all"), "combined"), expected, atol=1e-6)
+    expected = quantiles(outcome_of(study, "alone"), "bayes")
+    assert_allclose(quantiles(outcome_of(study, "all"), "combined"), expected, atol=1e-6)
 
 
-def test_a_bound_that_the_priors_cut_sets_is_flagged(analyse):
+def test_a_bound_that_the_priors_cut_sets_is_flagged():
     prior = {"distribution": "uniform", "lower": -9, "upper": 0.5}
-    notes = analyse(stated("ab", analysis={"prior": prior}), "all").rows("notes", level="warning")
-    assert any("The prior ends at y = 0.5" in row["text"] for row in notes)
+    notes = cw.Study(stated("ab", analysis={"prior": prior})).run().chapter.notes
+    assert any("The prior ends at y = 0.5" in one.text for one in notes if one.level == "warning")
 
 
-def test_the_same_column_twice_is_refused(analyse):
+def test_the_same_column_twice_is_refused():
     again = {"ensemble": "a", "predictors": "a", "observed": {"a": {"value": 1, "sd": 0.1}}}
     with pytest.raises(ClimweighError, match="'observed a' in the constraint 'b' would be counted"):
-        analyse(stated("ab", b=again), "all")
+        outcome_of(stated("ab", b=again), "all")
 
 
-def test_stated_years_of_a_named_record(analyse):
+def test_stated_years_of_a_named_record():
     early = {"record": "ice core", "years": [1000, 1500]}
     with pytest.raises(ClimweighError, match=r"'ice core' \(1500-1900\) in the constraint 'b'"):
-        analyse(stated("ab", a=early, b=early | {"years": [1500, 1900]}), "all")
-    later = analyse(stated("ab", a=early, b=early | {"years": [1501, 1900]}), "all")
-    assert quantiles(later, "combined") == quantiles(analyse(stated("ab"), "all"), "combined")
+        outcome_of(stated("ab", a=early, b=early | {"years": [1500, 1900]}), "all")
+    later = outcome_of(stated("ab", a=early, b=early | {"years": [1501, 1900]}), "all")
+    assert quantiles(later, "combined") == quantiles(outcome_of(stated("ab"), "all"), "combined")
 
 
 @pytest.mark.parametrize("product", ["world", "other"])
-def test_overlapping_periods_are_refused_whatever_the_product(analyse, product):
+def test_overlapping_periods_are_refused_whatever_the_product(product):
     with pytest.raises(ClimweighError, match=r"\(1981-2014\).* counted twice.*\(1951-1990\)"):
-        analyse(recorded([1951, 1990], [1981, 2014], product), "all")
+        outcome_of(recorded([1951, 1990], [1981, 2014], product), "all")
 
 
-def test_separate_periods_combine(analyse):
-    result = analyse(recorded([1941, 1980], [1981, 2014]), "all")
+def test_separate_periods_combine():
+    result = outcome_of(recorded([1941, 1980], [1981, 2014]), "all")
     assert np.ptp(quantiles(result, "combined")) < np.ptp(quantiles(result, "early"))
 
 
-def test_targets_in_different_units_are_refused(analyse):
+def test_targets_in_different_units_are_refused():
     study = stated("ab", b={"target": "other"})
     study["diagnostics"] = {
         name: {"statistic": "value", "variable": "y", "units": units}
         for name, units in (("y", "K"), ("other", "Pa"))
     }
     with pytest.raises(ClimweighError, match="'Pa' cannot be converted to 'K'"):
-        analyse(study, "all")
+        outcome_of(study, "all")
 
 
 @pytest.mark.parametrize(
@@ -146,6 +148,6 @@ def test_targets_in_different_units_are_refused(analyse):
         ({"target": "a"}, "both target and predictor"),
     ],
 )
-def test_bad_settings(analyse, change, message):
+def test_bad_settings(change, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(stated("a", a=change), "all")
+        outcome_of(stated("a", a=change), "all")

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from climweigh.core.errors import ClimweighError
 from climweigh.inference.emulator import Emulator
-from climweigh.inference.jeffreys import gradient
+from climweigh.inference.objective import gradient
 from climweigh.inference.posterior import Grid
 
 GRID = Grid({"x": np.linspace(0, 1, 21), "y": np.linspace(0, 1, 17)})

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pydantic import ValidationError
+from scipy import stats
 
 from climweigh.core.errors import ClimweighError
 from climweigh.inference.likelihood import Datum, Likelihood, combine_data, log_normal
@@ -109,3 +110,13 @@ def test_no_probability_and_improper_evidence_are_errors_not_nan():
     flat = Posterior.from_priors(LINE, {"x": Prior(distribution="flat")}).update(reading(0, 1))
     with pytest.raises(ClimweighError, match="proper priors"):
         flat.log_evidence()
+
+
+@pytest.mark.parametrize("shape", [{}, {"df": 4.0}])
+def test_a_value_with_an_error_agrees_with_scipy(shape):
+    name = "t" if shape else "norm"
+    prior = Prior(distribution=name, shape=shape, loc=2, scale=0.5)
+    exact, levels = getattr(stats, name)(**shape, loc=2, scale=0.5), [0, 0.05, 0.6, 1]
+    assert prior.uncertain is not None
+    np.testing.assert_allclose(prior.quantile(levels), exact.ppf(levels))
+    np.testing.assert_allclose(prior.log_density([-1, 2.2]), exact.logpdf([-1, 2.2]))

@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from climweigh.core.errors import ClimweighError
-from climweigh.inference.inputs import draw, parse, terms_behind
+from climweigh.inference.inputs import Spread, draw, parse, terms_behind
 from climweigh.inference.likelihood import log_normal
 from climweigh.inference.priors import Prior
-from climweigh.inference.quadrature import Spread
-from climweigh.sensitivity.balance import balance_likelihood
+from climweigh.sensitivity.evidence import balance_likelihood
 
 
 def drawn(formula, **terms):

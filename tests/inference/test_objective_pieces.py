@@ -8,12 +8,20 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from climweigh.core.errors import ClimweighError
+from climweigh.core.uncertain import Uncertain
 from climweigh.inference.bayes_factors import against_catch_all
-from climweigh.inference.jeffreys import Information, jacobian
 from climweigh.inference.likelihood import Likelihood
-from climweigh.inference.pivots import Lognormal, Normal, Ratio, recover_likelihood
+from climweigh.inference.objective import (
+    Information,
+    LognormalPivot,
+    NormalPivot,
+    RatioPivot,
+    confidence_limits,
+    jacobian,
+    profile_along,
+    recover_likelihood,
+)
 from climweigh.inference.posterior import Grid, Posterior
-from climweigh.inference.profile import confidence_limits, profile_along
 from climweigh.inference.whitening import Misfit, whitener
 from climweigh.physics.diffusive import DiffusiveModel
 
@@ -87,7 +95,10 @@ def test_a_likelihood_that_levels_off_has_no_upper_limit():
     assert (low, peak, high) == pytest.approx((1 / 2.644854, 1, np.inf), abs=1e-3)
 
 
-@pytest.mark.parametrize("pivot", [Normal(1, 0.2), Lognormal(1, 0.3, 0.5), Ratio(1, 0.3, 1, 0.2)])
+@pytest.mark.parametrize(
+    "pivot",
+    [NormalPivot(Uncertain(1, 0.2)), LognormalPivot(1, 0.3, 0.5), RatioPivot(1, 0.3, 1, 0.2)],
+)
 def test_a_pivot_is_standard_normal_at_the_truth(pivot):
     noise = np.random.default_rng(0).standard_normal((2, 5000))
     assert stats.kstest(pivot.redrawn(1.7, noise).z(np.array(1.7)), "norm").pvalue > 0.01
@@ -105,7 +116,9 @@ def test_a_planted_likelihood_is_recovered(log_sd, shift, scale):
 
 def test_the_fit_to_the_density_of_heat_capacity():
     x, per_area = np.linspace(0, 3, 601), 1e12 / 5.10072e14
-    fit = recover_likelihood(x, Ratio(144.7 * per_area, 45 * per_area, 0.338, 0.066).density(x))
+    fit = recover_likelihood(
+        x, RatioPivot(144.7 * per_area, 45 * per_area, 0.338, 0.066).density(x)
+    )
     found = fit.pivot.shift, fit.pivot.median + fit.pivot.shift, fit.pivot.log_sd, fit.error
     assert_allclose(found, [0.763, 1.602, 0.1936, 0.021], rtol=0.02)
 

@@ -26,9 +26,9 @@ def study(**given):
     ],
 )
 def test_three_cases_against_an_independent_calculation(
-    analyse, percentiles, case, ratio, uniform, cauchy
+    outcome_of, percentiles, case, ratio, uniform, cauchy
 ):
-    result = analyse("energy-budget", case)
+    result = outcome_of("energy-budget", case)
     assert_allclose(percentiles(result, RATIO)[::2], ratio, atol=0.02)
     assert_allclose(percentiles(result, "Bayes, uniform prior")[::2], uniform, atol=0.015)
     assert_allclose(percentiles(result, "Bayes, Cauchy prior")[::2], cauchy, atol=0.015)
@@ -37,7 +37,7 @@ def test_three_cases_against_an_independent_calculation(
 
 @settings(max_examples=6)
 @given(st.floats(0.6, 1.2), st.floats(1.8, 3), st.floats(0.1, 0.5), st.floats(0, 0.4))
-def test_the_ratio_is_bayes_under_its_implicit_prior(analyse, percentiles, t, q, sd, pattern):
+def test_the_ratio_is_bayes_under_its_implicit_prior(outcome_of, percentiles, t, q, sd, pattern):
     content = study(
         terms={"shared": "normal(1, 0.1)"},
         warming=f"normal({t}, 0.1)",
@@ -47,48 +47,48 @@ def test_the_ratio_is_bayes_under_its_implicit_prior(analyse, percentiles, t, q,
         priors=PRIORS,
         runaway="drop",
     )
-    result = analyse(content, "a")
+    result = outcome_of(content, "a")
     assert_allclose(percentiles(result, IMPLICIT), percentiles(result, RATIO), rtol=0.02)
 
 
-def test_a_feedback_read_as_a_distribution_assumes_one_over_s_squared(analyse):
-    (prior,) = analyse("energy-budget", "feedback").rows("priors", method=IMPLICIT)
-    product = prior["shape"] * prior["S"] ** 2
+def test_a_feedback_read_as_a_distribution_assumes_one_over_s_squared(outcome_of):
+    prior = outcome_of("energy-budget", "feedback").implicit_prior
+    product = prior.values * prior.sensitivity**2
     assert_allclose(product, product[0])
 
 
-def test_lewis_and_curry_2015(analyse, percentiles, value):
-    result = analyse("energy-budget", "lewis-curry")
+def test_lewis_and_curry_2015(outcome_of, percentiles, value):
+    result = outcome_of("energy-budget", "lewis-curry")
     assert_allclose(percentiles(result, RATIO), [1.04, 1.24, 1.65, 2.47, 4.10], atol=0.02)
     assert_allclose(percentiles(result, RATIO, "TCR"), [0.90, 1.05, 1.34, 1.83, 2.54], atol=0.01)
     assert value(result, "draws without balance") == pytest.approx(0.0055, abs=3e-4)
-    assert np.isnan(result.rows("estimates")[0]["mean"])
+    assert np.isnan(result.estimates[0].mean)
 
 
-def test_more_heat_uptake_raises_the_top_most(analyse, percentiles):
+def test_more_heat_uptake_raises_the_top_most(outcome_of, percentiles):
     expected = {"": [1.43, 2.34, 4.60], "uptake=0.83": [1.53, 2.57, 5.16]}
     for variant, points in expected.items():
-        result = analyse("energy-budget", "heat-uptake", variant)
+        result = outcome_of("energy-budget", "heat-uptake", variant)
         assert_allclose(percentiles(result, "Bayes, Cauchy prior")[::2], points, atol=0.01)
 
 
-def test_a_pattern_effect_by_hand(analyse, percentiles):
-    result = analyse(
+def test_a_pattern_effect_by_hand(outcome_of, percentiles):
+    result = outcome_of(
         study(warming=1, forcing=2.5, uptake=0.5, forcing_2x=4, pattern_effect=0.4), "a"
     )
     assert_allclose(percentiles(result, RATIO), 4 / (2 - 0.4))
     assert_allclose(percentiles(result, RATIO, "TCR"), 4 / 2.5)
 
 
-def test_a_ratio_that_often_runs_away_has_an_infinite_bound(analyse, percentiles):
-    found = percentiles(analyse(study(warming=1, forcing="normal(1, 1)"), "a"), RATIO)
+def test_a_ratio_that_often_runs_away_has_an_infinite_bound(outcome_of, percentiles):
+    found = percentiles(outcome_of(study(warming=1, forcing="normal(1, 1)"), "a"), RATIO)
     assert found[2] == pytest.approx(3.7, abs=0.01) and found[4] == np.inf
 
 
-def test_the_upper_bound_follows_the_cut_and_says_so(analyse, percentiles):
-    result = analyse(study(**PLAIN, priors={"p": {"distribution": "flat", "upper": 20}}), "a")
+def test_the_upper_bound_follows_the_cut_and_says_so(outcome_of, percentiles, notes):
+    result = outcome_of(study(**PLAIN, priors={"p": {"distribution": "flat", "upper": 20}}), "a")
     assert percentiles(result, "Bayes, p")[4] == pytest.approx(8.99, abs=0.02)
-    assert "S = 20" in result.rows("notes", level="warning")[0]["text"]
+    assert "S = 20" in notes(result, "warning")[0]
 
 
 @pytest.fixture
@@ -109,19 +109,19 @@ def planted(tmp_path):
     return lambda **more: content | study(**given | periods | more)
 
 
-def test_a_budget_from_a_users_series(analyse, percentiles, planted):
-    assert_allclose(percentiles(analyse(planted(), "a"), RATIO), 4 / (2.5 - 0.5), rtol=1e-4)
+def test_a_budget_from_a_users_series(outcome_of, percentiles, planted):
+    assert_allclose(percentiles(outcome_of(planted(), "a"), RATIO), 4 / (2.5 - 0.5), rtol=1e-4)
     with pytest.raises(ClimweighError, match="'t' has no x for 2021-2030"):
-        analyse(planted(final=[2000, 2030]), "a")
+        outcome_of(planted(final=[2000, 2030]), "a")
     held = [{"record": "h", "years": [1990, 2005]}]
     with pytest.raises(ClimweighError, match=r"'x of h' \(2000-2020\).*counted twice"):
-        analyse(planted(prior_holds=held), "a")
+        outcome_of(planted(prior_holds=held), "a")
 
 
-def test_todays_budget(mirror, analyse, percentiles, value):
+def test_todays_budget(mirror, outcome_of, percentiles, value):
     label = "1861-1880 to 2006-2018"
     with_effect, without = (
-        analyse("energy-budget", "today", label + end) for end in ("", ", no pattern effect")
+        outcome_of("energy-budget", "today", label + end) for end in ("", ", no pattern effect")
     )
     # Sherwood et al. 2020, for the same periods from other data, within their stated errors.
     assert value(without, "warming") == pytest.approx(1.03, abs=0.085)
@@ -144,6 +144,6 @@ def test_todays_budget(mirror, analyse, percentiles, value):
         ({"feedback": "normal(2.3, 0.7)"}, "stable feedback is negative"),
     ],
 )
-def test_refusals(analyse, given, message):
+def test_refusals(outcome_of, given, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(study(**given), "a")
+        outcome_of(study(**given), "a")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
 from climweigh.study.shipped import find_study
 from climweigh.study.yaml_file import read_yaml
@@ -19,17 +20,27 @@ Y = EXAMPLE["observables"]["y"]
 
 
 @pytest.fixture(scope="module")
-def example(analyse):
+def example(outcome_of):
     def run(variant="", **changes):
         plain = {"split": None} | ({} if variant else {"variants": {}})
-        return analyse({"analyses": {"a": EXAMPLE | plain | changes}}, "a", variant)
+        return outcome_of({"analyses": {"a": EXAMPLE | plain | changes}}, "a", variant)
 
     return run
 
 
 def value(result, quantity, method="gaussian"):
-    (row,) = result.rows("evidence", quantity=quantity, method=method)
-    return row["value"]
+    (found,) = values(result, quantity=quantity, method=method)
+    return found
+
+
+def values(result, **where):
+    return [one.value for one in result.evidence if where.items() <= vars(one).items()]
+
+
+def section(title, **changes):
+    study = cw.Study({"analyses": {"a": EXAMPLE | {"split": None, "variants": {}} | changes}})
+    (found,) = (one for one in study.run().chapter.sections if one.title == title)
+    return found.table
 
 
 def exactly(expected):
@@ -44,8 +55,8 @@ def test_one_pass_calibrates_and_confirms(example):
     assert value(result, "P(linear)") == exactly(0.7206387359)
     pairs = np.array(list(product([1, 2, 3, 4], repeat=2)))
     fits = stats.norm.pdf(Y["values"], pairs[:, :1] * Y["times"] + pairs[:, 1:]).prod(axis=1)
-    (alpha,) = result.rows("estimates", headline=True)
-    assert alpha["mean"] == exactly(np.average(pairs[:, 0], weights=fits))
+    (alpha,) = result.headlines
+    assert alpha.mean == exactly(np.average(pairs[:, 0], weights=fits))
 
 
 def test_plausibility_reverses_the_verdict(example):
@@ -59,8 +70,8 @@ def test_data_that_cannot_discriminate(example):
 
 def test_an_irrelevant_past_neither_confirms_nor_calibrates(example):
     result = example("past irrelevant")
-    assert {row["value"] for row in result.rows("evidence", quantity=B)} == {1}
-    assert_allclose([row["mean"] for row in result.rows("estimates")], 2.5)
+    assert set(values(result, quantity=B)) == {1}
+    assert_allclose([one.mean for one in result.estimates], 2.5)
     shared = (2.5795943410 + 1) / 2
     assert value(example(relevance=0.5), B) == exactly((2.5795943410 + shared) / (1 + shared))
 
@@ -71,8 +82,8 @@ def test_discrete_errors(example):
     assert value(result, "Z(linear)", "1.25") == exactly(3 / 16)
     assert value(result, B, "1.25") == exactly(1.5)
     assert value(result, B, "0.75") == np.inf
-    assert not result.rows("evidence", quantity=B, method="0.25")
-    assert result.rows("sections", title="Bayes factors")[0]["table"][2][B] == "undefined"
+    assert not values(result, quantity=B, method="0.25")
+    assert section("Bayes factors", errors=errors)[2][B] == "undefined"
     with pytest.raises(ClimweighError, match=r"'0.25': no instance of any model is consistent"):
         example(errors=dict(reversed(errors.items())))
 
@@ -86,19 +97,20 @@ def test_discrete_errors(example):
     ],
 )
 def test_bounds_against_a_catch_all(example, share, low, high):
-    rows = example(catch_all=[share]).rows("evidence", kind="indeterminate")[:2]
-    assert [row["value"] for row in rows] == exactly([low, high])
+    bounds = values(example(catch_all=[share]), kind="indeterminate")[:2]
+    assert bounds == exactly([low, high])
 
 
 def test_only_an_unlikely_catch_all_lets_a_model_be_confirmed(example):
-    (section,) = example(catch_all=[0.0668, 0.0669]).rows("sections", title="Against a catch-all")
-    verdicts = [row["Verdict"] for row in section["table"]]
+    verdicts = [
+        row["Verdict"] for row in section("Against a catch-all", catch_all=[0.0668, 0.0669])
+    ]
     assert verdicts == ["confirmed", "indeterminate", "disconfirmed", "disconfirmed"]
 
 
 def test_what_splitting_costs(example):
     result = example(split={"first": 3, "draws": 50_000})
-    found = {row["quantity"]: row["value"] for row in result.rows("evidence", kind="splitting")}
+    found = {one.quantity: one.value for one in result.evidence if one.kind == "splitting"}
     assert found[f"{B}, first values"] == exactly(1.2092736078)
     assert found[f"{B}, the rest, given the first"] == exactly(2.1331767470)
     assert found[f"{B}, the rest, best instances plugged in"] == exactly(np.exp(6.125))
@@ -172,7 +184,7 @@ def test_refusals(example, changes, message):
 @pytest.mark.parametrize(
     ("variant", "expected"), [("", [3.9, 1.9, 107, 4.6e5]), ("to 2019", [2.4, 1.6, 147, 1.9e5])]
 )
-def test_natural_forcing(mirror, analyse, variant, expected):
+def test_natural_forcing(mirror, outcome_of, variant, expected):
     study = read_yaml(find_study("steele2013"))
     # The other calculation used only the control runs that have net radiation too.
     study["diagnostics"]["n"] = {
@@ -181,18 +193,18 @@ def test_natural_forcing(mirror, analyse, variant, expected):
         "experiment": "piControl",
     }
     study["analyses"]["natural-forcing"]["control"]["radiation"] = "n"
-    result = analyse(study, "natural-forcing", variant)
-    factors = [row["value"] for row in result.rows("evidence", kind="Bayes factor")]
+    result = outcome_of(study, "natural-forcing", variant)
+    factors = values(result, kind="Bayes factor")
     assert_allclose(factors, expected, rtol=0.035)  # two digits are known
     if not variant:
-        (row,) = result.rows("estimates", quantity="aerosol", headline=True)
-        assert_allclose([row["p05"], row["p50"], row["p95"]], [-1.32, -0.80, -0.15], atol=0.01)
+        (row,) = (one for one in result.headlines if one.quantity == "aerosol")
+        assert_allclose(row.percentiles[::2], [-1.32, -0.80, -0.15], atol=0.01)
 
 
-def test_the_consistency_filter(mirror, analyse):
+def test_the_consistency_filter(mirror, outcome_of):
     """The other calculation gave the ends of each range a whole cell, where we give them half."""
-    result = analyse("steele2013", "consistency")
-    masses = [row["value"] for row in result.rows("evidence", kind="consistent prior mass")]
+    result = outcome_of("steele2013", "consistency")
+    masses = values(result, kind="consistent prior mass")
     assert_allclose(masses, [0.024, 0.029, 0.088, 0.109], rtol=0.03)
-    (row,) = result.rows("estimates", headline=True)
-    assert_allclose([row["p05"], row["p50"], row["p95"]], [-1.05, -0.79, 0.23], atol=0.01)
+    (row,) = result.headlines
+    assert_allclose(row.percentiles[::2], [-1.05, -0.79, 0.23], atol=0.01)

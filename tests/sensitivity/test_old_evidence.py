@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from climweigh.core.errors import ClimweighError
-from climweigh.sensitivity.records import HEAT, ICE, SURFACE, named
+from climweigh.sensitivity.bayesian import HEAT, ICE, SURFACE, named
 
 PRIOR = {"distribution": "uniform", "lower": 0, "upper": 10}
 TAS = {"observations": "world", "diagnostic": "tas"}
@@ -56,7 +56,7 @@ ANALYSES = {
 
 
 @pytest.fixture
-def run(analyse, tmp_path):
+def run(outcome_of, tmp_path):
     years, path = np.arange(1900, 2015), tmp_path / "forcing.csv"
     np.savetxt(path, np.c_[years, (years - 1900) / 30], "%d,%.4f", header="year,f", comments="")
     content = {
@@ -74,17 +74,19 @@ def run(analyse, tmp_path):
     }
 
     def of(kind, **more):
-        return analyse(content | {"analyses": {"a": {"kind": kind} | ANALYSES[kind] | more}}, "a")
+        return outcome_of(
+            content | {"analyses": {"a": {"kind": kind} | ANALYSES[kind] | more}}, "a"
+        )
 
     return of
 
 
 @pytest.mark.parametrize("kind", ANALYSES)
-def test_another_product_in_the_prior_is_refused_unless_it_ends_first(run, kind):
+def test_another_product_in_the_prior_is_refused_unless_it_ends_first(run, kind, notes):
     with pytest.raises(ClimweighError, match=r"twice.*1880-1981\) in the prior, as GISTEMP"):
         run(kind, prior_holds=[{"record": "GISTEMP", "years": [1880, 1981]}])
     result = run(kind, prior_holds=[{"record": "GISTEMP", "years": [1880, 1980]}])
-    assert any("'GISTEMP' (1880-1980)" in row["text"] for row in result.rows("notes"))
+    assert any("'GISTEMP' (1880-1980)" in text for text in notes(result))
 
 
 @pytest.mark.parametrize(

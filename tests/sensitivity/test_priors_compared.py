@@ -13,26 +13,23 @@ KEYS = "p05", "p10", "p50", "p90", "p95"
 
 
 @pytest.fixture
-def run(mirror, analyse):
+def run(mirror, outcome_of):
     def changed(variant="", **changes):
         study = read_yaml(find_study("lewis2014"))
         study["analyses"]["priors"] |= {"coverage": None, **changes}
-        return analyse(study, "priors", variant)
+        return outcome_of(study, "priors", variant)
 
     return changed
 
 
 def quantiles(result, method, keys=KEYS, quantity="S"):
-    (row,) = result.rows("estimates", method=method, quantity=quantity)
+    row = vars(result.estimate(method, quantity))
+    if quantity == "S":
+        row = row | dict(zip(("p10", "p90"), result.deciles[method], strict=True))
     return [row[key] for key in keys]
 
 
-def value(result, quantity, **where):
-    (row,) = result.rows("evidence", quantity=quantity, **where)
-    return row["value"]
-
-
-def test_every_method(run):
+def test_every_method(run, value):
     result = run()
     for method, expected in {
         "jeffreys": [1.29, 1.46, 2.33, 4.12, 5.02],
@@ -52,11 +49,13 @@ def test_every_method(run):
     assert value(result, "uniform / jeffreys, p50") == pytest.approx(1.46, abs=0.005)
     assert value(result, "uniform / jeffreys, p95") == pytest.approx(2.75, abs=0.005)
     assert value(result, "observed probability within reach") == pytest.approx(0.974, abs=5e-4)
-    prior = result.arrays["priors"].prior.sel(S=5, k=2.5, method="nearest")
+    prior = result.jeffreys.prior[
+        abs(result.sensitivity - 5).argmin(), abs(result.jeffreys.k - 2.5).argmin()
+    ]
     assert prior == pytest.approx(0.00041, abs=2e-5)
-    assert result.rows("estimates", method="profile")[0]["kind"] == "confidence interval"
+    assert result.estimate("profile").kind == "confidence interval"
     assert value(result, "upper limit of S", method="uniform") == 20
-    assert not result.rows("notes", method="jeffreys")
+    assert not [one for one in result.findings if one.method == "jeffreys"]
 
 
 @pytest.mark.parametrize(
@@ -90,10 +89,10 @@ def test_coverage(run):
     result = run(coverage={"truths": [[2.4, 0.4]], "draws": 2000})
     expected = {"uniform": (0.234, 0.009), "jeffreys": (0.042, 0.045), "profile": (0.045, 0.052)}
     for method, shares in expected.items():
-        (row,) = result.rows("coverage", method=method)
+        (row,) = (one for one in result.coverage if one.method == method)
         for side, share in zip(("below", "above"), shares, strict=True):
             error = np.sqrt(2 * share * (1 - share) / 2000)  # both are simulations
-            assert row[side] == pytest.approx(share, abs=3 * error)
+            assert getattr(row, side) == pytest.approx(share, abs=3 * error)
 
 
 @pytest.mark.parametrize(

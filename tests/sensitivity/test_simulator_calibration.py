@@ -17,14 +17,13 @@ LINE = {"a": {"range": [1, 3], "step": 0.01}, "b": {"range": [-2, 4], "step": 0.
 
 
 def quantiles(result, method, quantity="S"):
-    (row,) = result.rows("estimates", method=method, quantity=quantity)
-    return np.array([row["p05"], row["p50"], row["p95"]])
+    return np.array(result.estimate(method, quantity).percentiles[::2])
 
 
 @pytest.fixture
-def calibrate(analyse):
+def calibrate(outcome_of):
     def run(**settings):
-        return analyse({"analyses": {"a": {"kind": "calibration", **settings}}}, "a")
+        return outcome_of({"analyses": {"a": {"kind": "calibration", **settings}}}, "a")
 
     return run
 
@@ -66,15 +65,14 @@ def table(calibrate, tmp_path):
     return run
 
 
-def test_a_line_gives_least_squares_by_every_method(line):
+def test_a_line_gives_least_squares_by_every_method(line, value, notes):
     result, fit = line(), stats.linregress(TIMES, VALUES)
     expected = stats.norm.ppf([0.05, 0.5, 0.95], fit.slope, 0.5 / np.sqrt(10))
     for method in "objective", "uniform", "profile":
         assert_allclose(quantiles(result, method, "a"), expected, atol=5e-4)
     squares = np.sum((VALUES - fit.intercept - fit.slope * TIMES) ** 2) / 0.25
-    (row,) = result.rows("evidence", quantity="goodness of fit")
-    assert row["value"] == pytest.approx(stats.chi2.sf(squares, 3), abs=2e-3)
-    assert not result.rows("notes", level="warning")
+    assert value(result, "goodness of fit") == pytest.approx(stats.chi2.sf(squares, 3), abs=2e-3)
+    assert not notes(result, "warning")
 
 
 def test_a_measured_parameter_and_a_common_error_are_generalised_least_squares(line):
@@ -88,8 +86,8 @@ def test_a_measured_parameter_and_a_common_error_are_generalised_least_squares(l
     assert_allclose(quantiles(result, "objective", "a"), expected, atol=5e-4)
 
 
-def test_a_bad_fit_and_a_coarse_grid_are_reported(line):
-    warnings = " ".join(row["text"] for row in line(sd=0.015).rows("notes", level="warning"))
+def test_a_bad_fit_and_a_coarse_grid_are_reported(line, notes):
+    warnings = " ".join(notes(line(sd=0.015), "warning"))
     assert "ranges are too narrow" in warnings
     assert "does not resolve it" in warnings
     with pytest.raises(ClimweighError, match=r"near a = 1\.96, hold 100% of the probability"):
@@ -104,11 +102,11 @@ def test_at_full_rank_a_linear_map_of_the_data_changes_nothing(table):
     assert np.abs(quantiles(cut, "uniform", "b") - quantiles(plain, "uniform", "b")).max() > 0.01
 
 
-def test_no_probability_lies_outside_the_runs(table):
+def test_no_probability_lies_outside_the_runs(table, notes):
     result = table(parameters={"a": {"range": [1, 5]}, "b": {"range": [0, 2]}}, sd=3)
     assert 2.5 < quantiles(result, "uniform", "a")[2] < 3
     assert quantiles(result, "profile", "a")[2] == np.inf
-    assert any("edge of the runs" in row["text"] for row in result.rows("notes", level="warning"))
+    assert any("edge of the runs" in text for text in notes(result, "warning"))
 
 
 @pytest.mark.parametrize(
@@ -148,32 +146,32 @@ def test_a_missing_output_names_its_row(calibrate, tmp_path):
         ("1860-2019, 4 EOFs", 198, [1.47, 2.24, 3.87], [1.48, 2.20, 3.42], [1.44, 2.2, 3.42]),
     ],
 )
-def test_real_observations(mirror, analyse, variant, dof, uniform, objective, profile):
-    result = analyse("lewis2013", "calibration", variant)
+def test_real_observations(mirror, outcome_of, variant, dof, uniform, objective, profile):
+    result = outcome_of("lewis2013", "calibration", variant)
     assert_allclose(quantiles(result, "uniform"), uniform, atol=0.01)
     assert_allclose(quantiles(result, "objective"), objective, atol=0.01)
     # The other calculation took the largest value on the grid, where we interpolate.
     assert_allclose(quantiles(result, "profile"), profile, atol=0.05)
-    surface, _ = result.rows("sections")[0]["table"]
-    assert surface["Degrees of freedom of the covariance"] == dof
-    used = [row for row in result.rows("runs", dataset="cmip6") if row["status"] == "used"]
-    assert len(used) == len({row["model"] for row in used}) == 48
+    surface, _ = result.compared
+    assert surface.dof == dof
+    used = [run for run in result.runs if (run.dataset, run.status) == ("cmip6", "used")]
+    assert len(used) == len({run.model for run in used}) == 48
 
 
 @pytest.mark.parametrize("design", [{}, {"runs": 400, "scattered": True}])
-def test_the_exported_model_gives_the_same_quantiles(mirror, analyse, tmp_path, design):
+def test_the_exported_model_gives_the_same_quantiles(mirror, outcome_of, value, tmp_path, design):
     export("lewis2013", str(tmp_path), **design)
-    result = analyse(tmp_path / "study.yaml", "table")
+    result = outcome_of(tmp_path / "study.yaml", "table")
     assert_allclose(quantiles(result, "uniform"), [1.11, 2.53, 11.58], atol=0.02)
     assert_allclose(quantiles(result, "objective"), [1.23, 2.19, 4.71], atol=0.02)
     assert_allclose(quantiles(result, "objective", "k"), [0.05, 0.31, 0.82], atol=0.01)
     assert_allclose(quantiles(result, "objective", "aerosol"), [-1.34, -0.61, 0.27], atol=0.01)
-    assert 0 < result.rows("evidence", quantity="emulator error")[0]["value"] < 0.05
+    assert 0 < value(result, "emulator error") < 0.05
     with pytest.raises(ClimweighError, match="is not empty"):
         export("lewis2013", str(tmp_path))
 
 
-def test_old_evidence_is_refused_and_other_years_are_not(mirror, analyse):
+def test_old_evidence_is_refused_and_other_years_are_not(mirror, outcome_of):
     def run(more=None, **changes):
         study = read_yaml(find_study("lewis2013"))
         analysis = study["analyses"]["calibration"]
@@ -181,12 +179,12 @@ def test_old_evidence_is_refused_and_other_years_are_not(mirror, analyse):
         analysis["parameters"]["aerosol"] = {"value": -1}
         analysis["observables"]["surface"]["sd"] = 0.1
         analysis["observables"] |= more or {}
-        return analyse(study, "calibration")
+        return outcome_of(study, "calibration")
 
     with pytest.raises(ClimweighError, match=r"IGCC temperature' \(1906-1995\) in the observable"):
         run(prior_holds=[{"record": "igcc", "years": [1850, 1910]}])
-    assert run(prior_holds=[{"record": "igcc", "years": [1850, 1905]}]).rows("estimates")
+    assert run(prior_holds=[{"record": "igcc", "years": [1850, 1905]}]).estimates
     trend = {"of": "surface", "statistic": "trend", "values": [0.2], "sd": 0.05}
     with pytest.raises(ClimweighError, match=r"'surface temperature' \(1990-2019\) in the obs"):
         run({"recent": trend | {"period": [1990, 2019]}})
-    assert run({"recent": trend | {"period": [1996, 2019]}}).rows("estimates")
+    assert run({"recent": trend | {"period": [1996, 2019]}}).estimates

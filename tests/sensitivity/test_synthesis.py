@@ -4,12 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+import climweigh as cw
 from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError
-from climweigh.sensitivity.synthesis.estimate import estimate
-from climweigh.sensitivity.synthesis.settings import SynthesisPrior
-from climweigh.study.load import load_study
-from climweigh.study.shipped import find_study
+from climweigh.core.outcome import SteppedAside
+from climweigh.sensitivity.synthesis import SynthesisPrior
 
 ALL = "combined evidence"
 UNIFORM = {"distribution": "uniform", "loc": 0, "scale": 20}
@@ -25,8 +24,8 @@ def study(lines, prior=UNIFORM, **more):
 
 
 @pytest.fixture(scope="module")
-def sherwood(analyse):
-    return analyse("sherwood2020", "sherwood")
+def sherwood(outcome_of):
+    return outcome_of("sherwood2020", "sherwood")
 
 
 @pytest.mark.parametrize(
@@ -48,7 +47,7 @@ def test_sherwood_against_an_independent_calculation(sherwood, percentiles, meth
 
 
 def test_all_archived_combinations(reference, percentiles):
-    base = load_study(find_study("sherwood2020")).settings.analyses["sherwood"]
+    base = cw.Study.load("sherwood2020").settings.analyses["sherwood"]
     still = base.lines["historical"].model_copy(update={"pattern_effect": 0.0})
     names = {"P": "process", "H": "historical", "C": "glacial", "W": "Pliocene", "H0": "still"}
     names["E"], archive = "emergent constraints", reference("sherwood_targets.csv")
@@ -57,7 +56,7 @@ def test_all_archived_combinations(reference, percentiles):
         use = [names[letter] for letter in row["lines"].split("+")]
         prior = base.prior if row["prior"] == "UL" else SynthesisPrior(**UNIFORM)
         changes = {"use": use, "prior": prior, "lines": base.lines | {"still": still}}
-        result = estimate(base.model_copy(update=changes), Data({}, {}, main=False))
+        result = base.model_copy(update=changes).estimate(Data({}, {}, detailed=False))
         expected = [row[f"ECS_archive_SEEN_p{level}"] for level in (5, 17, 50, 83, 95)]
         tolerance = 0.02 if len(use) > 1 else 0.06
         assert_allclose(percentiles(result, ALL, "ECS"), expected, atol=tolerance, err_msg=use)
@@ -68,17 +67,15 @@ def test_fat_tails_raise_the_chance_of_a_high_sensitivity(sherwood, value):
         assert value(sherwood, name, method="fat tails") > value(sherwood, name, method=ALL) > 0
 
 
-def test_the_envelope_is_no_distribution_and_omits_what_it_should(sherwood):
-    (row,) = sherwood.rows("estimates", kind="envelope")
-    assert_allclose(
-        [row[k] for k in ("p05", "p17", "p83", "p95")], [2, 2.32, 4.46, 5.55], atol=0.015
-    )
-    assert not {"p50", "mean", "sd"} & row.keys()
-    assert any("no probability distribution" in note["text"] for note in sherwood.rows("notes"))
+def test_the_envelope_is_no_distribution_and_omits_what_it_should(sherwood, notes):
+    (row,) = (one for one in sherwood.estimates if one.kind == "envelope")
+    assert_allclose([row.p05, row.p17, row.p83, row.p95], [2, 2.32, 4.46, 5.55], atol=0.015)
+    assert np.isnan([row.p50, row.mean, row.sd]).all() and row.distribution is None
+    assert any("no probability distribution" in text for text in notes(sherwood))
 
 
-def test_the_2006_product(analyse, value):
-    result = analyse("sherwood2020", "annan2006")
+def test_the_2006_product(outcome_of, value):
+    result = outcome_of("sherwood2020", "annan2006")
     found = [value(result, f"{name} of S") for name in ("2.5% point", "mode", "97.5% point")]
     assert_allclose(found, [1.66, 2.93, 4.87], atol=0.005)
     assert value(result, "P(S > 4.5)", method=ALL) == pytest.approx(0.055, abs=5e-4)
@@ -86,22 +83,22 @@ def test_the_2006_product(analyse, value):
 
 @settings(max_examples=10)
 @given(st.floats(3, 5), st.floats(3, 5), st.floats(0.2, 0.6))
-def test_normal_lines_add_their_precisions(analyse, percentiles, one, other, sd):
+def test_normal_lines_add_their_precisions(outcome_of, percentiles, one, other, sd):
     lines = {"x": direct("x", one, sd), "y": direct("y", other, 0.5)}
-    result = analyse(study(lines, {"distribution": "flat"}), "a")
+    result = outcome_of(study(lines, {"distribution": "flat"}), "a")
     variance = 1 / (sd**-2 + 4)
     expected = variance * (one / sd**2 + 4 * other) + Z * variance**0.5
     assert_allclose(percentiles(result, ALL), expected, atol=0.005)
 
 
-def test_a_uniform_prior_on_the_feedback_makes_its_estimate_a_distribution(analyse, percentiles):
+def test_a_uniform_prior_on_the_feedback_makes_its_estimate_a_distribution(outcome_of, percentiles):
     prior = {"of": "feedback", "distribution": "uniform", "loc": -20, "scale": 20}
-    result = analyse(study({"x": direct("x", -2, 0.3, of="feedback")}, prior, zeta=0.5), "a")
+    result = outcome_of(study({"x": direct("x", -2, 0.3, of="feedback")}, prior, zeta=0.5), "a")
     assert_allclose(percentiles(result, ALL), 4 / (2 - 0.3 * Z), atol=0.003)
     assert_allclose(percentiles(result, ALL, "ECS"), 6 / (2 - 0.3 * Z), atol=0.003)
 
 
-def test_an_emergent_constraint_recovers_a_planted_line(analyse, percentiles):
+def test_an_emergent_constraint_recovers_a_planted_line(outcome_of, percentiles):
     truth = np.linspace(1.5, 5.5, 200)
     seen = 2 * truth + 1 + 0.3 * np.resize([1, -1, -1, 1], 200)
     rows = [
@@ -110,51 +107,52 @@ def test_an_emergent_constraint_recovers_a_planted_line(analyse, percentiles):
     ]
     line = {"type": "emergent", "record": "x", "ensemble": "e", "predictor": "x", "target": "ecs"}
     content = study({"mine": line | {"observed": 8, "sd": 0.4}, "old": direct("y", 3, 0.25)})
-    result = analyse(content | {"ensembles": {"e": {"table": rows}}}, "a")
+    result = outcome_of(content | {"ensembles": {"e": {"table": rows}}}, "a")
     assert_allclose(percentiles(result, "without old"), 3.5 + 0.25 * Z, atol=0.01)
     assert_allclose(percentiles(result, ALL), 3.25 + 0.25 * Z / 2**0.5, atol=0.01)
-    assert len(result.rows("runs", status="used")) == 200
+    assert sum(run.status == "used" for run in result.runs) == 200
 
 
-def test_periods_that_do_not_overlap_may_be_combined(analyse, percentiles):
+def test_periods_that_do_not_overlap_may_be_combined(outcome_of, percentiles):
     lines = {"x": direct("T", 8, years=[1850, 1949]), "y": direct("T", 10, years=[1950, 2020])}
-    assert percentiles(analyse(study(lines), "a"), ALL)[2] == pytest.approx(9, abs=0.005)
+    assert percentiles(outcome_of(study(lines), "a"), ALL)[2] == pytest.approx(9, abs=0.005)
 
 
-def warnings_of(result):
-    return " ".join(row["text"] for row in result.rows("notes", level="warning"))
+@pytest.fixture
+def warnings_of(notes):
+    return lambda result: " ".join(notes(result, "warning"))
 
 
-def test_lines_that_conflict_are_flagged(analyse, sherwood):
+def test_lines_that_conflict_are_flagged(outcome_of, sherwood, warnings_of):
     assert "conflicts" not in warnings_of(sherwood)
     apart = study({"x": direct("x", 2, 0.3), "y": direct("y", 6, 0.3)})
-    assert "The line 'y' conflicts" in warnings_of(analyse(apart, "a"))
+    assert "The line 'y' conflicts" in warnings_of(outcome_of(apart, "a"))
 
 
-def test_a_line_that_is_never_used_is_flagged(analyse, sherwood):
+def test_a_line_that_is_never_used_is_flagged(outcome_of, sherwood, warnings_of):
     assert "not part" not in warnings_of(sherwood)
-    result = analyse(study({"x": direct("x"), "mine": direct("y")}, use="x"), "a")
+    result = outcome_of(study({"x": direct("x"), "mine": direct("y")}, use="x"), "a")
     assert "The line 'mine' is not part" in warnings_of(result)
 
 
-def test_a_prior_with_an_infinite_density_keeps_its_quantiles(analyse, percentiles):
+def test_a_prior_with_an_infinite_density_keeps_its_quantiles(outcome_of, percentiles):
     arcsine = {"distribution": "beta", "shape": {"a": 0.5, "b": 0.5}, "loc": 1, "scale": 4}
-    found = percentiles(analyse(study({"x": direct("x", 3, 1000)}, arcsine), "a"), ALL)
+    found = percentiles(outcome_of(study({"x": direct("x", 3, 1000)}, arcsine), "a"), ALL)
     levels = np.array([0.05, 0.17, 0.5, 0.83, 0.95])
     assert_allclose(found, 1 + 4 * np.sin(np.pi * levels / 2) ** 2, atol=0.03)
 
 
-def test_a_bound_set_by_the_cut_is_flagged(analyse):
-    result = analyse(study({"x": direct("x", -1.3, 0.44, of="feedback")}), "a")
-    (note,) = result.rows("notes", level="warning")
-    assert "S = 20" in note["text"] and "95%" in note["text"]
+def test_a_bound_set_by_the_cut_is_flagged(outcome_of, notes):
+    result = outcome_of(study({"x": direct("x", -1.3, 0.44, of="feedback")}), "a")
+    (note,) = notes(result, "warning")
+    assert "S = 20" in note and "95%" in note
 
 
-def test_a_left_out_line_may_leave_no_posterior_and_then_no_envelope(analyse):
+def test_a_left_out_line_may_leave_no_posterior_and_then_no_envelope(outcome_of):
     lines = {"x": direct("x", -1.3, 0.44, of="feedback"), "y": direct("y")}
-    result = analyse(study(lines, {"distribution": "flat"}), "a")
-    assert [row["method"] for row in result.rows("unsuitable")] == ["without y"]
-    assert not result.rows("estimates", kind="envelope")
+    result = outcome_of(study(lines, {"distribution": "flat"}), "a")
+    assert [one.method for one in result.findings if isinstance(one, SteppedAside)] == ["without y"]
+    assert "envelope" not in {one.kind for one in result.estimates}
 
 
 HELD = [{"record": "T", "years": [1900, 2000]}]
@@ -162,9 +160,9 @@ LATE = direct("t", years=[1980, 2020])
 SHARING = {"type": "glacial", "record": "g", "co2_doublings": -0.5, "terms": {"e": "normal(0, 1)"}}
 
 
-def test_a_line_named_twice_counts_once(analyse):
-    once, twice = (analyse(study({"y": LATE}, use=["y"] * n), "a") for n in (1, 2))
-    assert twice.rows("estimates")[0]["sd"] == once.rows("estimates")[0]["sd"]
+def test_a_line_named_twice_counts_once(outcome_of):
+    once, twice = (outcome_of(study({"y": LATE}, use=["y"] * n), "a") for n in (1, 2))
+    assert twice.estimates[0].sd == once.estimates[0].sd
 
 
 @pytest.mark.parametrize(
@@ -193,6 +191,6 @@ def test_a_line_named_twice_counts_once(analyse):
         (study({"g": SHARING | {"warming": "e - 5", "other_forcing": "e"}}), "both use the term"),
     ],
 )
-def test_refusals(analyse, content, message):
+def test_refusals(outcome_of, content, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(content, "a")
+        outcome_of(content, "a")

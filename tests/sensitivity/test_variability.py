@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 
 from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics import statistics
+from climweigh.inference import kalman
 from climweigh.physics.two_layer import TwoLayerModel
-from climweigh.sensitivity.variability import kalman
-from climweigh.sensitivity.variability.psi import windowed_psi
+from climweigh.sensitivity.variability import windowed_psi
 
 PRIOR = {"distribution": "uniform", "loc": 0, "scale": 10}
 WHOLE = "whole series"
@@ -90,14 +90,14 @@ def test_psi_from_running_sums_equals_the_diagnostic(window, detrend, sensitivit
         ({}, [0.061, 0.119, 0.170, 0.214]),
     ],
 )
-def test_mean_psi_against_an_independent_calculation(analyse, value, model, expected):
+def test_mean_psi_against_an_independent_calculation(outcome_of, value, model, expected):
     given = {"models": {"m": model}, "values": [0.1], "detrend": False, "runs": 2000}
-    result = analyse(study("psi", **given), "a")
+    result = outcome_of(study("psi", **given), "a")
     found = [value(result, f"mean of Ψ at S = {s}") for s in (1, 2.5, 5, 10)]
     assert_allclose(found, expected, rtol=0.02)
 
 
-def test_windowed_psi_against_a_plain_recursion(analyse, value):
+def test_windowed_psi_against_a_plain_recursion(outcome_of, value):
     rng, upper, deep, record = np.random.default_rng(1), 0, 0, []
     for _ in range(950):
         flux, noise = 0.7 * (upper - deep), rng.normal(0, 0.05, 3000)
@@ -105,14 +105,14 @@ def test_windowed_psi_against_a_plain_recursion(analyse, value):
         record.append(upper)
     expected = windowed_psi(np.array(record[800:]), 55, detrend=True).mean()
     given = {"models": {"m": {"step": "euler"}}, "values": [0.1], "window": 55, "runs": 2000}
-    found = value(analyse(study("psi", **given), "a"), "mean of Ψ at S = 5")
+    found = value(outcome_of(study("psi", **given), "a"), "mean of Ψ at S = 5")
     assert found == pytest.approx(expected, rel=0.02)
 
 
-def test_posteriors_from_psi_against_an_independent_calculation(analyse, percentiles, value):
+def test_posteriors_from_psi_against_an_independent_calculation(outcome_of, percentiles, value):
     unsure = {"exchange": {"loc": 0.7, "scale": 0.2, "lower": 0}, "efficacy": "normal(1.3, 0.3)"}
     models = {"known": {"step": "euler"}, "unsure": {"step": "euler", **unsure}}
-    result = analyse(study("psi", models=models, values=[0.05, 0.1, 0.2], detrend=False), "a")
+    result = outcome_of(study("psi", models=models, values=[0.05, 0.1, 0.2], detrend=False), "a")
     expected = {
         "known, Ψ = 0.05": [0.76, 1.01, 1.48],
         "known, Ψ = 0.1": [1.83, 3.34, 8.31],
@@ -124,20 +124,20 @@ def test_posteriors_from_psi_against_an_independent_calculation(analyse, percent
     assert value(result, "unstable grid points", method="known") > 0
 
 
-def test_what_a_whole_series_could_tell(analyse, percentiles):
-    result = analyse("annan2020", "whole-series")
+def test_what_a_whole_series_could_tell(outcome_of, percentiles):
+    result = outcome_of("annan2020", "whole-series")
     expected = {2.5: [1.94, 3.31, 6.88], 1: [0.83, 1.07, 1.49], 5: [3.20, 5.72, 9.15]}
     for truth, points in expected.items():  # means of 2,000 replicates on both sides
         assert_allclose(percentiles(result, f"true S = {truth}")[::2], points, rtol=0.02)
-    assert {row["inputs"] for row in result.rows("estimates")} == {"synthetic"}
+    assert {one.caveat for one in result.estimates} == {"synthetic"}
 
 
-def test_control_runs_are_laid_over_the_simple_model(mirror, analyse):
-    result = analyse("annan2020", "unforced", "annual means")
-    runs = result.rows("overlay")
-    assert len(runs) == len(result.rows("runs")) - len(result.rows("runs", status="excluded")) > 50
-    assert all(0.02 < run["psi"] < 1 and 1.5 < run["S"] < 6 for run in runs)
-    assert result.rows("runs", reason="has no sensitivity")
+def test_control_runs_are_laid_over_the_simple_model(mirror, outcome_of):
+    result = outcome_of("annan2020", "unforced", "annual means")
+    runs = [run for own in result.overlay.values() for run in own]
+    assert len(runs) == sum(run.status != "excluded" for run in result.runs) > 50
+    assert all(0.02 < run.psi < 1 and 1.5 < run.sensitivity < 6 for run in runs)
+    assert "has no sensitivity" in {run.reason for run in result.runs}
 
 
 @pytest.fixture
@@ -168,7 +168,7 @@ def own(tmp_path):
 
 
 @pytest.mark.parametrize("spread", [0, 0.2])
-def test_a_users_series_gives_the_dense_posterior(analyse, percentiles, own, spread):
+def test_a_users_series_gives_the_dense_posterior(outcome_of, percentiles, own, spread):
     axis, seen, logs = np.linspace(1.5, 5, 141), np.isfinite(own.series), []
     for sensitivity in axis:
         model = TwoLayerModel(sensitivity, efficacy=1.3)
@@ -182,14 +182,16 @@ def test_a_users_series_gives_the_dense_posterior(analyse, percentiles, own, spr
     expected = np.interp([0.05, 0.17, 0.5, 0.83, 0.95], cumulative / cumulative[-1], axis)
     model = {"scales": {"all": f"normal(1, {spread})"}}
     prior = {"distribution": "uniform", "loc": 1.5, "scale": 3.5}
-    found = percentiles(analyse(own(shift=287, model=model, prior=prior), "a"), WHOLE)
+    found = percentiles(outcome_of(own(shift=287, model=model, prior=prior), "a"), WHOLE)
     assert_allclose(found, expected, atol=0.01)
 
 
-def test_uncertain_parameters_widen_the_range_and_keep_the_truth(analyse, percentiles, value, own):
-    known = percentiles(analyse(own(), "a"), WHOLE)
+def test_uncertain_parameters_widen_the_range_and_keep_the_truth(
+    outcome_of, percentiles, value, own
+):
+    known = percentiles(outcome_of(own(), "a"), WHOLE)
     model = {"exchange": "uniform(0.4, 1)", "noise": "uniform(0.02, 0.12)"}
-    result = analyse(own(model=model, draws=256), "a")
+    result = outcome_of(own(model=model, draws=256), "a")
     unsure = percentiles(result, WHOLE)
     assert unsure[0] < 3 < unsure[4] and unsure[4] - unsure[0] > known[4] - known[0]
     assert value(result, "noise") == pytest.approx(0.05, abs=0.015)
@@ -209,9 +211,9 @@ def test_uncertain_parameters_widen_the_range_and_keep_the_truth(analyse, percen
         ({"truths": [3]}, "either an `observed` series or `truths`"),
     ],
 )
-def test_refusals_of_a_series(analyse, own, changes, message):
+def test_refusals_of_a_series(outcome_of, own, changes, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(own(**changes), "a")
+        outcome_of(own(**changes), "a")
 
 
 @pytest.mark.parametrize(
@@ -225,6 +227,6 @@ def test_refusals_of_a_series(analyse, own, changes, message):
         (study("series", truths=[3], replicates=20, prior={"distribution": "flat"}), "improper"),
     ],
 )
-def test_refusals_of_an_experiment(analyse, content, message):
+def test_refusals_of_an_experiment(outcome_of, content, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(content, "a")
+        outcome_of(content, "a")
