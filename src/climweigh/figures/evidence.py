@@ -83,10 +83,10 @@ def _psi(outcome: PsiOutcome) -> Drawing:
         "shifted sideways a little to keep the bars apart."
     )
     ensembles = {name: runs for name, runs in outcome.overlay.items() if runs}
-    for index, (name, rows) in enumerate(ensembles.items()):
-        points = [run.sensitivity for run in rows], [run.psi for run in rows]
+    for index, (name, runs) in enumerate(ensembles.items()):
+        points = [run.sensitivity for run in runs], [run.psi for run in runs]
         style = {"color": RUN_COLOURS[index % 3], "marker": RUN_MARKERS[index % 3], "lw": 0.9}
-        shown[f"{name} ({len(rows)} runs)"] = axes.scatter(*points, s=20, zorder=3, **style)
+        shown[f"{name} ({len(runs)} runs)"] = axes.scatter(*points, s=20, zorder=3, **style)
     if ensembles:
         caption += " Crosses are runs of climate models, with Ψ computed in the same way."
     if observed := outcome.observed:

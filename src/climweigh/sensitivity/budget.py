@@ -302,7 +302,8 @@ class Budget(BudgetSettings, Bayesian):
         drop = self.runaway == "drop"
         ratio = sampled_ratio(drawn, drop=drop)
         found = sensitivity_estimate(ratio.distribution, RATIO, headline=not self.priors)
-        yield from (found, *found.tails(self.thresholds))
+        yield found
+        yield from found.tails(self.thresholds)
         yield Evidence("draws without balance", ratio.runaway, "share", RATIO)
         if ratio.runaway >= 5e-4:
             yield RunawayDraws(ratio.runaway, drop, method=RATIO)

@@ -322,11 +322,13 @@ class Confirmation(Bayesian):
                         support=parameter.range,
                         natural=parameter.bounds,
                     )
-                    yield from (*checked.evidence, *checked.findings)
+                    yield from checked.evidence
+                    yield from checked.findings
                 found = parameter_estimate(
                     marginal, key, parameter, method, headline=key in leaders
                 )
-                yield from (found, *found.tails(parameter.thresholds))
+                yield found
+                yield from found.tails(parameter.thresholds)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ of evidence for a synthesis.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -738,7 +737,9 @@ class WholeSeriesLine(WholeSeriesSettings, VariabilityLine):
         shared: SharedParameters,
         data: Data,
     ) -> LineLikelihood:
-        log_prior = partial(np.interp, xp=shared.sensitivity.ravel(), fp=shared.log_prior)
+        def log_prior(nodes: Array) -> Array:
+            return np.asarray(np.interp(nodes, shared.sensitivity.ravel(), shared.log_prior))
+
         return series_likelihood(self, model, axis, log_prior, data, name)
 
 
@@ -833,7 +834,8 @@ def _summarise(
     checked = check_sensitivity(
         Distribution(axis, each.cumulative.mean(axis=0)), settings.prior, method
     )
-    yield from (*checked.evidence, *checked.findings)
+    yield from checked.evidence
+    yield from checked.findings
     quantiles = each.quantile(list(PERCENTILES.values()))
     means: dict[str, Any] = dict(zip(PERCENTILES, quantiles.mean(axis=1).tolist(), strict=True))
     yield Estimate(
