@@ -47,10 +47,11 @@ class Coefficients(Settings):
     """Priors on x = a y + b + N(0, sigma). The defaults depend on neither units nor origins."""
 
     slope: NormalValue | None = Field(
-        None, description=f"On a. Default: 0 ± {VAGUE} SD(x) / SD(y)."
+        None, description=f"The prior on a. Default: 0 ± {VAGUE} SD(x) / SD(y)."
     )
     intercept: NormalValue | None = Field(
-        None, description=f"On b. Default: the line is mean(x) ± {VAGUE} SD(x) at mean(y)."
+        None,
+        description=f"The prior on b. Default: the line is mean(x) ± {VAGUE} SD(x) at mean(y).",
     )
     scatter: PositiveFloat | None = Field(
         None, description="The scale of the half-Cauchy prior on sigma. Default: SD(x)."
@@ -232,7 +233,7 @@ class Belief:
         return np.sort(np.vstack([under, np.clip(near, *support)]), axis=0)
 
     def log_density(self, grid: Array) -> Array:
-        """Of the prior."""
+        """The log density of the prior."""
         if self.stated:
             return self.stated.log_density(grid)
         return log_normal(grid, self.centre, self.width)

@@ -124,7 +124,9 @@ class Calibration(Bayesian):
     observables: dict[str, AnyObservable] = Field(
         min_length=1, description="What is compared, by name. Their likelihoods are multiplied."
     )
-    control: ControlRuns | None = Field(None, description="For observables that are `of` a series.")
+    control: ControlRuns | None = Field(
+        None, description="Control runs, for the variability of observables that are `of` a series."
+    )
     headline: Literal["objective", "uniform", "profile"] = Field(
         "objective", description="The method that leads the report."
     )

@@ -59,8 +59,12 @@ class ParameterWithPrior(Parameter):
     """A parameter of a base model, with its prior."""
 
     values: list[float] | None = Field(None, description="In place of a range: all that it can be.")
-    weights: list[NonNegativeFloat] | None = Field(None, description="Their prior; default equal.")
-    prior: Prior | None = Field(None, description="Cut to the range; default uniform.")
+    weights: list[NonNegativeFloat] | None = Field(
+        None, description="The prior weights of the `values`; by default equal."
+    )
+    prior: Prior | None = Field(
+        None, description="The prior, which is cut to the range; by default uniform."
+    )
 
     @model_validator(mode="after")
     def _has_one_prior(self) -> Self:
@@ -203,13 +207,15 @@ class Confirmation(Bayesian):
     models: dict[str, CandidateModel] = Field(
         min_length=1,
         max_length=20,
-        description="By name. The first is compared with each of the others.",
+        description="The base models, by name. The first is compared with each of the others.",
     )
     observables: dict[str, AnyObservable] = Field(min_length=1, description="The data, by name.")
     errors: dict[str, AnyErrors] = Field(
         max_length=20, description="Two or more error models, by name. The first leads the report."
     )
-    control: ControlRuns | None = Field(None, description="For errors of kind `control`.")
+    control: ControlRuns | None = Field(
+        None, description="The control runs behind errors of kind `control`."
+    )
     headline: Names = Field([], description="The parameters that lead; default the first.")
     relevance: Share = Field(
         1.0, description="The probability that these data follow the instance that is true."

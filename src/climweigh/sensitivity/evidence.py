@@ -43,7 +43,11 @@ class PriorSupport(Protocol):
 
 
 def sensitivity_axis(support: tuple[float, float], step: float = 0.01) -> Array:
-    """Sensitivities within a prior's support: `step` apart in log S from 0.3 to 30 K, else less."""
+    """Sensitivities in K within a support: `step` apart in log S from 0.3 to 30 K, else more.
+
+    >>> sensitivity_axis((1, 10))[[0, -1]].tolist()
+    [1.0, 10.0]
+    """
     low, high = max(support[0], LOWEST), min(support[1], HIGHEST)
     if low >= high:
         raise ClimweighError(

@@ -34,7 +34,7 @@ class SeriesSum(Settings):
     subtract: Names = Field([], description="The diagnostics to take away.")
 
     def uses(self) -> list[Use]:
-        """What it reads."""
+        """The diagnostics that it reads, and of which data sets."""
         return [(self.data, name) for name in self.add + self.subtract]
 
 
@@ -43,11 +43,13 @@ class ControlRuns(Settings):
 
     data: str = Field(description="An entry of `ensembles`.")
     surface: str = Field(description="A `series` diagnostic of temperature.")
-    radiation: str | None = Field(None, description="One of net radiation, for heat content.")
+    radiation: str | None = Field(
+        None, description="A `series` diagnostic of net radiation, for heat content."
+    )
     shortest: PositiveInt = Field(400, description="The fewest years that a run must have.")
 
     def uses(self) -> list[Use]:
-        """What it reads."""
+        """The diagnostics that it reads, and of which data sets."""
         return [(self.data, name) for name in (self.surface, self.radiation) if name]
 
 
@@ -80,7 +82,7 @@ class SeriesObservable(Observable):
         None, description="The observed series, unless `values` are given."
     )
     statistic: Literal["means", "trend"] = Field("means", description="What is compared.")
-    period: Years = Field(description="[first year, last year].")
+    period: Years = Field(description="The first and last year that are compared.")
     years: PositiveInt = Field(10, description="The years in each mean, or that a trend is per.")
     baseline: Years | None = Field(
         None, description="The years that the means are anomalies from; by default the period."
@@ -111,7 +113,9 @@ class TableObservable(Observable):
     """Outputs in a table of runs. The files here have columns of the same names."""
 
     columns: Names = Field(min_length=1, max_length=MOST_VALUES, description="The outputs' names.")
-    observed: StudyPath | None = Field(None, description="One row, unless `values` are given.")
+    observed: StudyPath | None = Field(
+        None, description="A file with one row of observed values, unless `values` are given."
+    )
     segments: StudyPath | None = Field(
         None, description="A row of anomalies per independent segment of a control run."
     )

@@ -227,7 +227,9 @@ class PriorsCompared(Bayesian):
         description="Effective heat capacity in GJ m-2 K-1, between the period's two ends."
     )
     headline: PriorMethod = Field("jeffreys", description="The method that leads the report.")
-    coverage: CoverageTest | None = Field(None, description="Run for the main setting only.")
+    coverage: CoverageTest | None = Field(
+        None, description="A test of each method's limits, for the main setting only."
+    )
 
     @model_validator(mode="after")
     def _has_two_parameters(self) -> Self:

@@ -51,14 +51,16 @@ COARSE, UNRESOLVED = 0.8, 0.99  # the probability on two neighbouring points of 
 class Parameter(Settings):
     """The values that one parameter takes."""
 
-    range: tuple[float, float] | None = Field(None, description="Its lowest and highest value.")
-    step: PositiveFloat | None = Field(None, description="The spacing; default 60 steps.")
+    range: tuple[float, float] | None = Field(None, description="The lowest and highest value.")
+    step: PositiveFloat | None = Field(
+        None, description="The spacing of its values; by default the range has 60 steps."
+    )
     value: float | None = Field(None, description="Fix it at this value, whatever its range.")
     bounds: Bounds = Field(
         (None, None), description="Physical limits, such as [0, null]. The grid may end on them."
     )
-    units: str = Field("", description="Its units.")
-    label: str = Field("", description="Its name in figures.")
+    units: str = Field("", description="The parameter's units.")
+    label: str = Field("", description="The parameter's name in figures.")
     thresholds: list[float] = Field([], description="Report the probability above each of these.")
 
     @model_validator(mode="after")
@@ -91,7 +93,7 @@ class Parameter(Settings):
 
 
 def check_size(parameters: Mapping[str, Parameter], most: int = MOST_POINTS) -> None:
-    """For validators: refuse a grid that would not fit in memory."""
+    """Refuse a grid that would not fit in memory."""
     if len(parameters) > MOST_PARAMETERS:
         raise ValueError(f"{len(parameters)} parameters are over the limit of {MOST_PARAMETERS}.")
     points = math.prod(parameter.count for parameter in parameters.values())
@@ -135,7 +137,7 @@ class DiffusiveSimulator(Settings):
     )
 
     def uses(self) -> list[Use]:
-        """What it reads."""
+        """The diagnostics that it reads, and of which data sets."""
         parts = [self.forcing, *self.scaled.values()]
         return [use for part in parts if part for use in part.uses()]
 
@@ -167,7 +169,7 @@ def check_match(
     parameters: Mapping[str, Parameter],
     observables: Mapping[str, AnyObservable],
 ) -> None:
-    """For validators: refuse parameters or observables that are not this simulator's."""
+    """Refuse parameters or observables that are not this simulator's."""
     check_size(parameters)
     if not varying(parameters):
         raise ValueError("every parameter is fixed. Give at least one a `range`.")

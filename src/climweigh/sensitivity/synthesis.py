@@ -108,7 +108,9 @@ class Synthesis(Bayesian):
         min_length=1, max_length=50, description="The lines of evidence, by name."
     )
     use: Names | None = Field(None, min_length=1, description="The lines to combine; default all.")
-    prior: SynthesisPrior = Field(description="On S, or with `of: feedback` on the feedback.")
+    prior: SynthesisPrior = Field(
+        description="The prior on S, or with `of: feedback` on the feedback."
+    )
     forcing_2x: Input = Field(4.0, description="F2x, W m-2, which all lines share.")
     zeta: Input = Field(0.0, description="ECS / S - 1, which the lines in equilibrium share.")
     ceiling: PositiveFloat | None = Field(
