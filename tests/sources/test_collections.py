@@ -15,8 +15,8 @@ def listed(collection, diagnostic=None, **settings):
     diagnostic = diagnostic or Trend(period=(1981, 2014))
     runs = diagnose_source(Collection(collection=collection, **settings), diagnostic)
     return {
-        f"{row['model']} {row['member']}".strip(): f"{row['status']}: {row['reason']}"
-        for row in ledger(runs, "")
+        f"{run.model} {run.member}".strip(): f"{run.status}: {run.reason}"
+        for run in ledger(runs, "")
     }
 
 
@@ -80,3 +80,8 @@ def test_only_the_outlying_first_control_years_are_dropped():
     runs = listed("cmip5-global", Mean(experiment="piControl", period={"first": 100}))
     repaired = {run for run, reason in runs.items() if "first control year dropped" in reason}
     assert repaired == {"HadGEM2-CC r1i1p1", "HadGEM2-ES r1i1p1"}
+
+
+def test_a_slight_change_of_sunlight_drops_no_control_year_of_net_radiation(mirror):
+    control = Mean(variable="rtnt", experiment="piControl", period={"first": 100})
+    assert listed("cmip6-global", control, models=["E3SM-1-0"])["E3SM-1-0 r1i1p1f1"] == "used: "

@@ -13,6 +13,7 @@ import climweigh as cw
 from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Mean, Series
+from climweigh.sources.archive.listing import Listings
 from climweigh.sources.settings import Archive, Synthetic, SyntheticArchive, World
 from climweigh.sources.synthetic import layout
 from climweigh.sources.synthetic.climate import SyntheticClimate, atmosphere, kind_of, ocean
@@ -143,19 +144,19 @@ def small_study(**analysis):
     }
 
 
-def test_each_world_is_written_once_and_each_model_read_by_a_job_that_waits_for_it():
+def test_a_generated_source_names_each_models_files_before_they_are_written(tmp_path):
     vary = {"ensembles.models.scenario": ["ssp585"], "ensembles.models.members": ["first"]}
-    from climweigh.steps.plan import Plan
-
-    plan = Plan(cw.Study(small_study(vary=vary)))
-    writers = [job for job in plan.jobs.values() if job.rule == "synthesize"]
-    assert [job.settings["scenarios"] for job in writers] == [["ssp245"], ["ssp585"]]
-    assert writers[0].output == "results/study/work/synthesize/models" != writers[1].output
-    readers = [job for job in plan.jobs.values() if job.rule == "reduce"]
-    assert len(readers) == 2 * len(models(World(families=3)))
-    for job in readers:
-        (writer,) = job.needs
-        assert all(Path(file.path).is_relative_to(writer.output) for file in job.settings["files"])
+    variants = cw.Study(small_study(vary=vary)).variants["it"]
+    reads = [read for variant in variants for read in variant.reads.values()]
+    requests = {request.source.reading: request for read in reads for request in read.requests()}
+    assert [one.source.scenarios for one in requests.values()] == [["ssp245"], ["ssp585"]]
+    listings = Listings(lambda source: source.files(tmp_path / source.reading))
+    for reading, request in requests.items():
+        chosen = listings.choose(request).files
+        assert len(chosen) == len(models(World(families=3)))
+        paths = [Path(file.path) for files in chosen.values() for file in files]
+        assert all(path.is_relative_to(tmp_path / reading) for path in paths)
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_unknown_scenario_gets_a_suggestion():
@@ -175,10 +176,5 @@ def test_my_archive_needs_its_two_paths_and_nothing_else(folder, project):
     study.write_text(text, encoding="utf-8")
     runs = sum(model.members for model in models(WORLD))
     assert f"models: {runs} used" in project.climweigh("check", study).stdout
-    (row,) = (
-        cw.Study.load(study)
-        .run("warming", variants=False)
-        .estimates.query("headline")
-        .to_dict("records")
-    )
-    assert (row["method"], row["n_models"]) == ("calibrated", len(models(WORLD)))
+    (row,) = cw.Study.load(study).run("warming", variants=False).outcome.headlines
+    assert (row.method, row.n_models) == ("calibrated", len(models(WORLD)))

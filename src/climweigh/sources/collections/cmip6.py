@@ -51,10 +51,14 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
         tas = from_series(labels, (_parse(text, "tas", name) for text in texts), **attrs)
         tas = exclude(tas, list(runs.values()))
         tas = apply_errata(tas, [remote.sha256 if remote else "" for remote in remotes])
-        part = exclude_duplicates(tas, name)  # judged on tas: members share their rsdt
+        # Faults are judged on tas, since rsdt is nearly constant and members share it.
+        tas = exclude_duplicates(tas, name)
+        part = drop_outlying_first_year(tas) if name == "piControl" else tas
         if variable != "tas":
-            part = part.copy(data=from_series(labels, (_parse(t, variable, name) for t in texts)))
-        parts.append(drop_outlying_first_year(part) if name == "piControl" else part)
+            values = from_series(labels, (_parse(text, variable, name) for text in texts)).values
+            dropped = np.isnan(part.values) & ~np.isnan(tas.values)
+            part = part.copy(data=np.where(dropped, np.nan, values))
+        parts.append(part)
     return join_experiments(*parts) if len(parts) == 2 else parts[0]
 
 
