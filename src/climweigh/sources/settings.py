@@ -508,35 +508,6 @@ class SyntheticArchive(NetCDF):
         write_archive(self.synthetic_archive, self.scenarios, folder)
 
 
-class InMemory(NetCDF):
-    """xarray objects, which `source` makes into a source. A study file cannot name one."""
-
-    data: Any = Field(exclude=True, description="An `archive.in_memory.HeldData`.")
-    identity: int = Field(description="What tells these data from others in the same process.")
-
-    @property
-    def root(self) -> Path:
-        return Path("<xarray data>")
-
-    @property
-    def scenarios(self) -> list[str]:
-        """Data that name no experiments are joined already, and `scenario` only labels them."""
-        return super().scenarios if self.data.names_experiments else []
-
-    @property
-    def may_change(self) -> bool:
-        return True
-
-    def files(self, folder: Path | None = None) -> list["FileEntry"]:
-        return list(self.data.entries(self))
-
-    def store(self, path: str) -> "Store":
-        return self.data.stores.get(path) or super().store(path)
-
-    def __repr__(self) -> str:
-        return super().__repr__().replace(f"identity={self.identity}", repr(self.data))
-
-
 def _kind(source: Any) -> str | None:
     keys = source if isinstance(source, dict) else getattr(source, "__dict__", ())
     kinds = [key for key in KEYS if key in keys]
@@ -582,7 +553,7 @@ def source(data: Any = None, /, **settings: Any) -> Source:
         return validated(AnySource, settings)
     if both := [key for key in KEYS if key in settings]:
         raise ClimweighError(f"A source has either data or `{both[0]}`, not both. Remove one.")
-    from climweigh.sources.archive.in_memory import HeldData
+    from climweigh.sources.archive.in_memory import HeldData, InMemory
 
     held = HeldData(data, settings.pop("variable", None))
     return validated(InMemory, settings | {"data": held, "identity": id(held)})

@@ -4,17 +4,19 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from pydantic import Field
 
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.names import MEMBER_DIMENSIONS, MODEL_DIMENSIONS, run_label
 from climweigh.core.types import Array
 from climweigh.sources.archive.header import stated_identity
 from climweigh.sources.archive.listing import FileEntry, entries_from_header
-from climweigh.sources.archive.store import BLOCK, Header, Picks, StoredArray
+from climweigh.sources.archive.store import BLOCK, Header, Picks, Store, StoredArray
 from climweigh.sources.archive.variables import EXPERIMENTS, FIXED, IDEALISED
 from climweigh.sources.families import listed_label
 from climweigh.sources.settings import NetCDF
@@ -168,6 +170,35 @@ class HeldData:
                 f"The data have {name} twice. Tell a model's runs apart with a coordinate `member`."
             )
         self.stores[name] = XarrayStore(name, dataset, attrs)
+
+
+class InMemory(NetCDF):
+    """xarray objects, which `cw.source` makes into a source. A study file cannot name one."""
+
+    data: Any = Field(exclude=True, description="A `HeldData`.")
+    identity: int = Field(description="What tells these data from others in the same process.")
+
+    @property
+    def root(self) -> Path:
+        return Path("<xarray data>")
+
+    @property
+    def scenarios(self) -> list[str]:
+        """Data that name no experiments are joined already, and `scenario` only labels them."""
+        return super().scenarios if self.data.names_experiments else []
+
+    @property
+    def may_change(self) -> bool:
+        return True
+
+    def files(self, folder: Path | None = None) -> list[FileEntry]:
+        return list(self.data.entries(self))
+
+    def store(self, path: str) -> Store:
+        return self.data.stores.get(path) or super().store(path)
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace(f"identity={self.identity}", repr(self.data))
 
 
 def _is_mapping(data: Any) -> bool:
