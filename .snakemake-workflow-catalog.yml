@@ -9,4 +9,4 @@ usage:
     conda: true
     apptainer: false
     apptainer+conda: false
-  report: false # every study writes its own report.html
+  report: true

@@ -7,3 +7,5 @@ include: "workflow/rules/study.smk"
 rule all:
     input:
         RESULT_FILES,
+    params:
+        captions=CAPTIONS,

@@ -1,67 +1,105 @@
-rule diagnose:
-    """Compute an analysis's diagnostics from the series."""
+# The science. Each job takes a batch of analyses, and computes those that are out of date.
+
+
+rule weight_models:
+    """Weight the models by their performance and independence, and project with those weights."""
     input:
-        job=f"{WORK}/jobs/diagnose/{{job}}.json",
-        needs=upstream(plan, "diagnose"),
+        job=plan.settings("weight_models"),
+        diagnostics=plan.needs("weight_models", rules.diagnose.output.diagnostics),
     output:
-        stamp=f"{WORK}/diagnose/{{job}}/{STAMP}",
+        weights=f"{WORK}/weight_models/{{batch}}.json",
     log:
-        f"{RESULTS}/logs/diagnose/{{job}}.log",
+        f"{RESULTS}/logs/weight_models/{{batch}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/weight_models/{{batch}}.tsv"
     group:
-        "analysis"
+        "analyses-{batch}"
     conda:
         "../envs/climweigh.yaml"
     threads: 1
     resources:
         mem_mb=per_attempt(2000),
-        runtime=per_attempt(15),
+        runtime=per_attempt(30),
     params:
         python=PYTHON,
     shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps weight_models {input.job:q}"
+        " {input.diagnostics:q} {output.weights:q} 2> {log:q}"
 
 
-rule estimate:
-    """Weight the models, fit the constraints or estimate the sensitivity."""
+rule fit_constraints:
+    """Fit each emergent constraint across the models, and apply it to the observations."""
     input:
-        job=f"{WORK}/jobs/estimate/{{job}}.json",
-        needs=upstream(plan, "estimate"),
+        job=plan.settings("fit_constraints"),
+        diagnostics=plan.needs("fit_constraints", rules.diagnose.output.diagnostics),
     output:
-        stamp=f"{WORK}/estimate/{{job}}/{STAMP}",
+        constraints=f"{WORK}/fit_constraints/{{batch}}.json",
     log:
-        f"{RESULTS}/logs/estimate/{{job}}.log",
+        f"{RESULTS}/logs/fit_constraints/{{batch}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/fit_constraints/{{batch}}.tsv"
     group:
-        "analysis"
+        "analyses-{batch}"
     conda:
         "../envs/climweigh.yaml"
     threads: 1
     resources:
         mem_mb=per_attempt(2000),
-        runtime=per_attempt(15),
+        runtime=per_attempt(30),
     params:
         python=PYTHON,
     shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps fit_constraints {input.job:q}"
+        " {input.diagnostics:q} {output.constraints:q} 2> {log:q}"
 
 
 rule cross_validate:
     """Put every method through the perfect-model test."""
     input:
-        job=f"{WORK}/jobs/cross_validate/{{job}}.json",
-        needs=upstream(plan, "cross_validate"),
+        job=plan.settings("cross_validate"),
+        diagnostics=plan.needs("cross_validate", rules.diagnose.output.diagnostics),
     output:
-        stamp=f"{WORK}/cross_validate/{{job}}/{STAMP}",
+        skill=f"{WORK}/cross_validate/{{batch}}.json",
     log:
-        f"{RESULTS}/logs/cross_validate/{{job}}.log",
+        f"{RESULTS}/logs/cross_validate/{{batch}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/cross_validate/{{batch}}.tsv"
     group:
-        "analysis"
+        "analyses-{batch}"
     conda:
         "../envs/climweigh.yaml"
     threads: 1
     resources:
         mem_mb=per_attempt(2000),
-        runtime=per_attempt(15),
+        runtime=per_attempt(30),
     params:
         python=PYTHON,
     shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps cross_validate {input.job:q}"
+        " {input.diagnostics:q} {output.skill:q} 2> {log:q}"
+
+
+rule estimate_sensitivity:
+    """Estimate climate sensitivity from lines of evidence, or from a simulator."""
+    input:
+        job=plan.settings("estimate_sensitivity"),
+        diagnostics=plan.needs("estimate_sensitivity", rules.diagnose.output.diagnostics),
+    output:
+        sensitivities=f"{WORK}/estimate_sensitivity/{{batch}}.json",
+    log:
+        f"{RESULTS}/logs/estimate_sensitivity/{{batch}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/estimate_sensitivity/{{batch}}.tsv"
+    group:
+        "analyses-{batch}"
+    conda:
+        "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(2000),
+        runtime=per_attempt(30),
+    params:
+        python=PYTHON,
+    shell:
+        "{params.python:q} -P -m climweigh.steps estimate_sensitivity {input.job:q}"
+        " {input.diagnostics:q} {output.sensitivities:q} 2> {log:q}"

@@ -1,92 +1,105 @@
-rule plot:
-    """Draw an analysis's figures."""
+# From the products of the analyses to tables, figures and the report.
+
+
+rule tabulate:
+    """Write the result tables, the series and maps, and the provenance."""
     input:
-        job=f"{WORK}/jobs/plot/{{job}}.json",
-        needs=upstream(plan, "plot"),
+        job=plan.settings("tabulate"),
+        weights=plan.needs("tabulate", rules.weight_models.output.weights),
+        constraints=plan.needs("tabulate", rules.fit_constraints.output.constraints),
+        skill=plan.needs("tabulate", rules.cross_validate.output.skill),
+        sensitivities=plan.needs("tabulate", rules.estimate_sensitivity.output.sensitivities),
+        downloads=plan.needs("tabulate", rules.fetch.output.downloads),
+        series=plan.needs("tabulate", rules.reduce.output.series),
+        cleared=f"{RESULTS}/.climweigh/cleared/tabulate",
     output:
-        stamp=f"{WORK}/plot/{{job}}/{STAMP}",
+        listing=f"{WORK}/tabulate/all.json",
+        tables=[
+            report(table, caption=f"../report/{Path(table).stem}.rst", category="Tables")
+            for table in plan.published("tabulate", ".csv")
+        ],
+        fields=plan.published("tabulate", ".nc"),
+        provenance=report(
+            f"{RESULTS}/provenance.json", caption="../report/provenance.rst", category="Provenance"
+        ),
     log:
-        f"{RESULTS}/logs/plot/{{job}}.log",
+        f"{RESULTS}/logs/tabulate/all.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/tabulate/all.tsv"
+    localrule: True
+    conda:
+        "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(1000),
+        runtime=per_attempt(5),
+    params:
+        python=PYTHON,
+    shell:
+        "{params.python:q} -P -m climweigh.steps tabulate {input.job:q}"
+        " {input.weights:q} {input.constraints:q} {input.skill:q} {input.sensitivities:q}"
+        " {input.downloads:q} {input.series:q} {output.listing:q} 2> {log:q}"
+
+
+rule plot:
+    """Draw the figures of a batch of analyses, or the overview of them all."""
+    input:
+        job=plan.settings("plot"),
+        weights=plan.needs("plot", rules.weight_models.output.weights),
+        constraints=plan.needs("plot", rules.fit_constraints.output.constraints),
+        skill=plan.needs("plot", rules.cross_validate.output.skill),
+        sensitivities=plan.needs("plot", rules.estimate_sensitivity.output.sensitivities),
+    output:
+        figures=f"{WORK}/plot/{{batch}}.json",
+    log:
+        f"{RESULTS}/logs/plot/{{batch}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/plot/{{batch}}.tsv"
     group:
-        "analysis"
+        "analyses-{batch}"
     conda:
         "../envs/climweigh.yaml"
     threads: 2 if len(plan.study.variants) == 1 else 1  # several analyses fill the cores anyway
     resources:
         mem_mb=per_attempt(1000),
-        runtime=per_attempt(10),
+        runtime=per_attempt(20),
     params:
         python=PYTHON,
     shell:
-        STEP
-
-
-rule set_aside:
-    """Before the tables or the report are written again, move what is in their place.
-
-    The output is deleted at every start, so this runs whenever `tabulate` or `report` does. The job
-    file is not an input, because a change to it is no reason to run.
-    """
-    output:
-        f"{RESULTS}/{CLEARED}/{{job}}",
-    log:
-        f"{RESULTS}/logs/set_aside/{{job}}.log",
-    priority: 2
-    localrule: True
-    conda:
-        "../envs/climweigh.yaml"
-    params:
-        python=PYTHON,
-        job=lambda wildcards: plan.jobs[wildcards.job, "all"].file,
-    shell:
-        "{params.python:q} -P -m climweigh.steps.set_aside {params.job:q} 2> >(tee {log:q} >&2)"
-        " && touch {output:q}"
-
-
-rule tabulate:
-    """Write the result tables and the provenance."""
-    input:
-        job=f"{WORK}/jobs/tabulate/all.json",
-        needs=upstream(plan, "tabulate"),
-        cleared=f"{RESULTS}/{CLEARED}/tabulate",
-    output:
-        stamp=f"{WORK}/tabulate/all/{STAMP}",
-        tables=[f"{RESULTS}/{table}.csv" for table in plan.tables],
-        provenance=f"{RESULTS}/provenance.json",
-    log:
-        f"{RESULTS}/logs/tabulate/all.log",
-    localrule: True
-    conda:
-        "../envs/climweigh.yaml"
-    threads: 1
-    resources:
-        mem_mb=per_attempt(500),
-        runtime=per_attempt(5),
-    params:
-        python=PYTHON,
-    shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps plot {input.job:q}"
+        " {input.weights:q} {input.constraints:q} {input.skill:q} {input.sensitivities:q}"
+        " {output.figures:q} 2> {log:q}"
 
 
 rule report:
-    """Collect the figures and write the report."""
+    """Collect the figures in `figures/`, and write the report."""
     input:
-        job=f"{WORK}/jobs/report/all.json",
-        needs=upstream(plan, "report"),
-        cleared=f"{RESULTS}/{CLEARED}/report",
+        job=plan.settings("report"),
+        weights=plan.needs("report", rules.weight_models.output.weights),
+        constraints=plan.needs("report", rules.fit_constraints.output.constraints),
+        skill=plan.needs("report", rules.cross_validate.output.skill),
+        sensitivities=plan.needs("report", rules.estimate_sensitivity.output.sensitivities),
+        figures=plan.needs("report", rules.plot.output.figures),
+        tables=plan.needs("report", rules.tabulate.output.listing),
+        diagnostics=plan.needs("report", rules.export_diagnostics.output.listing),
+        cleared=f"{RESULTS}/.climweigh/cleared/report",
     output:
-        stamp=f"{WORK}/report/all/{STAMP}",
+        listing=f"{WORK}/report/all.json",
         page=f"{RESULTS}/report.html",
     log:
         f"{RESULTS}/logs/report/all.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/report/all.tsv"
     localrule: True
     conda:
         "../envs/climweigh.yaml"
     threads: 1
     resources:
-        mem_mb=per_attempt(500),
+        mem_mb=per_attempt(1000),
         runtime=per_attempt(5),
     params:
         python=PYTHON,
     shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps report {input.job:q}"
+        " {input.weights:q} {input.constraints:q} {input.skill:q} {input.sensitivities:q}"
+        " {input.figures:q} {input.tables:q} {input.diagnostics:q} {output.listing:q} 2> {log:q}"

@@ -1,15 +1,20 @@
+# From published, synthetic and your own files to diagnostics.
+
+
 rule fetch:
     """Download the published files that the study needs.
 
-    No job takes this as an input, or one more file would rerun them all. A job that finds a file
-    missing waits for the download, and checks the file itself.
+    `diagnose` does not take this as an input, or one more file would rerun every analysis. A job
+    that finds a file missing waits for the download, and checks the file itself.
     """
     input:
-        job=f"{WORK}/jobs/fetch/all.json",
+        job=plan.settings("fetch"),
     output:
-        stamp=f"{WORK}/fetch/all/{STAMP}",
+        downloads=f"{WORK}/fetch/all.json",
     log:
         f"{RESULTS}/logs/fetch/all.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/fetch/all.tsv"
     priority: 1
     localrule: True
     conda:
@@ -17,17 +22,20 @@ rule fetch:
     params:
         python=PYTHON,
     shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps fetch {input.job:q}"
+        " {output.downloads:q} 2> {log:q}"
 
 
 rule synthesize:
     """Write a synthetic archive of netCDF files."""
     input:
-        job=f"{WORK}/jobs/synthesize/{{job}}.json",
+        job=plan.settings("synthesize"),
     output:
-        stamp=f"{WORK}/synthesize/{{job}}/{STAMP}",
+        archive=f"{WORK}/synthesize/{{archive}}.json",
     log:
-        f"{RESULTS}/logs/synthesize/{{job}}.log",
+        f"{RESULTS}/logs/synthesize/{{archive}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/synthesize/{{archive}}.tsv"
     localrule: True
     conda:
         "../envs/climweigh.yaml"
@@ -38,18 +46,21 @@ rule synthesize:
     params:
         python=PYTHON,
     shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps synthesize {input.job:q}"
+        " {output.archive:q} 2> {log:q}"
 
 
 rule reduce:
     """Read one model's netCDF files, and reduce its runs to series."""
     input:
-        job=f"{WORK}/jobs/reduce/{{job}}.json",
-        needs=upstream(plan, "reduce"),
+        job=plan.settings("reduce"),
+        archive=plan.needs("reduce", rules.synthesize.output.archive),
     output:
-        stamp=f"{WORK}/reduce/{{job}}/{STAMP}",
+        series=f"{WORK}/reduce/{{model}}.json",
     log:
-        f"{RESULTS}/logs/reduce/{{job}}.log",
+        f"{RESULTS}/logs/reduce/{{model}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/reduce/{{model}}.tsv"
     conda:
         "../envs/climweigh.yaml"
     threads: 1
@@ -59,4 +70,56 @@ rule reduce:
     params:
         python=PYTHON,
     shell:
-        STEP
+        "{params.python:q} -P -m climweigh.steps reduce {input.job:q}"
+        " {input.archive:q} {output.series:q} 2> {log:q}"
+
+
+rule diagnose:
+    """Compute diagnostics from the series. Tables and collections are read here, each once."""
+    input:
+        job=plan.settings("diagnose"),
+        series=plan.needs("diagnose", rules.reduce.output.series),
+    output:
+        diagnostics=f"{WORK}/diagnose/{{batch}}.json",
+    log:
+        f"{RESULTS}/logs/diagnose/{{batch}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/diagnose/{{batch}}.tsv"
+    conda:
+        "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(2000),
+        runtime=per_attempt(30),
+    params:
+        python=PYTHON,
+    shell:
+        "{params.python:q} -P -m climweigh.steps diagnose {input.job:q}"
+        " {input.series:q} {output.diagnostics:q} 2> {log:q}"
+
+
+rule export_diagnostics:
+    """Write each diagnostic to `diagnostics/DATASET/NAME.nc`."""
+    input:
+        job=plan.settings("export_diagnostics"),
+        diagnostics=plan.needs("export_diagnostics", rules.diagnose.output.diagnostics),
+        cleared=f"{RESULTS}/.climweigh/cleared/export_diagnostics",
+    output:
+        listing=f"{WORK}/export_diagnostics/all.json",
+        files=plan.published("export_diagnostics", ".nc"),
+    log:
+        f"{RESULTS}/logs/export_diagnostics/all.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/export_diagnostics/all.tsv"
+    localrule: True
+    conda:
+        "../envs/climweigh.yaml"
+    threads: 1
+    resources:
+        mem_mb=per_attempt(1000),
+        runtime=per_attempt(5),
+    params:
+        python=PYTHON,
+    shell:
+        "{params.python:q} -P -m climweigh.steps export_diagnostics {input.job:q}"
+        " {input.diagnostics:q} {output.listing:q} 2> {log:q}"

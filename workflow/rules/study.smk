@@ -1,28 +1,30 @@
-# Reads the study and defines its rules.
+# Reads the study, and defines its rules:
 #
-# A job's output is the stamp in its folder, and never the folder: Snakemake deletes an output
-# before the job runs, with whatever the user keeps in it.
+#   fetch      ─┐                          ┌─> weight_models ────────┐
+#   synthesize ─┼─> reduce ─> diagnose ────┼─> fit_constraints ──────┼─> tabulate, plot ─> report
+#   your files ─┘                          ├─> cross_validate ───────┤
+#                                          └─> estimate_sensitivity ─┘
+#
+# A job leaves its products in folders under work/RULE/, and its output is the list of them. No
+# folder is an output: Snakemake deletes those before a job runs, with whatever you keep in them.
 
 import sys
 from pathlib import Path
 
-from climweigh.steps.folder import STAMP
-from climweigh.steps.workflow import CLEARED, per_attempt, plan_workflow, upstream
+from climweigh.steps.workflow import Plan, per_attempt
+from climweigh.study.shipped import ROOT
 
-plan = plan_workflow(config, workflow)
-RESULTS = f"results/{plan.study.name}"
+plan = Plan(config, workflow)
+RESULTS = plan.results
 WORK = f"{RESULTS}/work"
-RESULT_FILES = [f"{RESULTS}/{name}" for name in (*plan.published, f"work/report/all/{STAMP}")]
 PYTHON = Path(sys.executable)  # Snakemake ignores a Path, so moving the environment reruns nothing
-STEP = (
-    '{params.python:q} -P -m climweigh.steps {input.job:q} "$(dirname {output.stamp:q})" 2> {log:q}'
-)
 
 
-wildcard_constraints:
-    job=r"[^/]+",
+report: "../report/workflow.rst"
 
 
+include: "prepare.smk"
 include: "sources.smk"
 include: "analyses.smk"
 include: "results.smk"
+include: "targets.smk"

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import write_text
-from climweigh.core.result import Result
 from climweigh.core.types import Row
-from climweigh.report.templates import fill
+from climweigh.report.page import fill
 from climweigh.steps.folder import ResultsFolder
 
 
@@ -28,8 +27,13 @@ def main(folder: str) -> None:
 
 def _is_study(folder: Path) -> bool:
     """Whether a report is climweigh's, and not one of the user's own."""
-    ours = ("provenance.json", "work/report/all/tables.json")
-    return all((folder / name).exists() for name in ours)
+    return (folder / "provenance.json").exists() and bool(_listings(folder))
+
+
+def _listings(folder: Path) -> list[Path]:
+    """The list of a study's figures. Version 0.1 gave it the second of these names."""
+    files = (folder / "work" / "report" / "all" / name for name in ("figures.json", "tables.json"))
+    return [file for file in files if file.exists()]
 
 
 def _study(folder: Path) -> Row:
@@ -38,6 +42,6 @@ def _study(folder: Path) -> Row:
     if (folder / "published.csv").exists():
         with (folder / "published.csv").open(encoding="utf-8", newline="") as file:
             published = list(csv.DictReader(file))
-    figures = Result.load(folder / "work" / "report" / "all", arrays=False).rows("figures")
+    figures = json.loads(_listings(folder)[0].read_bytes()).get("figures", [])
     title = settings["title"] or folder.name
     return {"name": folder.name, "title": title, "published": published, "figures": figures}

@@ -1,26 +1,22 @@
 """`climweigh run`: Snakemake on the shipped workflow, with its output made readable."""
 
 import json
+import logging
 import re
 import shutil
-import subprocess
 import sys
-from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
 from climweigh.study.shipped import ROOT, find_study
 
-SNAKEMAKE = [sys.executable, "-P", "-m", "climweigh.commands.launch"]
+#: Options that say how many jobs may run at once.
 CORES = re.compile(r"-c\w*|--cores(=.*)?|-j\w*|--jobs(=.*)?|--(workflow-)?profile(=.*)?")
-TALKATIVE = re.compile(r"-[a-zA-Z]*[np][a-zA-Z]*|--dry-?run|-q.*|--quiet.*|--verbose")
-CHATTER = re.compile(
-    r"\s*$|Assuming|Building DAG|Using shell|Provided cores|Rules claiming|Conda env|Select jobs"
-    r"|Execute \d|\[.*\]$|Finished jobid|Complete log|Elapsed time"
+#: Options with which the user asks for Snakemake's own output.
+TALKATIVE = re.compile(
+    r"-[a-zA-Z]*[npq][a-zA-Z]*|--(dry-?run|printshellcmds|quiet|verbose|logger|report|lint).*"
 )
-PROGRESS = re.compile(r"\d+ of \d+ steps")
-FAILURE = re.compile(r"RuleException|Error in |Exiting because|\w*Error\b|Traceback|--- Logging")
 FULL = 1e6  # bytes free
 
 
@@ -28,27 +24,36 @@ def main(study: str, options: list[str]) -> int:
     """Run the workflow in the current folder."""
     if any(option.startswith(("--config", "-C")) for option in options):
         raise ClimweighError("`run` takes the study itself, not --config: climweigh run STUDY.yaml")
-    command = [*SNAKEMAKE, "--snakefile", str(ROOT / "workflow" / "Snakefile")]
-    if not any(map(CORES.fullmatch, options)):
-        command += ["--cores", "all"]
-    if not any(map(TALKATIVE.fullmatch, options)):
-        command += ["--quiet", "rules", "host"]
     path = json.dumps(str(find_study(study).absolute()), ensure_ascii=False)
-    command += ["--scheduler", "greedy"]  # the default starts a solver to choose each next job
-    # The workflow holds its own lock, which a killed run does not leave behind.
-    command += [
-        "--nolock",
-        "--rerun-incomplete",
-        *_with_profiles(options),
-        "--config",
-        f"study={path}",
-    ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
-        unexplained = _relay(process.stderr or ())
-    if process.returncode and shutil.disk_usage(".").free < FULL:
-        raise ClimweighError(f"The disk of {Path.cwd()} is full. Free some space and run again.")
-    sys.stderr.writelines(unexplained)
-    return process.returncode
+    words = ["--snakefile", str(ROOT / "workflow" / "Snakefile")]
+    if not any(map(CORES.fullmatch, options)):
+        words += ["--cores", "all"]
+    words += ["--scheduler", "greedy"]  # the default starts a solver to choose each next job
+    words += ["--nolock", "--rerun-incomplete"]  # the workflow's own lock ends with a killed run
+    words += [*_with_profiles(options), "--config", f"study={path}"]
+
+    import snakemake.cli
+    from snakemake.logging import logger
+
+    from climweigh.steps.workflow import PLANS
+
+    brief = _BriefLog()
+    if not any(map(TALKATIVE.fullmatch, options)):
+        logger.addFilter(brief)
+    logging.raiseExceptions = False  # or a full disk gives a traceback for each line of the log
+    try:
+        snakemake.cli.main(words)
+    except SystemExit as ending:
+        if isinstance(ending.code, str):  # the workflow's refusal of the study
+            raise
+        if ending.code and shutil.disk_usage(".").free < FULL:
+            raise ClimweighError(
+                f"The disk of {Path.cwd()} is full. Free some space and run again."
+            ) from None
+        if not any(log for plan in PLANS.values() for log in plan.failures().values()):
+            sys.stderr.writelines(f"{line}\n" for line in brief.last_words(bool(ending.code)))
+        return ending.code or 0
+    return 0
 
 
 def _with_profiles(options: list[str]) -> list[str]:
@@ -63,18 +68,35 @@ def _with_profiles(options: list[str]) -> list[str]:
     ]
 
 
-def _relay(lines: Iterable[str]) -> list[str]:
-    """Pass progress on, and return Snakemake's account of a failure if we gave no better."""
-    withheld: list[str] = []
-    explained = False
-    for line in lines:
-        explained |= line.startswith("climweigh: ")  # our own message is the last thing said
-        if explained:
-            sys.stderr.write(line)
-        elif withheld or FAILURE.match(line):
-            withheld.append(line)
-        elif PROGRESS.match(line) and sys.stderr.isatty():
-            print(line.strip(), end="\r", file=sys.stderr, flush=True)
-        elif not CHATTER.match(line):
-            sys.stderr.write(line)
-    return [] if explained else withheld
+class _BriefLog(logging.Filter):
+    """Lets Snakemake show its table of jobs, its progress and its warnings, and holds the rest.
+
+    It goes by each record's level and `event`, as Snakemake's logger plugins do.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._errors: list[str] = []
+        self._remarks: list[str] = []
+        self._has_jobs = False
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        from snakemake_interface_logger_plugins.common import LogEvent
+
+        details = vars(record)
+        if (event := details.get("event")) == LogEvent.RUN_INFO:
+            self._has_jobs = True
+            return True
+        if event == LogEvent.PROGRESS and sys.stderr.isatty():
+            print(f"{details['done']} of {details['total']} jobs done", end="\r", file=sys.stderr)
+        elif record.levelno >= logging.ERROR:
+            self._errors.append(record.getMessage())
+        elif record.levelno == logging.INFO and not event:
+            self._remarks.append(record.getMessage())
+        return record.levelno == logging.WARNING and not self._errors
+
+    def last_words(self, failed: bool) -> list[str]:
+        """Snakemake's account of a failure, or of why it ran no job."""
+        if failed:
+            return self._errors
+        return [] if self._has_jobs else self._remarks[-1:]

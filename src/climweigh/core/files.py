@@ -54,3 +54,12 @@ def sha256(path: Path) -> str:
     """The checksum of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def last_change(path: Path) -> list[int]:
+    """A file's size and date, in a form on which all machines of a cluster agree."""
+    try:
+        status = path.stat()
+    except OSError:
+        return []
+    return [status.st_size, int(status.st_mtime)]

@@ -1,29 +1,31 @@
 """Download the files that the study needs."""
 
-import importlib
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
 from climweigh.core.errors import NotProvided
 from climweigh.core.files import sha256
-from climweigh.core.result import Result
-from climweigh.sources.collections.catalog import CATALOG
-from climweigh.steps.job import unpack
+from climweigh.sources.selection import Selection
+from climweigh.sources.settings import Source
+from climweigh.steps.codec import save
+from climweigh.steps.job import PRODUCT, Job
 
 
-def run(output: Path, series: list[dict[str, Any]]) -> Result:
-    """Fill the cache, and record each file's checksum and each collection's citation."""
-    result, remotes = Result(), []
-    for wanted in series:
-        source = unpack(wanted["source"])
+def fetch(job: Job) -> None:
+    """Fill the cache, and hand on what `download` returns."""
+    for output, task in job.tasks():
+        save(output / PRODUCT, download(task["series"]))
+
+
+def download(series: list[tuple[Source, Selection]]) -> tuple[dict[str, str], list[str]]:
+    """Fetch the files of these series. Returns their checksums by address, and the citations."""
+    remotes, citations = [], []
+    for source, selection in series:
         with suppress(NotProvided):  # the analysis that needs it will say so
-            reader = importlib.import_module(source.reader)
-            remotes += reader.downloads(source, wanted["variable"], wanted["experiment"])
-            result.cite(CATALOG[source.collection].citation)
-    if remotes := list(dict.fromkeys(remotes)):
-        from climweigh.sources.download import fetch
+            remotes += source.downloads(selection)
+            citations.append(source.citation)
+    if not (remotes := list(dict.fromkeys(remotes))):
+        return {}, citations
+    from climweigh.sources.download import fetch
 
-        for remote, path in zip(remotes, fetch(remotes), strict=True):
-            result.add("inputs", {"file": remote.address, "sha256": remote.sha256 or sha256(path)})
-    return result
+    fetched = zip(remotes, fetch(remotes), strict=True)
+    return {remote.address: remote.sha256 or sha256(path) for remote, path in fetched}, citations

@@ -9,46 +9,39 @@ from pathlib import Path
 from climweigh.core.settings import digest
 
 SOURCE = Path(__file__).resolve().parents[2]
-IMPORT = re.compile(r"^\s*(?:from|import) (climweigh[\w.]*)(?: import (\([^)]*\)|.*))?", re.M)
-LIBRARIES = (
-    "numpy",
-    "scipy",
-    "xarray",
-    "netCDF4",
-    "matplotlib",
-    "pandas",
-    "cftime",
-    "pint",
-    "pyproj",
-)
+IMPORT = re.compile(r"^\s*(?:from|import) (\w[\w.]*)(?: import (\([^)]*\)|.*))?", re.M)
+#: The libraries that results depend on. Each counts for the steps whose code imports it.
+LIBRARIES = "numpy scipy xarray netCDF4 matplotlib pandas cftime h5py pint pyproj"
 
 
 @cache
-def fingerprint(*modules: str) -> str:
-    """A hash of the modules, the modules that they import, and the libraries' versions.
+def fingerprint(module: str) -> str:
+    """A hash of a module, of the modules that it imports, and of their libraries' versions.
 
     It also covers packaged data: any file in a module's folder whose name the module mentions.
     """
     found: dict[str, str] = {}
-    pending = list(modules)
+    pending = [module]
     while pending:
-        if (module := pending.pop()) not in found:
-            found[module], imports = _read(module)
+        if (name := pending.pop()) not in found:
+            found[name], imports = _read(name)
             pending += imports
-    return digest([library_versions(), sorted(filter(None, found.values()))])
+    imported = {name.partition(".")[0] for name in found}
+    versions = {name: one for name, one in library_versions().items() if name in imported}
+    return digest([versions, sorted(filter(None, found.values()))])
 
 
 @cache
 def library_versions() -> dict[str, str]:
-    """The versions of the libraries that results depend on."""
-    return {name: version(name) for name in LIBRARIES}
+    """The installed version of each of the `LIBRARIES`."""
+    return {name: version(name) for name in LIBRARIES.split()}
 
 
 @cache
 def _read(module: str) -> tuple[str, list[str]]:
     """A module's own hash and the names that it imports; empty if the name is no module's."""
     path = SOURCE.joinpath(*module.split(".")).with_suffix(".py")
-    if not path.is_file():
+    if not (module.startswith("climweigh.") and path.is_file()):
         return "", []
     text = path.read_text(encoding="utf-8")
     hashed = hashlib.sha256(text.encode())

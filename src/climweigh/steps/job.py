@@ -1,73 +1,104 @@
-"""A job: one rule applied to one data set or analysis."""
+"""A running job: it hands its tasks to the step, and puts each one's files in place."""
 
-import pkgutil
-import re
-from dataclasses import dataclass, field
+import json
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from climweigh.core.settings import Settings, digest
-from climweigh.steps.folder import STAMP
+from climweigh.core.errors import ClimweighError, some
+from climweigh.core.files import last_change, remove, sha256, write_text
+from climweigh.steps import codec
+from climweigh.steps.folder import PUBLIC, STAMP, ResultsFolder
+
+PRODUCT = "product.npz"  #: in a task's folder, the typed value that it hands on
+ANALYSIS_STEPS = ("weight_models", "fit_constraints", "cross_validate", "estimate_sensitivity")
 
 
-@dataclass(frozen=True)
+def module_of(step: str) -> str:
+    """The module that holds the function of a step."""
+    return f"climweigh.steps.{'analyses' if step in ANALYSIS_STEPS else step}"
+
+
 class Job:
-    """One job of a study."""
+    """One run of a rule.
 
-    results: Path  #: the study's results folder
-    rule: str
-    name: str  #: safe in a path
-    settings: dict[str, Any]  #: the arguments of the step's `run`, as JSON
-    needs: list["Job"] = field(default_factory=list)
-    modules: tuple[str, ...] = ()  #: code that the step imports by name
-    files: tuple[Path, ...] = ()  #: the user's files that it reads
-    large_files: tuple[Path, ...] = ()  #: further ones, too large to be read for a checksum
-    publishes: tuple[str, ...] = ()  #: its rule's outputs at the top of the results folder
+    Args:
+        file: The settings of its tasks, as the rule `prepare` wrote them.
+        inputs: The outputs of the jobs before it.
+        output: Where it lists its own tasks and their digests, once they are all done.
+    """
 
-    @property
-    def key(self) -> str:
-        """Its name among all jobs of the study."""
-        return f"{self.rule}/{self.name}"
+    def __init__(self, file: Path, inputs: Sequence[Path], output: Path) -> None:
+        self.folder = ResultsFolder(output.parents[2])
+        self.folder.announce_job()
+        self._key = f"{output.parent.name}/{output.stem}"
+        self._inputs, self._output = inputs, output
+        self._tasks: dict[str, dict[str, Any]] = json.loads(file.read_bytes())
+        self._temporary = output.with_name(f".{output.stem}.{os.getpid()}.partial")
 
-    @property
-    def step(self) -> str:
-        """The module that does its work."""
-        return f"climweigh.steps.{self.rule}"
+    def __enter__(self) -> Self:
+        for abandoned in self._output.parent.glob(".*.partial"):  # by a killed job
+            if abandoned.name.rsplit(".", 2)[0] == f".{self._output.stem}":
+                remove(abandoned)
+        return self
 
-    @property
-    def file(self) -> Path:
-        """The job file, which tells the job what to do."""
-        return self.results / "work" / "jobs" / f"{self.key}.json"
+    def __exit__(self, failure: type | None, *_: object) -> None:
+        remove(self._temporary)
+        if failure:
+            return
+        self.folder.finish_job(self._key)
+        digests = {key: task["digest"] for key, task in self._tasks.items()}
+        write_text(self._output, json.dumps(digests))
+        # Snakemake fails a job whose input is dated later than its output, as after unzipping.
+        for path in self._inputs:
+            if path.stat().st_mtime > self._output.stat().st_mtime:
+                write_text(path, path.read_text())
 
-    @property
-    def output(self) -> str:
-        """The folder of its result."""
-        return str(self.results / "work" / self.key)
+    def tasks(self) -> Iterator[tuple[Path, dict[str, Any]]]:
+        """For each task that is to be done, an empty folder to write in, and its settings.
 
-    @property
-    def stamp(self) -> Path:
-        """The file that marks it as done, and holds the digest of what its result was made from."""
-        return Path(self.output, STAMP)
+        A task's files are put in place when the next task is asked for. A job that Snakemake was
+        told to run by force has no list of pending tasks, and does them all.
+        """
+        pending = self.folder.pending_file(self._key)
+        done = {}
+        for path in self._inputs:
+            done |= json.loads(path.read_bytes())
+        for key in json.loads(pending.read_bytes()) if pending.exists() else self._tasks:
+            task = self._tasks[key]
+            _require_unchanged([key for key, one in task["needs"].items() if done.get(key) != one])
+            self._temporary.mkdir(parents=True)
+            yield self._temporary, codec.decode(task["settings"])
+            _require_unchanged(_changed_files(task))
+            self._publish(key, task["digest"])
 
-    @property
-    def log(self) -> Path:
-        """Its standard error."""
-        return self.results / "logs" / f"{self.key}.log"
+    def folder_of(self, task: str) -> Path:
+        """The folder of a task that this job needs, which is given as `rule/name`."""
+        return self.folder.root / "work" / task
+
+    def product_of(self, task: str) -> Any:
+        """The value that a task hands on."""
+        return codec.load(self.folder_of(task) / PRODUCT)
+
+    def _publish(self, key: str, digest: str) -> None:
+        files = {}
+        for path in sorted(path for path in self._temporary.rglob("*") if path.is_file()):
+            name = path.relative_to(self._temporary)
+            public = name.is_relative_to(PUBLIC)
+            files[str(name.relative_to(PUBLIC) if public else "work" / Path(key, name))] = path
+        write_text(stamp := self._temporary / STAMP, digest)
+        self.folder.publish(key, files | {f"work/{key}/{STAMP}": stamp})  # the stamp goes last
+        remove(self._temporary)
 
 
-def slug(name: str) -> str:
-    """A name that is safe in paths and commands. Different names stay different."""
-    safe = re.sub(r"[^a-z0-9_.-]+", "-", name.lower()).strip("-.")[:60]
-    return safe if safe == name != "all-analyses" else f"{safe or 'x'}-{digest(name)[:6]}"
+def _changed_files(task: dict[str, Any]) -> list[str]:
+    changed = [path for path, then in task["files"].items() if sha256(Path(path)) != then]
+    large = task["large_files"].items()
+    return changed + [path for path, then in large if last_change(Path(path)) != then]
 
 
-def pack(settings: Settings, exclude: set[str] | None = None) -> dict[str, Any]:
-    """Settings as JSON, with the name of their class."""
-    kind = type(settings)
-    values = settings.model_dump(mode="json", exclude=exclude)
-    return {"class": f"{kind.__module__}:{kind.__name__}", "values": values}
-
-
-def unpack(packed: dict[str, Any]) -> Any:
-    """The settings that `pack` was given."""
-    return pkgutil.resolve_name(packed["class"]).model_validate(packed["values"])
+def _require_unchanged(changed: list[str]) -> None:
+    """A task's digest would be untrue if it had read anything else than was planned."""
+    if changed:
+        raise ClimweighError(f"{some(changed)} changed while the study ran. Run it again.")

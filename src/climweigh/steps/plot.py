@@ -1,40 +1,27 @@
-"""Draw an analysis's figures, or the one of the whole study."""
+"""Draw the figures of analyses, or the one of the whole study."""
 
-import importlib
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
-from climweigh.core.errors import join_notes
-from climweigh.core.result import Result, SavedArrays
-from climweigh.core.types import Row
+from climweigh.figures.kinds import draw, draw_overview
 from climweigh.figures.style import Drawing, save, styled
-from climweigh.steps.folder import arrays_in
+from climweigh.steps import codec
+from climweigh.steps.analyses import assembled
+from climweigh.steps.job import PRODUCT, Job
 
 
-def run(
-    output: Path,
-    results: list[str],
-    painter: str,
-    dpi: int,
-    context: Sequence[Row] = (),
-    arrays: bool = True,
-) -> Result:
-    """A PNG and a PDF of each figure, and a table of their names and captions."""
-    computed, listing = Result({"context": list(context)}), Result()
-    for folder in map(Path, results):
-        computed.merge(Result.load(folder, arrays=False))
-        for path in arrays_in(folder) if arrays else ():
-            computed.arrays[path.stem] = SavedArrays(folder)[path.stem]
-    caveats = join_notes(*(row["inputs"] for row in computed.rows("estimates", variant="")))
-    with styled(), _sharing(partial(save, folder=output, dpi=dpi, caveats=caveats)) as hand_over:
-        for drawing in importlib.import_module(painter).draw(computed):
-            hand_over(drawing)
-            listing.add("figures", {"name": drawing.name, "caption": drawing.caption})
-    return listing
+def plot(job: Job) -> None:
+    """Write a PNG and a PDF of each figure, and hand on their captions by name."""
+    for output, task in job.tasks():
+        results, captions = [assembled(job, analysis) for analysis in task["analyses"]], {}
+        with styled(), _sharing(partial(save, folder=output, dpi=task["dpi"])) as hand_over:
+            for drawing in draw_overview(results) if len(results) > 1 else draw(results[0]):
+                hand_over(drawing)
+                captions[drawing.name] = drawing.caption
+        codec.save(output / PRODUCT, captions)
 
 
 @contextmanager

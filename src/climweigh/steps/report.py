@@ -1,28 +1,33 @@
 """Collect the figures, and write the report."""
 
+import json
 import shutil
-from pathlib import Path
-from typing import Any
 
 from climweigh.core.files import write_text
-from climweigh.core.result import Result
-from climweigh.report.page import render
+from climweigh.report import page
+from climweigh.steps.analyses import assembled
 from climweigh.steps.folder import PUBLIC
+from climweigh.steps.job import Job
 
 
-def run(output: Path, study: dict[str, Any], tables: str, plots: dict[str, str]) -> Result:
-    """Write `figures/` and `report.html`, and list the figures."""
-    gathered, listing = Result.load(Path(tables), arrays=False), Result()
-    figures = output / PUBLIC / "figures"
-    figures.mkdir(parents=True)
-    for analysis, drawn in plots.items():
-        for row in Result.load(Path(drawn), arrays=False).rows("figures"):
-            stem = f"{Path(drawn).name}-{row['name']}"
-            for suffix in ("png", "pdf"):
-                shutil.copyfile(f"{drawn}/{row['name']}.{suffix}", figures / f"{stem}.{suffix}")
-            image = Path(drawn, f"{row['name']}.png").read_bytes()
-            row |= {"analysis": analysis, "stem": stem}
-            listing.add("figures", row)
-            gathered.add("figures", row | {"png": image})
-    write_text(output / PUBLIC / "report.html", render(study, gathered))
-    return listing
+def report(job: Job) -> None:
+    """Write `figures/` and `report.html`. As the last job, also remove what the study has dropped."""
+    for output, task in job.tasks():
+        figures = output / PUBLIC / "figures"
+        figures.mkdir(parents=True)
+        pictures: dict[str, list[page.Picture]] = {analysis: [] for analysis in task["plots"]}
+        listing = []
+        for analysis, plot in task["plots"].items():
+            drawn = job.folder_of(plot)
+            for name, caption in job.product_of(plot).items():
+                stem = f"{drawn.name}-{name}"
+                for suffix in ("png", "pdf"):
+                    shutil.copyfile(drawn / f"{name}.{suffix}", figures / f"{stem}.{suffix}")
+                image = (drawn / f"{name}.png").read_bytes()
+                pictures[analysis].append(page.Picture(stem, caption, image))
+                listing.append({"analysis": analysis, "stem": stem, "caption": caption})
+        results = [assembled(job, analysis) for analysis in task["analyses"]]
+        html = page.report(task["study"], results, pictures, job.product_of("tabulate/all"))
+        write_text(output / PUBLIC / "report.html", html)
+        write_text(output / "figures.json", json.dumps({"figures": listing}))
+        job.folder.sweep(task["tasks"], task["jobs"])

@@ -1,90 +1,127 @@
-"""Which jobs must run, and how Snakemake is told.
+"""Which tasks and jobs are out of date. Nothing here goes by dates, and looking writes nothing.
 
-A job's digest covers everything that its result depends on: its settings, its code, the user's
-files that it reads, and the digests of the jobs that it needs. A finished job leaves its digest in
-a stamp beside its result. It is up to date if that stamp is right and its files are all there.
-
-Snakemake goes by dates instead. So at every start, the stamps and job files are given the dates
-that lead it to the same conclusion. Nothing here changes or invalidates a result, so it is safe in
-a dry run.
+A task's digest covers all that its result depends on: its settings, its code, the user's files that
+it reads, and the digests of the tasks that it needs. A finished task leaves its digest beside its
+result. It is up to date if that digest is right and its files are all as it wrote them.
 """
 
 import hashlib
 import json
-import os
 import sys
 import time
-import uuid
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from climweigh.core.errors import some
-from climweigh.core.files import update_text, write_text
+from climweigh.core.files import last_change, sha256, update_text
+from climweigh.steps.codec import encode
 from climweigh.steps.fingerprint import fingerprint
-from climweigh.steps.folder import RECORDS, ResultsFolder
-from climweigh.steps.job import Job
-from climweigh.steps.plan import Plan
-from climweigh.steps.signatures import Signatures, last_change
+from climweigh.steps.folder import STAMP, ResultsFolder
+from climweigh.steps.job import module_of
+from climweigh.steps.tasks import Task
 
-EARLIEST = 86_400  # seconds since 1970. Snakemake takes a date of zero for no date at all.
-MARGIN = 60  # seconds by which an outdated job's file is newer than its stamp, at least
+SETTLED = 3  # seconds after which a further change is sure to give a file another status
 
 
-def prepare_jobs(plan: Plan, owner: list[str]) -> list[Job]:
-    """Write every job's file, and return the jobs that are out of date."""
-    folder = ResultsFolder(plan.results)
-    signatures = Signatures(plan.results / RECORDS / "checksums.json")
-    digests: dict[str, str] = {}
-    outdated: dict[str, Job] = {}
-    for job in plan.jobs.values():  # each comes after those that it needs
-        files = {str(path): last_change(path) for path in (*job.files, *job.large_files)}
-        digest = digests[job.key] = _digest(job, signatures, digests)
-        waits = any(need.key in outdated for need in job.needs)
-        if waits or not _is_done(job, digest, folder, signatures):
-            outdated[job.key] = job
-        content = {
-            "step": job.step,
-            "digest": digest,
-            "output": job.output,
-            "publishes": job.publishes,
-            "owner": owner,
-            "files": files,
-            "needs": {str(need.stamp): digests[need.key] for need in job.needs},
-            "sweep_all_but": [one.key for one in plan.jobs.values()] if job is plan.last else [],
-            # Snakemake ignores a newer input whose checksum is in its own records, which may be
-            # those of other results than are here now.
-            "run": uuid.uuid4().hex if job.key in outdated else "",
-            "settings": job.settings,
-        }
-        update_text(job.file, json.dumps(content))
-    signatures.save()
-    _set_dates(list(plan.jobs.values()), outdated)
-    return list(outdated.values())
+class Checksums:
+    """Checksums of files, each remembered for as long as its file's status stays.
+
+    A file's status is its size, its inode, its date, and the time at which the inode last changed.
+    The system sets that last time at every write or replacement, and a program cannot set it back.
+    So a file with the same status has the same content, and need not be read to find that out.
+    """
+
+    def __init__(self, memory: Path) -> None:
+        self._memory = memory
+        self._known: dict[str, list[str]] = {}
+        with suppress(FileNotFoundError, ValueError):
+            self._known = json.loads(memory.read_bytes())
+
+    def of(self, path: Path) -> str:
+        """The checksum of a file, or the reason why it has none."""
+        status = _status(path)
+        known_status, checksum = self._known.get(str(path), ["", ""])
+        if known_status != status:
+            try:
+                if path.stat().st_ctime > time.time() - SETTLED:
+                    status = ""  # too recent to be remembered
+                checksum = sha256(path)
+            except OSError as error:  # the job that reads the file will report it
+                status, checksum = "", type(error).__name__
+            self._known[str(path)] = [status, checksum]
+        return checksum
+
+    def remember(self, paths: Iterable[Path]) -> None:
+        """Save the checksums of these files for the next run."""
+        known = {str(path): self._known[str(path)] for path in paths if self.of(path)}
+        update_text(self._memory, json.dumps(known))
 
 
-def _digest(job: Job, signatures: Signatures, digests: dict[str, str]) -> str:
-    """Unlike `core.settings.digest`, this heeds the order of keys, as the results do."""
-    causes = [
-        job.settings,
-        fingerprint(job.step, *job.modules),
-        signatures.of_files(job.files, read=True),
-        signatures.of_files(job.large_files, read=False),
-        [digests[need.key] for need in job.needs],
-    ]
-    return hashlib.sha256(json.dumps(causes).encode()).hexdigest()
+@dataclass(frozen=True)
+class OutdatedJob:
+    """A job that has to run."""
+
+    settings: str  #: the text of its job file
+    pending: list[str]  #: the tasks that it has to do, which may be none if only its list changed
 
 
-def _is_done(job: Job, digest: str, folder: ResultsFolder, signatures: Signatures) -> bool:
+def outdated_jobs(
+    tasks: Sequence[Task], folder: ResultsFolder, checksums: Checksums
+) -> dict[str, OutdatedJob]:
+    """The jobs that have to run, by name."""
+    described: dict[str, dict[str, Any]] = {}
+    outdated, jobs = set[str](), dict[str, list[Task]]()
+    for task in tasks:
+        described[task.key] = own = _describe(task, described, checksums)
+        waits = any(need.key in outdated for need in task.needs)
+        if waits or not _is_done(task, own["digest"], folder, checksums):
+            outdated.add(task.key)
+        jobs.setdefault(task.job, []).append(task)
+    found: dict[str, OutdatedJob] = {}
+    for job, members in jobs.items():
+        settings = json.dumps({task.key: described[task.key] for task in members})
+        output = json.dumps({task.key: described[task.key]["digest"] for task in members})
+        inputs = {need.job for task in members for need in task.needs}
+        is_whole = (
+            _holds(folder.job_file(job), settings)
+            and _holds(folder.root / "work" / f"{job}.json", output)
+            and not folder.pending_file(job).exists()
+            and all((folder.root / "work" / f"{name}.json").exists() for name in inputs)
+        )
+        if not is_whole or any(task.key in outdated for task in members):
+            # What a job publishes is set aside whenever it runs, and so is written again.
+            pending = [task.key for task in members if task.key in outdated or task.publishes]
+            found[job] = OutdatedJob(settings, pending)
+    return found
+
+
+def _describe(task: Task, earlier: dict[str, Any], checksums: Checksums) -> dict[str, Any]:
+    """A task as its job file has it. Its digest heeds the order of keys, as the results do."""
+    own = {
+        "settings": encode(task.settings),
+        "needs": {need.key: earlier[need.key]["digest"] for need in task.needs},
+        "files": {str(path): checksums.of(path) for path in task.files},
+    }
+    causes = [own, fingerprint(module_of(task.rule)), list(map(_status, task.large_files))]
+    return own | {
+        "digest": hashlib.sha256(json.dumps(causes).encode()).hexdigest(),
+        "large_files": {str(path): last_change(path) for path in task.large_files},
+        "publishes": task.publishes,
+        "after": sorted({need.job for need in task.needs}),  # Snakemake reruns it if these change
+    }
+
+
+def _is_done(task: Task, digest: str, folder: ResultsFolder, checksums: Checksums) -> bool:
     """A table or figure may have been edited by hand, but not what other jobs read."""
-    if not job.stamp.is_file() or job.stamp.read_bytes() != digest.encode():
+    if not _holds(folder.root / "work" / task.key / STAMP, digest):
         return False
-    listed = folder.listed(job.key)
+    listed = folder.listed(task.key)
     if not listed or not all((folder.root / name).is_file() for name in listed):
         return False
-    edited = [
-        name
-        for name, checksum in listed.items()
-        if signatures.checksum(folder.root / name) != checksum
-    ]
+    edited = [name for name, then in listed.items() if checksums.of(folder.root / name) != then]
     if any(name.startswith("work/") for name in edited):
         return False
     if edited:
@@ -96,31 +133,13 @@ def _is_done(job: Job, digest: str, folder: ResultsFolder, signatures: Signature
     return True
 
 
-def _set_dates(jobs: list[Job], outdated: dict[str, Job]) -> None:
-    """Give one date in the past to every stamp, and to the files of the jobs that are up to date.
-
-    The files of the other jobs have just been written, so they are newer than their stamps.
-    """
-    public = {job.key: [job.results / name for name in job.publishes] for job in jobs}
-    outputs = [path for job in jobs for path in (job.stamp, *public[job.key]) if path.exists()]
-    # A file server's clock may be behind this machine's.
-    now = min([time.time(), *(job.file.stat().st_mtime for job in outdated.values())])
-    date = max(EARLIEST, int(min([now - MARGIN, *(path.stat().st_mtime for path in outputs)])))
-    for job in jobs:
-        present = [path for path in public[job.key] if path.exists()]
-        if present and not job.stamp.exists():  # or Snakemake would go by the dates of these
-            write_text(job.stamp, "")
-        if job.stamp.exists():
-            _redate(job.stamp, date)
-        for path in present:
-            if path.stat().st_mtime < date:
-                os.utime(path, (date, date))
-        if job.key not in outdated:
-            _redate(job.file, date)
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
 
 
-def _redate(path: Path, date: int) -> None:
-    """Only its owner may set a file's date, so the file is written anew."""
-    if path.stat().st_mtime != date:
-        write_text(path, path.read_text(errors="replace"))
-        os.utime(path, (date, date))
+def _status(path: Path) -> str:
+    try:
+        status = path.stat()
+    except OSError as error:
+        return type(error).__name__
+    return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
