@@ -11,7 +11,7 @@ from climweigh.steps.job import Job
 
 
 def report(job: Job) -> None:
-    """Write `figures/` and `report.html`. As the last job, also remove what the study has dropped."""
+    """Write `figures/` and `report.html`. Then remove what the study no longer has."""
     for output, task in job.tasks():
         figures = output / PUBLIC / "figures"
         figures.mkdir(parents=True)

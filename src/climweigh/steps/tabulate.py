@@ -21,7 +21,7 @@ FORMAT = 1  # of the results folder
 
 
 def tabulate(job: Job) -> None:
-    """Write the CSV files, `fields/`, `series/` and `provenance.json`, and hand on the citations."""
+    """Write the CSV files, `fields/`, `series/` and `provenance.json`. Hand on the citations."""
     for output, task in job.tasks():
         public = output / PUBLIC
         results = [assembled(job, analysis) for analysis in task["analyses"]]

@@ -105,7 +105,7 @@ class _ModelWork:
 class _Archives:
     """The tasks that write and read gridded files.
 
-    Each model is one task, for all series that the study wants of it. Its settings name that model's
+    Each model is one task, for all series that are wanted of it. Its settings name that model's
     files and no others, so that models rerun apart.
     """
 

@@ -96,7 +96,9 @@ class Plan:
         def files(wildcards: Any) -> list[str]:
             job, found = _job(rule, wildcards), []
             needs = (need for task in self._jobs[job] for need in task.needs)
-            for earlier in dict.fromkeys(n.job for n in needs if n.rule == Path(output).parent.name):
+            for earlier in dict.fromkeys(
+                n.job for n in needs if n.rule == Path(output).parent.name
+            ):
                 name = earlier.partition("/")[2]
                 (file,) = expand(output, batch=name, model=name, archive=name)
                 found.append(ancient(file) if self._would_mislead(earlier, job) else file)
@@ -113,7 +115,9 @@ class Plan:
 
     def failures(self) -> dict[Path, str]:
         """The logs of the jobs that this run started and that did not finish."""
-        started = (job for job, changed in self._logs().items() if self._earlier.get(job) != changed)
+        started = (
+            job for job, changed in self._logs().items() if self._earlier.get(job) != changed
+        )
         logs = (self._log(job) for job in started if not self._output(job).exists())
         return {log: log.read_text(errors="replace") for log in logs}
 
@@ -244,7 +248,6 @@ def _study(config: dict[str, Any], workflow: Any) -> tuple[Study, list[Path]]:
         elif snakefile not in (ROOT / "Snakefile", ROOT / "workflow" / "Snakefile"):
             files.append(snakefile)  # the user's workflow states the study, or a part of it
     study = Study(config, path)
-    study.require_analyses()
     if set("{}") & set(study.name) or study.name in (".", ".."):
         raise ClimweighError(
             f"Rename the study '{study.name}': it cannot hold braces, or be only dots."
