@@ -127,6 +127,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
     if arguments["command"] in ("series", "constrain"):  # too small for threads to pay
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for pydantic's plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     command = importlib.import_module(f"climweigh.commands.{arguments.pop('command')}")
     try:
         return int(command.main(**arguments, **passed_on) or 0)
