@@ -6,10 +6,9 @@ from unittest.mock import MagicMock
 
 import numpy as np
 import xarray as xr
-from climweigh.methods.sigma import SIGMAS
 from harness import beside, timed
 
-from climweigh.methods.knutti import Knutti
+from climweigh.methods.knutti import SIGMAS, Knutti
 from climweigh.validation.training import Training
 
 

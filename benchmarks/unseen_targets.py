@@ -4,14 +4,12 @@ They use the skill suite's protocol and predictors. Usage: python benchmarks/uns
 """
 
 from dataclasses import replace
-from pathlib import Path
 
 import yaml
 
-from climweigh.constraint.cross_validate import cross_validate
+import climweigh as cw
+from climweigh.core.analysis import Stage
 from climweigh.core.files import read_text
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
 from climweigh.study.shipped import find_study
 
 METHODS = ["calibrated", "ols", "kalman", "knutti"]
@@ -57,13 +55,11 @@ def main() -> None:
     content = {"ensembles": ENSEMBLES, "diagnostics": DIAGNOSTICS, "analyses": analyses}
     print("| Target |", " | ".join(f"`{method}`" for method in METHODS), "|")
     print("|---" * (1 + len(METHODS)) + "|")
-    cache = {}
-    for name, (variant,) in load_study(Path("unseen.yaml"), content).variants.items():
-        result = cross_validate(variant.analysis, replace(read_data(variant, cache), main=False))
-        found = {
-            row["method"]: f"{row['crpss']:.2f} ({row['coverage90']:.0%})"
-            for row in result.rows("skill")
-        }
+    study, stage = cw.Study(content), Stage.CROSS_VALIDATE
+    for name, (variant,) in study.variants.items():
+        data = replace(study.data(variant), detailed=False)
+        skill = variant.analysis.compute(data, [stage])[stage].skill
+        found = {key: f"{one.crpss:.2f} ({one.coverage90:.0%})" for key, one in skill.items()}
         print(f"| {name} |", " | ".join(found.get(one, "unsuitable") for one in METHODS), "|")
 
 

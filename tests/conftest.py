@@ -46,10 +46,8 @@ def mirror():
 
 @pytest.fixture(scope="session")
 def reference(mirror):
-    """Reads a table of independently computed values from `reference/`, beside the mirror."""
-    if not (mirror.parent / "reference").is_dir():
-        pytest.skip("needs the folder `reference` beside the mirror")
-    return lambda name: pd.read_csv(mirror.parent / "reference" / name)
+    """Reads a table of values that were computed independently from the real data."""
+    return lambda name: pd.read_csv(Path(__file__).parent / "reference" / name)
 
 
 @dataclass

@@ -5,10 +5,10 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from climweigh.constraint.checks import MOST_MODELS, MOST_RUNS
 from scipy import stats
 
 from climweigh.cli import main
+from climweigh.constraint.case import MOST_MODELS, MOST_RUNS
 from climweigh.methods.registry import METHODS
 
 NUMBERS = ["p05", "p50", "p95", "crpss", "coverage90"]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
 
 X = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]
@@ -23,36 +24,35 @@ def study(rows=ROWS, observed=None, **more):
 
 
 def spread(result, method="calibrated"):
-    (row,) = result.rows("estimates", method=method)
-    return [row[key] for key in ("p05", "p50", "p95")]
+    return result.distribution(method).quantile([0.05, 0.5, 0.95]).tolist()
 
 
 @pytest.mark.parametrize(("labels", "leader"), [({}, "calibrated"), ({"family": "one"}, "ols")])
-def test_calibrated_leads_if_it_can(analyse, labels, leader):
+def test_calibrated_leads_if_it_can(labels, leader):
     content = study([row | labels for row in ROWS])
     del content["analyses"]["a"]["methods"]
-    (headline,) = analyse(content, "a").rows("estimates", headline=True)
-    assert headline["method"] == leader
+    (headline,) = cw.Study(content).run().outcome.headlines
+    assert headline.method == leader
 
 
-def test_tables_are_joined_by_model_name(analyse):
+def test_tables_are_joined_by_model_name():
     content = study(
         [{"model": row["model"], "x": row["x"]} for row in ROWS] + [{"model": "lone", "x": 9}]
     )
     targets = [{"model": row["model"].upper(), "y": row["y"]} for row in reversed(ROWS)]
     content["ensembles"]["targets"] = {"table": targets}
     content["diagnostics"] = {"y": {"statistic": "value", "variable": "y", "source": "targets"}}
-    result = analyse(content, "a")
-    assert spread(result) == pytest.approx(spread(analyse(study(), "a")))
-    (excluded,) = result.rows("runs", status="excluded")
-    assert (excluded["model"], excluded["reason"]) == ("lone", "has no y")
+    result = cw.Study(content).run()
+    assert spread(result) == pytest.approx(spread(cw.Study(study()).run()))
+    (excluded,) = result.runs.query("status == 'excluded'").itertuples()
+    assert (excluded.model, excluded.reason) == ("lone", "has no y")
 
 
-def test_an_identical_member_is_listed_and_not_counted(analyse):
+def test_an_identical_member_is_listed_and_not_counted():
     rows = [row | {"member": "r1"} for row in ROWS] + [ROWS[0] | {"member": "r2"}]
-    (excluded,) = analyse(study(rows), "a").rows("runs", status="excluded")
-    assert excluded["member"] == "r2"
-    assert "identical to" in excluded["reason"]
+    (excluded,) = cw.Study(study(rows)).run().runs.query("status == 'excluded'").itertuples()
+    assert excluded.member == "r2"
+    assert "identical to" in excluded.reason
 
 
 @pytest.mark.parametrize(
@@ -69,36 +69,38 @@ def test_an_identical_member_is_listed_and_not_counted(analyse):
         (study([row | {"family": "one"} for row in ROWS], headline="calibrated"), "only one"),
     ],
 )
-def test_refusals_say_why(analyse, content, message):
+def test_refusals_say_why(content, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(content, "a")
+        cw.Study(content).run()
 
 
-def test_a_named_model_that_cannot_be_used_is_refused(analyse):
+def test_a_named_model_that_cannot_be_used_is_refused():
     content = study([*ROWS, {"model": "gap", "x": None, "y": 1.0}])
     content["ensembles"]["runs"]["models"] = ["m0", "m1", "m2", "gap"]
     with pytest.raises(ClimweighError, match="names gap, but it cannot be used"):
-        analyse(content, "a")
+        cw.Study(content).run()
 
 
-def test_an_error_may_be_one_sigma_or_a_95_percent_range(analyse):
-    wide = analyse(study(observed={"value": 4.0, "half_width": 0.5 * 1.959964}), "a")
-    assert spread(wide) == pytest.approx(spread(analyse(study(), "a")))
+def test_an_error_may_be_one_sigma_or_a_95_percent_range():
+    wide = cw.Study(study(observed={"value": 4.0, "half_width": 0.5 * 1.959964})).run()
+    assert spread(wide) == pytest.approx(spread(cw.Study(study()).run()))
 
 
 @pytest.mark.parametrize("variability", ["members", 3.0])
-def test_scatter_and_error_each_count_once(analyse, variability):
+def test_scatter_and_error_each_count_once(variability):
     """Single runs already hold their variability, so stating it adds nothing."""
     observed = {"value": 4.5, "sd": 0.5, "variability": variability}
-    result = analyse(study(observed=observed, methods={"ols": {"errors": "gaussian"}}), "a")
+    result = cw.Study(study(observed=observed, methods={"ols": {"errors": "gaussian"}})).run()
     line = stats.linregress(X, Y)
     scatter = np.sum((Y - line.intercept - line.slope * np.array(X)) ** 2) / 6
     variance = scatter * (1 + 1 / 8 + 0.5**2 / 42) + (0.5 * line.slope) ** 2
-    (row,) = result.rows("estimates", method="ols")
-    assert (row["mean"], row["sd"]) == pytest.approx((np.mean(Y), variance**0.5), rel=2e-3)
+    found = result.outcome.estimate("ols")
+    assert (found.mean, found.sd) == pytest.approx((np.mean(Y), variance**0.5), rel=2e-3)
 
 
 @pytest.mark.parametrize(("value", "warned"), [(4.0, False), (12.0, True)])
-def test_an_observation_outside_the_ensemble_draws_a_warning(analyse, value, warned):
-    notes = analyse(study(observed={"value": value, "sd": 0.5}), "a").rows("notes", level="warning")
-    assert any("outside the ensemble" in note["text"] for note in notes) == warned
+def test_an_observation_outside_the_ensemble_draws_a_warning(value, warned):
+    notes = cw.Study(study(observed={"value": value, "sd": 0.5})).run().chapter.notes
+    assert (
+        any("outside the ensemble" in one.text for one in notes if one.level == "warning") == warned
+    )

@@ -5,11 +5,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 import yaml
-from climweigh.constraint.estimate import estimate
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
 from numpy.testing import assert_allclose
 
+import climweigh as cw
+from climweigh.constraint.predictions import Problem, fit_constraints, weight_models
 from climweigh.core.ensemble import usable
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import TCR, GregoryECS, Psi, Value
@@ -125,12 +124,13 @@ def fits(reference):
         "diagnostics": COX["diagnostics"] | diagnostics,
         "analyses": FURTHER | {name: COX["analyses"][name] | only for name in ("cmip5", "cmip6")},
     }
-    study, cache = load_study(find_study("cox2018"), content), {}
+    study = cw.Study(content, find_study("cox2018"))
 
     def fit(name):
         analysis, label = SHIPPED.get(name, (name, ""))
         (variant,) = (one for one in study.variants[analysis] if one.label == label)
-        return estimate(variant.analysis, replace(read_data(variant, cache), main=False))
+        problem = Problem(variant.analysis, replace(study.data(variant), detailed=False))
+        return weight_models(problem).inputs, fit_constraints(problem)["ols"]
 
     return fit
 
@@ -141,17 +141,16 @@ def test_every_case_is_covered(summary):
 
 @pytest.mark.parametrize("name", [*SHIPPED, *FURTHER])
 def test_the_fit_and_the_estimate(summary, fits, name):
-    expected, result = summary.loc[name], fits(name)
-    correlation = next(row for row in result.rows("evidence") if row["quantity"].startswith("r("))
-    assert correlation["value"] == pytest.approx(expected.r, abs=0.005)
-    assert result.rows("estimates", method="equal")[0]["n_models"] == expected.n
-    fitted = {row["quantity"]: row["value"] for row in result.rows("evidence", method="ols")}
+    expected, (inputs, ols) = summary.loc[name], fits(name)
+    assert inputs.relationships[0].across_models.r == pytest.approx(expected.r, abs=0.005)
+    assert inputs.n_models == expected.n
+    fitted = ols.parameters
     assert_allclose(
         [fitted["intercept"], fitted["residual SD"]], [expected.intercept, expected.s], atol=0.02
     )
     if pd.notna(expected.obs):
-        (row,) = result.rows("estimates", method="ols")
-        ours = [row[key] for key in ("mean", "p05", "p17", "p50", "p83", "p95")]
+        (found,) = ols.estimates
+        ours = [found.mean, *found.percentiles]
         assert_allclose(ours, expected["mean":"q95"].astype(float), atol=0.02)
 
 
@@ -171,11 +170,12 @@ def test_psi_of_each_model(reference, estimator, column):
 
 @pytest.mark.parametrize(("generation", "count"), [("CMIP5", 25), ("CMIP6", 64)])
 def test_gregory_ecs_is_near_zelinkas_for_every_run(reference, generation, count):
-    table = reference("global_e_gregory.csv").query("mip == @generation").dropna(subset="zelinka")
+    table = reference("global_e_gregory.csv").query("mip == @generation")
     ours = values(GregoryECS(), collection=f"{generation.lower()}-global", physics="pool")
     ours = ours[list(zip(table.model, table.member, strict=True))]
     assert len(ours) == count
-    assert_allclose(ours, table.zelinka, atol=0.2)
+    published = values(Value(variable="ecs"), collection="zelinka2020", physics="pool")
+    assert_allclose(ours, published[ours.index], atol=0.2)
     assert_allclose(ours, table.ecs, atol=0.001)
 
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from climweigh.core.result import Result
-from climweigh.report.trust import trust, verdict
 from scipy import stats
 
-from climweigh.constraint.cross_validate import compare_variants
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
+from climweigh.report.constraint import trust, verdict
 
 
 def of_table(rows, **more):
@@ -15,51 +14,51 @@ def of_table(rows, **more):
     return {"ensembles": {"runs": {"table": rows}}, "analyses": {"a": analysis | more}}
 
 
-def evidence(result, **where):
-    return {row["quantity"]: row["value"] for row in result.rows("evidence", **where)}
+def evidence(result, method=None):
+    return {
+        one.quantity: one.value for one in result.outcome.evidence if method in (None, one.method)
+    }
 
 
-def test_copies_of_a_few_families_are_not_significant(analyse):
+def test_copies_of_a_few_families_are_not_significant():
     x, y = [0, 1, 2, 3, 4], [0, 2, 1, 4, 2]
     rows = [
         {"model": f"m{i}x{copy + 3}", "family": f"f{i}", "x": x[i] + copy / 100, "y": y[i]}
         for i in range(5)
         for copy in range(-3, 4)
     ]
-    result = analyse(of_table(rows), "a")
+    result = cw.Study(of_table(rows)).run()
     found = evidence(result)
     assert found["p(x)"] < 0.001
     across = found["r(x) across families"], found["p(x) across families"]
     assert across == pytest.approx(tuple(stats.pearsonr(x, y)))
-    assert any("significant" in note["text"] for note in result.rows("notes", level="warning"))
+    assert any("significant" in one.text for one in result.chapter.notes if one.level == "warning")
 
 
 @pytest.mark.parametrize(("families", "words"), [(4, "no demonstrable skill"), (6, "skilful")])
-def test_a_few_families_cannot_demonstrate_skill(analyse, families, words):
+def test_a_few_families_cannot_demonstrate_skill(families, words):
     rows = [
         {"model": f"m{i}", "family": f"f{i % families}", "x": i, "y": i + np.sin(i).item()}
         for i in range(24)
     ]
-    (skill,) = analyse(of_table(rows), "a", steps=("cross_validate",)).rows(
-        "skill", method="calibrated"
-    )
-    assert skill["crpss_p05"] > 0.5
+    skill = cw.Study(of_table(rows)).run().outcome.validation.skill["calibrated"]
+    assert skill.crpss_p05 > 0.5
     assert verdict(skill).startswith(words)
 
 
-def test_the_outlier_that_makes_a_correlation_is_named(analyse):
+def test_the_outlier_that_makes_a_correlation_is_named():
     x, y = np.random.default_rng(0).normal(size=(2, 12)).tolist()
     rows = [{"model": f"m{i}", "x": x[i], "y": y[i]} for i in range(12)]
     rows.append({"model": "far", "x": 20, "y": 20})
     observed = {"x": {"value": 5, "sd": 0.1}}
-    found = evidence(analyse(of_table(rows, observed=observed), "a"))
+    found = evidence(cw.Study(of_table(rows, observed=observed)).run())
     assert found["r(x) without far"] == pytest.approx(stats.pearsonr(x, y).statistic)
-    (rest,) = analyse(of_table(rows[:-1], observed=observed), "a").rows("estimates", headline=True)
-    assert found["median without far"] == pytest.approx(rest["p50"])
+    (rest,) = cw.Study(of_table(rows[:-1], observed=observed)).run().outcome.headlines
+    assert found["median without far"] == pytest.approx(rest.p50)
 
 
 @pytest.mark.parametrize("slope", [1, -1])
-def test_a_relationship_that_reverses_fails_in_the_other_generation(analyse, slope):
+def test_a_relationship_that_reverses_fails_in_the_other_generation(slope):
     x, noise = np.random.default_rng(0).normal(size=(2, 24)).tolist()
     rows = [
         {
@@ -70,28 +69,28 @@ def test_a_relationship_that_reverses_fails_in_the_other_generation(analyse, slo
         }
         for i in range(24)
     ]
-    result = analyse(of_table(rows), "a", steps=("cross_validate",))
+    result = cw.Study(of_table(rows)).run()
     found = evidence(result, method="calibrated")
     for direction in ("trained on old and tested on new", "trained on new and tested on old"):
         assert slope * found[f"crpss, {direction}"] > 0.7
-    notes = " ".join(note["text"] for note in trust(result, "calibrated"))
+    notes = " ".join(note.text for note in trust(result.outcome.validation, "calibrated"))
     assert ("tested on new: no demonstrable skill" in notes) == (slope < 0)
 
 
-def test_the_best_of_independent_variants_pays_for_the_search(analyse):
+def test_the_best_of_independent_variants_pays_for_the_search():
     y, *noise = np.random.default_rng(0).normal(size=(9, 12))
     noise[7] += 0.9 * y
     rows = [
         {"model": f"m{i}", "y": y[i], **{f"x{k}": x[i] for k, x in enumerate(noise)}}
         for i in range(12)
     ]
-    variants = Result()
-    for k in range(len(noise)):
-        content = of_table(rows, predictors=f"x{k}", methods=["equal"])
-        variants.merge(analyse(content, "a", steps=("cross_validate",)), variant=f"x{k}")
+    vary = {"predictors": [f"x{k}" for k in range(1, len(noise))]}
+    result = cw.Study(of_table(rows, predictors="x0", methods=["equal"], vary=vary)).run()
     alone = [stats.pearsonr(x, y).pvalue for x in noise]
-    found = evidence(compare_variants(variants))
-    assert found[f"p of the best variant (x{np.argmin(alone)})"] == pytest.approx(min(alone))
+    found = evidence(result)
+    assert found[f"p of the best variant (predictors=x{np.argmin(alone)})"] == pytest.approx(
+        min(alone)
+    )
     searched = found["p of the best variant, allowing for the search"]
     assert searched == pytest.approx(1 - (1 - min(alone)) ** 8, abs=0.04)
 
@@ -126,13 +125,13 @@ def hindcasting(folder, later, early=(1961, 1990), last=2024):
 
 
 @pytest.mark.parametrize(("later", "outcome"), [(0.02, "held"), (0.03, "missed")])
-def test_the_hindcast_sees_only_the_early_record(analyse, tmp_path, later, outcome):
-    result = analyse(hindcasting(tmp_path, later), "a")
+def test_the_hindcast_sees_only_the_early_record(tmp_path, later, outcome):
+    result = cw.Study(hindcasting(tmp_path, later)).run()
     assert evidence(result)["hindcast observed"] == pytest.approx(29.5 * later)
     median = evidence(result, method="calibrated")["hindcast p50"]
     assert median == pytest.approx(29.5 * 0.02, abs=0.002)
-    (note,) = trust(result, "calibrated")
-    assert f"{outcome} the observed value" in note["text"]
+    *_, note = trust(result.outcome.validation, "calibrated")
+    assert f"{outcome} the observed value" in note.text
 
 
 @pytest.mark.parametrize(
@@ -142,6 +141,6 @@ def test_the_hindcast_sees_only_the_early_record(analyse, tmp_path, later, outco
         ({"last": 2020}, "'record' cannot give 'late'.*ends in 2020"),
     ],
 )
-def test_a_hindcast_that_would_be_no_test_is_refused(analyse, tmp_path, change, message):
+def test_a_hindcast_that_would_be_no_test_is_refused(tmp_path, change, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(hindcasting(tmp_path, 0.02, **change), "a")
+        cw.Study(hindcasting(tmp_path, 0.02, **change)).run()

@@ -5,7 +5,10 @@ import pytest
 import yaml
 from numpy.testing import assert_allclose
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
+from climweigh.core.outcome import SteppedAside
+from climweigh.figures.distributions import bin_edges
 from climweigh.study.shipped import find_study
 
 NAMES = ["likelihood", "ols", "bayes", "kalman", "discrepancy"]
@@ -44,48 +47,54 @@ def tabular(rows=COX, **observed):
 
 
 def ranges(result, **where):
-    rows = result.rows("estimates", **where)
-    return np.array([[row["p05"], row["p50"], row["p95"]] for row in rows])
+    table = result.estimates
+    for column, value in where.items():
+        table = table[table[column] == value]
+    return table[["p05", "p50", "p95"]].to_numpy()
 
 
-def test_every_method_serves_further_targets_and_a_series(analyse):
-    result = analyse(synthetic("trend", target="warming", also=["path", "ecs"]), "it")
-    path = result.arrays["field-1"].quantiles.sel(method=NAMES)
+def unsuitable(result):
+    return [one.method for one in result.outcome.findings if isinstance(one, SteppedAside)]
+
+
+def test_every_method_serves_further_targets_and_a_series():
+    result = cw.Study(synthetic("trend", target="warming", also=["path", "ecs"])).run()
+    path = result.field("path").quantiles.sel(method=NAMES)
     assert_allclose(path.sel(year=2000), 0, atol=1e-9)  # the baseline, on which all models agree
     assert (path.sel(year=2020).diff("level") > 0).all()
-    direct = analyse(synthetic("trend", target="ecs"), "it")
+    direct = cw.Study(synthetic("trend", target="ecs")).run()
     for name in set(NAMES) - {"likelihood"}:  # whose weights carry over without their kernel
         assert_allclose(ranges(result, quantity="ecs", method=name), ranges(direct, method=name))
 
 
-def test_kalman_conditions_on_the_whole_record(analyse):
-    result = analyse(synthetic("record", target="ecs"), "it")
+def test_kalman_conditions_on_the_whole_record():
+    result = cw.Study(synthetic("record", target="ecs")).run()
     unweighted, kalman = ranges(result)
     assert kalman[0] < 3 < kalman[2] and np.ptp(kalman) < np.ptp(unweighted)
-    assert {row["method"] for row in result.rows("unsuitable")} == set(NAMES) - {"kalman"}
+    assert set(unsuitable(result)) == set(NAMES) - {"kalman"}
 
 
-def test_a_95_percent_half_width_is_1_96_sigma(analyse):
-    stated = analyse(tabular(value=0.13, half_width=1.959964 * 0.016), "it")
-    assert_allclose(ranges(stated), ranges(analyse(tabular(), "it")), atol=1e-5)
+def test_a_95_percent_half_width_is_1_96_sigma():
+    stated = cw.Study(tabular(value=0.13, half_width=1.959964 * 0.016)).run()
+    assert_allclose(ranges(stated), ranges(cw.Study(tabular()).run()), atol=1e-5)
 
 
-def test_target_and_predictor_are_paired_by_model(analyse):
+def test_target_and_predictor_are_paired_by_model():
     study = tabular([{"model": row["model"], "psi": row["psi"]} for row in COX])
     study["ensembles"]["other"] = {"table": COX[::-1]}
     study["diagnostics"] = {"ecs": {"statistic": "value", "variable": "ecs", "source": "other"}}
-    assert_allclose(ranges(analyse(study, "it")), ranges(analyse(tabular(), "it")))
+    assert_allclose(ranges(cw.Study(study).run()), ranges(cw.Study(tabular()).run()))
 
 
-def test_densities_integrate_to_one(analyse):
-    curves = analyse(tabular(), "it").rows("densities")
-    totals = [np.diff(curve["edges"]) @ curve["density"] for curve in curves]
+def test_densities_integrate_to_one():
+    curves = [one.distribution for one in cw.Study(tabular()).run().outcome.estimates]
+    totals = [np.diff(curve.cdf(bin_edges(curve, 100))).sum() for curve in curves]
     assert_allclose(totals, np.ones(1 + len(NAMES)), atol=0.005)
 
 
-def test_an_observation_outside_the_ensemble_draws_a_warning(analyse):
-    notes = analyse(tabular(value=0.5, sd=0.016), "it").rows("notes", level="warning")
-    assert any("outside the ensemble" in note["text"] for note in notes)
+def test_an_observation_outside_the_ensemble_draws_a_warning():
+    notes = cw.Study(tabular(value=0.5, sd=0.016)).run().chapter.notes
+    assert any("outside the ensemble" in one.text for one in notes if one.level == "warning")
 
 
 @pytest.mark.parametrize(
@@ -96,25 +105,24 @@ def test_an_observation_outside_the_ensemble_draws_a_warning(analyse):
         (tabular(value=0.13), "needs its error"),
     ],
 )
-def test_refusals(analyse, study, message):
+def test_refusals(study, message):
     with pytest.raises(ClimweighError, match=message):
-        analyse(study, "it")
+        cw.Study(study).run()
 
 
 @pytest.mark.parametrize("rows", [COX[:3], COX[:5]])
-def test_small_ensembles_give_numbers_or_reasons(analyse, rows):
-    result = analyse(tabular(rows), "it")
-    listed = [row["method"] for row in result.rows("estimates") + result.rows("unsuitable")]
+def test_small_ensembles_give_numbers_or_reasons(rows):
+    result = cw.Study(tabular(rows)).run()
+    listed = [*result.estimates.method, *unsuitable(result)]
     assert sorted(listed) == sorted(["equal", *NAMES])
     assert np.isfinite(ranges(result)).all()
 
 
-def test_a_stated_prior_does_not_reach_another_target(analyse):
+def test_a_stated_prior_does_not_reach_another_target():
     def other(bayes):
         study = tabular([row | {"other": 100 * row["ecs"]} for row in COX])
         study["analyses"]["it"] |= {"also": ["other"], "methods": {"bayes": bayes}}
-        rows = analyse(study, "it").rows("estimates", method="bayes")
-        return [row["p50"] for row in rows]
+        return ranges(cw.Study(study).run(), method="bayes")[:, 1]
 
     default, stated = other({}), other({"prior": {"loc": 5.0, "scale": 0.1}})
     assert stated[0] > 4.5 > default[0]

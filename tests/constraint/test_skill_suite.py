@@ -1,22 +1,18 @@
 """The calibrated method on the real runs of the skill suite."""
 
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
-from climweigh.validation.quantity import Quantity
 
+import climweigh as cw
 from climweigh.constraint.case import build_case
-from climweigh.diagnostics.series import read_series
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.votes import Equal
-from climweigh.study.shipped import find_study
 from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.scores import skill
+from climweigh.validation.training import Quantity
 
 FIRST = {
     "global-cmip6": "ssp126-2041-2060",
@@ -27,19 +23,12 @@ FIRST = {
 
 @pytest.fixture(scope="module")
 def cases(mirror):
-    cache, series = {}, {}
-
-    def read_once(source, selection):
-        if (key := (source.digest(), selection.digest())) not in series:
-            series[key] = read_series(source, selection)
-        return series[key]
-
-    with patch("climweigh.diagnostics.of_source.read_series", read_once):
-        return {
-            variant.label or FIRST[name]: build_case(variant.analysis, read_data(variant, cache))
-            for name, variants in load_study(find_study("skill-suite")).variants.items()
-            for variant in variants
-        }
+    study = cw.Study.load("skill-suite")
+    return {
+        variant.label or FIRST[name]: build_case(variant.analysis, study.data(variant))
+        for name, variants in study.variants.items()
+        for variant in variants
+    }
 
 
 def scores(training):
@@ -51,7 +40,7 @@ def test_the_runs_and_families_are_the_fixed_ones(cases, reference):
     expected = reference("skill_suite_runs.csv")
     assert set(cases) == set(expected.case)
     for name, rows in expected.groupby("case"):
-        used = pd.DataFrame(cases[name].record.rows("runs"))
+        used = pd.DataFrame(cases[name].ledger)
         used = used[
             (used.status != "excluded") & used.model.isin(cases[name].training.labels["model"])
         ]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
 
 YEARS = np.arange(1981, 2031)
@@ -18,7 +19,7 @@ RECORD = pd.DataFrame({"year": YEARS, "tas": 287.2 + 0.022 * (YEARS - 1981)})
 
 
 @pytest.fixture
-def medians(analyse, tmp_path):
+def medians(tmp_path):
     def run(*ensembles, record=RECORD, source=(), **settings):
         for number, table in enumerate([record, *ensembles]):
             table.to_csv(tmp_path / f"{number}.csv", index=False)
@@ -41,7 +42,7 @@ def medians(analyse, tmp_path):
             },
             "analyses": {"a": analysis | settings},
         }
-        return [row["p50"] for row in analyse(content, "a").rows("estimates", method="ols")]
+        return cw.Study(content).run().estimates.query("method == 'ols'").p50.tolist()
 
     return run
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
 
 YEARS = np.arange(2001, 2021)
@@ -13,7 +14,7 @@ LATER = {"statistic": "mean", "period": [2011, 2020]}
 
 
 @pytest.fixture
-def answer(analyse, tmp_path):
+def answer(tmp_path):
     """Six models on straight lines from 288 K, observed at 0.025 K a year."""
 
     def run(x=TREND, y=LATER, value=0.25):
@@ -29,8 +30,8 @@ def answer(analyse, tmp_path):
             "diagnostics": {"x": x, "y": y},
             "analyses": {"a": analysis | {"observed": {"x": {"value": value, "sd": 0}}}},
         }
-        (row,) = analyse(content, "a").rows("estimates", method="ols")
-        return pytest.approx(row["p50"]), row["units"]
+        found = cw.Study(content).run().outcome.estimate("ols")
+        return pytest.approx(found.p50), found.units
 
     return run
 
@@ -74,43 +75,41 @@ def line(x, y):
     return pytest.approx(np.polyval(np.polyfit(x, y, 1), 0.13))
 
 
-def test_pooled_tables_are_brought_to_one_unit(analyse):
+def test_pooled_tables_are_brought_to_one_unit():
     kelvin = TABLE[:4].rename(columns={"ecs": "ecs (K)"})
     fahrenheit = TABLE[4:].assign(ecs=1.8 * TABLE.ecs).rename(columns={"ecs": "ecs (°F)"})
-    (row,) = analyse(study(kelvin, fahrenheit), "a").rows("estimates", method="ols")
-    assert (row["p50"], row["units"]) == (line(PSI, ECS), "K")
+    found = cw.Study(study(kelvin, fahrenheit)).run().outcome.estimate("ols")
+    assert (found.p50, found.units) == (line(PSI, ECS), "K")
     with pytest.raises(ClimweighError, match="without units in 'e1' and in K in 'e0'"):
-        analyse(study(kelvin, TABLE[4:]), "a")
+        cw.Study(study(kelvin, TABLE[4:])).run()
 
 
-def test_a_further_target_uses_its_own_models(analyse):
+def test_a_further_target_uses_its_own_models():
     crop = [3.0, 1.0, -2.0, 0.5, -4.0]
     table = TABLE.assign(crop=[*crop, None, None, None]).astype(object)
-    result = analyse(study(table.where(table.notna(), None), also="crop"), "a")
-    main, further = result.rows("estimates", method="ols")
-    assert (main["n_models"], main["p50"]) == (8, line(PSI, ECS))
-    assert (further["n_models"], further["p50"]) == (5, line(PSI[:5], crop))
-    (last,) = result.rows("runs", model="H")
-    assert (last["status"], last["reason"]) == ("used", "not used for crop: has no crop")
-    result = analyse(study(table.where(table.notna(), None), requires="crop"), "a")
-    assert result.rows("estimates", method="ols")[0]["p50"] == line(PSI[:5], ECS[:5])
+    result = cw.Study(study(table.where(table.notna(), None), also="crop")).run()
+    main, further = result.outcome.predictions["ols"].estimates
+    assert (main.n_models, main.p50) == (8, line(PSI, ECS))
+    assert (further.n_models, further.p50) == (5, line(PSI[:5], crop))
+    (last,) = result.runs.query("model == 'H'").itertuples()
+    assert (last.status, last.reason) == ("used", "not used for crop: has no crop")
+    result = cw.Study(study(table.where(table.notna(), None), requires="crop")).run()
+    assert result.outcome.estimate("ols").p50 == line(PSI[:5], ECS[:5])
 
 
-def test_nearly_collinear_predictors_do_not_suit_least_squares(analyse):
+def test_nearly_collinear_predictors_do_not_suit_least_squares():
     table = TABLE.assign(twin=np.round(1.8 * TABLE.psi + 0.001 * (TABLE.index % 3), 3))
     observed = {"psi": {"value": 0.13, "sd": 0}, "twin": {"value": 0.25, "sd": 0}}
     settings = {"predictors": list(observed), "observed": observed, "methods": ["ols", "kalman"]}
-    result = analyse(study(table, **settings), "a")
-    assert [row["method"] for row in result.rows("estimates")] == ["equal", "kalman"]
-    assert "cannot be told apart" in result.rows("unsuitable", method="ols")[0]["reason"]
+    result = cw.Study(study(table, **settings)).run()
+    assert result.estimates.method.tolist() == ["equal", "kalman"]
+    assert "cannot be told apart" in result.outcome.predictions["ols"].findings[0].reason
 
 
-def test_a_predictor_that_all_members_share_gives_likelihood_weights(analyse):
+def test_a_predictor_that_all_members_share_gives_likelihood_weights():
     members = [TABLE.assign(member=f"r{k}", ecs=TABLE.ecs + (k - 2) / 50) for k in (1, 2, 3)]
     settings = {"observed": {"psi": {"value": 0.13, "sd": 0.03}}, "methods": ["likelihood"]}
-    result = analyse(
-        study(pd.concat(members), **settings), "a", steps=("estimate", "cross_validate")
-    )
+    result = cw.Study(study(pd.concat(members), **settings)).run()
     by_hand = np.average(ECS, weights=np.exp(-0.5 * ((TABLE.psi - 0.13) / 0.03) ** 2))
-    assert result.rows("estimates", method="likelihood")[0]["mean"] == pytest.approx(by_hand, 1e-4)
-    assert 0 < result.rows("skill", method="likelihood")[0]["crps"] < 1
+    assert result.outcome.estimate("likelihood").mean == pytest.approx(by_hand, 1e-4)
+    assert 0 < result.skill.set_index("method").crps["likelihood"] < 1

@@ -3,21 +3,15 @@
 import numpy as np
 import pytest
 import xarray as xr
-from climweigh.constraint.estimate import estimate
-from climweigh.core.result import Result
-from climweigh.figures.record import records
-from climweigh.figures.sigma import skill_against_sigma
-from climweigh.figures.tree import family_tree
 from matplotlib.collections import LineCollection, QuadMesh
 from numpy.testing import assert_allclose
 
-from climweigh.constraint.cross_validate import cross_validate
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import run_coordinates
 from climweigh.diagnostics.compute import diagnose
 from climweigh.diagnostics.settings import Mean
-from climweigh.figures.fields import fields
+from climweigh.figures import fields, series, skill, weights
 from climweigh.figures.globe import Grid, Map
 from climweigh.figures.style import styled
 from climweigh.sources.families import label_families
@@ -82,18 +76,12 @@ def weighted(grid, **changes):
         if not DIAGNOSTICS[name].cells:
             series = series.weighted(series.area).mean("cell", keep_attrs=True)
         found[source, name] = label_families(diagnose(DIAGNOSTICS[name], series), {})
-    result = estimate(settings, Data(found, {}))
-    result.merge(cross_validate(settings, Data(found, {})))
-    result.tables.pop("candidates", None)  # only for comparing variants, and never saved
-    return result
+    return settings.estimate(Data(found, {}))
 
 
 @pytest.fixture(scope="module")
-def arctic(tmp_path_factory):
-    """As the figures get it: saved and read again."""
-    folder = tmp_path_factory.mktemp("arctic")
-    weighted(cells(60, 90, 0, 360)).save(folder)
-    return Result.load(folder)
+def arctic():
+    return weighted(cells(60, 90, 0, 360))
 
 
 def drawn(painter, result):
@@ -102,12 +90,12 @@ def drawn(painter, result):
 
 
 def test_maps_show_the_planted_bias_and_the_edges_of_their_own_years(arctic):
-    figure = drawn(fields, arctic)["maps-knutti"]
+    figure = drawn(fields.draw, arctic)["maps-knutti"]
     meshes = [
         next(c for c in axes.collections if isinstance(c, QuadMesh)) for axes in figure.axes[:3]
     ]
-    weights = np.array([row["weight"] for row in arctic.rows("weights", method="knutti")])
-    weighted_mean = np.average(BIASES, weights=weights)
+    shares = [run.weight for run in arctic.predictions["knutti"].weights]
+    weighted_mean = np.average(BIASES, weights=shares)
     assert abs(weighted_mean) < 0.5
     for mesh, bias in zip(
         meshes, [np.mean(BIASES), weighted_mean, weighted_mean - np.mean(BIASES)], strict=True
@@ -123,9 +111,7 @@ def test_maps_show_the_planted_bias_and_the_edges_of_their_own_years(arctic):
 
 
 def test_a_future_field_has_no_bias(arctic):
-    observed = {
-        f.attrs["name"] for key, f in arctic.arrays.items() if "field" in key and "observed" in f
-    }
+    observed = {name for name, field in arctic.fields().items() if "observed" in field}
     assert observed == {"today", "ice"}
 
 
@@ -164,7 +150,7 @@ def test_cells_that_are_left_out_stay_empty():
 
 def test_regions_are_charted_by_name():
     grid = cells(60, 70, 0, 5).drop_vars(["south", "north", "west", "east"])
-    axes = drawn(fields, weighted(grid.assign_coords(cell=["a", "b"]), also=["today"]))[
+    axes = drawn(fields.draw, weighted(grid.assign_coords(cell=["a", "b"]), also=["today"]))[
         "regions"
     ].axes[0]
     assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "b"]
@@ -173,15 +159,15 @@ def test_regions_are_charted_by_name():
 
 def test_runs_are_coloured_by_weight_whatever_the_headline():
     result = weighted(cells(60, 70, 0, 10), also=[], headline="equal")
-    axes = drawn(records, result)["series"].axes[0]
-    shares = 6 * np.array([row["weight"] for row in result.rows("weights", method="knutti")])
+    axes = drawn(series.draw, result)["series"].axes[0]
+    shares = 6 * np.array([run.weight for run in result.predictions["knutti"].weights])
     counts = [len(c.get_segments()) for c in axes.collections if isinstance(c, LineCollection)]
     assert counts == np.histogram(shares, [0, 0.5, 1, 2, 6])[0].tolist()
     assert counts[-1] > 0
 
 
 def test_the_sigma_figure_has_a_curve_for_each_test(arctic):
-    legend = drawn(skill_against_sigma, arctic)["sigma"].legends[0]
+    legend = drawn(skill.tuning, arctic)["sigma"].legends[0]
     assert [text.get_text().split(":")[0] for text in legend.texts] == [
         "each family withheld",
         "each run withheld",
@@ -191,6 +177,6 @@ def test_the_sigma_figure_has_a_curve_for_each_test(arctic):
 
 
 def test_the_tree_joins_the_odd_model_last(arctic):
-    axes = drawn(family_tree, arctic)["family-tree"].axes[0]
+    axes = drawn(weights.draw, arctic)["family-tree"].axes[0]
     names = [label.get_text() for label in axes.get_yticklabels()]
     assert "M5 (F2)" in (names[0], names[-1])

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from climweigh.validation.quantity import Quantity
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -11,9 +10,10 @@ from scipy import stats
 from climweigh.core.errors import Unsuitable
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.votes import Equal
+from climweigh.report.chapter import note
 from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.scores import skill
-from climweigh.validation.training import Observed, Protocol, Training
+from climweigh.validation.training import Observed, Protocol, Quantity, Training
 
 LEVELS = [0.05, 0.5, 0.95]
 seeds = st.integers(0, 10_000)
@@ -148,13 +148,8 @@ def test_the_range_holds_with_few_families(families):
 
 def test_few_families_draw_a_warning_and_one_is_refused():
     x, y = line()
-    (note,) = (
-        Calibrated()
-        .fit(Training.of({"x": x}, y, family=np.arange(30) % 3))
-        .describe(None)
-        .rows("notes")
-    )
-    assert "only 3 independent errors" in note["text"]
+    (found,) = Calibrated().fit(Training.of({"x": x}, y, family=np.arange(30) % 3)).findings(None)
+    assert "only 3 independent errors" in note(found).text
     with pytest.raises(Unsuitable, match="only one"):
         Calibrated().fit(Training.of({"x": x}, y, family=np.zeros(30)))
     by_model = Training.of({"x": x}, y, family=np.zeros(30), protocol=Protocol(leave_out="model"))

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from climweigh.validation.quantity import Quantity
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -20,7 +19,7 @@ from climweigh.methods.kalman import Kalman
 from climweigh.methods.likelihood import LikelihoodWeights
 from climweigh.methods.ols import OLS
 from climweigh.validation.perfect_model import perfect_model_test
-from climweigh.validation.training import Observed, Training
+from climweigh.validation.training import Observed, Quantity, Training
 
 LEVELS = [0.05, 0.17, 0.5, 0.83, 0.95]
 METHODS = [
@@ -282,7 +281,6 @@ def test_the_defaults_do_not_import_scipy_stats():
 import sys, numpy as np
 from climweigh.methods.registry import METHODS
 from climweigh.validation.training import Observed, Training
-from climweigh.validation.quantity import Quantity
 training = Training.of({"x": [1, 2, 4, 3, 6, 5]}, range(6))
 for method in METHODS.values():
     method().fit(training).predict({"x": Observed(np.ones(1), 0.5, 4)})

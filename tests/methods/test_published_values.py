@@ -41,7 +41,7 @@ def predict(method, training, observed):
 
 
 def parameters(method, training):
-    return [row["value"] for row in method.fit(training).describe(None).rows("evidence")]
+    return list(method.fit(training).parameters(None).values())
 
 
 def renoult(period, prior=CAUCHY):

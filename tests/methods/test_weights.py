@@ -4,16 +4,23 @@ from functools import partial
 
 import numpy as np
 import pytest
-from climweigh.methods.sigma import SIGMAS, choose_sigma, coverage_curve, performance_weights
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pydantic import ValidationError
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.methods import knutti
-from climweigh.methods.knutti import Knutti
+from climweigh.methods.knutti import (
+    SIGMAS,
+    Knutti,
+    choose_sigma,
+    coverage_curve,
+    performance_weights,
+)
 from climweigh.methods.votes import Equal, Family
+from climweigh.report.chapter import note
 from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.training import Observed, Protocol, Training
 
@@ -94,7 +101,7 @@ def test_a_missing_distance_names_the_model():
 def test_a_diagnostic_without_spread_is_ignored_with_a_note():
     fit = Knutti(sigma_d=0.5).fit(Training.of({"x": [0, 1, 3], "flat": [2, 2, 2]}, np.arange(3)))
     assert_allclose(fit.weights(observed(x=1, flat=7)), weights_of([0, 1, 3], 1, sigma_d=0.5))
-    assert "'flat' is the same" in fit.describe(None).rows("notes")[0]["text"]
+    assert "'flat' is the same" in note(fit.findings(None)[0]).text
 
 
 @given(SEEDS, st.floats(1e-6, 1e6), st.floats(-100, 100))
@@ -123,13 +130,13 @@ def test_sigma_s_lies_midway_between_members_and_models():
     training = Training.of({"x": [-1, 1, 8, 12, 30]}, np.arange(5), model=list("aabbc"))
     fit = Knutti(sigma_d=1, sigma_s="members").fit(training)
     assert fit.sigma_s == pytest.approx((3 / 20 + 20 / 20) / 2)
-    assert fit.describe(None).rows("evidence", quantity="sigma_S")[0]["value"] == fit.sigma_s
+    assert fit.parameters(None)["sigma_S"] == fit.sigma_s
 
 
 def test_without_members_sigma_s_is_the_papers_and_says_so():
     fit = Knutti(sigma_d=1, sigma_s="members").fit(Training.of({"x": [0, 1, 3]}, np.arange(3)))
     assert fit.sigma_s == 0.5
-    assert "No model has several members" in fit.describe(None).rows("notes")[0]["text"]
+    assert "No model has several members" in note(fit.findings(None)[0]).text
 
 
 @pytest.mark.parametrize("members", ["merged", "separate"])
@@ -181,9 +188,10 @@ def test_the_first_sigma_that_covers_is_chosen_or_else_the_best():
 def test_coverage_that_no_sigma_reaches_is_reported():
     # Whatever the weights, the lowest and the highest of five lie outside the others.
     fit = Knutti().fit(Training.of({"x": np.arange(5)}, np.arange(5)))
-    (note,) = fit.describe(None).rows("notes", level="warning")
-    assert "No sigma_D" in note["text"]
-    assert "The best, 60%" in note["text"]
+    (words,) = map(note, fit.findings(None))
+    assert words.level == "warning"
+    assert "No sigma_D" in words.text
+    assert "The best, 60%" in words.text
 
 
 def test_one_family_cannot_choose_sigma_d():
@@ -210,16 +218,16 @@ def table_rows():
     ]
 
 
-def test_49_copies_of_a_member_change_no_weight(analyse):
+def test_49_copies_of_a_member_change_no_weight():
     rows = table_rows()
     copies = [rows[0] | {"member": f"r{number}"} for number in range(3, 52)]
-    before, after = (analyse(table_study(one), "a") for one in (rows, rows + copies))
-    assert after.rows("weights") == before.rows("weights")
-    assert len(after.rows("weights", method="knutti")) == 16
-    assert len(after.rows("runs", status="excluded")) == 49
+    before, after = (cw.Study(table_study(one)).run() for one in (rows, rows + copies))
+    assert after.weights.equals(before.weights)
+    assert sum(after.weights.method == "knutti") == 16
+    assert sum(after.runs.status == "excluded") == 49
 
 
-def test_weight_on_one_model_draws_a_warning(analyse):
-    result = analyse(table_study(table_rows(), sigma_d=0.003), "a")
-    warnings = [note["text"] for note in result.rows("notes", level="warning")]
+def test_weight_on_one_model_draws_a_warning():
+    result = cw.Study(table_study(table_rows(), sigma_d=0.003)).run()
+    warnings = [one.text for one in result.chapter.notes if one.level == "warning"]
     assert any("effective ensemble size 1.0" in text for text in warnings)

@@ -2,12 +2,11 @@
 
 import numpy as np
 import xarray as xr
-from climweigh.validation.quantity import Quantity
 from numpy.testing import assert_allclose
 
 from climweigh.core.distances import distances_to
 from climweigh.methods.knutti import Knutti
-from climweigh.validation.training import Observed, Training
+from climweigh.validation.training import Observed, Quantity, Training
 
 
 def test_the_weights_of_recipe_climwip_test_basic(mirror):

@@ -1,52 +1,53 @@
 """The checklist for weights, answered from an analysis's variants."""
 
+from dataclasses import replace
+
 import pytest
-from climweigh.core.result import Result
 
+import climweigh as cw
+from climweigh.core.outcome import Estimate
 from climweigh.report.checklist import checklist, topic_of
-
-SETTINGS = {"description": "", "variants": {"early": {"diagnostics.x.period": [1, 2], "also": []}}}
 
 
 @pytest.mark.parametrize(
-    ("label", "topic"),
+    ("path", "topic"),
     [
-        ("early", "Periods"),
-        ("predictors=x+y", "Diagnostics and metrics"),
-        ("diagnostics.season.statistic=sd", "Diagnostics and metrics"),
-        ("diagnostics.x.season=SEP", "Seasons"),
-        ("diagnostics.x.cells=false", "Cells, regions and area means"),
-        ("observations=a", "Observed products"),
-        ("ensembles.cmip6.members=first", "Models"),
-        ("methods.knutti.sigma_d=0.57", "Sigmas and the test"),
-        ("target=z", "Other settings"),
+        ("diagnostics.x.period", "Periods"),
+        ("predictors", "Diagnostics and metrics"),
+        ("diagnostics.season.statistic", "Diagnostics and metrics"),
+        ("diagnostics.x.season", "Seasons"),
+        ("diagnostics.x.cells", "Cells, regions and area means"),
+        ("observations", "Observed products"),
+        ("ensembles.cmip6.members", "Models"),
+        ("methods.knutti.sigma_d", "Sigmas and the test"),
+        ("target", "Other settings"),
     ],
 )
-def test_a_variant_is_sorted_by_what_it_changes(label, topic):
-    assert topic_of(label, SETTINGS) == topic
+def test_a_variant_is_sorted_by_what_it_changes(path, topic):
+    assert topic_of([path, "also"]) == topic
 
 
 def test_each_point_says_whether_it_is_robust_or_was_not_tried():
-    def row(variant, mean, method="knutti", label="y"):
-        names = {
-            "variant": variant,
-            "method": method,
-            "quantity": "y",
-            "label": label,
-            "scenario": "",
-        }
-        return names | {"mean": mean, "p05": 0.0, "p95": 4.0, "units": "K", "skill": None}
+    runs = {"model": list("abcdef"), "x": [1, 2, 3, 4, 5, 6], "y": [1, 3, 2, 5, 4, 6]}
+    methods = {"knutti": {"sigma_d": 0.5}}
+    real = cw.constrain(runs, target="y", observed={"x": (3, 0.1)}, methods=methods).result
+    validation = real.main.validation
+    skill = replace(validation.skill["knutti"], coverage90=0.7, crpss_p05=0.1)
+    validation = replace(validation, skill={"knutti": skill})
 
-    skill = {"method": "knutti", "leave_out": "family", "coverage90": 0.7}
-    skill |= {"crpss": 0.3, "crpss_p05": 0.1, "crpss_p95": 0.5}
-    main = Result({"estimates": [row("", 3.0, "equal")], "skill": [skill]})
-    rows = [
-        row("", 2.0),
-        row("predictors=x", 3.1),
-        row("early", 2.9),
-        row("target=z", 9.0, label="z"),
+    def variant(label, path, mean, target="y"):
+        own = Estimate(method="knutti", quantity="y", label=target, units="K", p05=0.0, p95=4.0)
+        estimates = [replace(own, method="equal", mean=3.0), replace(own, mean=mean, headline=True)]
+        outcome = replace(real.main, estimates=estimates, validation=validation)
+        return replace(real.variants[0], label=label, changed=(path,), outcome=outcome)
+
+    variants = [
+        variant("", "", 2.0),
+        variant("predictors=x", "predictors", 3.1),
+        variant("early", "diagnostics.x.period", 2.9),
+        variant("target=z", "target", 9.0, target="z"),
     ]
-    points = checklist(SETTINGS, main, rows)
+    points = checklist(replace(real, variants=variants))
     assert [point.level for point in points] == [
         "info",
         "warning",

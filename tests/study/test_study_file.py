@@ -1,8 +1,8 @@
 import re
 
 import pytest
-from climweigh.study.load import load_study
 
+import climweigh as cw
 from climweigh.core.errors import ClimweighError
 from climweigh.study.yaml_file import as_written
 
@@ -30,7 +30,7 @@ def load(tmp_path):
 
     def load(text, encoding="utf-8"):
         (tmp_path / "study.yaml").write_bytes(text.encode(encoding))
-        return load_study(tmp_path / "study.yaml")
+        return cw.Study.load(tmp_path / "study.yaml")
 
     return load
 

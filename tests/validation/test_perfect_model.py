@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import scoringrules
-from climweigh.validation.quantity import Quantity
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,7 +13,7 @@ from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_test, score
 from climweigh.validation.scores import skill
-from climweigh.validation.training import Protocol, Training
+from climweigh.validation.training import Protocol, Quantity, Training
 
 
 def related(seed=0, **protocol):

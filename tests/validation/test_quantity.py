@@ -1,9 +1,9 @@
 import numpy as np
-from climweigh.methods.patterns import Patterns
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from climweigh.methods.predictors import Patterns
 from climweigh.validation.training import Training
 
 

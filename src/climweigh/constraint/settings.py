@@ -1,6 +1,6 @@
 """How a study asks for a constraint."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -9,6 +9,7 @@ from pydantic import (
     NonNegativeFloat,
     PositiveFloat,
     PrivateAttr,
+    ValidationInfo,
     create_model,
     model_validator,
 )
@@ -136,13 +137,16 @@ class Constraint(Analysis):
         None, description="Also predict a later part of the real record from an earlier one."
     )
 
+    #: Methods that were given as objects, which need not be registered: the context `methods`.
     _own_methods: dict[str, Method] = PrivateAttr({})
 
     stages = (Stage.WEIGHT_MODELS, Stage.FIT_CONSTRAINTS, Stage.CROSS_VALIDATE)
     tables = ("skill", "weights", "evidence")
 
     @model_validator(mode="after")
-    def _names_agree(self) -> Self:
+    def _names_agree(self, info: ValidationInfo) -> Self:
+        if own := (info.context or {}).get("methods"):
+            self._own_methods = own
         if unknown := set(self.observed) - set(self.observed_diagnostics()):
             name = min(unknown)
             choices = suggest(name, self.observed_diagnostics())
@@ -163,15 +167,9 @@ class Constraint(Analysis):
         return Constraint.model_validate(shared | own)
 
     def chosen(self) -> dict[str, Method]:
-        """The methods to run, by name."""
-        listed = {name: method for name in METHODS if (method := getattr(self.methods, name))}
-        return listed | self._own_methods
-
-    def with_methods(self, methods: Iterable[Method]) -> Self:
-        """The same analysis with these methods too, which need not be registered."""
-        extended = self.model_copy()
-        extended._own_methods = {method.name: method for method in methods}
-        return extended
+        """The methods to run, by name: the registered ones in their order, then the user's own."""
+        listed = {name: getattr(self.methods, name) for name in METHODS} | self._own_methods
+        return {name: method for name, method in listed.items() if method}
 
     def observed_diagnostics(self) -> list[str]:
         """The diagnostics that are compared with observations."""
@@ -199,6 +197,9 @@ class Constraint(Analysis):
 
     def compared(self) -> tuple[list[str], list[str]]:
         return self.observations, self.observed_diagnostics()
+
+    def estimate(self, data: Data) -> "ConstraintOutcome":
+        return self.outcome(self.compute(data, self.stages))
 
     def compute(self, data: Data, stages: Collection[Stage]) -> dict[Stage, Any]:
         # Reading a study must not load xarray, which these need.

@@ -102,7 +102,8 @@ class Distribution:
         """Quantiles, with the levels' shape in front."""
         if np.ndim(level):
             return np.stack([self.quantile(q) for q in np.asarray(level)])
-        q = float(np.asarray(level))
+        if not 0 <= (q := float(np.asarray(level))) <= 1:
+            raise ClimweighError(f"The level {q:g} is not a probability from 0 to 1, such as 0.95.")
         short = self.cumulative < max(q - ROUNDING, np.finfo(float).tiny)
         return _interpolate(q, self.cumulative, self.values, short.sum(-1))
 

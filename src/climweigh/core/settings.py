@@ -53,15 +53,18 @@ class Settings(BaseModel):
         return list(_paths(self.model_dump()))
 
 
-def validated(kind: type[Valid] | Any, content: Any, folder: Path | None = None) -> Valid:
+def validated(
+    kind: type[Valid] | Any, content: Any, folder: Path | None = None, **context: Any
+) -> Valid:
     """Settings of a class, or of one of a union of classes, from what a user wrote.
 
-    Paths are taken relative to `folder`, if there is one. Raises `ClimweighError`.
+    Paths are taken relative to `folder`, if there is one, and the class's validators see any
+    further `context`. Raises `ClimweighError`.
     """
     is_class = isinstance(kind, type)
     validate = kind.model_validate if is_class else TypeAdapter(kind).validate_python
     try:
-        return validate(content, context={"folder": folder or Path()})
+        return validate(content, context={"folder": folder or Path(), **context})
     except ValidationError as error:
         raise ClimweighError(explain(error, content)) from None
 

@@ -26,10 +26,8 @@ class Chapter:
         if isinstance(self.main, ConstraintOutcome):
             self.validation = self.main.validation
         self.estimates = [UnderVariant(result.variants[0], one) for one in self.main.estimates]
-        #: The estimates that answer the analysis's question.
-        self.answers = [one for one in self.estimates if one.estimate.headline] or self.estimates[
-            :1
-        ]
+        leading = [one for one in self.estimates if one.estimate.headline]
+        self.answers = leading or self.estimates[:1]  #: to the analysis's question
         told = list(narrate(self.main, result))
         self.sections = [part for part in told if isinstance(part, Section)]
         worded = ((note(found), found.method) for found in self.main.findings)

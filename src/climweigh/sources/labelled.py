@@ -1,6 +1,7 @@
-"""The user's own xarray data as an ensemble."""
+"""The user's own xarray and pandas data, with their runs labelled."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from climweigh.core.ensemble import run_coordinates
@@ -8,6 +9,38 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.names import LABELS, MEMBER_DIMENSIONS, MODEL_DIMENSIONS, model_key
 from climweigh.sources.members import run_order
 from climweigh.sources.text.run_names import split_run
+from climweigh.sources.text.table import MODEL_HEADERS, names_any
+
+
+def with_labels_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with the labels in its index as columns, and all its headers as text.
+
+    If no column or level is called `model`, the first level of the index without a known name holds
+    the models, unless it merely numbers the rows. The next, if it has no name, holds the members.
+    """
+    frame = frame.set_axis([str(header) for header in frame.columns], axis="columns")
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    taken = {str(name).lower() for name in (*frame.columns, *frame.index.names)}
+    has_model, has_member = (
+        bool(taken & set(one)) for one in (MODEL_DIMENSIONS, MEMBER_DIMENSIONS)
+    )
+    has_model |= any(names_any([header], MODEL_HEADERS) for header in frame.columns)
+    labels = {}
+    for level in levels:
+        name = "" if level.name is None else str(level.name)
+        known = name.lower() in (*LABELS, *MODEL_DIMENSIONS, *MEMBER_DIMENSIONS)
+        if not (known or has_model or pd.api.types.is_numeric_dtype(level)):
+            name, has_model = "model", True
+        elif not (name or has_member) and has_model and len(levels) > 1:
+            name, has_member = "member", True
+        if name and name not in frame.columns:
+            labels[name] = level
+    if not has_model:
+        raise ClimweighError(
+            "Nothing says which model each value belongs to. Put the models' names in the index, "
+            "or in a column `model`."
+        )
+    return pd.concat([pd.DataFrame(labels), frame.reset_index(drop=True)], axis="columns")
 
 
 def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
@@ -16,6 +49,8 @@ def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
     Its runs lie along `run`, or along `model` and perhaps `member`. A combination of model and
     member that has no value at all is taken for padding, and left out.
     """
+    if isinstance(array.indexes.get("run"), pd.MultiIndex):  # as `stack` leaves it
+        array = array.reset_index("run")
     along = [dim for dim in ("run", *MODEL_DIMENSIONS, *MEMBER_DIMENSIONS) if dim in array.dims]
     models = next((key for key in (*MODEL_DIMENSIONS, "run") if key in array.coords), None)
     if not along or models is None:

@@ -1,5 +1,6 @@
 """`cw.constrain`: a constraint on runs that are already in memory, or in one table."""
 
+import reprlib
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -18,8 +19,9 @@ from climweigh.diagnostics.compute import describe
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Value
+from climweigh.methods.registry import METHODS
 from climweigh.sources.families import label_families
-from climweigh.sources.labelled import as_ensemble
+from climweigh.sources.labelled import as_ensemble, with_labels_as_columns
 from climweigh.sources.settings import RunTable, Source
 from climweigh.study import running
 from climweigh.study.results import Results
@@ -54,6 +56,7 @@ def constrain(
         observed: By predictor, in the models' units: `(value, sd)`; or a number that is exact; or
             a mapping with the keys of a study's `observed`; or what `cw.diagnose` gives for an
             observed product, or a list of those.
+            Without any, name the `predictors`, and the methods are only tested.
         methods: Names, settings by name, or `Method` objects. The default is all of them.
         leave_out: What the perfect-model test withholds with each truth. The default is `family`.
         bounds: Physical limits on the target, such as `(0, None)`.
@@ -71,25 +74,39 @@ def constrain(
     """
     if unused := settings.keys() & {"ensemble", "observations", "hindcast", "vary", "variants"}:
         raise ClimweighError(f"`{min(unused)}` needs a study: see `cw.Study`.")
-    stated, products = _split_observed(observed or {})
+    observed = _by_name("observed", observed, "{'trend': (0.21, 0.01)}")
+    if not observed and "predictors" not in settings:
+        raise ClimweighError(
+            "There is no predictor. Give each with its observed value and error, as in "
+            "`observed={'trend': (0.21, 0.01)}`, or name `predictors` to test the methods alone."
+        )
+    stated, products = _split_observed(observed)
     listed, own = _split_methods(methods)
     if leave_out:
-        settings["validation"] = {**settings.get("validation", {}), "leave_out": leave_out}
-    content = {"ensemble": ENSEMBLE, "target": target, "predictors": list(observed or ())}
+        protocol = _by_name("validation", settings.get("validation"), "{'seed': 1}")
+        settings["validation"] = protocol | {"leave_out": leave_out}
+    content = {"ensemble": ENSEMBLE, "target": target, "predictors": list(observed)}
     content |= {"observed": stated, "observations": list(dict.fromkeys(p for p, _ in products))}
-    analysis = validated(Constraint, content | listed | settings).with_methods(own)
-    columns, found, missing = _Columns(runs, dict(families or {})), dict(products), {}
+    analysis: Constraint = validated(Constraint, content | listed | settings, methods=own)
+    columns = _Columns(runs, _by_name("families", families, "{'MyModel': 'CESM'}"))
+    found, missing = dict(products), {}
     for dataset, key in analysis.uses():
         if dataset == ENSEMBLE:
-            limits = bounds if key == target else (None, None)
+            limits = bounds if key == analysis.target else (None, None)
             found[dataset, key] = columns.get(validated(Value, {"variable": key, "bounds": limits}))
         elif (dataset, key) not in found:
             missing[dataset, key] = f"'{dataset}' was not given for '{key}'."
     data = Data(found, missing, detailed)
-    computed, inventory = analysis.compute(data, analysis.stages), running.take_inventory(data)
-    return Results(
-        running.assemble(name, analysis, [Variant("", analysis)], [computed], [inventory])
-    )
+    return Results(running.run(name, analysis, [Variant("", analysis)], lambda _: data))
+
+
+def _by_name(keyword: str, given: Any, example: str) -> dict[str, Any]:
+    """An argument that is a mapping, a Series or None, with its keys as text."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping | pd.Series):
+        raise ClimweighError(f"`{keyword}` is {reprlib.repr(given)}. Give it as in {example}.")
+    return {str(key): value for key, value in given.items()}
 
 
 class _Columns:
@@ -101,16 +118,18 @@ class _Columns:
                 f"The runs are given as a {type(runs).__name__}. Give a DataFrame, a Dataset, or a "
                 "mapping from names to labelled arrays."
             )
-        if isinstance(runs, Mapping) and "model" in runs:  # the columns of a table
-            runs = pd.DataFrame(runs)
-        self.runs = _table(runs) if isinstance(runs, pd.DataFrame) else runs
-        self.families = families
+        if isinstance(runs, Mapping) and not isinstance(runs, xr.Dataset) and "model" in runs:
+            runs = _frame(runs)
+        if isinstance(runs, pd.DataFrame):
+            runs = _table(runs)
+        self.runs = runs if isinstance(runs, Source) else {str(k): one for k, one in runs.items()}
+        self.families = {model: str(family) for model, family in families.items()}
 
     def get(self, diagnostic: Value) -> xr.Dataset:
         name, values = diagnostic.variable, self.runs
         if not isinstance(values, Source):
             if name not in values:
-                choices = suggest(name, map(str, values))
+                choices = suggest(name, values)
                 raise ClimweighError(f"The runs have no '{name}'. {choices}")
             values = values[name]
         if isinstance(values, pd.Series | Mapping):
@@ -126,16 +145,18 @@ class _Columns:
         return _as_diagnostic(values, diagnostic, self.families)
 
 
+def _frame(columns: Mapping[Any, Any]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(columns)
+    except (TypeError, ValueError) as error:
+        raise ClimweighError(f"The runs' columns do not make a table: {error}.") from None
+
+
 def _table(frame: pd.DataFrame) -> RunTable:
     """A DataFrame as a source, so that it is checked just as a table in a file is."""
-    if "model" not in map(str.lower, map(str, frame.columns)):
-        if pd.api.types.is_numeric_dtype(frame.index) and not frame.index.name:
-            frame = frame.reset_index(drop=True)
-        else:
-            names = zip(frame.index.names, ("model", "member", "level"), strict=False)
-            frame = frame.rename_axis([own or usual for own, usual in names]).reset_index()
-    elif any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
-        frame = frame.reset_index()
+    if frame.empty:
+        raise ClimweighError("The table of runs is empty. Give it a row for each run.")
+    frame = with_labels_as_columns(frame)
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise ClimweighError(f"The table has two columns '{twice}'. Rename one.")
@@ -165,20 +186,20 @@ def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, s
 
 def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Use, xr.Dataset]]:
     """The values that are stated, as a study has them, and the products by name and predictor."""
-    if not isinstance(observed, Mapping):
-        raise ClimweighError("Give `observed` by predictor, as in {'trend': (0.21, 0.01)}.")
     stated, products = {}, {}
     for name, given in observed.items():
         if isinstance(given, Mapping):
             stated[name] = dict(given)
             continue
+        given = given.tolist() if isinstance(given, np.ndarray) else given
         parts = list(given) if isinstance(given, tuple | list) else [given]
         arrays = [part for part in parts if isinstance(part, xr.DataArray) and part.ndim]
         numbers = [part for part in parts if not (isinstance(part, xr.DataArray) and part.ndim)]
         keys = ["sd"] if arrays else ["value", "sd"]
         if not parts or len(numbers) > len(keys) or not all(map(_is_number, numbers)):
             raise ClimweighError(
-                f"The observed '{name}' is {given!r}. Give it as (value, sd), such as (0.21, 0.01)."
+                f"The observed '{name}' is {reprlib.repr(given)}. Give it as (value, sd), such as "
+                "(0.21, 0.01)."
             )
         stated[name] = {} if arrays else {"sd": 0.0}
         stated[name] |= dict(zip(keys, map(float, numbers), strict=False))
@@ -195,16 +216,30 @@ def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[U
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) or (
-        isinstance(value, np.ndarray | xr.DataArray) and not value.ndim
-    )
+    if isinstance(value, np.ndarray | xr.DataArray) and not value.ndim:
+        value = value.item()
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
-def _split_methods(methods: Any) -> tuple[dict[str, Any], list[Method]]:
-    """The setting `methods` for those that are named, and those that are given as objects."""
+def _split_methods(methods: Any) -> tuple[dict[str, Any], dict[str, Method]]:
+    """The setting `methods` for those that are named, and by name those that are objects."""
     if methods is None:
-        return {}, []
-    if not isinstance(methods, list | tuple):
-        return {"methods": methods}, []
-    own = [method for method in methods if isinstance(method, Method)]
-    return {"methods": [method for method in methods if not isinstance(method, Method)]}, own
+        return {}, {}
+    named, own = [], {}
+    for method in methods if isinstance(methods, list | tuple | set) else [methods]:
+        if isinstance(method, str | dict):
+            named.append(method)
+        elif not isinstance(method, Method):
+            raise ClimweighError(
+                f"`methods` holds {method!r}. Give a method's name, such as 'ols', or an instance "
+                "of a subclass of `cw.Method`."
+            )
+        elif not isinstance(name := getattr(method, "name", None), str) or not name:
+            raise ClimweighError(f"{type(method).__name__} has no `name`. Set one in the class.")
+        elif name in own or (name in METHODS and type(method) is not METHODS[name]):
+            raise ClimweighError(
+                f"Two methods are named '{name}'. Give one a subclass with a `name` of its own."
+            )
+        else:
+            own[name] = method
+    return {"methods": named}, own

@@ -16,7 +16,7 @@ from climweigh.core.names import model_key
 from climweigh.core.outcome import Outcome
 from climweigh.report import tables
 from climweigh.report.chapter import Chapter
-from climweigh.sources.labelled import as_ensemble
+from climweigh.sources.labelled import as_ensemble, with_labels_as_columns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -87,7 +87,9 @@ class Results:
     def distribution(self, method: str | None = None, quantity: str | None = None) -> Distribution:
         """A method's distribution of a quantity. The default is the headline's."""
         own = [one for one in self.outcome.estimates if one.distribution]
-        method = method or (self.outcome.headlines or own)[0].method
+        if not own:
+            raise ClimweighError("The analysis gives no distribution. See its `evidence`.")
+        method = method or max(own, key=lambda one: one.headline).method
         _require_among("method", method, [one.method for one in own])
         found = {one.quantity: one.distribution for one in own if one.method == method}
         _require_among("quantity", quantity := quantity or next(iter(found)), list(found))
@@ -111,29 +113,40 @@ class Results:
         """The weighted distribution of your own values, such as a crop model's yields.
 
         Args:
-            values: A number for each model, or for each run. A model's weight is shared equally
-                among the values that it has here.
+            values: A number for each model, or for each run. If a model has here just the runs that
+                were weighted, each takes its own weight. Otherwise its values share the model's.
             method: Whose weights to use. The default is the headline if it gives weights, or
                 else the first method whose weights the observations inform.
             missing: What to do if a weighted model has no value. `drop` shares its weight among
                 the others.
         """
-        weights = {model_key(run.model): run for run in self._weights(method)}
+        if missing not in ("refuse", "drop"):
+            raise ClimweighError(f"`missing` is {missing!r}. Choose 'refuse' or 'drop'.")
+        weighted: dict[str, list[Weight]] = {}
+        for run in self._weights(method):
+            weighted.setdefault(model_key(run.model), []).append(run)
         runs = as_ensemble(_labelled(values), "`values`")
         if runs.ndim != 1:
             raise ClimweighError(
                 f"`values` has the dimensions {runs.dims}. Give one number per run."
             )
-        runs = runs[np.isfinite(runs.values)]
-        keys = pd.Series([model_key(model) for model in runs.model.values], dtype=object)
-        lacking = [run.model for key, run in weights.items() if key not in set(keys)]
-        if len(lacking) == len(weights) or (lacking and missing != "drop"):
+        runs = runs[runs.notnull().values]
+        keys = np.array([model_key(model) for model in runs.model.values], str)
+        lacking = [own[0].model for key, own in weighted.items() if key not in keys]
+        if len(lacking) == len(weighted) or (lacking and missing == "refuse"):
             raise ClimweighError(
                 f"`values` has none for {some(lacking)}. Add them, or share their weight among the "
                 "other models with `missing='drop'`."
             )
-        shares = keys.map({key: run.model_weight for key, run in weights.items()}).fillna(0.0)
-        return Distribution.from_sample(runs.values, shares / keys.map(keys.value_counts()))
+        shares = np.zeros(len(keys))
+        for key in weighted.keys() & set(keys):
+            members = runs.member.values[keys == key]
+            by_member = {run.member: run.weight for run in weighted[key]}
+            if by_member.keys() == set(members):
+                shares[keys == key] = [by_member[member] for member in members]
+            else:
+                shares[keys == key] = sum(by_member.values()) / len(members)
+        return Distribution.from_sample(runs.values, shares)
 
     def plot(self, name: str | None = None) -> "Figure":
         """One of the analysis's figures. The default is each method's distribution, if it has that.
@@ -148,7 +161,7 @@ class Results:
                 drawn[drawing.name] = drawing.figure
                 if drawing.name == (name or "distributions"):
                     return drawing.figure
-        _require_among("figure", name := name or next(iter(drawn)), list(drawn))
+        _require_among("figure", name := name or next(iter(drawn), ""), list(drawn))
         return drawn[name]
 
     def figures(self) -> dict[str, "Figure"]:
@@ -192,16 +205,28 @@ class Results:
 
 
 def _labelled(values: Any) -> xr.DataArray:
-    if isinstance(values, xr.DataArray):
-        return values
-    try:
-        series = pd.Series(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ClimweighError(f"`values` must be numbers by model ({error}).") from None
-    labels = zip(("model", "member"), series.index.to_frame().values.T, strict=False)
-    return xr.DataArray(series.to_numpy(), {key: ("run", one) for key, one in labels}, "run")
+    """The argument of `apply`, as numbers with labels."""
+    if isinstance(values, pd.Series | Mapping):
+        table = with_labels_as_columns(pd.Series(values).to_frame("value"))
+        labels = {
+            header.lower(): ("run", table[header].to_numpy()) for header in table.columns[:-1]
+        }
+        numbers = pd.to_numeric(table["value"], errors="coerce").to_numpy(float, na_value=np.nan)
+        if (text := table["value"][np.isnan(numbers)].dropna()).size:
+            raise ClimweighError(
+                f"`values` holds {text.iloc[0]!r}. Give one number for each model."
+            )
+        values = xr.DataArray(numbers, labels, "run")
+    if not isinstance(values, xr.DataArray):
+        raise ClimweighError(
+            f"`values` is a {type(values).__name__}. Give a mapping, a Series or a DataArray that "
+            "is labelled by model."
+        )
+    if values.dtype.kind not in "fiub" or np.isinf(values.values).any():
+        raise ClimweighError("`values` must be finite numbers, or NaN where a model has none.")
+    return values.astype(float)
 
 
 def _require_among(what: str, name: str, names: list[str]) -> None:
     if name not in names:
-        raise ClimweighError(f"The result has no {what} '{name}'. {suggest(name, names)}")
+        raise ClimweighError(f"The result has no {what} '{name}'. {suggest(str(name), names)}")

@@ -1,11 +1,11 @@
 """Running an analysis: the one way from its data to its result.
 
-`Study.run`, `constrain` and the workflow's rules all take these three steps. The workflow takes
-them in separate jobs, and so saves what each returns.
+There are three steps: `take_inventory`, `compute` and `assemble`. The workflow takes them in
+separate jobs, and saves what each returns. `Study.run` and `constrain` take them at once, in `run`.
 """
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,18 @@ class Inventory:
     diagnostics: list[DiagnosticValue]
     citations: list[str]
     caveat: str  #: what the sources say of themselves: synthetic, unchecked and so on
+
+
+def run(
+    name: str, settings: Analysis, variants: Sequence[Variant], data_of: Callable[[Variant], Data]
+) -> AnalysisResult:
+    """An analysis's result under these variants, of which the first is the main setting."""
+    products, inventories = [], []
+    for variant in variants:
+        data = data_of(variant)
+        products.append(compute(name, variant, data, variant.analysis.stages))
+        inventories.append(take_inventory(data))
+    return assemble(name, settings, variants, products, inventories)
 
 
 def take_inventory(data: Data) -> Inventory:
@@ -86,14 +98,13 @@ def assemble(
 
 
 def _with_inputs(variant: Variant, outcome: Outcome, inventory: Inventory) -> VariantResult:
-    listed = {
-        run.dataset for run in outcome.runs
-    }  # an analysis that chooses runs lists them itself
+    # An analysis that chooses among a data set's runs lists them itself.
+    listed = {one.dataset for one in outcome.runs}
     return VariantResult(
         variant.label,
         variant.changed,
         outcome,
-        outcome.runs + [run for run in inventory.runs if run.dataset not in listed],
+        outcome.runs + [one for one in inventory.runs if one.dataset not in listed],
         inventory.diagnostics,
         outcome.citations + inventory.citations,
         join_notes(variant.analysis.inputs, inventory.caveat),

@@ -1,5 +1,6 @@
 """A study: loading it, expanding its variants, and running its analyses in memory."""
 
+import reprlib
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +40,11 @@ class Study:
     def __init__(
         self, content: Mapping[str, Any], path: str | Path = "study.yaml", *, to_run: bool = True
     ) -> None:
+        if not isinstance(content, Mapping):
+            raise ClimweighError(
+                f"A study's content is a mapping, not {reprlib.repr(content)}. To read a file or a "
+                "shipped study, use `Study.load`."
+            )
         self.path = Path(path)
         self.name = self.path.stem
         #: By analysis, the main setting first.
@@ -46,7 +52,7 @@ class Study:
         self._diagnosed: dict[str, xr.Dataset] = {}
         where = f"{path}"
         try:
-            self.settings: StudyFile = validated(StudyFile, content, self.path.parent)
+            self.settings: StudyFile = validated(StudyFile, dict(content), self.path.parent)
             for name, analysis in self.settings.analyses.items():
                 where = f"{path}: analyses.{name}"
                 self.variants[name] = [resolve(self.settings, name)]
@@ -79,16 +85,11 @@ class Study:
         name = self._name_of(analysis)
         chosen = self.variants[name] if variants else self.variants[name][:1]
         self._expect(chosen)
-        products, inventories = [], []
-        for variant in chosen:
-            data = self.data(variant)
-            products.append(running.compute(name, variant, data, variant.analysis.stages))
-            inventories.append(running.take_inventory(data))
         settings = self.settings.analyses[name]
         if not variants:
             main = [entry for entry in settings.published if not entry.variant]
             settings = settings.model_copy(update={"published": main})
-        return Results(running.assemble(name, settings, chosen, products, inventories))
+        return Results(running.run(name, settings, chosen, self.data))
 
     def data(self, variant: Variant) -> Data:
         """The diagnostics that a variant uses. Each is computed once for the whole study."""
@@ -120,9 +121,10 @@ class Study:
     def _name_of(self, analysis: str | None) -> str:
         if analysis is None and len(self.variants) == 1:
             return next(iter(self.variants))
-        if analysis not in self.variants:
+        if not isinstance(analysis, str) or analysis not in self.variants:
             problem = f"has no analysis '{analysis}'" if analysis else "has several analyses"
-            raise ClimweighError(f"{self.path} {problem}. {suggest(analysis or '', self.variants)}")
+            choices = suggest(str(analysis or ""), self.variants)
+            raise ClimweighError(f"{self.path} {problem}. {choices}")
         return analysis
 
     def _variant(self, name: str, label: str, changes: dict[str, Any]) -> Variant:

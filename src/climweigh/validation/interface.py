@@ -5,13 +5,15 @@ perfect-model test can therefore take any method, and the withheld truth cannot 
 """
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import ValidationError
 
 from climweigh.core.distribution import Distribution
+from climweigh.core.errors import ClimweighError
 from climweigh.core.outcome import Finding
-from climweigh.core.settings import Settings
+from climweigh.core.settings import Settings, explain
 from climweigh.core.types import Array
 from climweigh.validation.training import Observation, Training
 
@@ -56,7 +58,17 @@ class WeightedFit(Fit):
         return None
 
 
-class Method(Settings, ABC):
+class _MethodType(type(Settings)):  # type: ignore[misc]
+    """Makes a bad setting in a method's constructor a `ClimweighError`, as it is in a study."""
+
+    def __call__(cls, *arguments: Any, **settings: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **settings)
+        except ValidationError as error:
+            raise ClimweighError(f"{cls.__name__}: {explain(error, settings)}") from None
+
+
+class Method(Settings, ABC, metaclass=_MethodType):
     """A way to predict a target from observed predictors. Its fields are its settings.
 
     A subclass sets `name` and defines `fit`. All else is optional. `docs/python.md` has an example.
