@@ -10,6 +10,7 @@ from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import run_coordinates
 from climweigh.diagnostics.compute import diagnose
+from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.settings import Mean
 from climweigh.figures import fields, series, skill, weights
 from climweigh.figures.globe import Grid, Map
@@ -75,7 +76,8 @@ def weighted(grid, **changes):
         series = sources[source][DIAGNOSTICS[name].variable]
         if not DIAGNOSTICS[name].cells:
             series = series.weighted(series.area).mean("cell", keep_attrs=True)
-        found[source, name] = label_families(diagnose(DIAGNOSTICS[name], series), {})
+        values = with_stated_units(diagnose(DIAGNOSTICS[name], series), DIAGNOSTICS[name], None)
+        found[source, name] = label_families(values, {})
     return settings.estimate(Data(found, {}))
 
 

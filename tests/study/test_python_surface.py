@@ -218,7 +218,7 @@ def test_the_target_itself_gives_back_the_weighted_estimate():
         (lambda: constrain(pd.concat([TABLE, TABLE.x], axis=1)), "two columns 'x'"),
         (lambda: constrain(MEMBERS.drop(columns="member")), "are both"),
         (lambda: constrain(TABLE.assign(y="high")), "'high'"),
-        (lambda: constrain(TABLE.assign(y=[np.inf, *Y[1:]]).to_xarray()), "inf"),
+        (lambda: constrain(TABLE.assign(y=[np.inf, *Y[1:]]).to_xarray()), "finite"),
         (lambda: constrain(target="yy"), "Did you mean 'y'"),
         (lambda: constrain(target=None), "target"),
         (lambda: constrain(target=["y"]), "target"),

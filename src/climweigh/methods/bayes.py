@@ -16,6 +16,7 @@ from pydantic import Field, NonNegativeFloat
 
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, Unsuitable, suggest
+from climweigh.core.least_squares import fit_line
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.inference.priors import Prior
@@ -81,8 +82,8 @@ class Lines:
         self.inadequacy = np.array([settings.inadequacy.get(name, 0) for name in names])
         # Least squares, for the correlation of the scatter and for placing the grid.
         self.x_mean, self.y_mean = x.mean(axis=0), y.mean(axis=0)
-        anomaly = (y - self.y_mean) / self.each[0].spread ** 2
-        self.slopes = anomaly.T @ (x - self.x_mean) / len(x)
+        slopes = fit_line(y.T[:, None], x.T).slope  # (cell, predictor)
+        self.slopes = np.where(varies(y)[:, None], slopes, 0)
         residual = (runs - self.x_mean)[:, None] - (target - self.y_mean)[..., None] * self.slopes
         means = np.tensordot(training.averaging, residual, 1)
         self.scatter = np.einsum("mci,mcj->cij", means, means) / (len(x) - 2)

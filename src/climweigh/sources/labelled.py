@@ -46,19 +46,20 @@ def with_labels_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
 def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
     """An array with its runs along `run`, labelled and in order. `name` is for messages.
 
-    Its runs lie along `run`, or along `model` and perhaps `member`. A combination of model and
+    Its runs lie along the coordinates `model` and perhaps `member`. A combination of model and
     member that has no value at all is taken for padding, and left out.
     """
     if isinstance(array.indexes.get("run"), pd.MultiIndex):  # as `stack` leaves it
         array = array.reset_index("run")
-    along = [dim for dim in ("run", *MODEL_DIMENSIONS, *MEMBER_DIMENSIONS) if dim in array.dims]
     models = next((key for key in (*MODEL_DIMENSIONS, "run") if key in array.coords), None)
+    members = next((key for key in MEMBER_DIMENSIONS if key in array.coords), None)
+    labelled = [dim for key in (models, members) if key for dim in array.coords[key].dims]
+    along = [dim for dim in array.dims if dim in (*labelled, "run", *MEMBER_DIMENSIONS)]
     if not along or models is None:
         raise ClimweighError(
             f"{name} has the dimensions {array.dims}, and no labels that name its models. Give it "
             "a dimension `model`, with the models' names as its coordinate."
         )
-    members = next((key for key in MEMBER_DIMENSIONS if key in array.coords), None)
     sizes = {dim: array.sizes[dim] for dim in along}
 
     def texts(coordinate: str | None) -> list[str]:

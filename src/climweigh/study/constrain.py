@@ -14,6 +14,7 @@ from climweigh.core.analysis import Data, Use
 from climweigh.core.distribution import Bounds
 from climweigh.core.ensemble import exclude, run_coordinates
 from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.names import LABELS
 from climweigh.core.settings import validated
 from climweigh.diagnostics.compute import describe
 from climweigh.diagnostics.conversion import with_stated_units
@@ -118,7 +119,9 @@ class _Columns:
                 f"The runs are given as a {type(runs).__name__}. Give a DataFrame, a Dataset, or a "
                 "mapping from names to labelled arrays."
             )
-        if isinstance(runs, Mapping) and not isinstance(runs, xr.Dataset) and "model" in runs:
+        if isinstance(runs, xr.Dataset):
+            runs = runs.set_coords([label for label in LABELS if label in runs])
+        elif isinstance(runs, Mapping) and "model" in runs:
             runs = _frame(runs)
         if isinstance(runs, pd.DataFrame):
             runs = _table(runs)
