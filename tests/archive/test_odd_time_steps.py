@@ -146,3 +146,21 @@ def test_a_bad_month_stops_only_what_needs_it(words, cells, cmip, diagnosed, ser
     box = "--lat", -90, 90, "--lon", 0, 360
     assert series(*files, *box, "--season", "JJA")[0]["2009"] == pytest.approx(15)
     assert words in refusal(*files, *box)
+
+
+@pytest.mark.parametrize(
+    ("holder", "name", "text"),
+    [
+        (None, "history", "cdo yearmean -selmon,1,2,12 a.nc b.nc"),
+        (None, "history", "cdo runmean,11 a.nc b.nc"),
+        ("tas", "cell_methods", "area: mean time: maximum"),
+    ],
+)
+def test_steps_that_the_file_says_are_no_plain_means_are_refused(
+    holder, name, text, timed, series, refusal
+):
+    path, *options = timed(YEARS + 182.5, YEARS, YEARS + 365)
+    with netCDF4.Dataset(path, "a") as file:
+        (file[holder] if holder else file).setncattr(name, text)
+    assert "not the means of whole years" in refusal(path, *options)
+    assert series(path, *options, "--steps", "years")[0] == pytest.approx(ALL)

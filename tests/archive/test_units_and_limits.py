@@ -170,3 +170,13 @@ def test_a_file_that_cannot_be_locked_is_read(write):
         fcntl.flock(file, fcntl.LOCK_EX)
         done = subprocess.run(command, env=settings, capture_output=True, text=True, check=False)
     assert done.stdout == "time,value\n2000,288\n", done.stderr
+
+
+@pytest.mark.parametrize(("west", "east", "mark"), [(70, 70, 9999), (10, 190, -99.9)])
+def test_a_mark_in_a_variable_of_unknown_range_is_missing(west, east, mark, write, series):
+    def values(t, lat, lon):
+        return np.where(lat > 45, mark, np.where(lon % 360 < 180, west, east))
+
+    path = write("a.nc", values, variable="hurs", units="%")
+    found, _ = series(path, "--variable", "hurs")
+    assert next(iter(found.values())) == pytest.approx((west + east) / 2)

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.styles import Font
 
+import climweigh as cw
 from climweigh.core.ensemble import usable
 from climweigh.core.errors import ClimweighError
 from climweigh.sources.families import known_models, label_families
@@ -342,3 +343,11 @@ def test_a_file_that_is_rewritten_or_a_result_that_is_changed_is_not_remembered(
     read(PLAIN).values[:] = 0
     assert values(read(PLAIN)) == ECS
     assert values(read(PLAIN.replace("2.5", "2.6"))) == ECS | {"B": 2.6}
+
+
+def test_a_true_outlier_can_be_kept():
+    rows = [{"model": f"M{n}", "x": x} for n, x in enumerate([1, -1, 0.5, 0.2, -0.4, 0.9, 550])]
+    with pytest.raises(ClimweighError, match="outliers: keep"):
+        cw.diagnose(cw.source(table=rows), statistic="value", variable="x")
+    kept = cw.diagnose(cw.source(table=rows, outliers="keep"), statistic="value", variable="x")
+    assert kept.max() == 550

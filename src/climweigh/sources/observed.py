@@ -7,7 +7,7 @@ import xarray as xr
 
 from climweigh.core.ensemble import remark
 from climweigh.core.errors import ClimweighError, NotProvided, some
-from climweigh.core.types import Array
+from climweigh.core.types import Array, Repair
 from climweigh.sources.settings import ObservedFile
 from climweigh.sources.text.files import from_the_right_sheet
 from climweigh.sources.text.scope import (
@@ -53,7 +53,7 @@ def _read(
         note = "the first of the file's two tables"
     columns, months = _value_columns(table, source, variable, yearly=not month.any())
     if not (months or month.any()) and (unfinished := _part_years(table, columns[0])).any():
-        note = f"repaired: the mean of the part year {some(year[unfinished])} dropped"
+        note = Repair(f"repaired: the mean of the part year {some(year[unfinished])} dropped")
         table = table.where(~unfinished)
     product = [{"model": source.name or source.path.stem}]
     return remark(gather(table, columns, source, variable, product, np.array(0), months), [note])

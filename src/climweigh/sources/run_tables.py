@@ -129,7 +129,7 @@ def _row_per_run(
         keep &= in_scenario(table, experiments, source, experiment)
     table, belongs = table.where(keep), belongs[keep]
     read = Values.of(table, [column])
-    read.refuse_wild()
+    read.refuse_wild(source)
     rows = np.flatnonzero(np.isfinite(read.values[:, 0]))
     values = np.full(len(runs), np.nan)
     firsts = rows[np.unique(belongs[rows], return_index=True)[1]]

@@ -231,6 +231,9 @@ class TextSource(SmallSource):
         description="Whether values are anomalies. By default, temperatures are if they lie "
         "below 100 K, or have a median within 5 degrees of 0 °C.",
     )
+    outliers: Literal["refuse", "keep"] = Field(
+        "refuse", description="What to do with a value that lies far outside all the others."
+    )
     sheet: str | None = Field(
         None, description="A workbook's sheet. Default: the visible one that has the columns."
     )

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import xarray as xr
 
-from climweigh.core.ensemble import exclude, first_identical, flag_repairs, inherit, remark, spans
+from climweigh.core.ensemble import exclude, first_identical, inherit, remark, spans
 from climweigh.core.errors import NotProvided, suggest
 from climweigh.core.types import Repair
 from climweigh.sources.members import RunName, not_chosen, require_named, run_order
@@ -86,8 +86,6 @@ def join_experiments(historical: xr.DataArray, scenario: xr.DataArray) -> xr.Dat
 
 def chosen_runs(ensemble: xr.DataArray, source: Source, experiment: str | None) -> xr.DataArray:
     """The runs in order, with those marked that the source's settings leave out."""
-    # The readers of text tables give their repairs as plain notes.
-    ensemble = flag_repairs(ensemble, ["repaired: " in note for note in ensemble.note.values])
     runs = list(zip(ensemble.model.values, ensemble.member.values, strict=True))
     if experiment is None:
         require_named(source, ensemble.model.values)

@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any, cast
 
 from climweigh.core.analysis import Analysis, Use
+from climweigh.core.changes import set_setting
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.diagnostics.settings import Read, Value
 from climweigh.sources.settings import NetCDF
@@ -55,12 +56,7 @@ def changed(study: StudyFile, name: str, changes: dict[str, Any]) -> dict[str, A
             if entry not in node:
                 raise ClimweighError(f"{parents[0]} has no '{entry}'. {suggest(entry, node)}")
             parents = parents[1:]
-        for key in parents:
-            if node.get(key) is None:
-                node[key] = {}
-            if not isinstance(node := node[key], dict):
-                raise ClimweighError(f"'{key}' has no settings inside it. Vary it as a whole.")
-        node[last] = value
+        set_setting(node, [*parents, last], value)
     return content | {"analyses": {name: analysis}}
 
 

@@ -24,6 +24,8 @@ from climweigh.sources.archive.store import (
     packing,
     require_within,
 )
+from climweigh.sources.archive.variables import cmip_name
+from climweigh.sources.plausibility import POSSIBLE
 
 LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 DAYS_PER = {"d": 1.0, "h": 1 / 24, "mi": 1 / 1440, "s": 1 / 86400, "mo": 30.4375, "y": 365.25}
@@ -213,6 +215,8 @@ def read_axis(
             axis = _undated(steps)
         else:
             axis = _dated(steps, stated or _declared(steps, header, variable), bool(stated))
+            if not stated:
+                _require_plain_means(axis, header, variable)
     except NoMonthsOrYears as error:
         raise ClimweighError(f"{path}: {error}") from None
     except (ValueError, OverflowError) as error:
@@ -316,6 +320,24 @@ def _undated(steps: _Steps) -> TimeAxis:
     if len(months) > 1 and np.diff(np.unique(months)).min(initial=12) > 1:
         raise NoMonthsOrYears("it is a climatology of seasons or years. Give monthly means.")
     return TimeAxis(12 + months, "noleap", dated=False)
+
+
+def _require_plain_means(axis: TimeAxis, header: Header, variable: StoredArray | None) -> None:
+    """Refuse steps that, by the file's own account, are not the means of whole months or years."""
+    history = str(header.attrs.get("history", ""))
+    said = re.search(r"\brun(mean|avg),\d+", history)
+    if axis.annual and re.search("year(mon)?(mean|avg)", history):
+        said = said or re.search(r"\bsel(mon|seas)\w*,\S+", history)
+    if variable is not None and not re.search("max|min", variable.name, re.IGNORECASE):
+        methods = str(variable.attrs.get("cell_methods", ""))
+        known = cmip_name(variable.name) in POSSIBLE
+        said = said or (re.search(r"time: *(maximum|minimum)\s*$", methods) if known else None)
+    if said:
+        kind = "years" if axis.annual else "months"
+        raise NoMonthsOrYears(
+            f"it says '{said[0]}', so its steps are not the means of whole {kind}. Use the data "
+            f"from before that, or write `steps: {kind}` to take them as they are."
+        )
 
 
 def _declared(steps: _Steps, header: Header, variable: StoredArray | None) -> str | None:

@@ -333,8 +333,12 @@ class ValueScreen:
             return False
         if (possible := self._possible()) is None:  # then it must stand far from all the others
             others = values[np.isfinite(values) & (values != extreme)].astype(float)
-            spread = np.ptp(others) if len(others) and not -99 < extreme < 999 else 0
-            return bool(spread and np.abs(others - extreme).min() > FAR * spread)
+            if not len(others) or -99 < extreme < 999:
+                return False
+            gap = np.abs(others - extreme).min()
+            return bool(
+                gap > FAR * np.ptp(others) or (extreme < 0 and others.min() > extreme / FAR)
+            )
         if self.anomaly is None:
             possible = replace(possible, low=possible.of_anomalies().low)
         always = self.packing == Conversion() and round(extreme, 2) in ALWAYS_MARKS

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climweigh.core.errors import ClimweighError, some
-from climweigh.core.types import Array
+from climweigh.core.types import Array, Repair
 from climweigh.core.units import (
     OtherUnits,
     conversion,
@@ -58,11 +58,12 @@ class Values:
             row, column = np.argwhere(cells)[0]
             raise self.table.refusal(BadCell(row, problem), self.columns[column])
 
-    def refuse_wild(self) -> None:
+    def refuse_wild(self, source: TextSource) -> None:
         """Refuse a value that lies so far from all others that it must be a slip."""
         self.refuse(
-            self.wild & ~self.marks,
-            "lies far outside all the other values. Correct it, or write NA if it marks a gap.",
+            self.wild & ~self.marks & (source.outliers == "refuse"),
+            "lies far outside all the other values. Correct it, or write NA if it marks a gap. If "
+            "it is true, give the table's source `outliers: keep`.",
         )
 
     def notes(self, run: Array, count: int) -> list[str]:
@@ -71,7 +72,10 @@ class Values:
         cells: list[list[str]] = [[] for _ in range(count)]
         for row, column in np.argwhere(self.marks):
             cells[run[row, column]].append(self.table.cell(row, self.columns[column]))
-        return [f"repaired: fill mark taken as missing ({some(c, 3)})" if c else "" for c in cells]
+        return [
+            Repair(f"repaired: fill mark taken as missing ({some(c, 3)})") if c else ""
+            for c in cells
+        ]
 
     def standardize(
         self, source: TextSource, variable: str, year: Array, month: Array
@@ -103,7 +107,7 @@ class Values:
             self._require_possible(converted, possible, variable, units, anomaly)
         if variable == "pr" and units and not anomaly:
             self._require_likely_rain(converted[np.isfinite(converted) & ~self.marks], units)
-        self.refuse_wild()
+        self.refuse_wild(source)
         if is_temperature(units):
             self.values, units = converted, "K"
         if is_per_month(units) and month.any():
