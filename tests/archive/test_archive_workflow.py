@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
+from climweigh.steps.plan import Plan
+from climweigh.study.data import read_data
+from climweigh.study.load import load_study
 
 from climweigh.cli import main
 from climweigh.sources.archive import field
 from climweigh.steps import __main__ as steps
-from climweigh.steps.plan import Plan
 from climweigh.steps.staleness import prepare_jobs
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
 
 
 def climate(rate):

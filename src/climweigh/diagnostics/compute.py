@@ -49,6 +49,7 @@ def diagnose(
     result.attrs = result.value.attrs | describe(diagnostic, result.value.attrs)
     result.value.attrs = {"units": result.attrs["units"], "long_name": result.attrs["label"]}
     dated = isinstance(diagnostic.spans().get("period"), tuple) and not diagnostic.experiment
+    dated = dated and not first.attrs.get("undated")
     if dated and set(first.dims) == {"run", "year"} and "year" not in result.dims:
         result["record"] = _record(diagnostic, value_of(diagnostic.selection(), given, terms))
     return result

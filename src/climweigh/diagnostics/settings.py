@@ -120,7 +120,14 @@ class Diagnostic(Selection, Node):
             tuple(spans.values()) if "period" in spans else (),
             self.coverage,
             self.compares_members,
+            statistic=self.plain_statistic,
+            ddof=getattr(self, "ddof", 0),
         )
+
+    @property
+    def plain_statistic(self) -> str:
+        """Its statistic, if that is taken of whole periods, so that a climatology could hold it."""
+        return "" if getattr(self, "window", None) or self.compares_members else self.statistic
 
     def years(self, *, as_field: bool = False) -> frozenset[int] | None:
         """The years to read, or None for all. An area mean's record is drawn, so it takes more."""

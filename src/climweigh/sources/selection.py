@@ -117,3 +117,6 @@ class Needs:
     periods: tuple[Span, ...] = ()  #: a spoiled year in these excludes a run; if empty, any does
     coverage: float = 1.0  #: under a mask, the share of the years that a cell must have
     whole_models: bool = False  #: whether a model's members must arrive in the same part
+    #: The statistic, if nothing but that is taken of each period, as a climatology allows.
+    statistic: str = ""
+    ddof: int = 0  #: of an `sd`

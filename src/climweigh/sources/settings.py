@@ -28,6 +28,7 @@ from climweigh.core.settings import (
     Names,
     Settings,
     StudyPath,
+    Years,
     digest,
     validated,
 )
@@ -324,6 +325,11 @@ class NetCDF(Source):
     )
     steps: Literal["months", "years"] | None = Field(
         None, description="What each step is the mean of, in files without sound time bounds."
+    )
+    climatology: Years | None = Field(
+        None,
+        description="[first year, last year] of a climatology whose time bounds and name do not "
+        "give them. It serves a mean over exactly these years.",
     )
     halo: Literal["drop", "keep"] = Field(
         "drop", description="`keep` counts a grid's repeated cells twice, as most other tools do."

@@ -13,6 +13,7 @@ from climweigh.core.errors import NotProvided
 from climweigh.core.names import model_key
 from climweigh.core.types import Array
 from climweigh.core.units import conversion, convertible
+from climweigh.sources.archive.climatologies import serving
 from climweigh.sources.archive.listing import SeriesRequest
 from climweigh.sources.archive.reduced import (
     Periods,
@@ -56,11 +57,12 @@ def to_ensemble(
     if cells and request.selection.surface != "all" and not coasts:
         for run, share in zip(values, shares(runs, values.shape[-1]), strict=True):
             run[..., share < 0.5 - 1e-6] = np.nan
+    undated = any(run.climatology for run in runs)  # then its years must not be shown
     return xr.DataArray(
         values,
         coords | {name: ("cell", values) for name, values in cells.items()},
         ("run", "year", *dims),
-        attrs=shared_attributes(runs),
+        attrs=shared_attributes(runs) | ({"undated": 1} if undated else {}),
     )
 
 
@@ -68,13 +70,17 @@ def series_in_parts(
     source: NetCDF, needs: Needs, masks: Sequence[NetCDF], provide: Provider
 ) -> Iterator[list[xr.DataArray]]:
     """The needed series of a few runs at a time, blank wherever a mask has no observation."""
-    observed = [_observed(one, needs, masks, provide) for one in needs.selections]
+
+    def served(request: SeriesRequest) -> Iterator[ReducedRun]:
+        return (serving(run, needs) for run in provide(request))
+
+    observed = [_observed(one, needs, masks, served) for one in needs.selections]
     requests = [
         source.request(one, needs) if mask is None else source.field_request(one, needs)
         for one, mask in zip(needs.selections, observed, strict=True)
     ]
-    partners = [{_name(run): run for run in _in_one_unit(provide(one))} for one in requests[1:]]
-    for batch in _batches(_in_one_unit(provide(requests[0])), by_model=needs.whole_models):
+    partners = [{_name(run): run for run in _in_one_unit(served(one))} for one in requests[1:]]
+    for batch in _batches(_in_one_unit(served(requests[0])), by_model=needs.whole_models):
         paired = [batch]
         for request, found in zip(requests[1:], partners, strict=True):
             lack = {"fault": f"has no {request.selection.variable}"}

@@ -11,6 +11,7 @@ import numpy as np
 from climweigh.core.errors import ClimweighError, some, suggest
 from climweigh.core.types import Array, Repair
 from climweigh.core.units import Conversion, conversion
+from climweigh.sources.archive.climatologies import stated_statistic, years_in_name
 from climweigh.sources.archive.grid import HorizontalGrid, read_grid
 from climweigh.sources.archive.header import member_dimension
 from climweigh.sources.archive.listing import FileEntry
@@ -21,11 +22,18 @@ from climweigh.sources.archive.store import (
     header_of,
     packing,
 )
-from climweigh.sources.archive.times import TimeAxis, month_lengths, read_axis, time_coordinate
+from climweigh.sources.archive.times import (
+    ALL_YEAR,
+    TimeAxis,
+    month_lengths,
+    read_axis,
+    time_coordinate,
+)
 from climweigh.sources.archive.values import (
     MissingValues,
     ValueScreen,
     is_pressure,
+    read_trend_units,
     read_units,
     stored_type,
 )
@@ -71,11 +79,12 @@ class StoredField:
             self.own: dict[str, Any] = dict(variable.attrs)
             self.beside = set(header.variables)
             time = None if entry.variable in FIXED else time_coordinate(header, variable)
-            if time is None and entry.variable not in FIXED:
+            has_years = source.climatology or years_in_name(self.path)
+            if time is None and entry.variable not in FIXED and not has_years:
                 raise ClimweighError(
                     f"{self.path}: {entry.stored} has no time axis, only the dimensions "
                     f"({', '.join(variable.dimensions)}). Give one of them units such as 'days "
-                    "since 1850-01-01'."
+                    "since 1850-01-01'. If it is a mean over years, state them with `climatology`."
                 )
             self._time = "" if time is None else "".join(time.dimensions)
             self._members = member_dimension(header, variable) if entry.position >= 0 else ""
@@ -84,9 +93,17 @@ class StoredField:
             self._dims = dict(zip(variable.dimensions, variable.shape, strict=True))
             if entry.variable in FIXED and not self._horizontal:
                 self._horizontal = variable.dimensions
-            self.axis = TimeAxis(np.zeros(1, int), fixed=True)
-            if time is not None:
-                self.axis = read_axis(header, time, self.path, variable, source.steps)
+            if entry.variable in FIXED:
+                self.axis = TimeAxis(np.zeros(1, int), fixed=True)
+            elif time is None or (self.as_made and not time.ndim):
+                self.axis = ALL_YEAR
+            else:
+                undated = source.climatology is not None
+                self.axis = read_axis(
+                    header, time, self.path, variable, source.steps, undated=undated
+                )
+            methods = "" if self.axis.dated else str(self.own.get("cell_methods", ""))
+            self.statistic = stated_statistic(entry.stored, methods)  #: that each step holds
             self._levels, self._type = _pressure_levels(header, variable), stored_type(variable)
             self._interpret(source)
 
@@ -96,7 +113,8 @@ class StoredField:
         stated = _stated_units(source, self.entry) or labelled
         if stated != labelled:
             self.notes["units"] = Repair(f"repaired: units '{labelled}' read as '{stated}'")
-        self.units = read_units(self.variable, stated, self.own, self.path)
+        read = read_trend_units if self.statistic == "trend" else read_units
+        self.units = read(self.variable, stated, self.own, self.path)
         self._missing = MissingValues(self.own, self._type, is_mask=self.variable in FIXED)
         unpack, anomaly = Conversion(*packing(self.own)), self._stated_anomaly(source)
         self.screen = ValueScreen(
@@ -107,13 +125,15 @@ class StoredField:
             self.grid,
             self.axis,
             anomaly,
-            self.observed,
+            self.observed or bool(self.entry.group),
         )
 
     def _stated_anomaly(self, source: NetCDF) -> bool | None:
         """Whether the values are anomalies, or None if they must tell that themselves."""
         if self.variable in FIXED:
             return False
+        if self.statistic != "mean":  # a spread or a trend is a difference
+            return True
         if source.anomaly is not None:
             return source.anomaly
         words = (self.entry.stored, self.own.get("long_name"), self.own.get("standard_name"))
@@ -121,8 +141,14 @@ class StoredField:
         if "anom" in str(words).lower() or "difference" in metadata:
             return True
         in_kelvin = self.units.standard == "K" and not self.units.convert.offset
-        in_ensemble = self.entry.model and not self.observed  # whose runs must all be alike
+        # The runs of an ensemble must all be alike. ESMValTool does not mark its anomalies.
+        in_ensemble = self.entry.model and not self.observed and not self.entry.group
         return None if in_kelvin and not in_ensemble and "on_scale" not in metadata else False
+
+    @property
+    def as_made(self) -> bool:
+        """Whether it goes by ESMValTool's variable group, and so is whatever the recipe made."""
+        return bool(self.entry.group) and self.variable != self.entry.stored
 
     @property
     def anomaly(self) -> bool:

@@ -31,8 +31,10 @@ class VariableSummary(NamedTuple):
     members: tuple[str, ...] = ()  #: along its dimension of members, or its one stated realisation
 
 
-def describe(store: Store) -> tuple[dict[str, Any], dict[str, VariableSummary]]:
-    """The global attributes, and each data variable."""
+def describe(
+    store: Store, *, timeless: bool = False
+) -> tuple[dict[str, Any], dict[str, VariableSummary]]:
+    """The global attributes, and each variable with a time axis, or with none if `timeless`."""
     with header_of(store) as header:
         variables = {}
         bounds = {one.attrs.get("bounds", "") for one in header.variables.values()}
@@ -44,6 +46,8 @@ def describe(store: Store) -> tuple[dict[str, Any], dict[str, VariableSummary]]:
                 start = f"{time[:1] if time.ndim else time[...]} {time_units(time)}"
                 pace = "day" if is_daily(header, time) else "mon"
                 variables[name] = VariableSummary(pace, start, _member_labels(header, one))
+            elif timeless and name not in (*bounds, *one.dimensions) and one.dtype.kind == "f":
+                variables[name] = VariableSummary("yr", "", _member_labels(header, one))
         return dict(header.attrs), variables
 
 

@@ -99,7 +99,8 @@ class HeldData:
         if all(entry.variable in FIXED for entry in entries):
             raise ClimweighError(
                 "The data have no dimension `time` with dates, and none `year`. Add one, or pass "
-                "values that are one number per run straight to `cw.constrain`."
+                "values that are one number per run straight to `cw.constrain`. If they are means "
+                "over years, state those with `climatology`."
             )
         return sorted(entries)
 

@@ -73,6 +73,7 @@ class FileEntry(NamedTuple):
     span: str = ""  #: the dates in the file's name
     fault: str = ""
     position: int = -1  #: along the file's dimension of members, if it has one
+    group: str = ""  #: DIAGNOSTIC/VARIABLE_GROUP, if ESMValTool preprocessed it
 
 
 def list_file(source: NetCDF) -> list[FileEntry]:
@@ -180,10 +181,12 @@ def entries_from_header(
 
     Entries that may be one of several members go into `starts`, with their first time and label.
     """
+    from climweigh.sources.archive.climatologies import years_in_name
     from climweigh.sources.archive.header import describe, stated_identity
 
+    timeless = bool(source.climatology or years_in_name(file.path))
     try:
-        attrs, variables = describe(source.store(file.path))
+        attrs, variables = describe(source.store(file.path), timeless=timeless)
     except Unreadable as error:
         if product:
             raise
@@ -307,7 +310,8 @@ def _absent(
         known = sorted({entry.variable for entry in entries} - {"", *FIXED})
         return NotProvided(
             f"{source.root} has no '{variable}'. {suggest(variable, known)} If it goes by another "
-            f"name there, write `variables: {{{variable}: NAME}}`."
+            f"name there, write `variables: {{{variable}: NAME}}`. If it has no time axis, state "
+            "its years with `climatology`."
         )
     if known := sorted({entry.experiment for entry in held if _pace(entry) is not None}):
         wanted = " or ".join(experiments)

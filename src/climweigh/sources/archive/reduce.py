@@ -13,6 +13,7 @@ from climweigh.core.names import REPAIRED, member_order
 from climweigh.core.seasons import season_months
 from climweigh.core.types import Array, Repair
 from climweigh.core.units import conversion
+from climweigh.sources.archive.climatologies import Climatology, climatology_of
 from climweigh.sources.archive.field import Block, StoredField
 from climweigh.sources.archive.listing import SeriesRequest
 from climweigh.sources.archive.reduced import ReducedRun, write_runs
@@ -55,7 +56,9 @@ class Reducer:
         season = np.array(season_months(selection.season))
         self._year = (timeline.months + 1 - min(season[0], 1)) // 12  # in which the season ends
         self.wanted = np.isin(timeline.months % 12, (season - 1) % 12)
-        if years is not None:
+        if not self.axis.dated:  # a climatology's winter takes its own December
+            self._year[:] = 1
+        elif years is not None:
             self.wanted &= np.isin(self._year, list(years))
         self._days = np.zeros(len(self.wanted))
         for number, field in enumerate(timeline.fields):
@@ -246,6 +249,7 @@ class _Task:
     shift: int = 0  #: from the series' years to the files'
     control: Reducer | None = None
     control_shift: int = 0
+    climatology: Climatology | None = None
 
     def reducers(self) -> list[Reducer]:
         """The reducers that must be fed."""
@@ -295,8 +299,6 @@ def _task(
 
     def reducer(timeline: Timeline, years: Sequence[int] | None) -> Reducer:
         first = timeline.fields[0]
-        if not first.axis.dated:
-            raise ClimweighError(f"is an undated climatology ({first.path})")
         first.picks(selection.level)
         demand: Demand = "whole"
         if first.observed and selection.measure == "mean":
@@ -305,6 +307,11 @@ def _task(
         return Reducer(timeline, model.surface(first), selection, years, operators, demand)
 
     timeline = model.timeline(name, run.legs, selection.level)
+    if not timeline.fields[0].axis.dated:
+        if selection.from_control:
+            raise ClimweighError(f"is an undated climatology ({timeline.fields[0].path})")
+        held = climatology_of(timeline.fields[0], selection, model.source.climatology)
+        return _Task(request, run, "", reducer(timeline, None), climatology=held)
     begin = _beginning(timeline) if selection.experiment in IDEALISED else None
     shift = 0 if begin is None else (begin + 11) // 12 - 1  # year 1 is the first whole one
     years = None if request.years is None else [year + shift for year in request.years]
@@ -344,7 +351,12 @@ def _finish(model: ModelFiles, task: _Task) -> ReducedRun:
     values[np.isin(years, list(spoiled))] = np.nan
     notes = [task.run.note, *(note for one in task.reducers() for note in one.notes()), drift_note]
     # A series that is read in part does not show where the run begins and ends.
-    if asked and not set(DRAWN) <= asked and not asked <= set(years.tolist()):
+    if (
+        asked
+        and not task.climatology
+        and not set(DRAWN) <= asked
+        and not asked <= set(years.tolist())
+    ):
         months = reducer.timeline.months
         notes.append(f"its files run from {label(months[0])} to {label(months[-1])}")
     if spoiled:
@@ -367,6 +379,7 @@ def _finish(model: ModelFiles, task: _Task) -> ReducedRun:
         join_notes(*(str(one.attrs.get("climweigh_inputs", "")) for one in fields)),
         spoiled,
         reducer.operator.share if isinstance(reducer.operator, Regridder) else None,
+        climatology=task.climatology,
     )
 
 

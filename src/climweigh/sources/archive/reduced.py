@@ -10,6 +10,7 @@ import numpy as np
 from climweigh.core.errors import join_notes
 from climweigh.core.names import LABELS, run_label
 from climweigh.core.types import Array
+from climweigh.sources.archive.climatologies import Climatology
 from climweigh.sources.archive.listing import SeriesRequest
 from climweigh.sources.archive.spatial import common_cells
 from climweigh.sources.selection import Selection, Stretch
@@ -29,6 +30,7 @@ class ReducedRun:
     inputs: str = ""  #: the files' own caveat, such as `synthetic`
     spoiled: dict[int, str] = field(default_factory=dict)  #: years that cannot be used, and why
     share: Array | None = None  #: of each cell, the part that is of the selected surface
+    climatology: Climatology | None = None  #: what its one year stands for, if it is undated
 
     def used_for(self, periods: Periods) -> "ReducedRun":
         """The run as it is, or with the reason as its fault if a year of these periods is spoiled.
@@ -98,6 +100,7 @@ def write_runs(path: Path, runs: Sequence[ReducedRun], selection: Selection) -> 
     labels = {label: [run.labels.get(label, "") for run in runs] for label in LABELS}
     labels["run"] = list(map(run_label, labels["model"], labels["member"]))
     labels["spoiled"] = [json.dumps(list(run.spoiled.items())) for run in runs]
+    labels["climatology"] = [json.dumps(run.climatology) for run in runs]
     with netCDF4.Dataset(path, "w") as file:
         file.Conventions = "CF-1.11"
         file.createDimension("run", len(runs))
@@ -124,10 +127,13 @@ def read_runs(path: Path) -> Iterator[ReducedRun]:
         labels, years, value = {k: file[k][:] for k in LABELS}, file["year"][:], file["value"]
         shared = value.units, bool(value.anomaly), value.inputs
         values, spoiled = value[:], file["spoiled"][:]
+        undated = [one and Climatology(*one) for one in map(json.loads, file["climatology"][:])]
         share = file["share"][:] if "share" in file.variables else [None] * len(values)
     for run, series in enumerate(values):
         own = {label: texts[run] for label, texts in labels.items()}
-        yield ReducedRun(own, years, series, *shared, dict(json.loads(spoiled[run])), share[run])
+        faults, held = dict(json.loads(spoiled[run])), undated[run]
+        rows = years == 1 if held else slice(None)
+        yield ReducedRun(own, years[rows], series[rows], *shared, faults, share[run], held)
 
 
 def saved_runs(folder: Path, request: SeriesRequest) -> Iterator[ReducedRun]:

@@ -15,6 +15,7 @@ from climweigh.core.errors import ClimweighError, some
 from climweigh.core.names import member_order, model_key
 from climweigh.core.types import Array, Repair, Row
 from climweigh.core.units import convertible
+from climweigh.sources.archive.climatologies import years_in_name
 from climweigh.sources.archive.field import StoredField
 from climweigh.sources.archive.grid import HorizontalGrid
 from climweigh.sources.archive.header import require_one_identity
@@ -155,12 +156,18 @@ def _require_alike(fields: Sequence[StoredField]) -> None:
             what = f"units ({one.units.stated}, {other.units.stated})"
         elif (one.axis.annual, one.axis.dated) != (other.axis.annual, other.axis.dated):
             what = "kinds of time step"
+        elif not one.axis.dated and _held(one) != _held(other):
+            what = "years or statistics as climatologies"
         else:
             continue
         raise ClimweighError(
             f"{one.path} and {other.path} have different {what}, so they cannot be joined. "
             "Remove or convert one."
         )
+
+
+def _held(field: StoredField) -> tuple[str, tuple[int, int] | None]:
+    return field.statistic, field.axis.years or years_in_name(field.path)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 DAYS_PER = {"d": 1.0, "h": 1 / 24, "mi": 1 / 1440, "s": 1 / 86400, "mo": 30.4375, "y": 365.25}
 DAYS_PER = {"mil": 1e-3 / 86400, "mic": 1e-6 / 86400} | DAYS_PER
 #: The units of time coordinates that state none, by their names.
-IMPLIED = {"time": "", "month": "", "year": "year", "date": "day as %Y%m%d"}
+IMPLIED = {"time": "", "month": "", "month_number": "", "year": "year", "date": "day as %Y%m%d"}
 CALENDARS = {"": "standard", "none": "standard", "360": "360_day", "366": "all_leap"}
 CALENDARS |= dict.fromkeys(("365", "365_days", "no_leap"), "noleap") | {"360_days": "360_day"}
 SINCE = re.compile(
@@ -175,13 +175,18 @@ class TimeAxis:
     partial: tuple[int, ...] = ()  #: the steps that cover only a part of their year or month
     guessed: bool = False  #: the steps are taken for annual means, but may be Julys
     fixed: bool = False  #: the field has no time
+    years: tuple[int, int] | None = None  #: of a climatology, if its bounds give them
 
     def when(self, step: int) -> str:
         """A step's date, to follow a variable's name in a message."""
         date = label(int(self.months[step]))
         if self.fixed or not self.dated:
-            return "" if self.fixed else f" in month {date[-2:]}"
+            return "" if self.fixed or self.annual else f" in month {date[-2:]}"
         return f" in {date[:-3] if self.annual else date}"
+
+
+#: The one step of a climatology that does not keep the months apart.
+ALL_YEAR = TimeAxis(np.array([18]), "noleap", annual=True, dated=False)
 
 
 class NoMonthsOrYears(ValueError):
@@ -194,8 +199,13 @@ def read_axis(
     path: str,
     variable: StoredArray | None = None,
     stated: str | None = None,
+    *,
+    undated: bool = False,
 ) -> TimeAxis:
-    """The months of a file, under its own calendar. `stated` is the study's `steps` setting."""
+    """The months of a file, under its own calendar. `stated` is the study's `steps` setting.
+
+    With `undated`, twelve steps or fewer are a climatology, whatever dates they bear.
+    """
     require_within(path, time.size, "time steps", "Make monthly means, or split the file")
     units, stamps = time_units(time), read_times(time)
     calendar = str(time.attrs.get("calendar", time.attrs.get("calendar_type", ""))).strip().lower()
@@ -204,6 +214,8 @@ def read_axis(
         raise ClimweighError(f"{path} has no time steps. Download it again.")
     if "since" not in units and stamps.tolist() in ([*range(12)], [*range(1, 13)]):
         return TimeAxis(np.arange(12, 24), "noleap", dated=False)
+    if time.name == "month_number" and np.isin(stamps, range(1, 13)).all():
+        return TimeAxis(stamps.astype(int) + 11, "noleap", dated=False)
     if is_daily(header, time):
         raise ClimweighError(f"{path} has steps shorter than a month. Make monthly means first.")
     if time.dtype.str[1:] == "f4":  # rounding may have put the first of a month before midnight
@@ -211,7 +223,9 @@ def read_axis(
     try:
         cftime.is_leap_year(2000, calendar)  # even where the units need no calendar
         steps = _counted(stamps, time_bounds(header, time), units, calendar)
-        if _is_climatology(steps, header, time):
+        if len(stamps) == 1 and (years := _whole_years(steps)):
+            axis = replace(ALL_YEAR, years=years)
+        elif (undated and len(stamps) <= 12) or _is_climatology(steps, header, time):
             axis = _undated(steps)
         else:
             axis = _dated(steps, stated or _declared(steps, header, variable), bool(stated))
@@ -319,7 +333,26 @@ def _undated(steps: _Steps) -> TimeAxis:
     months = steps.stamped[0] % 12
     if len(months) > 1 and np.diff(np.unique(months)).min(initial=12) > 1:
         raise NoMonthsOrYears("it is a climatology of seasons or years. Give monthly means.")
-    return TimeAxis(12 + months, "noleap", dated=False)
+    years = None
+    if steps.width.min() > 360:
+        starts, ends = (decode(end, steps.units, steps.calendar)[0] for end in steps.ends)
+        if len(months) == 1 and (ends[0] - starts[0]) % 12 > 1:
+            raise _other_means(steps, "span neither whole years nor one month of each")
+        months = starts % 12 if len(months) == 1 else months
+        if np.ptp(starts // 12) == 0:
+            years = int(starts[0] // 12), int((ends - (ends % 12 != starts % 12)).max() // 12)
+    elif len(months) == 1 and not 0 < steps.width[0] < 32:
+        return ALL_YEAR
+    return TimeAxis(12 + months, "noleap", dated=False, years=years)
+
+
+def _whole_years(steps: _Steps) -> tuple[int, int] | None:
+    """The first and last year, if one step runs from a January to a later year's December."""
+    if steps.width[0] < 700:
+        return None
+    (start, end), (_, day) = decode(steps.ends[:, 0], steps.units, steps.calendar)
+    end -= day == 1 and end % 12 == 0
+    return (int(start // 12), int(end // 12)) if (start % 12, end % 12) == (0, 11) else None
 
 
 def _require_plain_means(axis: TimeAxis, header: Header, variable: StoredArray | None) -> None:

@@ -181,6 +181,26 @@ def read_units(variable: str, stated: str, attrs: Mapping[str, Any], path: str) 
         ) from None
 
 
+def read_trend_units(
+    variable: str, stated: str, attrs: Mapping[str, Any], path: str
+) -> StoredUnits:
+    """As `read_units`, for a stored trend. It is converted to the change in one year.
+
+    >>> round(read_trend_units("tas", "1.15740740740741e-05 s-1.K", {}, "tas.nc").convert.scale, 2)
+    365.25
+    """
+    factor, rest = re.findall(r"^(\d[\d.]*(?:e[-+]?\d+)? )?(.*)", stated)[0]  # as UDUNITS writes
+    known = POSSIBLE.get(variable)
+    for standard in [known.units] if known else ["K", "Pa", "%", *RATES]:
+        with suppress(OtherUnits):
+            scale = conversion(rest.replace(".", " "), f"{standard} year-1", difference=True).scale
+            return StoredUnits(stated, standard, Conversion(scale * float(factor or 1)))
+    raise ClimweighError(
+        f"{path}: the trend of {variable} has the units '{stated}', which are no known units per "
+        "time. State the true units with `units`, such as 'K/year'."
+    )
+
+
 def is_pressure(units: str) -> bool:
     """Whether these are the units of a pressure."""
     return _standard("", units) == "Pa"
