@@ -59,7 +59,7 @@ def unsuitable(result):
 
 def test_every_method_serves_further_targets_and_a_series():
     result = cw.Study(synthetic("trend", target="warming", also=["path", "ecs"])).run()
-    path = result.field("path").quantiles.sel(method=NAMES)
+    path = result.field("path").quantiles.sel({"method": NAMES})
     assert_allclose(path.sel(year=2000), 0, atol=1e-9)  # the baseline, on which all models agree
     assert (path.sel(year=2020).diff("level") > 0).all()
     direct = cw.Study(synthetic("trend", target="ecs")).run()

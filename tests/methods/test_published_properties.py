@@ -214,7 +214,7 @@ def test_kalman_takes_a_record_longer_than_the_ensemble(signal, most):
 def test_kalman_declines_an_error_without_a_variance():
     x, y, _ = world()
     with pytest.raises(Unsuitable, match="no variance"):
-        Kalman().fit(Training.of({"x": x}, y)).parameters({"x": seen(3, 0.1, dof=2)})
+        Kalman().fit(Training.of({"x": x}, y)).predict({"x": seen(3, 0.1, dof=2)})
 
 
 def test_likelihood_weights_are_the_observations_density():

@@ -53,7 +53,9 @@ FORMS = {
     "an index of text beside the column": TABLE.set_axis(list("abcdefg")),
     "capitals": TABLE.rename(columns={"model": "Model"}),
     "source_id": TABLE.rename(columns={"model": "source_id"}).set_axis(list("abcdefg")),
-    "text and other columns": TABLE.assign(remark="fine, I think", ok=True, z=np.nan),
+    "text and other columns": TABLE.assign(
+        remark="fine, I think", ok=True, z=np.nan, pairs=[[1, 2]] * 7
+    ),
     "nullable types": TABLE.convert_dtypes(),
     "categories": TABLE.astype({"model": "category"}),
     "a row without values": pd.concat([TABLE, pd.DataFrame({"model": ["Mine"], "x": [0.5]})]),
@@ -115,6 +117,17 @@ def test_every_form_of_the_observation_gives_the_same(observed):
     assert_allclose(ours, plain, rtol=1e-6)
 
 
+def test_the_mean_of_a_map_is_weighted_by_area_and_other_attributes_are_ignored():
+    """A cell at 60 degrees has half the area of one on the equator."""
+    runs = BY_MODEL.to_xarray()
+    runs["y"] = runs.y * xr.DataArray([[1.0], [4.0]], {"lat": [0, 60], "lon": [0]})
+    runs.y.attrs = {"units": "K", "period": "late", "citations": "mine", "limits": "none"}
+    out = constrain(runs)
+    assert median(out) == pytest.approx(2 * ON_THE_LINE)
+    assert set(out.estimates.units) == {"K"}
+    assert_allclose(out.field("y").expected.sel({"method": "equal", "lat": 60}), 4 * np.mean(Y))
+
+
 def test_a_run_without_a_value_is_listed():
     runs = constrain(FORMS["a row without values"]).runs.set_index("model")
     assert runs.loc["Mine", ["status", "reason"]].tolist() == ["excluded", "has no y"]
@@ -147,7 +160,7 @@ def test_the_tables_have_the_public_columns():
 class NearestFit(WeightedFit):
     def weights(self, observation):
         offsets = self.training.diagnostics["x"].values[:, 0] - observation["x"].value
-        return (np.abs(offsets).argsort().argsort() < 3) / 3
+        return (np.abs(offsets).argsort().argsort() < 3) * 1.0
 
 
 class Nearest(cw.Method):
@@ -171,6 +184,7 @@ def test_a_method_of_ones_own_is_tested_weighted_and_drawn():
     assert out.distribution().mean() == pytest.approx((3.9 + 2.6 + 3.125) / 3)
     assert out.apply(BY_MODEL.x).mean() == pytest.approx((0.15 + 0.105 + 0.13) / 3)
     assert out.skill.set_index("method").crpss["nearest"] > 0
+    assert out.weights.query("method == 'nearest'").weight.max() == pytest.approx(1 / 3)
     figures = out.figures()
     assert {"constraint", "distributions", "weights", "skill"} <= figures.keys()
     assert "nearest" in [label.get_text() for label in out.plot().axes[1].get_yticklabels()]
@@ -219,6 +233,10 @@ def test_the_target_itself_gives_back_the_weighted_estimate():
         (lambda: constrain(MEMBERS.drop(columns="member")), "are both"),
         (lambda: constrain(TABLE.assign(y="high")), "'high'"),
         (lambda: constrain(TABLE.assign(y=[np.inf, *Y[1:]]).to_xarray()), "finite"),
+        (lambda: constrain(BY_MODEL[:0].to_xarray()), "is empty"),
+        (lambda: constrain(TABLE.assign(model=[None, *MODELS[1:]]).to_xarray()), "without a model"),
+        (lambda: constrain(BY_MODEL.to_xarray().expand_dims("k")), "'k' of 'x' has no labels"),
+        (lambda: cw.Study.load("title: no file\n" * 99), "cannot be read|no file or shipped"),
         (lambda: constrain(target="yy"), "Did you mean 'y'"),
         (lambda: constrain(target=None), "target"),
         (lambda: constrain(target=["y"]), "target"),
@@ -287,6 +305,18 @@ def test_the_result_shows_itself_and_escapes_the_users_text():
     assert "&lt;i&gt;y" in out._repr_html_() and "<i>" not in out._repr_html_()
     figure = out.plot()
     assert isinstance(figure, Figure) and figure._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("name", "analysis"), [("lewis2014", "priors"), ("sherwood2020", "annan2006")]
+)
+def test_other_kinds_show_and_draw_themselves_too(name, analysis):
+    out = cw.Study.load(name).run(analysis, variants=False)
+    method = out.outcome.headlines[0].method
+    assert method in repr(out) and method in out._repr_html_()
+    assert isinstance(out.plot(), Figure)
+    with pytest.raises(cw.ClimweighError, match="has no weights"):
+        out.apply(ONES)
 
 
 def test_importing_the_package_loads_no_heavy_library():

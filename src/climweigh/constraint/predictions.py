@@ -211,6 +211,7 @@ def _blocks(target: Quantity) -> list[Quantity]:
 
 def _weights(case: Case, fit: WeightedFit) -> list[Weight]:
     runs, weights = case.runs[case.target], fit.weights(case.observation or {})
+    weights = weights / weights.sum()  # a user's own method may leave that to us
     labels = (runs[label].values.tolist() for label in ("model", "member", "family"))
     return list(map(Weight, *labels, weights.tolist(), case.training.by_model(weights).tolist()))
 
@@ -220,7 +221,7 @@ def _line(case: Case, method: Method) -> xr.DataArray | None:
     (name, *others), training = case.training.predictors, case.training.of_mean_target()
     if others or len(training.diagnostics[name].area) > 1:
         return None
-    observed = case.observation[name].value if case.observation else []
+    observed = case.observation[name].value if case.observation else np.empty(0)
     span = np.concatenate([training.diagnostics[name].values[:, 0], observed])
     grid = span.min() + np.ptp(span) * np.linspace(-0.08, 1.08, 30)
     line = method.fit(training)

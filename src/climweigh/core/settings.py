@@ -6,7 +6,7 @@ import re
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -21,8 +21,6 @@ from pydantic import (
 )
 
 from climweigh.core.errors import ClimweighError, suggest
-
-Valid = TypeVar("Valid", bound="Settings")
 
 
 class Settings(BaseModel):
@@ -53,9 +51,7 @@ class Settings(BaseModel):
         return list(_paths(self.model_dump()))
 
 
-def validated(
-    kind: type[Valid] | Any, content: Any, folder: Path | None = None, **context: Any
-) -> Valid:
+def validated(kind: Any, content: Any, folder: Path | None = None, **context: Any) -> Any:
     """Settings of a class, or of one of a union of classes, from what a user wrote.
 
     Paths are taken relative to `folder`, if there is one, and the class's validators see any

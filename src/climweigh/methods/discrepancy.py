@@ -98,7 +98,7 @@ class DiscrepancyFit(Fit):
     def parameters(self, observation: Observation | None) -> dict[str, float]:
         names = ["intercept", *(f"slope on {name}" for name in self.training.predictors), "scatter"]
         return {
-            f"discrepancy of the {name}": sd @ self.training.target.area
+            f"discrepancy of the {name}": float(sd @ self.training.target.area)
             for name, sd in zip(names, [*self.of_coefficients, self.of_scatter], strict=True)
         }
 

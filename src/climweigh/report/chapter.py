@@ -95,7 +95,7 @@ class Chapter:
         """What is estimated, in what units, and from how many models."""
         first = self.answers[0].estimate
         units = f" ({first.units})" if first.units else ""
-        models = f" from {first.n_models} models" if first.n_models else ""
+        models = f" from {first.n_models} model{'s' * (first.n_models > 1)}" if first.n_models else ""
         return f"{first.quantity}{units}{models}"
 
     def summary(self) -> list[list[str]]:

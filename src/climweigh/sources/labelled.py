@@ -60,6 +60,9 @@ def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
             f"{name} has the dimensions {array.dims}, and no labels that name its models. Give it "
             "a dimension `model`, with the models' names as its coordinate."
         )
+    names = pd.Series(array.coords[models].values.ravel(), dtype=object)
+    if not array.size or names.isna().any() or (names == "").any():
+        raise ClimweighError(f"{name} is empty, or has a run without a model's name. Name each.")
     sizes = {dim: array.sizes[dim] for dim in along}
 
     def texts(coordinate: str | None) -> list[str]:

@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,8 @@ from climweigh.study.variants import Variant
 from climweigh.validation.interface import Method
 
 ENSEMBLE = "runs"  # the data set's name in the tables
-Runs = pd.DataFrame | xr.Dataset | Mapping[str, Any] | Source
+LATITUDES = {"lat", "latitude"}  # a map on one of these is weighted by its cosine
+Runs: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any] | Source
 
 
 def constrain(
@@ -86,7 +87,7 @@ def constrain(
     if leave_out:
         protocol = _by_name("validation", settings.get("validation"), "{'seed': 1}")
         settings["validation"] = protocol | {"leave_out": leave_out}
-    content = {"ensemble": ENSEMBLE, "target": target, "predictors": list(observed)}
+    content: dict[str, Any] = {"ensemble": ENSEMBLE, "target": target, "predictors": list(observed)}
     content |= {"observed": stated, "observations": list(dict.fromkeys(p for p, _ in products))}
     analysis: Constraint = validated(Constraint, content | listed | settings, methods=own)
     columns = _Columns(runs, _by_name("families", families, "{'MyModel': 'CESM'}"))
@@ -98,7 +99,9 @@ def constrain(
         elif (dataset, key) not in found:
             missing[dataset, key] = f"'{dataset}' was not given for '{key}'."
     data = Data(found, missing, detailed)
-    return Results(running.run(name, analysis, [Variant("", analysis)], lambda _: data))
+    return Results(
+        running.run(str(name), analysis, [Variant("", analysis)], lambda _: data, in_study=False)
+    )
 
 
 def _by_name(keyword: str, given: Any, example: str) -> dict[str, Any]:
@@ -108,6 +111,14 @@ def _by_name(keyword: str, given: Any, example: str) -> dict[str, Any]:
     if not isinstance(given, Mapping | pd.Series):
         raise ClimweighError(f"`{keyword}` is {reprlib.repr(given)}. Give it as in {example}.")
     return {str(key): value for key, value in given.items()}
+
+
+class _TableInMemory(RunTable):
+    """The rows of a DataFrame or a Series."""
+
+    @property
+    def title(self) -> str:
+        return "The table of runs"
 
 
 class _Columns:
@@ -163,28 +174,37 @@ def _table(frame: pd.DataFrame) -> RunTable:
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise ClimweighError(f"The table has two columns '{twice}'. Rename one.")
-    rows = [
-        {str(key): None if pd.isna(cell) else str(cell) for key, cell in row.items()}
-        for row in frame.to_dict("records")
-    ]
-    return validated(RunTable, {"table": rows})
+    cells = frame.astype(object).map(str).astype(object).where(frame.notna(), None)
+    return validated(_TableInMemory, {"table": cells.to_dict("records")})
 
 
 def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, str]) -> xr.Dataset:
-    """A labelled array with the attributes of a diagnostic. Those that it has already are kept."""
+    """A labelled array with the attributes of a diagnostic.
+
+    One from `cw.diagnose` keeps its own. Of any other, only `units` and `long_name` are read.
+    """
     name = diagnostic.variable
     if array.dtype.kind not in "fiu" or np.isinf(array.values).any():
         raise ClimweighError(f"'{name}' must hold finite numbers, or NaN where a run has none.")
     runs = as_ensemble(array.astype(float), f"'{name}'")
+    if unlabelled := [dim for dim in runs.dims if dim not in runs.coords]:
+        raise ClimweighError(
+            f"The dimension '{unlabelled[0]}' of '{name}' has no labels. Give it a coordinate."
+        )
+    if "area" not in runs.coords and (lat := next(iter(LATITUDES & set(runs.dims)), None)):
+        runs = runs.assign_coords(area=np.cos(np.radians(runs[lat].variable)))
     empty = runs.isnull().all(runs.dims[1:]).values
     runs = exclude(runs, [f"has no {name}" if one else "" for one in empty])
-    attrs = {"per_model": int(not any(runs.member.values)), **describe(diagnostic, array.attrs)}
-    attrs |= {"label": array.attrs.get("long_name", attrs["label"]), **array.attrs}
+    own = array.attrs
+    if not (diagnosed := {"statistic", "limits", "temperatures"} <= own.keys()):
+        own = {key: str(own[key]) for key in ("units", "long_name") if key in own}
+    attrs = {"per_model": int(not any(runs.member.values)), **describe(diagnostic, own)}
+    attrs |= {"label": own.get("long_name", attrs["label"]), **own}
     if diagnostic.bounds != (None, None):
         attrs["limits"] = describe(diagnostic, {})["limits"]
     runs.attrs = {"units": attrs["units"], "long_name": attrs["label"]}
     result = label_families(runs.to_dataset(name="value").assign_attrs(attrs), families)
-    return result if "temperatures" in attrs else with_stated_units(result, diagnostic, None)
+    return result if diagnosed else with_stated_units(result, diagnostic, None)
 
 
 def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Use, xr.Dataset]]:

@@ -88,7 +88,7 @@ class Results:
         """A method's distribution of a quantity. The default is the headline's."""
         own = [one for one in self.outcome.estimates if one.distribution]
         if not own:
-            raise ClimweighError("The analysis gives no distribution. See its `evidence`.")
+            raise ClimweighError("The analysis gives no distribution. See its `estimates`.")
         method = method or max(own, key=lambda one: one.headline).method
         _require_among("method", method, [one.method for one in own])
         found = {one.quantity: one.distribution for one in own if one.method == method}
@@ -98,7 +98,10 @@ class Results:
         return distribution
 
     def field(self, target: str) -> xr.Dataset:
-        """Each method's `expected` value and `quantiles` of a target that is a series or a map."""
+        """Each method's `expected` value and `quantiles` of a target that is a series or a map.
+
+        Choose a method with `.sel({"method": "ols"})`, since `sel` has a keyword of that name.
+        """
         fields = self.outcome.fields() if isinstance(self.outcome, ConstraintOutcome) else {}
         _require_among("series or map", target, list(fields))
         return fields[target]

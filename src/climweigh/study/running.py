@@ -33,13 +33,24 @@ class Inventory:
 
 
 def run(
-    name: str, settings: Analysis, variants: Sequence[Variant], data_of: Callable[[Variant], Data]
+    name: str,
+    settings: Analysis,
+    variants: Sequence[Variant],
+    data_of: Callable[[Variant], Data],
+    *,
+    in_study: bool = True,
 ) -> AnalysisResult:
-    """An analysis's result under these variants, of which the first is the main setting."""
+    """An analysis's result under these variants, of which the first is the main setting.
+
+    Only `in_study`, where there may be several, does a refusal say which analysis it is about.
+    """
     products, inventories = [], []
     for variant in variants:
-        data = data_of(variant)
-        products.append(compute(name, variant, data, variant.analysis.stages))
+        data, stages = data_of(variant), variant.analysis.stages
+        if in_study:
+            products.append(compute(name, variant, data, stages))
+        else:
+            products.append(variant.analysis.compute(data, stages))
         inventories.append(take_inventory(data))
     return assemble(name, settings, variants, products, inventories)
 

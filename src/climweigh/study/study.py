@@ -70,8 +70,12 @@ class Study:
     @classmethod
     def load(cls, study: str | Path, *, to_run: bool = True) -> "Study":
         """Read a study file, or a shipped study by its name."""
-        path = find_study(str(study))
-        return cls(read_yaml(path), path, to_run=to_run)
+        try:
+            path = find_study(str(study))
+            content = read_yaml(path)
+        except OSError as error:
+            raise ClimweighError(f"The study {study} cannot be read: {error.strerror}.") from None
+        return cls(content, path, to_run=to_run)
 
     def run(self, analysis: str | None = None, *, variants: bool = True) -> "Results":
         """Run one analysis, and write nothing.
@@ -128,7 +132,9 @@ class Study:
         return analysis
 
     def _variant(self, name: str, label: str, changes: dict[str, Any]) -> Variant:
-        other = validated(StudyFile, changed(self.settings, name, changes), self.path.parent)
+        other: StudyFile = validated(
+            StudyFile, changed(self.settings, name, changes), self.path.parent
+        )
         variant = resolve(other, name, label, changes)
         used = {name for use, read in variant.reads.items() for name in (*use, read.dataset)}
         for section, *rest in (path.split(".") for path in changes):

@@ -19,8 +19,11 @@ from climweigh.validation.training import Observation, Training
 
 if TYPE_CHECKING:
     import xarray as xr
+    from pydantic._internal._model_construction import ModelMetaclass
 
     from climweigh.validation.perfect_model import Trials
+else:
+    ModelMetaclass = type(Settings)
 
 
 class Fit(ABC):
@@ -58,7 +61,7 @@ class WeightedFit(Fit):
         return None
 
 
-class _MethodType(type(Settings)):  # type: ignore[misc]
+class _MethodType(ModelMetaclass):
     """Makes a bad setting in a method's constructor a `ClimweighError`, as it is in a study."""
 
     def __call__(cls, *arguments: Any, **settings: Any) -> Any:
