@@ -1,21 +1,20 @@
 """The weighting study with every method, on 100 runs of 10 models and on 1,000 of 100."""
 
-import os
-import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 import yaml
 from end_to_end import INPUTS
 from harness import CLIMWEIGH, amount, measure, row, within
 from made_up_archive import write_observations, write_runs
 
 YEARS = {"historical": (1980, 2014), "ssp585": (2081, 2100)}
-RULES = ["reduce", "diagnose", "estimate", "cross_validate", "plot", "tabulate", "report"]
+RULES = "reduce diagnose weight_models fit_constraints cross_validate plot tabulate report"
 
 
 def run(folder: Path, models: int):
-    """The cost of each rule's jobs, one after another, and of a run with nothing to do."""
+    """The cost of each rule's jobs, as Snakemake measured them one at a time, and of a run with nothing to do."""
     runs = [(model, member, (24, 48)) for model in range(models) for member in range(1, 11)]
     write_runs(folder / "archive", runs, YEARS)
     write_observations(folder / "observed")
@@ -24,14 +23,12 @@ def run(folder: Path, models: int):
     families = {f"M{model:03d}": f"F{model // 3}" for model in range(models)}
     study["ensembles"]["models"]["families"] = families
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    measure([*CLIMWEIGH, "run", "study.yaml", "fetch"], cwd=folder)  # this writes the job files
-    work, costs = folder / "results" / "study" / "work", {}
-    for rule in RULES:
-        jobs = sorted((work / "jobs" / rule).iterdir())
-        step = [sys.executable, "-m", "climweigh.steps"]
-        alone = {"cwd": folder, "env": os.environ | {"OMP_NUM_THREADS": "1"}}  # as Snakemake does
-        costs[rule] = [measure([*step, job, work / rule / job.stem], **alone) for job in jobs]
-    measure([*CLIMWEIGH, "run", "study.yaml"], cwd=folder)
+    measure([*CLIMWEIGH, "run", "study.yaml", "--cores", "1"], cwd=folder)
+    measured = folder / "results" / "study" / "benchmarks"
+    costs = {
+        rule: pd.concat(pd.read_table(job) for job in (measured / rule).iterdir())
+        for rule in RULES.split()
+    }
     return costs, measure([*CLIMWEIGH, "run", "study.yaml"], 3, cwd=folder)
 
 
@@ -41,13 +38,13 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             results.append(run(Path(folder), models))
     (small, _), (large, again) = results
-    few, many = (sum(cost.cpu for cost in costs["reduce"]) for costs in (small, large))
-    work, ratio = "Reading 1,000 runs, against 100: CPU", many / few
+    few, many = (costs["reduce"].s.sum() for costs in (small, large))
+    work, ratio = "Reading 1,000 runs, against 100: wall", many / few
     row(work, amount(many, "s"), amount(few, "s"), f"{ratio:.1f}", "linear: under 11", ratio < 11)
     for rule, costs in large.items():
-        job = f"1,000 runs: the largest `{rule}` job ({max(cost.wall for cost in costs):.1f} s)"
-        within(job, max(cost.megabytes for cost in costs), 2000, "MB")
-    tested = large["cross_validate"][0].wall
+        job = f"1,000 runs: the largest `{rule}` job ({costs.s.max():.1f} s)"
+        within(job, costs.max_rss.max(), 2000, "MB")
+    tested = large["cross_validate"].s.max()
     within("1,000 runs: all methods cross-validated on three fields, wall", tested, 60)
     within("1,000 runs again, nothing changed: wall", again.wall, 10)
 

@@ -1,6 +1,6 @@
 """An archive in a study: the jobs, what they read, when they rerun, and `climweigh check`."""
 
-import importlib
+import fcntl
 import json
 import os
 import shutil
@@ -14,12 +14,17 @@ import pytest
 import xarray as xr
 
 from climweigh.cli import main
-from climweigh.sources.archive import field
+from climweigh.core.files import write_text
+from climweigh.sources.archive import netcdf
 from climweigh.steps import __main__ as steps
-from climweigh.steps.plan import Plan
-from climweigh.steps.staleness import prepare_jobs
-from climweigh.study.data import read_data
-from climweigh.study.load import load_study
+from climweigh.steps import codec
+from climweigh.steps.folder import ResultsFolder
+from climweigh.steps.staleness import Checksums, outdated_jobs
+from climweigh.steps.tasks import study_tasks
+from climweigh.study.study import Study
+
+FOLDER = ResultsFolder(Path("results/study"))
+WORK = FOLDER.root / "work"
 
 
 def climate(rate):
@@ -67,23 +72,36 @@ def study(cmip, write, project, monkeypatch):
 
 @pytest.fixture
 def plan(project):
+    """Writes a study and its job files, and returns its tasks."""
+
     def make(content):
         project.write(content)
-        made = Plan(load_study(project.folder / "study.yaml"))
-        prepare_jobs(made, ["study.yaml"])
-        return made
+        tasks = study_tasks(Study.load("study.yaml"), FOLDER.root)
+        for job, outdated in outdated_jobs(tasks, FOLDER, Checksums(Path("no memory"))).items():
+            write_text(FOLDER.job_file(job), outdated.settings)
+        return tasks
 
     return make
 
 
-def run_jobs(plan, *rules):
-    for job in (job for rule in rules for job in plan.jobs.values() if job.rule == rule):
-        steps.main(str(job.file), job.output)
+def arguments(job):
+    files = [FOLDER.job_file(job), *WORK.glob("reduce/*.json"), WORK / f"{job}.json"]
+    return [job.split("/")[0], *map(str, files)]
 
 
-def reduce_jobs(plan):
-    jobs = (job for job in plan.jobs.values() if job.rule == "reduce")
-    return {job.settings["model"]: json.loads(job.file.read_text())["digest"] for job in jobs}
+def run_jobs(tasks, *rules):
+    for job in dict.fromkeys(task.job for task in tasks if task.rule in rules):
+        steps.main(*arguments(job))
+
+
+def reduce_jobs(tasks):
+    return {
+        task.settings["model"]: json.loads(FOLDER.job_file(task.job).read_text())[task.key][
+            "digest"
+        ]
+        for task in tasks
+        if task.rule == "reduce"
+    }
 
 
 def changed(before, after):
@@ -91,30 +109,30 @@ def changed(before, after):
 
 
 def test_each_step_of_each_file_is_read_once(study, plan, monkeypatch):
-    counts, read_steps = Counter(), field.read_steps
+    counts, read_steps = Counter(), netcdf.read_steps
 
     def counting(path, name, picks, wanted):
         counts.update((path, step) for step in wanted)
         return read_steps(path, name, picks, wanted)
 
-    monkeypatch.setattr(field, "read_steps", counting)
+    monkeypatch.setattr(netcdf, "read_steps", counting)
     run_jobs(plan(study), "reduce")
     assert len(counts) == (4 * 3 + 1) * 120
     assert set(counts.values()) == {1}
 
 
 def test_jobs_give_what_the_library_gives(study, plan, monkeypatch):
-    monkeypatch.setattr(importlib.import_module("climweigh.steps.reduce"), "PENDING", 1)
-    made = plan(study)
-    expected = {}
-    read_data(made.study.variants["main"][0], expected)
-    monkeypatch.setattr("climweigh.diagnostics.of_netcdf.BATCH", 1)
-    run_jobs(made, "reduce", "diagnose")
+    monkeypatch.setattr("climweigh.sources.archive.reduce.PENDING", 1)
+    tasks, library = plan(study), Study.load("study.yaml")
+    main = library.variants["main"][0]
+    expected = library.data(main).found
+    monkeypatch.setattr("climweigh.sources.archive.ensembles.BATCH", 1)
+    run_jobs(tasks, "reduce", "diagnose")
     assert len(expected) == 8
-    for key, diagnostic in expected.items():
-        saved = xr.load_dataset(f"{made.jobs['diagnose', 'main'].output}/{key}.nc")
+    for use, diagnostic in expected.items():
+        saved = codec.load(WORK / "diagnose" / main.reads[use].key / "product.npz")
         xr.testing.assert_allclose(saved.value, diagnostic.value)
-    stored = xr.load_dataset(next(made.results.glob("work/reduce/a-*/*.nc")))
+    stored = xr.load_dataset(next(WORK.glob("reduce/a-*/*.nc")))
     assert (stored.value.dims[:2], stored.model.item()) == (("run", "year"), "A")
 
 
@@ -144,9 +162,9 @@ def replace_unnoticeably(path):
 @pytest.mark.parametrize("large", [False, True])
 def test_a_file_replaced_with_the_same_size_and_date_is_read_again(study, plan, monkeypatch, large):
     if large:  # such files must not be read for a checksum
-        monkeypatch.setattr("climweigh.steps.plan_archives.SMALL_MODEL", 0)
-        monkeypatch.setattr("climweigh.steps.plan_archives.SMALL_PRODUCT", 0)
-        monkeypatch.delattr("climweigh.steps.signatures.sha256")
+        monkeypatch.setattr("climweigh.steps.tasks.SMALL_MODEL", 0)
+        monkeypatch.setattr("climweigh.steps.tasks.SMALL_PRODUCT", 0)
+        monkeypatch.delattr("climweigh.steps.staleness.sha256")
     first = reduce_jobs(plan(study))
     assert changed(first, reduce_jobs(plan(study))) == set()
     replace_unnoticeably(Path("obs.nc"))
@@ -167,15 +185,43 @@ def test_a_file_that_changes_while_the_study_runs_leaves_no_result(study, plan, 
     os.utime(cmip("A", (2000, 2009), climate(0.9)), (1000, 1000))
     with pytest.raises(SystemExit, match=r"tas_Amon_A_historical\S+ changed while the study ran"):
         run_jobs(made, "reduce")
-    assert not list(made.results.glob("work/reduce/a-*"))
+    assert not list(WORK.glob("reduce/a-*"))
 
 
 def test_a_model_is_reduced_without_xarray_or_pandas(study, plan):
-    job = next(job for job in plan(study).jobs.values() if job.rule == "reduce")
-    command = [sys.executable, "-X", "importtime", "-m", "climweigh.steps", job.file, job.output]
+    job = next(task.job for task in plan(study) if task.rule == "reduce")
+    command = [sys.executable, "-X", "importtime", "-m", "climweigh.steps", *arguments(job)]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "netCDF4" in imported
     assert not {"xarray", "pandas", "scipy"} & set(imported)
+
+
+def test_a_job_reads_series_that_hdf5_cannot_lock(study, plan, monkeypatch):
+    monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)
+    run_jobs(plan(study), "reduce")
+    with next(WORK.glob("reduce/a-*/*.nc")).open("rb") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        command = [sys.executable, "-m", "climweigh.steps", *arguments("diagnose/shared-1")]
+        subprocess.run(command, check=True)
+    assert list(WORK.glob("diagnose/*/product.npz"))
+
+
+def test_each_synthetic_world_is_written_once_and_read_by_jobs_that_wait_for_it(study, plan):
+    world = {"synthetic_archive": {"seed": 1, "families": 3}, "scenario": "ssp245"}
+    study["ensembles"]["cmip"] = world
+    vary = {"ensembles.cmip.scenario": ["ssp585"], "ensembles.cmip.members": ["first"]}
+    study["analyses"]["main"]["vary"] = vary
+    tasks = plan(study)
+    writers = [task for task in tasks if task.rule == "synthesize"]
+    assert [task.settings["scenarios"] for task in writers] == [["ssp245"], ["ssp585"]]
+    assert writers[0].name == "cmip" != writers[1].name
+    readers = [task for task in tasks if task.rule == "reduce" and task.settings["model"] != "obs"]
+    assert len(readers) == 2 * len({task.settings["model"] for task in readers}) >= 6
+    for task in readers:
+        (writer,) = task.needs
+        assert all(
+            Path(path).is_relative_to(WORK / writer.key) for path, *_ in task.settings["files"]
+        )
 
 
 def test_check_reads_only_two_months_of_a_run(study, project, cmip, monkeypatch, capsys):
@@ -183,13 +229,13 @@ def test_check_reads_only_two_months_of_a_run(study, project, cmip, monkeypatch,
     cmip("F", (2010, 2017), experiment="ssp585")
     cmip("G", (2000, 2009), lambda t, lat, lon: np.where(lat > 30, 288, 1e20))
     cmip("G", (2010, 2019), lambda t, lat, lon: np.where(lat > 30, 288, 1e20), experiment="ssp585")
-    read_steps = field.read_steps
+    read_steps = netcdf.read_steps
 
     def at_most_two(path, name, picks, wanted):
         assert len(wanted) <= 2
         return read_steps(path, name, picks, wanted)
 
-    monkeypatch.setattr(field, "read_steps", at_most_two)
+    monkeypatch.setattr(netcdf, "read_steps", at_most_two)
     project.write(study)
     assert main(["check", "study.yaml"]) == 0
     out = capsys.readouterr().out
@@ -215,3 +261,12 @@ def test_a_study_runs_and_records_its_files(study, project):
         "archive/tas_Amon_A_historical_r1i1p1f1_gn_200001-200912.nc"
     ]
     assert first["tracking_id"] == "id-A"
+    field = xr.load_dataset(project.folder / "results/study/fields/main-map.nc")
+    runs = xr.load_dataset(project.folder / "results/study/diagnostics/cmip/map.nc")
+    assert runs.fault.values.astype(bool).tolist() == [False] * 4 + [True]
+    np.testing.assert_allclose(
+        field.expected.sel(method="equal"), runs.value.mean("run"), rtol=1e-6
+    )
+    assert field.expected.units == runs.value.units == "K"
+    series = xr.load_dataset(project.folder / "results/study/series/main-warming.nc")
+    assert {"method", "level", "year"} == set(series.quantiles.dims)

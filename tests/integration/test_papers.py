@@ -6,12 +6,23 @@ import re
 import pandas as pd
 import pytest
 
-from climweigh.report.tables import COLUMNS
 from climweigh.study.shipped import ROOT, shipped_studies
 
 pytestmark = pytest.mark.integration
 RESULTS = ROOT / "results"
 STUDIES = [name for name in shipped_studies() if name != "my-archive"]
+HEADERS = {
+    "estimates": "analysis variant method quantity kind units mean sd p05 p17 p50 p83 p95 n_models "
+    "inputs",
+    "skill": "analysis variant method leave_out crps crpss crpss_p05 crpss_p95 coverage66 "
+    "coverage90 width90 correlation inputs",
+    "weights": "analysis variant method model member family weight model_weight",
+    "diagnostics": "analysis variant dataset diagnostic model member value units window_sd "
+    "undefined_windows",
+    "evidence": "analysis variant method quantity kind value inputs",
+    "runs": "analysis variant dataset model member institution family generation status reason",
+    "published": "analysis quantity published ours tolerance agrees inputs source",
+}
 
 
 def table(study, name):
@@ -23,7 +34,7 @@ def table(study, name):
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_study_writes_whole_tables_and_agrees_with_its_paper(study):
     for path in (RESULTS / study).glob("*.csv"):
-        assert list(pd.read_csv(path).columns) == COLUMNS[path.stem]
+        assert list(pd.read_csv(path).columns) == HEADERS[path.stem].split()
     estimates = table(study, "estimates")
     assert (estimates.p05 <= estimates.p95).all()
     if (RESULTS / study / "published.csv").exists():

@@ -58,8 +58,8 @@ def test_slurm_gives_the_tables_of_a_local_run(
     run = [climweigh_with_executor, "run", "cluster.yaml", "--profile=slurm"]
     run += ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
     subprocess.run([*slurm, *run], cwd=project.folder, check=True, timeout=900)
-    # One job for each model, and one for the analysis's four steps.
-    assert (state / "jobs.txt").read_text().count("JobState=COMPLETED") == 6
+    # One job for each model, one for the diagnostics, and one for the analysis's four rules.
+    assert (state / "jobs.txt").read_text().count("JobState=COMPLETED") == 7
     for table in TABLES:
         local, cluster = (
             project.folder / "results" / s / f"{table}.csv" for s in ("local", "cluster")

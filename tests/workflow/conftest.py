@@ -2,10 +2,18 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from climweigh.steps.folder import ResultsFolder
+from climweigh.steps.staleness import Checksums, outdated_jobs
+from climweigh.steps.tasks import study_tasks
+from climweigh.study.study import Study
+
+GATHERING = {"export_diagnostics/all", "plot/all-analyses", "tabulate/all", "report/all"}
 TABLES = ["estimates", "skill", "weights", "diagnostics", "evidence", "runs"]
 
 
@@ -58,15 +66,31 @@ def tables():
 
 @pytest.fixture(scope="session")
 def planned():
-    """The jobs that a dry run would start, as `rule/name`, apart from the three that gather."""
+    """The jobs that a dry run would start, as `rule/batch`, apart from those that gather.
 
-    def jobs(project):
-        done = project.climweigh("run", "study.yaml", "-n")
+    The analysis `first` is in the batch `shared-1`, and `second` in `shared-2`.
+    """
+
+    def jobs(project, *options):
+        done = project.climweigh("run", "study.yaml", "-n", *options)
         said = done.stdout + done.stderr
-        found = set(re.findall(r"output: results/study/work/(\S+)/job.digest", said))
-        return found - {"plot/all-analyses", "tabulate/all", "report/all"}
+        return set(re.findall(r"output: results/study/work/(\S+)\.json", said)) - GATHERING
 
     return jobs
+
+
+@pytest.fixture(scope="session")
+def pending():
+    """The tasks that a run would do, apart from those that gather. This starts no process."""
+
+    def tasks(project):
+        with chdir(project.folder):
+            folder = ResultsFolder(Path("results/study"))
+            every = study_tasks(Study.load("study.yaml"), folder.root)
+            jobs = outdated_jobs(every, folder, Checksums(Path("no memory")))
+        return {task for job in jobs.values() for task in job.pending} - GATHERING
+
+    return tasks
 
 
 @pytest.fixture(scope="session")

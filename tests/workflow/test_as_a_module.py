@@ -45,11 +45,14 @@ def test_the_users_first_rule_stays_the_default_and_small_rules_stay_local(
     assert "output: count.txt" in said
     assert "climweigh_report:" not in said
     local = re.search("local: (.*)", said)[1].replace("climweigh_", "").split()
-    assert set(local) == {"fetch", "synthesize", "set_aside", "tabulate", "report"}
+    assert set(local) == {
+        *("notice_changes", "prepare", "set_aside"),
+        *("fetch", "synthesize", "export_diagnostics", "tabulate", "report"),
+    }
 
 
 def test_a_prefix_moves_the_results_and_files_that_were_there_first_are_kept(
-    copy, snakemake, finished, tables
+    copy, snakemake, finished, tables, study
 ):
     shutil.rmtree(copy.folder / "results")
     results = copy.folder / "arctic/results/study"
@@ -62,6 +65,9 @@ def test_a_prefix_moves_the_results_and_files_that_were_there_first_are_kept(
     assert (results / "kept/weights.csv").read_text() == "mine"
     assert not (copy.folder / "results").exists()
     assert "Nothing to be done" in snakemake(copy)
+    shutil.rmtree(copy.folder / ".snakemake")
+    copy.write(study() | {"title": "Another"})
+    assert "rule mine:" in snakemake(copy, "-n")
 
 
 def test_a_refusal_reaches_the_terminal_and_leaves_no_old_table_looking_new(copy, snakemake, study):

@@ -2,8 +2,6 @@
 
 import errno
 import fcntl
-import subprocess
-import sys
 
 import pytest
 
@@ -22,18 +20,6 @@ def test_only_two_errors_mean_that_a_lock_is_held(monkeypatch, number, free):
 
     monkeypatch.setattr(fcntl, "lockf", fail)
     assert lock(0, fcntl.LOCK_EX | fcntl.LOCK_NB) is free
-
-
-def test_a_job_reads_results_that_hdf5_cannot_lock(copy, monkeypatch):
-    monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)
-    work = copy.folder / "results/study/work"
-    job = [work / "jobs/estimate/first.json", "results/study/work/estimate/first"]
-    expected = (work / "estimate/first/tables.json").read_bytes()
-    (work / "estimate/first/tables.json").write_text("{}")
-    with next(work.glob("diagnose/first/*.nc")).open("rb") as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
-        subprocess.run([sys.executable, "-m", "climweigh.steps", *job], cwd=copy.folder, check=True)
-    assert (work / "estimate/first/tables.json").read_bytes() == expected
 
 
 @pytest.mark.parametrize("words", [["--profile", "slurm"], ["--profile=slurm"]])

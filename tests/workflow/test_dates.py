@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import shutil
 import time
 
@@ -17,7 +16,8 @@ DATES = {
     "all zero": lambda rng: 0,
     "scrambled": lambda rng: time.time() + rng.uniform(-12, 12) * HOURS,
 }
-CHANGED = {"estimate/first", "cross_validate/first", "plot/first"}
+RULES = ["weight_models", "fit_constraints", "cross_validate", "plot"]
+CHANGED = {f"{rule}/shared-1" for rule in RULES}
 
 
 def set_dates(project, kind):
@@ -53,7 +53,7 @@ def test_one_table_asked_of_plain_snakemake_is_brought_up_to_date(
 ):
     """Snakemake looks only at the files that are asked for, and not at the stamps beside them."""
     shutil.rmtree(copy.folder / ".snakemake")
-    (copy.folder / "results/study/work/tabulate/all/job.digest").unlink()
+    (copy.folder / "results/study/work/tabulate/all.json").unlink()
     observe(copy, study, 3.0)
     set_dates(copy, dates)
     workflow = ["-s", ROOT / "workflow" / "Snakefile", "--configfile", "study.yaml"]
@@ -61,16 +61,18 @@ def test_one_table_asked_of_plain_snakemake_is_brought_up_to_date(
     assert median(copy) == pytest.approx(fitted(3.0), abs=0.01)
 
 
-def test_a_dry_run_neither_hides_a_change_nor_spoils_results(
-    copy, study, planned, finished, tables
-):
+def everything(folder):
+    return {path: path.stat().st_ctime_ns for path in [folder, *folder.rglob("*")]}
+
+
+def test_a_dry_run_writes_nothing(copy, study, planned):
     observe(copy, study, 3.0)
+    before = everything(copy.folder / "results")
     assert planned(copy) == CHANGED
-    set_dates(copy, "ahead")
-    assert planned(copy) == CHANGED
-    assert tables(copy) == tables(finished)
-    copy.write(study())
-    assert "Nothing to be done" in copy.climweigh("run", "study.yaml").stderr
+    assert everything(copy.folder / "results") == before
+    shutil.rmtree(copy.folder / "results")
+    assert planned(copy) > CHANGED
+    assert {path.name for path in copy.folder.iterdir()} == {".snakemake", "runs.csv", "study.yaml"}
 
 
 def test_older_results_put_back_are_not_taken_for_the_newer(copy, study, planned, finished, fitted):
@@ -82,24 +84,30 @@ def test_older_results_put_back_are_not_taken_for_the_newer(copy, study, planned
     assert planned(copy) == CHANGED
 
 
-def test_an_edit_that_was_partly_run_and_then_undone(copy, study, planned, finished, tables):
+def test_an_edit_that_was_partly_run_and_then_undone(copy, study, pending, finished, tables):
     observe(copy, study, 3.0)
-    copy.climweigh("run", "study.yaml", "results/study/work/estimate/first/job.digest")
+    copy.climweigh("run", "study.yaml", "constraints")
     copy.write(study())
     set_dates(copy, "scrambled")
-    assert planned(copy) == {"estimate/first", "plot/first"}
+    assert pending(copy) == {"fit_constraints/first", "plot/first"}
     copy.climweigh("run", "study.yaml")
     assert tables(copy) == tables(finished)
 
 
 def test_a_result_that_was_lost_or_damaged_is_made_again(copy, planned):
-    trials = copy.folder / "results/study/work/cross_validate/first/trials.nc"
+    trials = copy.folder / "results/study/work/cross_validate/first/product.npz"
     trials.write_bytes(trials.read_bytes()[::-1])
     next(copy.folder.glob("results/study/work/plot/second/*.png")).unlink()
-    assert planned(copy) == {"cross_validate/first", "plot/first", "plot/second"}
+    assert planned(copy) == {"cross_validate/shared-1", "plot/shared-1", "plot/shared-2"}
 
 
-def test_a_forced_rule_is_followed_by_those_that_need_it(copy):
-    done = copy.climweigh("run", "study.yaml", "-n", "--forcerun", "cross_validate")
-    rules = set(re.findall(r"rule (\w+):", done.stdout + done.stderr))
-    assert rules == {"cross_validate", "plot", "set_aside", "tabulate", "report", "all"}
+def test_a_forced_rule_is_followed_by_those_that_need_it(copy, planned):
+    expected = {f"{rule}/shared-{n}" for rule in ("cross_validate", "plot") for n in (1, 2)}
+    assert planned(copy, "--forcerun", "cross_validate") == expected
+
+
+def test_a_forced_job_computes_again(copy):
+    product = copy.folder / "results/study/work/fit_constraints/first/product.npz"
+    before = product.stat().st_ctime_ns
+    copy.climweigh("run", "study.yaml", "constraints", "--forcerun", "fit_constraints")
+    assert product.stat().st_ctime_ns != before

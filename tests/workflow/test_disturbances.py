@@ -44,7 +44,7 @@ def wait_for_job(run, rule):
 @pytest.fixture
 def outdated(copy):
     """A finished project in which one analysis must be computed again."""
-    shutil.rmtree(copy.folder / "results/study/work/diagnose/first")
+    shutil.rmtree(copy.folder / "results/study/work/fit_constraints/first")
     return copy
 
 
@@ -56,8 +56,8 @@ def test_one_core_gives_the_same_tables_as_two(copy, finished, tables):
 
 def test_a_killed_job(outdated, finished, tables):
     with start(outdated) as run:
-        wait_for_job(run, "estimate").kill()
-        assert "estimate" in run.communicate()[1]
+        wait_for_job(run, "fit_constraints").kill()
+        assert "fit_constraints" in run.communicate()[1]
     results = outdated.folder / "results" / "study"
     assert run.returncode
     assert not (results / "estimates.csv").exists()  # no old result passes as new
@@ -69,7 +69,7 @@ def test_a_killed_job(outdated, finished, tables):
 
 def test_a_killed_workflow_and_a_second_run_while_it_lived(outdated, finished, tables):
     with start(outdated) as run:
-        wait_for_job(run, "estimate")
+        wait_for_job(run, "fit_constraints")
         os.killpg(run.pid, signal.SIGSTOP)
         assert "Another run" in outdated.climweigh("run", "study.yaml", status=1).stderr
         os.killpg(run.pid, signal.SIGKILL)
@@ -77,9 +77,20 @@ def test_a_killed_workflow_and_a_second_run_while_it_lived(outdated, finished, t
     assert tables(outdated) == tables(finished)
 
 
+def test_a_first_run_keeps_a_second_out(copy):
+    shutil.rmtree(copy.folder / "results")
+    with start(copy) as run:
+        wait_for_job(run, "diagnose")
+        os.killpg(run.pid, signal.SIGSTOP)
+        try:
+            assert "Another run" in copy.climweigh("run", "study.yaml", status=1).stderr
+        finally:
+            os.killpg(run.pid, signal.SIGKILL)
+
+
 def test_a_job_that_outlives_its_workflow_cannot_overwrite_newer_results(outdated, study):
     with start(outdated) as run:
-        orphan = wait_for_job(run, "estimate")
+        orphan = wait_for_job(run, "fit_constraints")
         orphan.suspend()
         for process in [*psutil.Process(run.pid).children(recursive=True), run]:
             if process != orphan:

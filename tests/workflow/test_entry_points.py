@@ -1,27 +1,9 @@
 """Plain Snakemake runs the same workflow as the command."""
 
-import shutil
 import subprocess
 import sys
 
 from climweigh.study.shipped import ROOT, shipped_studies
-
-IMPORTER = """\
-from climweigh.study.shipped import ROOT
-
-configfile: "study.yaml"
-
-module climweigh:
-    snakefile: str(ROOT / "Snakefile")
-    config: config
-
-use rule * from climweigh as climweigh_*
-
-rule count:
-    input: "results/study/estimates.csv"
-    output: "count.txt"
-    shell: "wc -l < {input} > {output}"
-"""
 
 
 def test_a_configfile_is_the_same_study_as_the_commands(copy, snakemake):
@@ -31,14 +13,6 @@ def test_a_configfile_is_the_same_study_as_the_commands(copy, snakemake):
 
 def test_without_a_study_it_is_the_demo(project, snakemake):
     assert "results/demo/report.html" in snakemake(project, "-s", ROOT / "Snakefile", "-n")
-
-
-def test_another_workflow_imports_ours_as_a_module(copy, finished, tables, snakemake):
-    shutil.rmtree(copy.folder / "results")
-    (copy.folder / "Snakefile").write_text(IMPORTER)
-    snakemake(copy, "count.txt")
-    assert int((copy.folder / "count.txt").read_text()) == 5
-    assert tables(copy) == tables(finished)
 
 
 def test_init_lists_copies_and_never_overwrites(project):
@@ -75,7 +49,7 @@ def test_a_misspelt_study_or_key_is_one_line(project, study):
 def test_reading_a_study_imports_nothing_heavy():
     code = (
         "import sys; from climweigh.steps.workflow import *; "
-        "[Plan(load_study(p)) for name, p in shipped_studies().items() if name != 'my-archive']; "
+        "[study_tasks(Study.load(name), Path()) for name in {*shipped_studies()} - {'my-archive'}]; "
         "print(*{'xarray', 'pandas', 'matplotlib', 'scipy.special'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from climweigh.cli import main
 from climweigh.core.errors import ClimweighError
-from climweigh.steps.folder import ResultsFolder
-from climweigh.steps.owner import SHIPPED, names_of, record_owner, require_owner
+from climweigh.core.files import write_text
+from climweigh.steps.folder import SHIPPED, ResultsFolder
 
 MINE = [
     "notes.csv",
@@ -20,11 +20,12 @@ MINE = [
     "figures/mine.svg",
     "previous/estimates.csv",
     "logs/cluster/job.log",
-    "logs/estimate/mine.log",
-    "work/jobs/estimate/mine.json",
-    "work/estimate/mine/data.nc",
-    "work/estimate/first/mine.nc",
-    "work/estimate/second/notes.txt",
+    "logs/plot/second.log",
+    "diagnostics/runs/mine.nc",
+    "work/plot/mine.json",
+    "work/fit_constraints/mine/data.nc",
+    "work/fit_constraints/first/mine.nc",
+    "work/fit_constraints/second/notes.txt",
 ]
 
 
@@ -64,9 +65,10 @@ def test_the_users_files_survive_a_failure_and_a_rerun(copy, study, finished, ta
     assert holds_mine(results, MINE)
     assert contents(results / "kept") == {name: f"my {name}".encode() for name in edited}
     assert set(copy.table("weights").analysis) == {"first"}
-    assert not list(results.glob("figures/second*"))
+    assert not [*results.glob("figures/second*"), *results.glob("*/*/shared-2*")]
+    assert not (results / "work/plot/second").exists()
     assert list(contents(results / "previous")) == ["estimates.csv"]
-    assert list(contents(results / "work/estimate/second")) == ["notes.txt"]
+    assert list(contents(results / "work/fit_constraints/second")) == ["notes.txt"]
 
 
 def test_an_edited_table_survives_a_forced_run_without_handlers(copy, finished, tables):
@@ -98,31 +100,48 @@ def test_a_study_cannot_read_the_table_that_it_writes(project, finished, study):
     assert "would also write it" in project.climweigh("run", "study.yaml", status=1).stderr
 
 
-def test_a_folder_of_the_first_release_reruns_and_loses_nothing(copy, study, finished, tables):
-    """That release wrote the same results, but no stamps and no list."""
-    results = copy.folder / "results/study"
-    shutil.rmtree(results / ".climweigh")
-    for stamp in list(results.rglob("job.digest")):
-        stamp.rename(stamp.with_name(".snakemake_timestamp"))
-    for file in results.glob("work/jobs/*/*.json"):
-        job = json.loads(file.read_text())
-        old = {"step": job["step"], "code": "0" * 12, "files": {}, "settings": job["settings"]}
-        file.write_text(json.dumps(old))
-    put(results, ["figures/mine.svg", "work/estimate/first/mine.nc", "skill.csv"])
-    before = {n: c for n, c in contents(results).items() if not n.startswith(("work/jobs", "logs"))}
-    assert main(["index", str(results.parent)]) == 0
-    assert "first-constraint.png" in (results.parent / "index.html").read_text()
+def write_as_the_first_release_did(results):
+    """It had no list of its files, and each job left a `tables.json` in a folder of its own."""
+    figure = {
+        "name": "constraint",
+        "caption": "Old.",
+        "analysis": "gone",
+        "stem": "gone-constraint",
+    }
+    jobs = {f"{rule}/first": {} for rule in ("diagnose", "estimate", "cross_validate", "plot")}
+    jobs |= {"fetch/all": {}, "tabulate/all": {}, "report/all": {"figures": [figure]}}
+    for job, tables in jobs.items():
+        write_text(results / f"work/{job}/tables.json", json.dumps(tables))
+        write_text(results / f"work/jobs/{job}.json", json.dumps({"step": job, "code": "0" * 12}))
+        put(results, [f"work/{job}/.snakemake_timestamp", f"logs/{job}.log"])
+    put(results, ["work/estimate/first/scatter.nc", "work/plot/first/constraint.png"])
+    put(results, ["estimates.csv", "skill.csv", "report.html", "figures/gone-constraint.png"])
+    write_text(results / "provenance.json", json.dumps({"format": 1, "settings": {"title": ""}}))
+    write_text(
+        results / "published.csv",
+        "analysis,quantity,published,ours,tolerance,agrees,inputs,source\n"
+        "gone,p50,2.8,2.76,0.1,True,,An old paper\n",
+    )
 
-    content = study()
-    del content["analyses"]["second"]
-    copy.write(content)
+
+def test_a_folder_of_the_first_release_reruns_and_loses_nothing(copy, finished, tables):
+    results = copy.folder / "results/study"
+    shutil.rmtree(results)
+    write_as_the_first_release_did(results)
+    put(results, ["figures/mine.svg", "work/estimate/first/mine.nc"])
+    before = {n: c for n, c in contents(results).items() if not n.startswith("logs")}
+    assert main(["index", str(results.parent)]) == 0
+    page = (results.parent / "index.html").read_text()
+    assert "gone-constraint.png" in page
+    assert "An old paper" in page
+
     copy.climweigh("run", "study.yaml")
     after = contents(results)
     assert [n for n, c in before.items() if c not in (after.get(n), after.get(f"kept/{n}"))] == []
     assert holds_mine(results, ["figures/mine.svg"])
-    assert not list(results.glob("figures/second*"))
-    assert tables(finished)["estimates"].startswith(tables(copy)["estimates"])
-    assert set(copy.table("estimates").analysis) == {"first"}
+    outdated = {"figures/gone-constraint.png", "published.csv", "work/estimate/first/scatter.nc"}
+    assert not outdated & set(after)
+    assert tables(copy) == tables(finished)
     assert "Nothing to be done" in copy.climweigh("run", "study.yaml").stderr
 
 
@@ -185,14 +204,22 @@ def test_a_renamed_study_takes_its_folder_along_by_the_remedy_given(copy):
     (copy.folder / "study.yaml").rename(copy.folder / "study.yml")
     said = copy.climweigh("run", "study.yml", status=1).stderr
     (copy.folder / said.split("delete ")[1].strip(".\n")).unlink()
-    assert "Nothing to be done" in copy.climweigh("run", "study.yml").stderr
+    assert "tabulate" not in copy.climweigh("run", "study.yml").stderr
     shutil.copy(copy.folder / "study.yml", copy.folder / "study.yaml")
     assert "the results of study.yml" in copy.climweigh("run", "study.yaml", status=1).stderr
 
 
+def names_of(files, results):
+    return ResultsFolder(results).names_of(files)
+
+
+def record_owner(results, names):
+    write_text(ResultsFolder(results).owner_file, json.dumps(names))
+
+
 def may_write(file, results):
     try:
-        require_owner(Path(results), names_of([Path(file)], Path(results)))
+        ResultsFolder(results).require_owner(names_of([Path(file)], results))
     except ClimweighError:
         return False
     return True
@@ -206,7 +233,7 @@ def test_the_copy_that_init_makes_succeeds_the_shipped_study(tmp_path, monkeypat
     assert not may_write("elsewhere/demo.yaml", results)
     record_owner(results, names_of([Path("demo.yaml")], results))
     with pytest.raises(ClimweighError, match=r"of demo\.yaml, which the shipped study would"):
-        require_owner(results, [SHIPPED])
+        ResultsFolder(results).require_owner([SHIPPED])
 
 
 def test_a_study_outside_the_project_is_known_after_the_project_moves(tmp_path):

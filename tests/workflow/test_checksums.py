@@ -1,4 +1,4 @@
-"""A file's signature follows its content, and costs little to find again."""
+"""A file's checksum follows its content, and costs little to find again."""
 
 import hashlib
 import os
@@ -8,15 +8,15 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from climweigh.steps import signatures
-from climweigh.steps.signatures import Signatures
+from climweigh.steps import staleness
+from climweigh.steps.staleness import Checksums
 
 
 def checksum(path):
     """As one run finds it."""
-    known = Signatures(path.with_name("memory.json"))
-    found = known.checksum(path)
-    known.save()
+    known = Checksums(path.with_name("memory.json"))
+    found = known.of(path)
+    known.remember([path])
     return found
 
 
@@ -31,9 +31,9 @@ def test_quick_replacements_of_the_same_size_and_date_are_all_noticed(versions):
 
 
 def test_a_file_is_read_again_only_once_it_was_replaced(tmp_path, monkeypatch):
-    reads, sha256 = [], signatures.sha256
-    monkeypatch.setattr(signatures, "sha256", lambda path: reads.append(path) or sha256(path))
-    monkeypatch.setattr(signatures, "SETTLED", -1)
+    reads, sha256 = [], staleness.sha256
+    monkeypatch.setattr(staleness, "sha256", lambda path: reads.append(path) or sha256(path))
+    monkeypatch.setattr(staleness, "SETTLED", -1)
     for name in ("old", "new"):
         (tmp_path / name).write_text(name)
         os.utime(tmp_path / name, (1000, 1000))
