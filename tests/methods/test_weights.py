@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from pydantic import ValidationError
 
 import climweigh as cw
 from climweigh.core.errors import ClimweighError, Unsuitable
@@ -89,7 +88,7 @@ def test_a_huge_sigma_d_leaves_the_independence_weights():
 
 @pytest.mark.parametrize("settings", [{"sigma_d": 0}, {"sigma_s": -1}, {"performance": {"x": -1}}])
 def test_settings_that_are_not_positive_are_refused(settings):
-    with pytest.raises(ValidationError, match="greater than 0"):
+    with pytest.raises(ClimweighError, match="greater than 0"):
         Knutti(**settings)
 
 

@@ -324,6 +324,15 @@ def test_importing_the_package_loads_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_a_constraint_loads_no_other_kind_of_analysis_and_no_matplotlib():
+    code = f"""
+import sys, climweigh as cw
+str(cw.constrain({TABLE.to_dict("list")}, target="y", observed=dict(x=0.14), methods="ols"))
+sys.exit(len({{"climweigh.sensitivity", "matplotlib"}} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 WORLD = {"synthetic": {"seed": 1, "families": 6}, "scenario": "ssp245"}
 RECORD = {"synthetic": {"seed": 1, "real_world": 3.0}}
 DIAGNOSTICS = {

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
-import climweigh.report.sensitivity  # noqa: F401  (registers its wording)
 from climweigh.constraint.outcome import ConstraintOutcome, Validation
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate
@@ -25,6 +24,8 @@ class Chapter:
         self.validation: Validation | None = None
         if isinstance(self.main, ConstraintOutcome):
             self.validation = self.main.validation
+        else:
+            import climweigh.report.sensitivity  # noqa: F401  (registers the other kinds' wording)
         self.estimates = [UnderVariant(result.variants[0], one) for one in self.main.estimates]
         leading = [one for one in self.estimates if one.estimate.headline]
         self.answers = leading or self.estimates[:1]  #: to the analysis's question
@@ -95,7 +96,9 @@ class Chapter:
         """What is estimated, in what units, and from how many models."""
         first = self.answers[0].estimate
         units = f" ({first.units})" if first.units else ""
-        models = f" from {first.n_models} model{'s' * (first.n_models > 1)}" if first.n_models else ""
+        models = (
+            f" from {first.n_models} model{'s' * (first.n_models > 1)}" if first.n_models else ""
+        )
         return f"{first.quantity}{units}{models}"
 
     def summary(self) -> list[list[str]]:

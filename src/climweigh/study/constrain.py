@@ -26,7 +26,6 @@ from climweigh.sources.labelled import as_ensemble, with_labels_as_columns
 from climweigh.sources.settings import RunTable, Source
 from climweigh.study import running
 from climweigh.study.results import Results
-from climweigh.study.variants import Variant
 from climweigh.validation.interface import Method
 
 ENSEMBLE = "runs"  # the data set's name in the tables
@@ -98,10 +97,7 @@ def constrain(
             found[dataset, key] = columns.get(validated(Value, {"variable": key, "bounds": limits}))
         elif (dataset, key) not in found:
             missing[dataset, key] = f"'{dataset}' was not given for '{key}'."
-    data = Data(found, missing, detailed)
-    return Results(
-        running.run(str(name), analysis, [Variant("", analysis)], lambda _: data, in_study=False)
-    )
+    return Results(running.run_alone(str(name), analysis, Data(found, missing, detailed)))
 
 
 def _by_name(keyword: str, given: Any, example: str) -> dict[str, Any]:

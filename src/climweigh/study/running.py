@@ -1,13 +1,13 @@
 """Running an analysis: the one way from its data to its result.
 
 There are three steps: `take_inventory`, `compute` and `assemble`. The workflow takes them in
-separate jobs, and saves what each returns. `Study.run` and `constrain` take them at once, in `run`.
+separate jobs, and saves what each returns. `Study.run` and `constrain` take them at once.
 """
 
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from climweigh.core.analysis import (
     Analysis,
@@ -19,7 +19,9 @@ from climweigh.core.analysis import (
 )
 from climweigh.core.errors import about, join_notes
 from climweigh.core.outcome import Outcome, RunStatus
-from climweigh.study.variants import Variant
+
+if TYPE_CHECKING:  # it loads every kind of analysis, which `constrain` has no use for
+    from climweigh.study.variants import Variant
 
 
 @dataclass(frozen=True)
@@ -35,24 +37,22 @@ class Inventory:
 def run(
     name: str,
     settings: Analysis,
-    variants: Sequence[Variant],
-    data_of: Callable[[Variant], Data],
-    *,
-    in_study: bool = True,
+    variants: Sequence["Variant"],
+    data_of: Callable[["Variant"], Data],
 ) -> AnalysisResult:
-    """An analysis's result under these variants, of which the first is the main setting.
-
-    Only `in_study`, where there may be several, does a refusal say which analysis it is about.
-    """
+    """The result of a study's analysis under these variants. The first is the main setting."""
     products, inventories = [], []
     for variant in variants:
-        data, stages = data_of(variant), variant.analysis.stages
-        if in_study:
-            products.append(compute(name, variant, data, stages))
-        else:
-            products.append(variant.analysis.compute(data, stages))
+        data = data_of(variant)
+        products.append(compute(name, variant, data, variant.analysis.stages))
         inventories.append(take_inventory(data))
     return assemble(name, settings, variants, products, inventories)
+
+
+def run_alone(name: str, analysis: Analysis, data: Data) -> AnalysisResult:
+    """The result of an analysis that belongs to no study, and so has no variants."""
+    main = _with_inputs(analysis, analysis.estimate(data), take_inventory(data))
+    return AnalysisResult(name, analysis, [main])
 
 
 def take_inventory(data: Data) -> Inventory:
@@ -78,7 +78,9 @@ def take_inventory(data: Data) -> Inventory:
     )
 
 
-def compute(name: str, variant: Variant, data: Data, stages: Collection[Stage]) -> dict[Stage, Any]:
+def compute(
+    name: str, variant: "Variant", data: Data, stages: Collection[Stage]
+) -> dict[Stage, Any]:
     """The products of some stages of one variant. A refusal names the analysis and the variant."""
     with about(f"Analysis '{name}'" + (f", variant {variant.label}" if variant.label else "")):
         return variant.analysis.compute(data, stages)
@@ -87,7 +89,7 @@ def compute(name: str, variant: Variant, data: Data, stages: Collection[Stage]) 
 def assemble(
     name: str,
     settings: Analysis,
-    variants: Sequence[Variant],
+    variants: Sequence["Variant"],
     products: Sequence[Mapping[Stage, Any]],
     inventories: Sequence[Inventory],
 ) -> AnalysisResult:
@@ -102,21 +104,27 @@ def assemble(
         name,
         settings,
         [
-            _with_inputs(variant, outcomes[variant.label], inventory)
-            for variant, inventory in zip(variants, inventories, strict=True)
+            _with_inputs(one.analysis, outcomes[one.label], inventory, one.label, one.changed)
+            for one, inventory in zip(variants, inventories, strict=True)
         ],
     )
 
 
-def _with_inputs(variant: Variant, outcome: Outcome, inventory: Inventory) -> VariantResult:
+def _with_inputs(
+    analysis: Analysis,
+    outcome: Outcome,
+    inventory: Inventory,
+    label: str = "",
+    changed: tuple[str, ...] = (),
+) -> VariantResult:
     # An analysis that chooses among a data set's runs lists them itself.
     listed = {one.dataset for one in outcome.runs}
     return VariantResult(
-        variant.label,
-        variant.changed,
+        label,
+        changed,
         outcome,
         outcome.runs + [one for one in inventory.runs if one.dataset not in listed],
         inventory.diagnostics,
         outcome.citations + inventory.citations,
-        join_notes(variant.analysis.inputs, inventory.caveat),
+        join_notes(analysis.inputs, inventory.caveat),
     )
