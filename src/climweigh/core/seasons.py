@@ -5,6 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+#: Every month in turn, less the mean of its calendar month. Diagnostics make it from `monthly`.
+MONTHLY_ANOMALIES = "monthly-anomalies"
 
 
 def season_months(season: str) -> list[int]:
@@ -33,4 +35,9 @@ def _season(name: str) -> str:
     return name
 
 
+def _season_or_anomalies(name: str) -> str:
+    return MONTHLY_ANOMALIES if name.lower() == MONTHLY_ANOMALIES else _season(name)
+
+
 Season = Annotated[str, AfterValidator(_season)]
+SeasonOrAnomalies = Annotated[str, AfterValidator(_season_or_anomalies)]

@@ -16,6 +16,7 @@ from climweigh.core.errors import ClimweighError
 
 FREEZING = 273.15  # K
 WATER_DENSITY = 1000  # kg m-3, so that 1 mm of rain is 1 kg m-2
+RAIN, RAIN_FLUX = "mm/day", "kg m-2 s-1"  # as rain is shown, and as models store it
 
 #: For each temperature scale: the size of its degree in K, and its zero in K.
 SCALES = {"K": (1.0, 0.0), "degC": (1.0, FREEZING), "degF": (5 / 9, FREEZING - 32 * 5 / 9)}
@@ -38,6 +39,7 @@ TERM = re.compile(
 #: A test holds them equal to pint's.
 COMMON = {
     ("mm/day", "kg m-2 s-1"): 1 / 86400,
+    ("kg m-2 s-1", "mm/day"): 86400.0,
     ("hPa", "Pa"): 100.0,
     ("1", "%"): 100.0,
     ("km2", "m2"): 1e6,
@@ -136,6 +138,50 @@ def is_units(text: str) -> bool:
 def is_temperature(units: str) -> bool:
     """Whether the units are a temperature scale, such as K, deg C or 0.1 degF."""
     return _scale(_tidy(units)) is not None
+
+
+def is_rain(units: str) -> bool:
+    """Whether the units are those of a rate of rain, and not of a speed such as the wind's.
+
+    >>> is_rain("kg m-2 s-1"), is_rain("mm/year"), is_rain("m s-1"), is_rain("K")
+    (True, True, False, False)
+    """
+    words = {word for word, _ in _terms(_tidy(units)) or ()}
+    return bool(words & {"kg", "mm"}) and convertible(units, RAIN)
+
+
+def is_percent(units: str) -> bool:
+    """Whether the units are percent, in any spelling."""
+    return _terms(_tidy(units)) == (("percent", 1),)
+
+
+def product(*factors: tuple[str, float]) -> str:
+    """The units of a product, from those of each factor and its power.
+
+    If a factor's units are not stated, then neither are the product's.
+
+    >>> product(("W m-2", 1), ("K", -1)), product(("K/decade", 1), ("K", -1)), product(("m2", 0.5))
+    ('W m-2 K-1', 'decade-1', 'm')
+    """
+    powers: dict[str, float] = {}
+    tens = 0.0
+    for units, power in factors:
+        if not units.split("/")[0]:
+            return ""
+        if (terms := _terms(_tidy(units))) is None:
+            raise OtherUnits(f"'{units}' is no unit that climweigh knows")
+        for word, own in terms:
+            if isinstance(word, str):
+                powers[word] = powers.get(word, 0) + own * power
+            else:
+                tens += math.log10(word) * own * power
+    if not all(float(one).is_integer() for one in (tens, *powers.values())):
+        raise OtherUnits(f"'{factors[0][0]}' has no power {factors[0][1]:g}")
+    words = [f"10^{tens:g}"] if tens else []
+    for word, power in sorted(powers.items(), key=lambda pair: pair[1] < 0):
+        if power:
+            words.append(word.replace("percent", "%") + ("" if power == 1 else f"{power:g}"))
+    return " ".join(words) or "1"
 
 
 def is_per_month(units: str) -> bool:

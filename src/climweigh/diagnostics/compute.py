@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import exclude
@@ -95,6 +96,9 @@ def _record(diagnostic: Diagnostic, series: xr.DataArray) -> xr.DataArray:
     attrs["anomaly"] = int(base is not None or series.attrs.get("anomaly", 0))
     values = series.transpose("run", "year").values
     if isinstance(base, tuple):
-        values = values - statistics.mean(series.sel(year=slice(*base)).values)[:, None]
+        mean = statistics.mean(series.sel(year=slice(*base)).values)[:, None]
+        values = values - mean
+        if diagnostic.in_percent:
+            values, attrs["units"] = 100 * values / np.where(mean == 0, np.nan, mean), "%"
         attrs["long_name"] += f" relative to {base[0]}–{base[1]}"
     return xr.DataArray(values, {"year": series.year.values}, ("run", "year"), attrs=attrs)

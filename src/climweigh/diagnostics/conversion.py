@@ -60,12 +60,14 @@ def with_stated_units(
 ) -> xr.Dataset:
     """Apply a diagnostic's `units`: they convert data that have units, and name those that do not.
 
+    Rain that is stored in kg m-2 s-1 is given in mm/day, unless `units` ask for something else.
     `anomaly` is the source's own setting, if it has one.
     """
     result = result.assign_attrs(temperatures=diagnostic.temperatures(result, anomaly))
-    if not (wanted := diagnostic.units):
-        return result
     per = diagnostic.rate_per
+    is_flux = result.attrs["units"].removesuffix(f"/{per}") == units.RAIN_FLUX
+    if not (wanted := diagnostic.units or (units.RAIN if diagnostic.is_rain and is_flux else "")):
+        return result
     if not has_units(result):
         stated_per = re.search(r"(year|yr|decade|century)(\^?-1)?$", wanted)
         if per and stated_per and stated_per[1].replace("yr", "year") != per:

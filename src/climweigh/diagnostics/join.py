@@ -33,7 +33,7 @@ def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
     taken = {}
     for name, diagnostic in diagnostics.items():
         by_model = _per_model(diagnostic) or _idealised(diagnostic) != _idealised(base)
-        rows = _matches(base, diagnostic, by_model=by_model and diagnostic is not base)
+        rows = partners(base, diagnostic, by_model=by_model and diagnostic is not base)
         in_order = rows == list(range(diagnostic.sizes["run"]))  # then a field needs no copy
         taken[name] = diagnostic if in_order else diagnostic.isel(run=np.maximum(rows, 0))
         found = zip(rows, taken[name].fault.values, taken[name].note.values, strict=True)
@@ -103,7 +103,9 @@ def _idealised(diagnostic: xr.Dataset) -> str:
     return experiment if experiment in IDEALISED else ""
 
 
-def _matches(base: xr.Dataset, other: xr.Dataset, *, by_model: bool) -> list[int]:
+def partners(
+    base: xr.Dataset | xr.DataArray, other: xr.Dataset, *, by_model: bool = False
+) -> list[int]:
     """For each run of `base`, the position of its partner in `other`, or -1."""
     ours, theirs = (
         [

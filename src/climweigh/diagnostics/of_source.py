@@ -1,20 +1,30 @@
 """Diagnostics of a source's runs, labelled for analysis."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import concatenate, ledger, require_usable
-from climweigh.core.errors import ClimweighError, join_notes
+from climweigh.core.errors import ClimweighError, NotProvided, join_notes
 from climweigh.core.settings import validated
 from climweigh.diagnostics import compute
 from climweigh.diagnostics.conversion import with_stated_units
-from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, Read
+from climweigh.diagnostics.crossings import level_years
+from climweigh.diagnostics.derived import OF_LEVELS, at_level, derive
+from climweigh.diagnostics.percent import NEAR_ZERO
+from climweigh.diagnostics.periods import WarmingLevel
+from climweigh.diagnostics.plans import Definitions
+from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, OfTerms, Read, Value
+from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import label_families
 from climweigh.sources.reader import Provider, SeriesReader
 from climweigh.sources.settings import NetCDF, Source
+
+OWN = "the source"  # what messages call the first argument of `diagnose`
 
 
 def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
@@ -23,11 +33,14 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
     Args:
         source: What `cw.source` gives.
         **settings: The keys of a diagnostic in a study file, such as `statistic`, `variable`,
-            `period`, `baseline`, `season`, `lat` and `units`.
+            `period`, `baseline`, `season`, `lat` and `units`. A formula's `terms`, and `of` and
+            `against`, are mappings of such keys, or results of this function. Where a study would
+            name another `source` for a term or for a warming level, give that source itself.
 
     Returns:
         The values by `run`, in the units that the attribute `units` names. A run that is excluded
-        has NaN, and its reason in the coordinate `fault`.
+        has NaN, and its reason in the coordinate `fault`. At a warming level, the runs also have
+        the coordinates `level_year` and `peak_warming`.
 
     >>> import climweigh as cw
     >>> models = cw.source(synthetic={"seed": 1})
@@ -39,14 +52,45 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
         raise ClimweighError(
             f"The source is given as a {type(source).__name__}. Pass it to `cw.source` first."
         )
-    diagnostic: Diagnostic = validated(AnyDiagnostic, settings)
-    if diagnostic.source:
+    if "source" in settings:
         raise ClimweighError("`source` names an ensemble of a study. Pass that source itself.")
-    result = _diagnose(source, diagnostic, (), SeriesReader() if source.may_change else source.kept)
+    objects: dict[str, Any] = {}
+    diagnostic: Diagnostic = validated(AnyDiagnostic, _with_names(settings, objects))
+    sources = {name: one for name, one in objects.items() if isinstance(one, Source)}
+    arrays = {name: one for name, one in objects.items() if name not in sources}
+    names = Definitions({OWN: source, **sources}, {name: Value(variable=name) for name in arrays})
+    evaluator = Evaluator(given={name: _as_result(one) for name, one in arrays.items()}, keep=True)
+    result = evaluator.diagnose(names.read(OWN, diagnostic))
     require_usable(source.models or (), ledger(result, ""))
+    result = result.set_coords([name for name in OF_LEVELS if name in result])
     value = result.value.where(result.fault == "").assign_attrs(result.attrs | result.value.attrs)
+    if isinstance(diagnostic, OfTerms):
+        return value.rename(diagnostic.statistic)
     suffix = f"_{diagnostic.statistic}" if diagnostic.takes_years else ""
     return value.rename(diagnostic.variable + suffix)
+
+
+def _with_names(settings: Any, objects: dict[str, Any]) -> Any:
+    """The settings with a name in place of each source and array, which `objects` then holds."""
+    if isinstance(settings, Source) or (isinstance(settings, xr.DataArray) and settings.ndim):
+        name = repr(settings) if isinstance(settings, Source) else str(settings.name)
+        name += f" ({len(objects) + 1})"  # different objects may be called the same
+        objects[name] = settings
+        return name
+    if isinstance(settings, Mapping):
+        return {key: _with_names(value, objects) for key, value in settings.items()}
+    return settings
+
+
+def _as_result(array: xr.DataArray) -> xr.Dataset:
+    """What `diagnose` returned, in the form in which diagnostics are made of one another."""
+    if "fault" not in array.coords or not {"units", "temperatures"} <= array.attrs.keys():
+        raise ClimweighError(
+            f"The term '{array.name}' lacks the labels or the attributes that `cw.diagnose` gives. "
+            "Pass such a result unchanged, or the keys of a diagnostic."
+        )
+    result = array.to_dataset(name="value").assign_attrs(array.attrs)
+    return result.reset_coords([name for name in OF_LEVELS if name in result.coords])
 
 
 def diagnose_source(
@@ -56,7 +100,10 @@ def diagnose_source(
 
     A gridded source counts only the cells and years that all of `masks` observe.
     """
-    return _diagnose(source, diagnostic, masks, SeriesReader())
+    read = Definitions({OWN: source}).read(OWN, diagnostic)
+    return Evaluator().diagnose(
+        read.under(tuple(masks)) if read.parts else replace(read, masks=tuple(masks))
+    )
 
 
 class Evaluator:
@@ -65,10 +112,19 @@ class Evaluator:
     Args:
         saved: Gives the runs of a `SeriesRequest` that the workflow has reduced and saved, or
             raises `NotProvided`. Without it, gridded sources are reduced in memory.
+        given: Results that are known already, by the `variable` of the reads that stand for them.
+        keep: Whether sources that cannot change keep what is read, for later evaluators.
     """
 
-    def __init__(self, saved: Provider | None = None) -> None:
-        self._reader = SeriesReader(saved)
+    def __init__(
+        self,
+        saved: Provider | None = None,
+        *,
+        given: Mapping[str, xr.Dataset] | None = None,
+        keep: bool = False,
+    ) -> None:
+        self._reader, self._given, self._keep = SeriesReader(saved), given or {}, keep
+        self._levels: dict[tuple[str, str], xr.Dataset] = {}
 
     def expect(self, reads: Iterable[Read]) -> None:
         """Announce reads, so that all their series come from one pass over each model's files."""
@@ -76,14 +132,64 @@ class Evaluator:
 
     def diagnose(self, read: Read) -> xr.Dataset:
         """One diagnostic of one data set. Raises `NotProvided` if the source cannot give it."""
-        return _diagnose(read.source, read.diagnostic, read.masks, self._reader)
+        diagnostic, source = read.diagnostic, read.source
+        if diagnostic.variable in self._given:
+            return self._given[diagnostic.variable]
+        level = diagnostic.level_asked
+        levels = self._level_years(read.warming, level) if read.warming and level else None
+        if read.parts:
+            parts = {key: self.diagnose(part) for key, part in read.parts.items()}
+            if levels is not None:
+                parts = {key: _dated(part, levels) for key, part in parts.items()}
+            result = derive(diagnostic, parts)
+        else:
+            reader = source.kept if self._keep and not source.may_change else self._reader
+            result = _diagnose(source, diagnostic, read.masks, reader, levels)
+        if levels is None or level is None:
+            return result
+        credits = (json.loads(one.attrs["citations"]) for one in (result, levels))
+        return result.reset_coords(OF_LEVELS).assign_attrs(
+            warming_level=level.warming_level,
+            inputs=join_notes(result.attrs["inputs"], levels.attrs["inputs"]),
+            citations=json.dumps(list(dict.fromkeys(one for own in credits for one in own))),
+        )
+
+    def _level_years(self, warming: Read, level: WarmingLevel) -> xr.Dataset:
+        """When each run is at the level. Data without a global mean do not provide that."""
+        if (key := (warming.key, level.digest())) not in self._levels:
+            try:
+                series = self.diagnose(warming)
+            except (NotProvided, OtherScope) as reason:
+                raise NotProvided(
+                    f"A warming level needs the global mean of `tas`. {reason} To take it from "
+                    "another data set, write `period: {warming_level: ..., source: NAME}`."
+                ) from None
+            faults = [fault and f"for its warming level, {fault}" for fault in series.fault.values]
+            series = series.assign_coords(fault=("run", np.array(faults, object)))
+            self._levels[key] = level_years(series, level)
+        return self._levels[key]
+
+
+def _dated(term: xr.Dataset, levels: xr.Dataset) -> xr.Dataset:
+    """A term whose runs know when they are at a warming level."""
+    if "warming_level" in term.attrs:
+        raise ClimweighError(
+            "A regression and one of its series both have a warming level. Remove one."
+        )
+    return at_level(term.value, levels).to_dataset(name="value").assign_attrs(term.attrs)
 
 
 def _diagnose(
-    source: Source, diagnostic: Diagnostic, masks: Sequence[NetCDF], reader: SeriesReader
+    source: Source,
+    diagnostic: Diagnostic,
+    masks: Sequence[NetCDF],
+    reader: SeriesReader,
+    levels: xr.Dataset | None,
 ) -> xr.Dataset:
     """The diagnostic of each part of the runs in turn, with the source's families and caveats."""
     parts = source.read(diagnostic.needs(source), reader, masks)
+    if levels is not None:
+        parts = ([at_level(series, levels) for series in part] for part in parts)
     results = [compute.diagnose(diagnostic, *series, terms=source.terms) for series in parts]
     filled = [bool(one.value.notnull().any()) for one in results]
     sound = results[filled.index(True) if any(filled) else 0]
@@ -91,6 +197,11 @@ def _diagnose(
         pairs = zip(results, filled, strict=True)
         results = [one if own else one.reindex(year=sound.year) for one, own in pairs]
     result = concatenate(results).assign_attrs(sound.attrs)
+    if NEAR_ZERO in result.fault.values and all(result.fault.values):
+        raise ClimweighError(
+            f"The baseline of '{result.attrs['label']}' is too near zero for a change in percent. "
+            "Remove `change: percent`, or choose another region or season."
+        )
     result.value.attrs = sound.value.attrs
     result = with_stated_units(result, diagnostic, getattr(source, "anomaly", None))
     return label_families(result, source.families).assign_attrs(

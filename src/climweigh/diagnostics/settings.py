@@ -5,35 +5,53 @@ To add one, subclass `Diagnostic`, give it `compute`, and list it in `AnyDiagnos
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag, model_validator
 
 from climweigh.core.ensemble import exclude, remark, same_runs, spans
-from climweigh.core.errors import ClimweighError, NotProvided
-from climweigh.core.settings import Settings, digest
+from climweigh.core.errors import ClimweighError, NotProvided, suggest
+from climweigh.core.seasons import MONTHLY_ANOMALIES, SeasonOrAnomalies
+from climweigh.core.settings import Settings, Years, digest
 from climweigh.core.types import Array
 from climweigh.core.units import conversion, is_temperature
-from climweigh.diagnostics import statistics
+from climweigh.diagnostics import formulas, statistics
 from climweigh.diagnostics.conversion import DIFFERENCES, LEVELS, UNCLEAR
 from climweigh.diagnostics.graph import Node, leaves, signed_sum
-from climweigh.diagnostics.periods import cut, in_words, over_years
-from climweigh.sources.archive.variables import IDEALISED
-from climweigh.sources.selection import DRAWN, Needs, Period, Selection, Span, Stretch
+from climweigh.diagnostics.percent import percent_change
+from climweigh.diagnostics.periods import (
+    PeriodOrLevel,
+    SpanOrLevel,
+    WarmingLevel,
+    cut,
+    in_words,
+    month_by_month,
+    monthly_anomalies,
+    over_years,
+)
+from climweigh.sources.archive.variables import IDEALISED, cmip_name
+from climweigh.sources.selection import DRAWN, Needs, Period, Selection, Stretch
 from climweigh.sources.settings import NetCDF, Source
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import xarray as xr
 
     from climweigh.sources.archive.listing import SeriesRequest
     from climweigh.sources.download import Remote
 
 WARMEST_DIFFERENCE = 100  # K
+RAIN_VARIABLES = ("pr", "prc", "prsn")
+PERIOD = "[first year, last year], {first: N}, {last: N} or {warming_level: K}."
+CHANGE = "`percent` gives the change in percent of the baseline."
+Change = Literal["absolute", "percent"]
 #: The labels of the columns of a table that have these names.
 COLUMN_LABELS = {"sd": "SD", "psi": "Ψ", "ecs": "ECS", "tcr": "TCR"}
 
@@ -42,6 +60,11 @@ class Diagnostic(Selection, Node):
     """Settings that every diagnostic takes."""
 
     statistic: str
+    season: SeasonOrAnomalies = Field(
+        "annual",
+        description="`annual`, `SEP`, `DJF` and so on; `monthly` for each month apart; or "
+        "`monthly-anomalies` for all months in turn, each less the mean of its calendar month.",
+    )
     source: str | None = Field(
         None, description="Take it from this other ensemble, such as a table of ECS by model."
     )
@@ -64,8 +87,43 @@ class Diagnostic(Selection, Node):
     #: Whether its value is itself a series by year.
     keeps_years: ClassVar[bool] = False
 
+    @model_validator(mode="after")
+    def _suits_its_season(self) -> Self:
+        if self.season == MONTHLY_ANOMALIES and not self.takes_anomalies:
+            raise ValueError(
+                f"`season: {MONTHLY_ANOMALIES}` is for `series`, `trend`, and `sd` or "
+                "`autocorrelation` without a `window`. Choose another season."
+            )
+        return self
+
     def inputs(self) -> Sequence[Node | Selection]:
         return [self.selection()]
+
+    def parts(self) -> dict[str, str | Diagnostic]:
+        """The diagnostics that it is made of, or their names."""
+        return {}
+
+    @property
+    def takes_anomalies(self) -> bool:
+        """Whether it can be computed from monthly anomalies."""
+        return False
+
+    @property
+    def in_percent(self) -> bool:
+        """Whether it is a change in percent of its baseline."""
+        return getattr(self, "change", None) == "percent"
+
+    @property
+    def is_rain(self) -> bool:
+        """Whether it is an amount of rain, which is shown in mm/day by default."""
+        rain = cmip_name(self.variable) in RAIN_VARIABLES
+        return rain and self.takes_years and not self.in_percent and not self.parts()
+
+    @property
+    def level_asked(self) -> WarmingLevel | None:
+        """Its period, if that is a warming level."""
+        period = self.spans().get("period")
+        return period if isinstance(period, WarmingLevel) else None
 
     def default_label(self) -> str:
         """Its name in figures, unless the study gives a `label`."""
@@ -94,7 +152,7 @@ class Diagnostic(Selection, Node):
         return False
 
     @property
-    def drawn_about(self) -> Span | None:
+    def drawn_about(self) -> SpanOrLevel | None:
         """The years whose mean is subtracted from the series that figures show behind it."""
         return self.spans().get("period")
 
@@ -104,20 +162,22 @@ class Diagnostic(Selection, Node):
 
     def selection(self) -> Selection:
         """The series that its own keys describe."""
-        return Selection.model_construct(**self._settings_of(Selection))
+        season = "monthly" if self.season == MONTHLY_ANOMALIES else self.season
+        return Selection.model_construct(**self._settings_of(Selection) | {"season": season})
 
-    def spans(self) -> dict[str, Span]:
+    def spans(self) -> dict[str, SpanOrLevel]:
         """Its `period` and its `baseline`, as far as it has them."""
         return {key: span for key in ("period", "baseline") if (span := getattr(self, key, None))}
 
     def needs(self, source: Source) -> Needs:
         """What must be read of a source to compute it."""
-        spans = self.spans()
+        dated = "period" in self.spans() and not self.level_asked
+        spans = [span for span in self.spans().values() if not isinstance(span, WarmingLevel)]
         return Needs(
             tuple(leaves(self, source.terms)),
             self.years(),
             self.years(as_field=True),
-            tuple(spans.values()) if "period" in spans else (),
+            tuple(spans) if dated else (),
             self.coverage,
             self.compares_members,
             statistic=self.plain_statistic,
@@ -135,6 +195,8 @@ class Diagnostic(Selection, Node):
             return None
         years: set[int] = set()
         for span in spans.values():
+            if isinstance(span, WarmingLevel):
+                return None
             if isinstance(span, Stretch) and not (span.first and self.experiment in IDEALISED):
                 return None
             first, last = (1, span.first or 0) if isinstance(span, Stretch) else span
@@ -185,23 +247,42 @@ class Value(Diagnostic):
 class FromBaseline(Diagnostic):
     """A statistic that becomes a change when it is given a `baseline`."""
 
+    change: Change = Field("absolute", description=CHANGE)
+
+    @model_validator(mode="after")
+    def _percent_has_a_baseline(self) -> Self:
+        if self.in_percent and ("baseline" not in self.spans() or self.season == MONTHLY_ANOMALIES):
+            raise ValueError(
+                "`change: percent` needs a `baseline`, and values that are not anomalies."
+            )
+        return self
+
     def inputs(self) -> Sequence[Node | Selection]:
         if (baseline := self.spans().get("baseline")) is None:
             return [self.selection()]
-        shared = self._settings_of(Diagnostic)
+        own: dict[str, Any] = {"season": self.selection().season}
+        kind = Series if self.in_percent or self.season == MONTHLY_ANOMALIES else Mean
         return [
-            self.model_copy(update={"baseline": None}),
-            Mean.model_construct(**shared, period=baseline),
+            self.model_copy(update=own | {"baseline": None, "change": "absolute"}),
+            kind.model_construct(**self._settings_of(Diagnostic) | own, period=baseline),
         ]
 
     def compute(self, *inputs: xr.DataArray) -> xr.DataArray:
+        if self.in_percent:
+            return percent_change(inputs[0], inputs[1], self.variable)
+        if self.season == MONTHLY_ANOMALIES:
+            part = inputs[0] if inputs[1:] else self._level(inputs[0])
+            return monthly_anomalies(part.transpose("run", ..., "year"), *inputs[1:])
         if self.is_level:
             return self._level(*inputs)
         return signed_sum(inputs, {"period": 1, "baseline": -1})
 
+    def units_from(self, *units: str) -> str:
+        return "%" if self.in_percent else units[0]
+
     @property
     def is_level(self) -> bool:
-        return "baseline" not in self.spans()
+        return "baseline" not in self.spans() and self.season != MONTHLY_ANOMALIES
 
     def _level(self, series: xr.DataArray) -> xr.DataArray:
         """The statistic without a baseline."""
@@ -212,10 +293,14 @@ class Series(FromBaseline):
     """The series itself."""
 
     statistic: Literal["series"] = "series"
-    period: Period | None = Field(None, description="Default: all years, with gaps allowed.")
+    period: PeriodOrLevel | None = Field(None, description="Default: all years, with gaps allowed.")
     baseline: Period | None = Field(None, description="Subtract the mean of these years.")
 
     keeps_years = True
+
+    @property
+    def takes_anomalies(self) -> bool:
+        return True
 
     def _level(self, series: xr.DataArray) -> xr.DataArray:
         return series if self.period is None else cut(series, self.period, self.coverage)
@@ -225,11 +310,11 @@ class Mean(FromBaseline):
     """The mean over a period, or its change from a baseline."""
 
     statistic: Literal["mean"] = "mean"
-    period: Period = Field(description="[first year, last year], {first: N} or {last: N}.")
+    period: PeriodOrLevel = Field(description=PERIOD)
     baseline: Period | None = Field(None, description="Subtract the mean of these years.")
 
     @property
-    def drawn_about(self) -> Span | None:
+    def drawn_about(self) -> SpanOrLevel | None:
         return self.baseline
 
     def _level(self, series: xr.DataArray) -> xr.DataArray:
@@ -241,12 +326,19 @@ class Trend(Diagnostic):
     """The least-squares trend."""
 
     statistic: Literal["trend"] = "trend"
-    period: Period
+    period: PeriodOrLevel = Field(description=PERIOD)
     per: Literal["decade", "year"] = "decade"
+
+    @property
+    def takes_anomalies(self) -> bool:
+        return True
 
     def compute(self, *inputs: xr.DataArray) -> xr.DataArray:
         part = cut(inputs[0], self.period, self.coverage)
-        return over_years(part, (10 if self.per == "decade" else 1) * statistics.trend(part.values))
+        values, steps = part.values, 10 if self.per == "decade" else 1
+        if self.season == MONTHLY_ANOMALIES:
+            (part, values), steps = month_by_month(monthly_anomalies(part)), 12 * steps
+        return over_years(part, steps * statistics.trend(values))
 
     def units_from(self, *units: str) -> str:
         return f"{units[0]}/{self.per}"
@@ -259,7 +351,7 @@ class Trend(Diagnostic):
 class Variability(Diagnostic):
     """A statistic of the departures from a mean or a line."""
 
-    period: Period
+    period: PeriodOrLevel = Field(description=PERIOD)
     window: int | None = Field(
         None, ge=5, description="Average it over all moving windows of this many years."
     )
@@ -273,6 +365,10 @@ class Variability(Diagnostic):
         return self.unforced
 
     @property
+    def takes_anomalies(self) -> bool:
+        return not self.window
+
+    @property
     def shortest_window(self) -> int:
         """The fewest years that the statistic can be computed from."""
         return 3
@@ -284,14 +380,17 @@ class Variability(Diagnostic):
     def compute(self, *inputs: xr.DataArray) -> xr.Dataset:
         part = cut(inputs[0], self.period, self.coverage)
         part = _unforced(part) if self.unforced else part
-        years = part.year.values
+        series, years = part.values, part.year.values
+        if self.season == MONTHLY_ANOMALIES:
+            part, series = month_by_month(monthly_anomalies(part))
+            years = years.repeat(12)
         length = self.window or len(years)
         if not self.shortest_window <= length <= len(years):
             raise ClimweighError(
                 f"A {self.statistic} window of {length} years does not fit a period of "
                 f"{len(years)} years and the lag. Change `window` or `period`."
             )
-        values = np.stack([self._in_windows(run, length) for run in part.values])
+        values = np.stack([self._in_windows(run, length) for run in series])
         undefined = np.isnan(values).reshape(len(values), -1, values.shape[-1]).all(axis=1)
         notes = [
             f"{self.statistic} undefined in {row.sum()} of {len(row)} windows "
@@ -347,7 +446,7 @@ class StandardDeviation(Variability):
 class Lagged(Variability):
     """A statistic that rests on the autocorrelation."""
 
-    lag: PositiveInt = Field(1, description="In years.")
+    lag: PositiveInt = Field(1, description="In years, or in months for monthly anomalies.")
     estimator: Literal["acf", "pearson"] = Field(
         "acf", description="`acf` as in ESMValTool; `pearson` correlates the shifted series."
     )
@@ -378,6 +477,10 @@ class Psi(Lagged):
     window: int | None = Field(55, ge=5, description="In years; null for the whole period.")
 
     word = "Ψ"
+
+    @property
+    def takes_anomalies(self) -> bool:
+        return False
 
     def of_anomalies(self, anomaly: Array) -> Array:
         return statistics.psi(anomaly, lag=self.lag, estimator=self.estimator)
@@ -425,35 +528,211 @@ class TCR(Diagnostic):
         return "TCR"
 
 
+class Crossing(Diagnostic):
+    """The first year in which a series passes a value. It is infinite for a run that never does."""
+
+    statistic: Literal["crossing"] = "crossing"
+    below: float | None = Field(None, description="The value that the series falls below.")
+    above: float | None = Field(None, description="The value that the series rises above.")
+    window: int = Field(
+        1, ge=1, le=200, description="Take means of this many years, dated by their middle year."
+    )
+    period: Years | None = Field(None, description="Search only these years. Default: all.")
+    baseline: Period | None = Field(None, description="Subtract the mean of these years first.")
+    change: Change = Field("absolute", description=CHANGE)
+    units: str | None = Field(
+        None, description="The units of `below` or `above`. Default: those of the series."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_value_and_one_series(self) -> Self:
+        if (self.below is None) == (self.above is None):
+            raise ValueError("a crossing needs either `below` or `above`, as in `below: 1`.")
+        if self.cells or self.season == "monthly":
+            raise ValueError(
+                "a crossing is found in one series. Remove `cells`, and choose one month or season."
+            )
+        if self.in_percent and self.baseline is None:
+            raise ValueError("`change: percent` needs a `baseline`.")
+        return self
+
+    def parts(self) -> dict[str, str | Diagnostic]:
+        own = {"source": None, "label": None, "bounds": (None, None)}
+        settings = self._settings_of(Diagnostic) | own
+        return {
+            "series": Series.model_construct(**settings, baseline=self.baseline, change=self.change)
+        }
+
+    def default_label(self) -> str:
+        side = f"below {self.below:g}" if self.above is None else f"above {self.above:g}"
+        what = self.variable if self.measure == "mean" else f"ice {self.measure}"
+        words = [
+            "first year with",
+            f"{self.window}-year mean" if self.window > 1 else "",
+            "" if self.season == "annual" else self.season,
+            f"{what} ({self.region})" if self.region else what,
+            side,
+            "%" if self.in_percent else self.units,
+            f"from {in_words(self.baseline)}" if self.baseline else "",
+        ]
+        return " ".join(filter(None, words))
+
+
+class OfTerms(Diagnostic):
+    """A statistic of other diagnostics, which choose the variables, regions and seasons."""
+
+    @model_validator(mode="after")
+    def _selects_nothing(self) -> Self:
+        for key, known in Selection.model_fields.items():
+            if getattr(self, key) != known.default:
+                raise ValueError(f"a {self.statistic} takes no `{key}`. Give that to its terms.")
+        return self
+
+    def inputs(self) -> Sequence[Node | Selection]:
+        return []
+
+    def temperatures(self, result: xr.Dataset, anomaly: bool | None) -> str:
+        return str(result.attrs["temperatures"])
+
+
+class Formula(OfTerms):
+    """Arithmetic on other diagnostics, which may be numbers, series or fields."""
+
+    statistic: Literal["formula"] = "formula"
+    formula: str = Field(
+        max_length=2000, description="Numbers, terms, + - * / **, abs, sqrt, exp and log."
+    )
+    terms: dict[str, Term] = Field(
+        min_length=1, description="For each name in the formula, a diagnostic's name or its keys."
+    )
+
+    @model_validator(mode="after")
+    def _names_its_terms(self) -> Self:
+        used = formulas.symbols(self.formula)
+        if unknown := [name for name in used if name not in self.terms]:
+            raise ValueError(
+                f"the formula has '{unknown[0]}', which is not among its `terms`. "
+                f"{suggest(unknown[0], self.terms)}"
+            )
+        if unused := [name for name in self.terms if name not in used]:
+            raise ValueError(f"the formula does not use the term '{unused[0]}'. Remove it.")
+        if self.coverage != 1:
+            raise ValueError("a formula takes no `coverage`. Give that to its terms.")
+        return self
+
+    def parts(self) -> dict[str, str | Diagnostic]:
+        return dict(self.terms)
+
+    def default_label(self) -> str:
+        names = {key: term for key, term in self.terms.items() if isinstance(term, str)}
+        return re.sub(r"\b\w+\b", lambda word: names.get(word[0], word[0]), self.formula)
+
+
+class Regression(OfTerms):
+    """The least-squares slope of one series against another."""
+
+    statistic: Literal["regression"] = "regression"
+    of: Term = Field(description="The series that responds: a diagnostic's name, or its keys.")
+    against: Term = Field(description="The series that it responds to.")
+    period: PeriodOrLevel | None = Field(None, description="Default: the years that both have.")
+    detrend: bool = Field(False, description="First remove a line from each series.")
+
+    def parts(self) -> dict[str, str | Diagnostic]:
+        return {"of": self.of, "against": self.against}
+
+    def default_label(self) -> str:
+        names = (one if isinstance(one, str) else one.variable for one in (self.of, self.against))
+        return " against ".join(names) + (f", {in_words(self.period)}" if self.period else "")
+
+
 #: The statistics that a study can name.
 AnyDiagnostic = Annotated[
-    Value | Series | Mean | Trend | StandardDeviation | Autocorrelation | Psi | GregoryECS | TCR,
+    Value
+    | Series
+    | Mean
+    | Trend
+    | StandardDeviation
+    | Autocorrelation
+    | Psi
+    | GregoryECS
+    | TCR
+    | Crossing
+    | Formula
+    | Regression,
     Field(discriminator="statistic"),
+]
+Term = Annotated[
+    Annotated[str, Tag("a name")] | Annotated[AnyDiagnostic, Tag("a diagnostic")],
+    Discriminator(lambda term: "a diagnostic" if isinstance(term, dict | Diagnostic) else "a name"),
 ]
 
 
 @dataclass(frozen=True)
 class Read:
-    """One diagnostic of one data set."""
+    """One diagnostic of one data set. `plans.Definitions` makes it from the settings."""
 
     dataset: str
     source: Source
     diagnostic: Diagnostic
     masks: tuple[NetCDF, ...] = ()  #: only the cells and years that all of these observe count
+    parts: dict[str, Read] = field(default_factory=dict)  #: the reads of the diagnostic's `parts`
+    warming: Read | None = None  #: the global warming by year, if its period is a warming level
 
     @property
     def key(self) -> str:
         """A name that reads with the same result share."""
-        return digest([one.digest() for one in (self.source, self.diagnostic, *self.masks)])
+        own = [one.digest() for one in (self.source, self.diagnostic, *self.masks)]
+        return digest([*own, *(read.key for read in self._next())])
+
+    @property
+    def is_one_number(self) -> bool:
+        """Whether it gives each run a single number, and no series, months or cells."""
+        if isinstance(self.diagnostic, Regression):
+            series = [one.diagnostic for one in self.walk(levels=False)]
+            return not any(one.cells or one.season == "monthly" for one in series)
+        if isinstance(self.diagnostic, Formula):
+            return all(part.is_one_number for part in self.parts.values())
+        return self.diagnostic.is_one_number
+
+    def walk(self, *, levels: bool = True) -> Iterator[Read]:
+        """This read and all that it rests on, with or without those that date warming levels."""
+        yield self
+        for read in self._next() if levels else self.parts.values():
+            yield from read.walk(levels=levels)
+
+    def of_sources(self) -> list[Read]:
+        """The reads behind it that take series from a source, and not from other diagnostics."""
+        return [read for read in self.walk() if not read.parts]
+
+    def under(self, masks: tuple[NetCDF, ...]) -> Read:
+        """The same read, with these masks on every part that can take them."""
+        if self.parts:
+            return replace(self, parts={key: one.under(masks) for key, one in self.parts.items()})
+        maskable = self.source.gridded and self.diagnostic.maskable
+        return replace(self, masks=masks) if maskable else self
+
+    def paths(self) -> list[Path]:
+        """The user's files that it is computed from, other than gridded ones."""
+        named = [read.source for read in self.of_sources() if not read.source.gridded]
+        settings = [*named, *(read.diagnostic for read in self.of_sources())]
+        return list(dict.fromkeys(path for one in settings for path in one.paths()))
 
     def requests(self) -> list[SeriesRequest]:
         """The series that it may need to have reduced from gridded files."""
-        return self.source.requests(self.diagnostic.needs(self.source), self.masks)
+        return [
+            request
+            for read in self.of_sources()
+            for request in read.source.requests(read.diagnostic.needs(read.source), read.masks)
+        ]
 
     def downloads(self) -> list[Remote]:
         """The published files that it needs. Reading it will tell of any series that is absent."""
         remotes: list[Remote] = []
-        for selection in self.diagnostic.needs(self.source).selections:
-            with suppress(NotProvided):
-                remotes += self.source.downloads(selection)
+        for read in self.of_sources():
+            for selection in read.diagnostic.needs(read.source).selections:
+                with suppress(NotProvided):
+                    remotes += read.source.downloads(selection)
         return remotes
+
+    def _next(self) -> list[Read]:
+        return [*self.parts.values(), *([self.warming] if self.warming else [])]

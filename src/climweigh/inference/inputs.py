@@ -9,7 +9,6 @@ distribution is the standard normal, and the trapezoid rule converges quickly.
 """
 
 import ast
-import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -20,6 +19,7 @@ import scipy
 from numpy.typing import ArrayLike
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
+from climweigh.core.arithmetic import OPERATORS, parse_formula
 from climweigh.core.distribution import levels
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.types import Array
@@ -33,18 +33,8 @@ SCORES = np.linspace(-7, 7, 1401)
 REACH = 5.0  # of the nodes, in z
 
 Z95 = 1.6448536269514722
-MOST_PARTS = 500  # numbers, names and operators in one formula
 MOST_DRAWS = 200  # independent ones behind a set of inputs
 MOST_TERMS, DEEPEST = 200, 8  # named ones, and how deeply they may be nested
-OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: operator.pow,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-}
 
 
 def _scale(sd: Array) -> Array:
@@ -87,33 +77,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 def parse(formula: str) -> ast.expr:
     """A formula's syntax tree. Anything but arithmetic and `FUNCTIONS` is a ValueError."""
-    try:
-        tree = ast.parse(" ".join(formula.split()), mode="eval").body
-    except (SyntaxError, RecursionError, MemoryError):
-        raise ValueError(f"'{formula[:80]}' is neither a number nor a formula.") from None
-    parts = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
-    if len(parts) > MOST_PARTS:
-        raise ValueError(f"the formula is over the limit of {MOST_PARTS} parts. Use `terms`.")
-    for node in parts:
-        match node:
-            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-                if name not in FUNCTIONS:
-                    raise ValueError(f"there is no function '{name}'. {suggest(name, FUNCTIONS)}")
-                code = FUNCTIONS[name].__code__
-                if len(arguments) != len(wanted := code.co_varnames[1 : code.co_argcount]):
-                    raise ValueError(f"'{ast.unparse(node)}' must be {name}({', '.join(wanted)}).")
-            case ast.BinOp(op=sign) | ast.UnaryOp(op=sign) if type(sign) in OPERATORS:
-                pass
-            case ast.Constant(value=int(number) | float(number)) if number < 1e300:
-                pass
-            case ast.Name():
-                pass
-            case _:
-                raise ValueError(
-                    f"'{ast.unparse(node)}' is not allowed in a formula. Use numbers, terms, "
-                    f"+ - * / ** and {', '.join(FUNCTIONS)}."
-                )
-    return tree
+    codes = {name: function.__code__ for name, function in FUNCTIONS.items()}
+    arguments = {name: code.co_varnames[1 : code.co_argcount] for name, code in codes.items()}
+    return parse_formula(formula, arguments)
 
 
 def _checked(formula: str) -> str:

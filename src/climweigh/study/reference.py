@@ -39,17 +39,20 @@ def page() -> str:
     shared = {base.__name__: base.model_json_schema() for base in BASES}
     for name, base in shared.items():
         lines += _table(name, base, {})
-    for name in dict.fromkeys(_reachable(root, definitions)):
+    for name in _reachable(root, definitions, set()):
         if "properties" in definitions[name]:
             lines += _table(name, definitions[name], shared)
     return "\n".join(lines)
 
 
-def _reachable(node: dict[str, Any], definitions: dict[str, Any]) -> Iterator[str]:
+def _reachable(node: dict[str, Any], definitions: dict[str, Any], seen: set[str]) -> Iterator[str]:
+    """The models that a node refers to, at any depth, each once. A model may refer to itself."""
     own = json.dumps({key: value for key, value in node.items() if key != "$defs"})
-    for name in dict.fromkeys(re.findall(r'"\$ref": "#/\$defs/(\w+)"', own)):
-        yield name
-        yield from _reachable(definitions[name], definitions)
+    for name in re.findall(r'"\$ref": "#/\$defs/(\w+)"', own):
+        if name not in seen:
+            seen.add(name)
+            yield name
+            yield from _reachable(definitions[name], definitions, seen)
 
 
 def _table(name: str, model: dict[str, Any], shared: dict[str, Any]) -> list[str]:

@@ -9,6 +9,7 @@ from climweigh.constraint.comparison import Comparison
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Analysis
 from climweigh.core.settings import Settings
+from climweigh.diagnostics.plans import Definitions
 from climweigh.diagnostics.settings import AnyDiagnostic
 from climweigh.sensitivity.budget import Budget
 from climweigh.sensitivity.calibration import Calibration
@@ -75,3 +76,7 @@ class StudyFile(Settings):
                 f"'{min(both)}' names both an ensemble and an observation. Rename one."
             )
         return self
+
+    def definitions(self) -> Definitions:
+        """What the names in its diagnostics and analyses stand for."""
+        return Definitions(self.ensembles | self.observations, self.diagnostics, self.observations)

@@ -136,7 +136,10 @@ class Study:
             StudyFile, changed(self.settings, name, changes), self.path.parent
         )
         variant = resolve(other, name, label, changes)
-        used = {name for use, read in variant.reads.items() for name in (*use, read.dataset)}
+        used = {name for use in variant.reads for name in use}
+        for read in (one for whole in variant.reads.values() for one in whole.walk()):
+            terms = read.diagnostic.parts().values()
+            used |= {read.dataset, *(term for term in terms if isinstance(term, str))}
         for section, *rest in (path.split(".") for path in changes):
             if section in SHARED and rest and rest[0] not in used:
                 raise ClimweighError(

@@ -12,7 +12,7 @@ from climweigh.core.errors import ClimweighError, NotProvided, about
 from climweigh.core.outcome import RunStatus
 from climweigh.diagnostics.join import join_by_run
 from climweigh.diagnostics.of_source import Evaluator
-from climweigh.diagnostics.periods import cut
+from climweigh.diagnostics.periods import WarmingLevel, cut
 from climweigh.diagnostics.settings import Read
 from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import label_families
@@ -37,12 +37,12 @@ def run_values(study: Study) -> tuple[list[RunValue], dict[str, str]]:
     Also returns the diagnostics that no data set can give, each with the first reason.
     """
     settings = study.settings
+    definitions = settings.definitions()
     reads = [
-        (name, Read(dataset, source, diagnostic))
-        for dataset, source in (settings.ensembles | settings.observations).items()
-        for name, diagnostic in settings.diagnostics.items()
-        if diagnostic.is_one_number
-        and (dataset in settings.observations or diagnostic.source in (None, dataset))
+        (name, read)
+        for dataset in definitions.datasets
+        for name in settings.diagnostics
+        if (read := definitions.read(dataset, name)).dataset == dataset and read.is_one_number
     ]
     evaluator, values, lacking = Evaluator(), list[RunValue](), dict[str, str]()
     evaluator.expect(read for _, read in reads)
@@ -74,7 +74,8 @@ class Survey:
 
     def runs(self, variant: Variant) -> list[RunStatus]:
         """A variant's rows of `runs.csv`. Raises `ClimweighError` if it could not run."""
-        if any(read.source.gridded for read in variant.reads.values()):
+        reads = (one for read in variant.reads.values() for one in read.of_sources())
+        if any(read.source.gridded for read in reads):
             return list(self._from_headers(variant))
         data, analysis = self._study.data(variant), variant.analysis
         if isinstance(analysis, Constraint):
@@ -88,10 +89,8 @@ class Survey:
             if dataset in products and name not in predictors:
                 continue
             try:
-                if (key := read.key) not in self._found:
-                    look = self._covering if read.source.gridded else self._evaluator.diagnose
-                    self._found[key] = look(read)
-                datasets.setdefault(dataset, {})[name] = self._found[key]
+                found_runs = self._look(read)
+                datasets.setdefault(dataset, {})[name] = found_runs
             except NotProvided:
                 gives_nothing = [name] == predictors[-1:] and dataset not in datasets
                 if dataset not in products or gives_nothing:
@@ -105,6 +104,18 @@ class Survey:
                 raise ClimweighError(f"no run of '{dataset}' can be used. {first}")
             yield from runs
 
+    def _look(self, read: Read) -> xr.Dataset:
+        """The runs of a read, without reading the values of any gridded source."""
+        if (key := read.key) not in self._found:
+            if not any(one.source.gridded for one in read.of_sources()):
+                self._found[key] = self._evaluator.diagnose(read)
+            elif read.parts:
+                parts = {name: self._look(part) for name, part in read.parts.items()}
+                self._found[key] = next(iter(join_by_run(parts).values()))
+            else:
+                self._found[key] = self._covering(read)
+        return self._found[key]
+
     def _covering(self, read: Read) -> xr.Dataset:
         """The runs of a read, with a fault if they cannot be read or lack some of its years."""
         source, diagnostic = read.source, read.diagnostic.model_copy(update={"cells": False})
@@ -113,7 +124,8 @@ class Survey:
             runs = part[0].isel(year=0, drop=True)
             for series in part:
                 for span in diagnostic.spans().values():
-                    runs = inherit(runs, cut(series, span, diagnostic.coverage))
+                    if not isinstance(span, WarmingLevel):  # headers do not tell its years
+                        runs = inherit(runs, cut(series, span, diagnostic.coverage))
             parts.append(runs)
         labelled = label_families(concatenate(parts).to_dataset(name="value"), source.families)
         return labelled.assign_attrs(experiment=diagnostic.experiment or "")

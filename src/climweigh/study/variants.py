@@ -3,14 +3,14 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, cast
 
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.changes import set_setting
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.diagnostics.settings import Read, Value
+from climweigh.diagnostics.settings import Read
 from climweigh.sources.settings import NetCDF
 from climweigh.study.settings import StudyFile
 
@@ -62,7 +62,8 @@ def changed(study: StudyFile, name: str, changes: dict[str, Any]) -> dict[str, A
 
 def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] = ()) -> Variant:
     """Look up the data sets and diagnostics that an analysis names."""
-    analysis, datasets = study.analyses[name], study.ensembles | study.observations
+    analysis, definitions = study.analyses[name], study.definitions()
+    datasets = definitions.datasets
     tabular = any(datasets[one].has_columns for one, _ in analysis.uses() if one in datasets)
     reads = {}
     for dataset, key in analysis.uses():
@@ -70,23 +71,14 @@ def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] =
             raise ClimweighError(
                 f"no diagnostic is named '{key}'. {suggest(key, study.diagnostics)}"
             )
-        diagnostic = study.diagnostics.get(key) or Value(variable=key)
-        origin = dataset if dataset in study.observations else diagnostic.source or dataset
-        if origin not in datasets:
-            raise ClimweighError(f"no data set is named '{origin}'. {suggest(origin, datasets)}")
-        reads[dataset, key] = Read(origin, datasets[origin], diagnostic)
-    return Variant(label, analysis, _masked(reads, *analysis.compared()), tuple(paths))
-
-
-def _masked(reads: dict[Use, Read], products: list[str], predictors: list[str]) -> dict[Use, Read]:
-    """Predictors that are read from netCDF files take the masks of the netCDF observations."""
-    masked = dict(reads)
-    for (dataset, name), read in reads.items():
-        if name in predictors and read.source.gridded and read.diagnostic.maskable:
-            sources = (reads[product, name].source for product in products)
-            masks = tuple(cast(NetCDF, source) for source in sources if source.gridded)
-            masked[dataset, name] = replace(read, masks=masks)
-    return masked
+        reads[dataset, key] = definitions.read(dataset, key)
+    products, predictors = analysis.compared()
+    sources = (datasets[product] for product in products)
+    masks = tuple(cast(NetCDF, source) for source in sources if source.gridded)
+    for (dataset, key), read in list(reads.items()):
+        if key in predictors:  # these take the masks of the netCDF observations
+            reads[dataset, key] = read.under(masks)
+    return Variant(label, analysis, reads, tuple(paths))
 
 
 def _show(value: object) -> str:
