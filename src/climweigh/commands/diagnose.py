@@ -1,5 +1,6 @@
 """`climweigh diagnose`: each diagnostic that is one number, for every run and observed product."""
 
+import math
 import sys
 from csv import writer
 
@@ -36,6 +37,8 @@ def main(study: str, csv: bool) -> None:
 
 def _row(one: RunValue, digits: str) -> tuple[str, ...]:
     run, value = one.run, "" if one.value is None else format(one.value, digits)
+    if digits and one.value == math.inf:
+        value = f">{one.censored_at}"
     return run.dataset, one.diagnostic, run.model, run.member, value, one.units, run.status
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.observation import Cells, observe, products_of
+from climweigh.constraint.observed_terms import with_observed_terms
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import exclude, first_identical, ledger, require_usable, usable
@@ -62,6 +63,7 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     }
     labels = runs[settings.target]
     _require_size(labels, statuses)
+    settings, data, of_terms = with_observed_terms(settings, data)
     products, listed = products_of(
         settings.observations, settings.observed_diagnostics(), data, runs
     )
@@ -80,7 +82,7 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     _require_target(training, settings.target)
     training, dropped = _with_informative_predictors(training)
     observation, remarks = observe(settings, products, runs, cells, training)
-    findings = [*dropped, *remarks, *_copied_runs(training), *_unlisted_models(labels)]
+    findings = [*dropped, *of_terms, *remarks, *_copied_runs(training), *_unlisted_models(labels)]
     return Case(settings.target, training, observation, runs, cells, statuses + listed, findings)
 
 

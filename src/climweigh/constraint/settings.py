@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from climweigh.core.analysis import Analysis, Data, Stage, Use
-from climweigh.core.errors import suggest
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.settings import Names, Settings
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
@@ -119,7 +119,9 @@ class Constraint(Analysis):
         [], description="Use only the runs that have these diagnostics too, as to compare variants."
     )
     observed: dict[str, ObservedValue] = Field(
-        {}, description="The observed value or error of each predictor, by its name."
+        {},
+        description="The observed value or error of each predictor, or of a term of a predictor's "
+        "formula, by its name.",
     )
     methods: ChosenMethods = Field(
         list(METHODS),
@@ -147,10 +149,6 @@ class Constraint(Analysis):
     def _names_agree(self, info: ValidationInfo) -> Self:
         if own := (info.context or {}).get("methods"):
             self._own_methods = own
-        if unknown := set(self.observed) - set(self.observed_diagnostics()):
-            name = min(unknown)
-            choices = suggest(name, self.observed_diagnostics())
-            raise ValueError(f"`observed` names '{name}', which is no predictor. {choices}")
         if self.headline and self.headline not in self.chosen():
             choices = suggest(self.headline, self.chosen())
             raise ValueError(f"the headline '{self.headline}' is not among `methods`. {choices}")
@@ -159,6 +157,17 @@ class Constraint(Analysis):
         if self.hindcast:
             self.as_hindcast(self.hindcast)
         return self
+
+    def require_observed_names(self, terms: Collection[str] = ()) -> None:
+        """Refuse a name in `observed` that is neither a predictor nor one of their `terms`."""
+        known = [*self.observed_diagnostics(), *terms]
+        if unknown := set(self.observed) - set(known):
+            name = min(unknown)
+            raise ClimweighError(
+                f"`observed` names '{name}', which is no predictor. {suggest(name, known)}"
+            )
+        if self.hindcast:
+            self.as_hindcast(self.hindcast).require_observed_names()
 
     def as_hindcast(self, hindcast: Hindcast) -> "Constraint":
         """The hindcast as an analysis of its own."""

@@ -98,8 +98,11 @@ def explain(error: ValidationError, content: Any) -> str:
 
 def _place(location: tuple[int | str, ...], content: Any) -> tuple[int | str, ...]:
     """The parts of pydantic's location that are keys of the study, not names of its types."""
-    place = []
+    place, tagged = [], None
     for index, part in enumerate(location):
+        if isinstance(content, dict) and content is not tagged and content.get("statistic") == part:
+            tagged = content  # a statistic may have a key of its own name, as `formula` does
+            continue
         is_tag = index == 2 and location[0] in ("ensembles", "observations")
         in_list = isinstance(content, list) and isinstance(part, int) and part < len(content)
         if not is_tag and (in_list or (isinstance(content, dict) and part in content)):

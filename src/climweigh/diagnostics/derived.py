@@ -133,7 +133,7 @@ def _formula(formula: Formula, terms: dict[str, xr.Dataset]) -> xr.Dataset:
 def _regression(regression: Regression, of: xr.Dataset, against: xr.Dataset) -> xr.Dataset:
     terms = {"of": of, "against": against}
     for key, term in terms.items():
-        if "year" not in term.dims:
+        if "year" not in term.value.dims:
             raise ClimweighError(
                 f"A regression needs two series, but `{key}` is '{term.attrs['label']}'. Give it "
                 "`statistic: series`."

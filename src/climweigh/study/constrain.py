@@ -89,6 +89,7 @@ def constrain(
     content: dict[str, Any] = {"ensemble": ENSEMBLE, "target": target, "predictors": list(observed)}
     content |= {"observed": stated, "observations": list(dict.fromkeys(p for p, _ in products))}
     analysis: Constraint = validated(Constraint, content | listed | settings, methods=own)
+    analysis.require_observed_names()
     columns = _Columns(runs, _by_name("families", families, "{'MyModel': 'CESM'}"))
     found, missing = dict(products), {}
     for dataset, key in analysis.uses():

@@ -13,7 +13,7 @@ from climweigh.core.outcome import RunStatus
 from climweigh.diagnostics.join import join_by_run
 from climweigh.diagnostics.of_source import Evaluator
 from climweigh.diagnostics.periods import WarmingLevel, cut
-from climweigh.diagnostics.settings import Read
+from climweigh.diagnostics.settings import Formula, Read
 from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import label_families
 from climweigh.sources.reader import SeriesReader
@@ -29,6 +29,7 @@ class RunValue:
     run: RunStatus
     value: float | None  #: None if the run is excluded
     units: str
+    censored_at: int | None = None  #: of a crossing: an infinite value means after this year
 
 
 def run_values(study: Study) -> tuple[list[RunValue], dict[str, str]]:
@@ -55,7 +56,9 @@ def run_values(study: Study) -> tuple[list[RunValue], dict[str, str]]:
                 continue
         for run, value in zip(ledger(found, read.dataset), found.value.values, strict=True):
             number = None if run.status == "excluded" else float(value)
-            values.append(RunValue(name, run, number, found.attrs["units"]))
+            values.append(
+                RunValue(name, run, number, found.attrs["units"], found.attrs.get("censored_at"))
+            )
     given = {value.diagnostic for value in values}
     return values, {name: reason for name, reason in lacking.items() if name not in given}
 
@@ -86,14 +89,16 @@ class Survey:
         products, predictors = variant.analysis.compared()
         datasets: dict[str, dict[str, xr.Dataset]] = {}
         for (dataset, name), read in variant.reads.items():
-            if dataset in products and name not in predictors:
+            is_term = name not in predictors and name.partition(".")[0] in predictors
+            if dataset in products and name not in predictors and not is_term:
                 continue
             try:
                 found_runs = self._look(read)
                 datasets.setdefault(dataset, {})[name] = found_runs
             except NotProvided:
                 gives_nothing = [name] == predictors[-1:] and dataset not in datasets
-                if dataset not in products or gives_nothing:
+                is_formula = isinstance(read.diagnostic, Formula)  # its terms may be held apart
+                if dataset not in products or (gives_nothing and not is_formula):
                     raise
         for dataset, found in datasets.items():
             runs = ledger(next(iter(join_by_run(found).values())), dataset)

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, cast
 
+from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.changes import set_setting
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.diagnostics.settings import Read
+from climweigh.diagnostics.settings import Diagnostic, Formula, Read
 from climweigh.sources.settings import NetCDF
+from climweigh.study.rain import require_units_of_rain
 from climweigh.study.settings import StudyFile
 
 MOST_VARIANTS = 1000  # of one analysis
@@ -73,12 +75,32 @@ def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] =
             )
         reads[dataset, key] = definitions.read(dataset, key)
     products, predictors = analysis.compared()
-    sources = (datasets[product] for product in products)
+    sources = (datasets[one] for one in products)
     masks = tuple(cast(NetCDF, source) for source in sources if source.gridded)
     for (dataset, key), read in list(reads.items()):
         if key in predictors:  # these take the masks of the netCDF observations
             reads[dataset, key] = read.under(masks)
+    terms = {key: dict(_terms(key, read)) for (_, key), read in reads.items() if key in predictors}
+    if isinstance(analysis, Constraint):
+        names = (
+            name
+            for own in terms.values()
+            for path, (given, _) in own.items()
+            for name in (path, given)
+        )
+        analysis.require_observed_names([name for name in names if isinstance(name, str)])
+    require_units_of_rain(analysis, reads)
+    for use in product(products, terms):  # each term may be observed by another product
+        reads |= {(use[0], path): read for path, (_, read) in _terms(use[1], reads[use])}
     return Variant(label, analysis, reads, tuple(paths))
+
+
+def _terms(path: str, read: Read) -> Iterator[tuple[str, tuple[str | Diagnostic, Read]]]:
+    """The terms of a formula at any depth: a path such as `ratio.a`, what is written, the read."""
+    if isinstance(read.diagnostic, Formula):
+        for symbol, part in read.parts.items():
+            yield f"{path}.{symbol}", (read.diagnostic.terms[symbol], part)
+            yield from _terms(f"{path}.{symbol}", part)
 
 
 def _show(value: object) -> str:
