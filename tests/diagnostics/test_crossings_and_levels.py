@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import climweigh as cw
+from climweigh.diagnostics.join import pool
+from climweigh.diagnostics.of_source import diagnose_source
+from climweigh.diagnostics.settings import Crossing
 
 inf, nan = np.inf, np.nan
 LEVEL = {"warming_level": 1, "window": 2, "baseline": (2000, 2001)}
@@ -40,6 +43,18 @@ def test_each_kind_of_run_has_its_documented_crossing(series_table):
     early = cw.diagnose(source, statistic="crossing", above=1, period=(2002, 2007))
     assert_array_equal(early, [2005, inf, inf, inf, 2003, 2006, 2002, 2002])
     assert early.censored_at == 2007
+
+
+def test_pooled_ensembles_are_searched_to_the_same_year(series_table):
+    sources = {
+        "long": series_table(A=steps(15), B=steps(4)),
+        "short": series_table(C=steps(99, 10)),
+    }
+    pooled = pool(
+        "it", {key: diagnose_source(one, Crossing(above=1)) for key, one in sources.items()}
+    )
+    assert_array_equal(pooled.value, [inf, 2004, inf])
+    assert pooled.censored_at == 2009
 
 
 @given(st.integers(0, 999), st.integers(1, 6))

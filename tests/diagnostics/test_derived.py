@@ -193,6 +193,22 @@ def test_the_constraint_on_arctic_amplification_in_the_docs(examples):
     assert_allclose(observed.error, a / b * np.hypot(0.05 / a, 0.01 / b), rtol=1e-6)
 
 
+def test_the_terms_of_a_predictor_take_the_mask_of_the_observations(examples, tmp_path):
+    content = yaml.safe_load(examples("derived.md", "yaml")[0])
+    years = np.arange(1979, 2022)
+    tas = field(
+        280 + 0.02 * (years - 1979).repeat(12)[:, None, None] - abs(LAT[:, None]) / 9, "K", years
+    )
+    tas.where(abs(tas.lat) < 75).to_dataset(name="tas").to_netcdf(tmp_path / "gappy.nc")
+    content["observations"]["world"] = {"path": str(tmp_path / "gappy.nc")}
+    content["analyses"]["amplification"]["predictors"] += ["arctic-trend", "global-trend"]
+    study = cw.Study(content)
+    data = study.data(study.variants["amplification"][0])
+    ratio, a, b = (data["models", name] for name in ("so-far", "arctic-trend", "global-trend"))
+    assert "averaged over the observed" in ratio.note.values[0]
+    assert_allclose(ratio.value, a.value / b.value)
+
+
 def observed_ratio(products, observed):
     rows = [{"model": f"M{i}", "x (K)": 2 + i, "y (K)": 1 + i % 3, "z": i * i} for i in range(6)]
     tables = {name: {"table": [{"model": name, **row}]} for name, row in products.items()}

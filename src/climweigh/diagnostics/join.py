@@ -53,6 +53,12 @@ def pool(name: str, parts: dict[str, xr.Dataset]) -> xr.Dataset:
     _require_alike(name, parts)
     named = {f"'{ensemble}'": part for ensemble, part in parts.items()}
     runs = concatenate(list(in_common_units(f"'{name}'", named).values()))
+    if ends := [
+        part.attrs["censored_at"] for part in parts.values() if "censored_at" in part.attrs
+    ]:
+        # All runs are searched for a crossing to the same year.
+        runs["value"] = runs.value.where(~(runs.value > min(ends)), np.inf)
+        runs.attrs["censored_at"] = min(ends)
     own = first_identical(model_key(model) for model in runs.model.values)
     labels = {key: runs[key].values[own] for key in ("model", "family", "institution", "unlisted")}
     labels["run"] = np.array(list(map(run_label, labels["model"], runs.member.values)), object)

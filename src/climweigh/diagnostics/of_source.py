@@ -18,7 +18,7 @@ from climweigh.diagnostics.derived import OF_LEVELS, at_level, derive
 from climweigh.diagnostics.percent import NEAR_ZERO
 from climweigh.diagnostics.periods import WarmingLevel
 from climweigh.diagnostics.plans import Definitions
-from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, OfTerms, Read, Value
+from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, Formula, OfTerms, Read, Value
 from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import label_families
 from climweigh.sources.reader import Provider, SeriesReader
@@ -58,6 +58,8 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
     diagnostic: Diagnostic = validated(AnyDiagnostic, _with_names(settings, objects))
     sources = {name: one for name, one in objects.items() if isinstance(one, Source)}
     arrays = {name: one for name, one in objects.items() if name not in sources}
+    if arrays and isinstance(diagnostic, Formula):  # the arrays' names here are no labels
+        diagnostic = diagnostic.model_copy(update={"label": diagnostic.label or diagnostic.formula})
     names = Definitions({OWN: source, **sources}, {name: Value(variable=name) for name in arrays})
     evaluator = Evaluator(given={name: _as_result(one) for name, one in arrays.items()}, keep=True)
     result = evaluator.diagnose(names.read(OWN, diagnostic))
