@@ -166,7 +166,7 @@ def _regression(regression: Regression, of: xr.Dataset, against: xr.Dataset) -> 
 def _finite(value: xr.DataArray, reason: str) -> xr.DataArray:
     """Blank wherever the value is not finite. A run with nothing left is excluded."""
     value = value.where(np.isfinite(value))
-    empty = value.isnull().values.reshape(len(value), -1).all(axis=1)
+    empty = value.notnull().values.reshape(len(value), -1).sum(axis=1) == 0
     return exclude(value, [reason if one else "" for one in empty])
 
 

@@ -42,7 +42,8 @@ class WithUnits:
     @property
     def temperatures(self) -> str:
         """The attribute `temperatures` of a diagnostic with these values."""
-        return {0: DIFFERENCES, 1: LEVELS}.get(round(self.zeros, 9), UNCLEAR)  # type: ignore[call-overload, no-any-return]
+        known: dict[float, str] = {0: DIFFERENCES, 1: LEVELS}
+        return known.get(round(self.zeros, 9), UNCLEAR)
 
     def to(self, wanted: str) -> "WithUnits":
         """The same in other units. Raises `OtherUnits` if there is no conversion."""

@@ -36,7 +36,9 @@ class WarmingLevel(Settings):
 def _form(period: Any) -> str:
     if isinstance(period, dict):
         return "stretch" if period.keys() <= Stretch.model_fields.keys() else "level"
-    return {Stretch: "stretch", WarmingLevel: "level"}.get(type(period), "years")
+    if isinstance(period, WarmingLevel):
+        return "level"
+    return "stretch" if isinstance(period, Stretch) else "years"
 
 
 PeriodOrLevel = Annotated[
@@ -122,7 +124,7 @@ def monthly_anomalies(part: xr.DataArray, climate: xr.DataArray | None = None) -
     means = over_years(climate, least_squares.mean(climate.values))
     held = means.notnull() & part.notnull().any("year").variable
     whole = held.all("month")
-    lacks = ~whole.values.reshape(len(whole), -1).any(axis=1)
+    lacks = whole.values.reshape(len(whole), -1).sum(axis=1) == 0
     result = inherit((part - means.variable).where(whole.variable), climate)
     return exclude(result, ["lacks some months (see `coverage`)" if one else "" for one in lacks])
 

@@ -162,8 +162,10 @@ class Diagnostic(Selection, Node):
 
     def selection(self) -> Selection:
         """The series that its own keys describe."""
-        season = "monthly" if self.season == MONTHLY_ANOMALIES else self.season
-        return Selection.model_construct(**self._settings_of(Selection) | {"season": season})
+        settings = self._settings_of(Selection)
+        if self.season == MONTHLY_ANOMALIES:
+            settings["season"] = "monthly"
+        return Selection.model_construct(**settings)
 
     def spans(self) -> dict[str, SpanOrLevel]:
         """Its `period` and its `baseline`, as far as it has them."""
@@ -557,7 +559,7 @@ class Crossing(Diagnostic):
         return self
 
     def parts(self) -> dict[str, str | Diagnostic]:
-        own = {"source": None, "label": None, "bounds": (None, None)}
+        own: dict[str, Any] = {"source": None, "label": None, "bounds": (None, None)}
         settings = self._settings_of(Diagnostic) | own
         return {
             "series": Series.model_construct(**settings, baseline=self.baseline, change=self.change)
