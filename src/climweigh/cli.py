@@ -101,6 +101,17 @@ def _series_options(series: argparse.ArgumentParser) -> None:
     add("--variable", required=True, metavar="V", help="its name in the files")
     add("--lat", nargs=2, type=float, metavar=("S", "N"), help="only cells with centres in here")
     add("--lon", nargs=2, type=float, metavar=("W", "E"), help="may cross any meridian")
+    add(
+        "--regions",
+        action="extend",
+        nargs="+",
+        metavar="NAME|FILE",
+        help="AR6 regions or countries, AR6 for all 58, or one GeoJSON file or shapefile",
+    )
+    add("--cells", action="store_const", const=True, help="a column for each region")
+    add("--where", action="append", metavar="PROPERTY=VALUE", help="only these features of FILE")
+    add("--name", metavar="PROPERTY", help="what names the features of FILE (name)")
+    add("--crs", metavar="CRS", help="the projection of FILE, if it declares none")
     add("--measure", choices=["mean", "extent", "area"], help="of ice, in million km2 (mean)")
     add("--season", metavar="S", help="annual (the default), monthly, DJF, SEP and so on")
     add("--level", type=float, metavar="PA", help="a pressure level of the files")

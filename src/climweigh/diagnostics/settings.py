@@ -211,7 +211,7 @@ class Diagnostic(Selection, Node):
     def maskable(self) -> bool:
         """Whether it can be restricted to the cells and years that are observed."""
         dated = not self.experiment and self.years(as_field=True) is not None
-        return dated and self.measure == "mean" and not self.regions
+        return dated and self.measure == "mean"
 
     @property
     def is_one_number(self) -> bool:

@@ -17,7 +17,8 @@ from climweigh.core.types import Array
 from climweigh.sources.archive import sphere
 from climweigh.sources.archive.sphere import column_edges, in_box, row_edges
 from climweigh.sources.plausibility import POSSIBLE
-from climweigh.sources.selection import Selection
+from climweigh.sources.region_names import with_acronyms
+from climweigh.sources.selection import RegionFile, Selection
 from climweigh.sources.settings import PLACE, TextSource
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
     from climweigh.sources.archive.field import Block, StoredField
     from climweigh.sources.archive.grid import HorizontalGrid
+    from climweigh.sources.archive.overlap import Overlap
     from climweigh.sources.archive.spatial import GridCells
 
 #: Where there is certainly sea, land or ice at the resolution of any climate model. This tells the
@@ -112,14 +114,22 @@ class OtherScope(ClimweighError):
 
 
 class Coverage:
-    """The check of one selection on one grid. Making it refuses a grid that falls short."""
+    """The check of one selection on one grid. Making it refuses a grid that falls short.
+
+    If the selection has regions, it is the check of their union, or else of the one in `overlap`.
+    """
 
     def __init__(
-        self, field: "StoredField", surface: "GridCells", selection: Selection, demand: Demand
+        self,
+        field: "StoredField",
+        surface: "GridCells",
+        selection: Selection,
+        demand: Demand,
+        overlap: "Overlap | None" = None,
     ) -> None:
         self._field, self._surface, self._selection = field, surface, selection
         grid = self._grid = surface.grid
-        self._asked = selection.region or "the globe"
+        self._asked = overlap.region.name if overlap else selection.region or "the globe"
         self._cells = self._rim = self._away = np.empty(0, int)  # cells whose values are checked
         self._weights, self._least = np.empty(0), 0.0
         # A single series of a variable such as an index is what it is, wherever it was taken.
@@ -128,6 +138,7 @@ class Coverage:
         if is_index and len(grid.lat) == 1 and not selection.region:
             self.demand = "as held"
         self._require_resolved()
+        self._overlap = overlap or (surface.overlaps(selection)[0] if selection.regions else None)
         if not grid.shape and self.demand != "as held" and (region := stated_region(field)):
             raise ClimweighError(
                 f"{field.path} has no grid, and by {region} it is no mean of the globe. Use a "
@@ -144,6 +155,7 @@ class Coverage:
         """A mean that was taken beforehand cannot be taken apart."""
         selection, grid, path = self._selection, self._grid, self._field.path
         by_cell = selection.cells or selection.measure != "mean" or selection.surface != "all"
+        by_cell |= bool(selection.regions)
         if not grid.shape and (by_cell or not _is_globe(selection)):
             raise ClimweighError(
                 f"{path} has no latitude and longitude, or is a mean over them, so it gives no "
@@ -151,7 +163,7 @@ class Coverage:
             )
         if grid.zonal and (by_cell or (self._field.ocean and self.demand != "as held")):
             raise ClimweighError(
-                f"{path} holds means along whole latitudes, which give no cells, no ice cover and "
+                f"{path} holds means along whole latitudes, which give no cells, regions or ice cover, and "
                 "no mean of land or sea. Use a file with longitudes."
             )
         for edges, span in zip(grid.edges or (), _spans(selection), strict=False):
@@ -163,14 +175,21 @@ class Coverage:
 
     def _require_cells(self) -> None:
         grid, selection = self._grid, self._selection
-        lat, lon = np.meshgrid(*_lattice(selection), indexing="ij")
-        cell = _cell_at(grid, self._surface.area, lat, lon)
-        wanted, weight = self._wanted(lat, lon), np.cos(np.radians(lat))
+        least = BY_REGULAR_GRID if grid.edges else BY_OTHER_GRID
+        if not self._overlap:
+            lat, lon = np.meshgrid(*_lattice(selection), indexing="ij")
+            weight = np.cos(np.radians(lat))
+        elif self._overlap.covered >= least:
+            return
+        else:
+            lat, lon, weight = self._overlap.lattice(ROWS, COLUMNS)
+        cell, wanted = _cell_at(grid, self._surface.area, lat, lon), self._wanted(lat, lon)
         lacking, held = weight[wanted & (cell < 0)].sum(), weight[cell >= 0].sum()
         share = held / (held + lacking) if held else 0
         if selection.measure != "mean" and lacking:  # a wide grid does not make up for its holes
             share = 1 - lacking / weight[wanted].sum()
-        least = BY_REGULAR_GRID if grid.edges else BY_OTHER_GRID
+        if self._overlap and (wanted[weight > 0].all() or not self._overlap.covered):
+            share = self._overlap.covered  # all of the region is wanted, so this is exact
         if share < (WITH_GAPS if self.demand == "masked" else least):
             raise ClimweighError(
                 f"{self._field.path} covers {_percent(share)} of {self._asked}: its cells lie "
@@ -218,9 +237,17 @@ class Coverage:
                 self._least = min(self._least, OF_POLAR_SEAS)
         elif not field.realm or selection.level:  # a pressure level may lie below the ground
             self._least = WHERE_DEFINED
-        weights = weights * sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon)
+        weights = weights * self._inside()
         self._cells = np.flatnonzero(weights)
         self._weights = weights[self._cells] / (weights.sum() or 1)
+        self._counted = surface.area[self._cells] > 0
+
+    def _inside(self) -> Array:
+        """The share of each cell that is in the region or the box."""
+        grid, selection = self._grid, self._selection
+        if self._overlap:
+            return self._overlap.of_all(len(grid.lat))
+        return sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon)
 
     def shortfalls(self, block: "Block") -> dict[int, str]:
         """The rows of a block whose values leave out too much, with words that say so."""
@@ -229,10 +256,9 @@ class Coverage:
             iced = (block.values[:, self._rim] >= ICE_EDGE).mean(axis=1) > 0.05
             text = f"has ice at the edge of its grid, and so not all the ice of {self._asked}"
             found = dict.fromkeys(np.flatnonzero(iced).tolist(), text)
-        counted = self._surface.area[self._cells] > 0
-        if not len(self._cells) or (not block.gaps and counted.all()):
+        if not len(self._cells) or (not block.gaps and self._counted.all()):
             return found
-        shares = np.isfinite(block.values[:, self._cells]) @ (self._weights * counted)
+        shares = np.isfinite(block.values[:, self._cells]) @ (self._weights * self._counted)
         least = min(self._least, WITH_GAPS) if self.demand == "observed" else self._least
         for row in np.flatnonzero(shares < least).tolist():
             present = np.isfinite(block.values[row]) & (self._surface.area > 0)
@@ -255,9 +281,10 @@ class Coverage:
             )
         if self.demand != "as held" and (self.demand, self._field.realm) != ("observed", "all"):
             return ""
-        held = sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon) & (area > 0)
-        held &= np.isfinite(values)
+        area = area * self._inside()
+        held = (area > 0) & np.isfinite(values)
         box = float(sphere.box_areas(*(np.array([span]) for span in _spans(selection)))[0, 0])
+        box = self._overlap.region.area if self._overlap else box
         if not held.any() or (share := area[held].sum() / box) > 0.98:
             return ""
         where = selection.model_copy(update={"surface": "all"}).region or "the globe"
@@ -406,7 +433,10 @@ def _place(settings: TextSource | Selection) -> dict[str, Any]:
     if settings.lon:
         west, east = ((edge + 180) % 360 - 180 for edge in settings.lon)
         place["lon"] = None if west == east else (west, 180 if east == -180 else east)
-    place["regions"] = sorted(settings.regions or ())
+    regions = settings.regions or []
+    if isinstance(regions, RegionFile):  # a table names them as labels do
+        regions = [settings.outline] if isinstance(settings, Selection) else []
+    place["regions"] = sorted(with_acronyms(regions))
     whole = ((-90, 90), "all", "mean")
     return {key: value for key, value in place.items() if value and value not in whole}
 

@@ -1,15 +1,60 @@
 """What is asked of a source: which series, and for which years."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, PositiveFloat, Tag, model_validator
+from pydantic import Discriminator, Field, PositiveFloat, Tag, field_validator, model_validator
 
+from climweigh.core.errors import some
 from climweigh.core.seasons import Season
-from climweigh.core.settings import Latitude, Longitude, Settings, Years
+from climweigh.core.settings import Latitude, Longitude, Names, Settings, StudyPath, Years
+from climweigh.sources.region_names import ar6_regions, with_acronyms
 
 #: Variables that are sums of others, with the signs.
 DERIVED = {"rtnt": {"rsdt": 1, "rsut": -1, "rlut": -1}}
+SHAPEFILE_PARTS = (".shp", ".dbf", ".prj", ".cpg")
+#: The credit for each pinned file of outlines, by its name in `collections/files.csv`.
+OUTLINE_CREDITS = {
+    "ar6-regions": "IPCC AR6 reference regions, version 4: Iturbide et al. 2020, "
+    "doi:10.5194/essd-12-2959-2020 (CC BY 4.0)",
+    "countries": "Countries: Natural Earth, 1:110 million (public domain)",
+    "land-mask": "The land mask for files without their own: Santander Meteorology Group, "
+    "github.com/SantanderMetGroup/2023_Milovac_SSTvsGWL (CC BY 4.0)",
+}
+
+
+class RegionFile(Settings):
+    """Regions from your own polygons."""
+
+    file: StudyPath = Field(description="GeoJSON, a shapefile, or a .zip of one shapefile.")
+    where: dict[str, Names] = Field(
+        {}, description="Property: its value or values. Only features that match all are used."
+    )
+    name: str | None = Field(
+        None,
+        description="The property that names each region. Features of one name are one region. "
+        "Default: the property `name`, or else the features' numbers.",
+    )
+    crs: str | None = Field(
+        None, description="The true projection, such as EPSG:25830. Default: the file's own."
+    )
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _as_lists(cls, where: object) -> object:
+        if not isinstance(where, dict):
+            return where
+        listed = {
+            key: one if isinstance(one, list | tuple) else [one] for key, one in where.items()
+        }
+        return {key: list(map(str, values)) for key, values in listed.items()}
+
+
+Regions = Annotated[
+    Annotated[Names, Field(min_length=1), Tag("names")] | Annotated[RegionFile, Tag("polygons")],
+    Discriminator(lambda given: "polygons" if isinstance(given, dict | RegionFile) else "names"),
+]
 
 
 class Selection(Settings):
@@ -19,7 +64,11 @@ class Selection(Settings):
     experiment: str | None = Field(
         None, description="Default: historical, joined to the ensemble's scenario."
     )
-    regions: list[str] | None = Field(None, description="Of a collection's named regions, these.")
+    regions: Regions | None = Field(
+        None,
+        description="AR6 regions or countries by name or code, `AR6`, `AR6-land` or `AR6-ocean` for "
+        "many at once, or `{file: ...}` for your own polygons. A cell counts by its share inside.",
+    )
     cells: bool = Field(False, description="Keep each cell or region, not their area mean.")
     lat: tuple[Latitude, Latitude] | None = Field(
         None, description="[south, north] of a box. A cell counts if its centre is inside."
@@ -48,6 +97,11 @@ class Selection(Settings):
         1.0, gt=0, le=1, description="The share of a season's months that must be there."
     )
 
+    @field_validator("regions", mode="before")
+    @classmethod
+    def _none_is_the_globe(cls, regions: object) -> object:
+        return None if regions == [] else regions
+
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         if self.lat and self.lat[0] >= self.lat[1]:
@@ -64,12 +118,13 @@ class Selection(Settings):
 
     @property
     def region(self) -> str:
-        """The box and the surface in words; empty for the globe.
+        """The regions, the box and the surface in words; empty for the globe.
 
         >>> Selection(lat=(60, 90), lon=(-10, 40), surface="land").region
         '60°N–90°N 10°W–40°E land'
         """
-        parts = [
+        parts = [self.outline] if self.regions else []
+        parts += [
             "–".join(f"{abs(edge):g}°{signs[edge < 0] if edge else ''}" for edge in edges)
             for edges, signs in ((self.lat, "NS"), (self.lon, "EW"))
             if edges
@@ -77,9 +132,60 @@ class Selection(Settings):
         return " ".join([*parts, self.surface] if self.surface != "all" else parts)
 
     @property
+    def outline(self) -> str:
+        """The regions alone in words."""
+        if isinstance(self.regions, RegionFile):
+            chosen = [value for values in self.regions.where.values() for value in values]
+            return some(chosen) or self.regions.file.stem
+        return some(self.regions or ())
+
+    @property
+    def by_region(self) -> bool:
+        """Whether it keeps each of its regions apart."""
+        return self.cells and not self.is_map
+
+    @property
+    def is_map(self) -> bool:
+        """Whether it keeps each cell of the common grid apart."""
+        return self.cells and not self.regions
+
+    def as_map(self) -> "Selection":
+        """The same series in each of the common grid's cells that it takes in."""
+        kind = MapOfRegions if self.regions else Selection
+        settings = {name: getattr(self, name) for name in Selection.model_fields}
+        return kind.model_construct(**settings | {"cells": True})
+
+    def pinned_outlines(self) -> list[str]:
+        """The names of the pinned files that its regions are taken from, on a grid."""
+        names = with_acronyms(self.regions) if isinstance(self.regions, list) else []
+        return sorted({"ar6-regions" if name in ar6_regions() else "countries" for name in names})
+
+    def paths(self) -> list[Path]:
+        """Its file of polygons, with all the parts of a shapefile."""
+        named = super().paths()
+        beside = (
+            path.with_suffix(suffix)
+            for path in named
+            if path.suffix.lower() == ".shp"
+            for suffix in (*SHAPEFILE_PARTS, *map(str.upper, SHAPEFILE_PARTS))
+        )
+        return list(dict.fromkeys([*named, *(path for path in beside if path.exists())]))
+
+    @property
     def place(self) -> str:
         """Selections that share this reduce a field over space in the same way."""
-        return repr((self.lat, self.lon, self.surface, self.measure, self.cells, self.resolution))
+        where = self.regions, self.lat, self.lon, self.surface
+        return repr((where, self.measure, self.cells, self.is_map, self.resolution))
+
+
+class MapOfRegions(Selection):
+    """The common grid's cells that reach into some regions, which is what a mask applies to."""
+
+    beneath_regions: Literal[True] = True  # gives it another digest than the regions themselves
+
+    @property
+    def is_map(self) -> bool:
+        return True
 
 
 DRAWN = (1950, 2100)  # the years of an archive's area means that figures show, at least

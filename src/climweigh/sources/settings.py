@@ -174,7 +174,8 @@ class SmallSource(Source):
     def _selected(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
         from climweigh.sources.small import select_cells, select_season
 
-        if selection.region or selection.level or selection.measure != "mean":
+        gridded = selection.lat or selection.lon or selection.level or selection.surface != "all"
+        if gridded or selection.measure != "mean":
             raise NotProvided(
                 f"'{selection.variable}' has no grid here, so `lat`, `lon`, `surface`, `level` and "
                 "`measure` do not apply. Use netCDF files."
@@ -378,8 +379,14 @@ class NetCDF(Source):
 
     def field_request(self, selection: Selection, needs: Needs) -> "SeriesRequest":
         """The request for the same series in each cell, which is what a mask applies to."""
-        field = selection.model_copy(update={"cells": True})
-        return self.request(field, replace(needs, years=needs.years_of_fields))
+        return self.request(selection.as_map(), replace(needs, years=needs.years_of_fields))
+
+    def downloads(self, selection: Selection) -> list["Remote"]:
+        if not selection.regions:
+            return []
+        from climweigh.sources.collections.pinned import pinned
+
+        return [pinned(name) for name in selection.pinned_outlines()]
 
     def terms(self, variable: str) -> dict[str, int]:
         return DERIVED.get(variable, {})

@@ -11,11 +11,12 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import exclude, first_identical, inherit, remark, spans
-from climweigh.core.errors import NotProvided, suggest
+from climweigh.core.errors import NotProvided, some, suggest
 from climweigh.core.types import Repair
 from climweigh.sources.members import RunName, not_chosen, require_named, run_order
+from climweigh.sources.region_names import with_acronyms
 from climweigh.sources.seasons import seasonal_means
-from climweigh.sources.selection import Selection
+from climweigh.sources.selection import RegionFile, Selection
 from climweigh.sources.settings import Source
 
 OUTLYING = 8  # standard deviations; real control runs start within 6, part years beyond 15
@@ -99,17 +100,27 @@ def chosen_runs(ensemble: xr.DataArray, source: Source, experiment: str | None) 
 def select_cells(series: xr.DataArray, selection: Selection) -> xr.DataArray:
     """The selection's regions, each apart or as their area mean, which needs all of them."""
     known = [str(name) for name in series.cell.values] if "cell" in series.dims else []
-    for name in selection.regions or ():
+    if isinstance(selection.regions, RegionFile):
+        raise NotProvided(
+            f"'{selection.variable}' has no grid here, so the polygons of {selection.regions.file} "
+            "do not apply. Use netCDF files."
+        )
+    regions = with_acronyms(selection.regions or ())
+    for name in regions:
         if name not in known:
             raise NotProvided(
-                f"'{selection.variable}' has no region '{name}'. {suggest(name, known)}"
+                f"'{selection.variable}' has no region '{name}'. {suggest(name, known)} "
+                "Countries and other shapes need gridded data, such as netCDF files."
             )
     if not known:
         return series
-    if selection.regions:
-        series = series.sel(cell=selection.regions)
+    if regions:
+        series = series.sel(cell=regions)
     if selection.cells:
         return series
+    if not series.area.any():
+        raise NotProvided(f"{some(regions)} has none of that `surface`. Choose another region.")
+    series = series.isel(cell=series.area.values > 0)
     return series.weighted(series.area).mean("cell", skipna=False, keep_attrs=True)
 
 

@@ -23,6 +23,7 @@ from climweigh.sources.archive.reduced import (
     shares,
     stack,
 )
+from climweigh.sources.archive.spatial import common_overlaps
 from climweigh.sources.families import known_models
 from climweigh.sources.reader import Provider
 from climweigh.sources.selection import Needs, Selection
@@ -89,7 +90,7 @@ def series_in_parts(
         for selection, request, runs, mask in zip(
             needs.selections, requests, paired, observed, strict=True
         ):
-            series = to_ensemble(runs, request, needs.periods, coasts=not selection.cells)
+            series = to_ensemble(runs, request, needs.periods, coasts=not selection.is_map)
             if mask is not None:
                 series = _masked(
                     series, shares(runs, mask.shape[-1]), mask, selection, needs.coverage
@@ -143,10 +144,10 @@ def _observed(
         except NotProvided:
             continue
         for run in (run for run in runs if not run.labels["fault"]):
-            field = to_ensemble([run], request, needs.periods, coasts=not selection.cells)
+            field = to_ensemble([run], request, needs.periods, coasts=not selection.is_map)
             present = np.isfinite(field.values[0])
             present |= ~present.any(axis=-1, keepdims=True)  # its own diagnostic reports such gaps
-            beside_the_point = not selection.cells and shares([run], present.shape[-1])[0] == 0
+            beside_the_point = not selection.is_map and shares([run], present.shape[-1])[0] == 0
             complete &= bool((present | beside_the_point).all())
             observed = present if observed is None else observed & present
     return None if complete else observed
@@ -160,8 +161,31 @@ def _masked(
     Cells that come and go then make no trend. `surface` is the selected part of each cell.
     """
     field = field.copy(data=np.where(observed, field.values, np.nan))
-    if selection.cells:
+    if selection.is_map:
         return field
+    if not selection.regions:
+        series, share = _masked_mean(field, surface, coverage)
+    else:
+        means = []
+        for overlap in common_overlaps(selection):
+            cells = np.searchsorted(field.cell.values, overlap.cells)
+            part = field.isel(cell=cells)
+            part = part.assign_coords(area=part.area * overlap.share)
+            means.append(_masked_mean(part, surface[:, cells], coverage))
+        series, share = means[0][0], np.mean([share for _, share in means], axis=0)
+        if selection.by_region:
+            dims, regions = layout(selection)
+            series = series.expand_dims(cell=dims["cell"], axis=-1)
+            series = series.copy(data=np.stack([mean.values for mean, _ in means], axis=-1))
+            series = series.assign_coords(area=("cell", regions["area"]))
+    note = "{} averaged over the observed {:.0%} of its region"
+    return remark(series, [note.format(selection.variable, s) if s else "" for s in share])
+
+
+def _masked_mean(
+    field: xr.DataArray, surface: Array, coverage: float
+) -> tuple[xr.DataArray, Array]:
+    """The area mean of a field with gaps, and for each run the share of the area that it takes."""
     values = np.moveaxis(field.values, 1, -1)  # (run[, month], cell, year)
     present = np.isfinite(values)
     recorded = present.any(axis=-2, keepdims=True).sum(axis=-1)
@@ -172,9 +196,7 @@ def _masked(
     climate = least_squares.mean(values)[..., None]
     mean = _area_mean(values - climate, area) + _area_mean(climate, area)
     share = area.reshape(len(area), -1).mean(axis=1) / (counted + beyond).mean(axis=1).clip(1e-300)
-    series = field.isel(cell=0, drop=True).copy(data=np.moveaxis(mean, -1, 1))
-    note = "{} averaged over the observed {:.0%} of its region"
-    return remark(series, [note.format(selection.variable, s) if s else "" for s in share])
+    return field.isel(cell=0, drop=True).copy(data=np.moveaxis(mean, -1, 1)), share
 
 
 def _area_mean(values: Array, area: Array) -> Array:

@@ -409,8 +409,6 @@ class Listings:
     def choose(self, request: SeriesRequest) -> ChosenFiles:
         """The files that a series needs. Raises `NotProvided` if the source has no such series."""
         source, selection = request.source, request.selection
-        if selection.regions:
-            raise NotProvided(f"{source.root} has no named regions. Use `lat` and `lon`.")
         if (key := source.reading) not in self._models:
             self._models[key] = by_model(self._files(source))
         variable, experiment = selection.variable, selection.experiment

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from climweigh.core.errors import ClimweighError, join_notes, some
 from climweigh.core.names import model_key
+from climweigh.core.types import Array
 from climweigh.sources.archive.field import StoredField
 from climweigh.sources.archive.grid import HorizontalGrid
 from climweigh.sources.archive.header import stated_identity
 from climweigh.sources.archive.listing import FileEntry, entries_from_name, name_by_attributes
 from climweigh.sources.archive.reduce import Reducer, feed
+from climweigh.sources.archive.reduced import layout
 from climweigh.sources.archive.runs import Timeline, join_experiments, join_files
 from climweigh.sources.archive.spatial import ICE_UNITS, GridCells
 from climweigh.sources.archive.times import label
@@ -27,9 +29,10 @@ from climweigh.sources.settings import NetCDF
 class RunSeries:
     """One run's values by month or by season."""
 
-    rows: list[tuple[str, float]]  #: the time as YYYY-MM or YYYY, and the value or NaN
+    rows: list[tuple[str, Array]]  #: the time as YYYY-MM or YYYY, and the value or values, or NaN
     units: str
     notes: list[str]  #: on what was chosen, repaired or noticed
+    regions: list[str]  #: those that each row has a value for, if they are kept apart
 
 
 def series_of_files(
@@ -47,6 +50,7 @@ def series_of_files(
     if selection.measure != "mean" and name not in POSSIBLE:
         name = "siconc"
     selection = selection.model_copy(update={"variable": name})
+    regions = list(map(str, layout(selection)[0].get("cell", ())))
     grids: dict[bytes, HorizontalGrid] = {}
     entries = [FileEntry(path, 0, 0, "", name, variable, "") for path in sorted({*files})]
     fixed = [one for entry in entries for one in entries_from_name(entry) if one.variable in FIXED]
@@ -60,7 +64,11 @@ def series_of_files(
     if first.axis.annual and selection.season == "monthly":
         selection = selection.model_copy(update={"season": "annual"})
         notes.append("the files hold annual means")
-    demand: Demand = "whole" if selection.lat and selection.lon else "as held"
+    demand: Demand = (
+        "whole" if selection.regions or (selection.lat and selection.lon) else "as held"
+    )
+    if selection.by_region and first.observed:
+        demand = "masked"
     reducer = Reducer(timeline, GridCells(first, source, fixed, grids), selection, None, {}, demand)
     feed([reducer])
     spoiled, whole = reducer.spoiled_years(), reducer.whole_years()
@@ -77,7 +85,7 @@ def series_of_files(
         )
     units = first.units.stated if selection.measure == "mean" else ICE_UNITS
     return RunSeries(
-        rows, units, list(filter(None, join_notes(*notes, *reducer.notes()).split("; ")))
+        rows, units, list(filter(None, join_notes(*notes, *reducer.notes()).split("; "))), regions
     )
 
 
@@ -137,7 +145,7 @@ def _join(fields: list[StoredField], source: NetCDF, level: float | None) -> Tim
     return join_experiments([join_files(runs[run], source, level) for run in chain])
 
 
-def _rows(reducer: Reducer) -> Iterator[tuple[str, float]]:
+def _rows(reducer: Reducer) -> Iterator[tuple[str, Array]]:
     """The months or whole seasons that the files hold, in the first file's units."""
     (years, values), selection = reducer.series(), reducer.selection
     first, dated = reducer.timeline.fields[0], reducer.axis.dated

@@ -13,10 +13,11 @@ from climweigh.core.names import REPAIRED, member_order
 from climweigh.core.seasons import season_months
 from climweigh.core.types import Array, Repair
 from climweigh.core.units import conversion
+from climweigh.sources.archive.by_region import RegionMeans
 from climweigh.sources.archive.climatologies import Climatology, climatology_of
 from climweigh.sources.archive.field import Block, StoredField
 from climweigh.sources.archive.listing import SeriesRequest
-from climweigh.sources.archive.reduced import ReducedRun, write_runs
+from climweigh.sources.archive.reduced import ReducedRun, layout, write_runs
 from climweigh.sources.archive.runs import ModelFiles, RunLineage, Timeline, stated_month
 from climweigh.sources.archive.spatial import ICE_UNITS, AreaTotal, GridCells, Regridder
 from climweigh.sources.archive.times import label, month_lengths
@@ -25,7 +26,9 @@ from climweigh.sources.coverage import Coverage, Demand
 from climweigh.sources.seasons import SeasonSum, seasonal_means
 from climweigh.sources.selection import DRAWN, Selection
 
-Operators = dict[tuple[object, ...], tuple[Coverage, AreaTotal | Regridder]]
+Operators = dict[
+    tuple[object, ...], tuple[Coverage | RegionMeans, AreaTotal | Regridder | RegionMeans]
+]
 
 
 class Reducer:
@@ -65,7 +68,10 @@ class Reducer:
             own = timeline.file == number
             self._days[own] = month_lengths(timeline.months[own], field.axis.calendar)
         key = surface, selection.place, selection.level, first.variable, demand
-        if key not in operators:
+        if key not in operators and selection.by_region:
+            means = RegionMeans(first, surface, selection, demand)
+            operators[key] = means, means
+        elif key not in operators:
             coverage = Coverage(first, surface, selection, demand)
             kind = Regridder if selection.cells else AreaTotal
             operators[key] = coverage, kind(first, surface, selection)
@@ -73,7 +79,9 @@ class Reducer:
         self._spoiled = dict(timeline.spoiled)  # the reason, by month
         self._uncovered: dict[int, str] = {}  # likewise, where the values leave out too much
         self._held: str | None = None  # in words, once a step with values has shown it
-        self._values, self._covered = np.full((2, len(self.wanted)), np.nan)
+        regions = [len(surface.overlaps(selection, apart=True))] if selection.by_region else []
+        self._values = np.full((len(self.wanted), *regions), np.nan)
+        self._covered = np.full(len(self.wanted), np.nan)
         self._awaited = Counter(self._year[self.wanted].tolist())
         self._seasons: dict[int, SeasonSum] = {}
         self._maps: dict[int, Array] = {}  # by year, or by month if months are kept apart
@@ -89,7 +97,7 @@ class Reducer:
             self._uncovered[month] = f"{field.path}: {field.variable}{when} {text}. {remedy}"
         if self._held is None and np.isfinite(block.values[-1]).any():
             self._held = self.coverage.describe(block.values[-1])
-        if isinstance(self.operator, AreaTotal):
+        if not isinstance(self.operator, Regridder):
             self._values[places], self._covered[places] = self.operator(block)
             return
         for place, values in zip(places, block.values, strict=True):
@@ -153,13 +161,16 @@ class Reducer:
         if self.axis.annual:
             return years, self._values[self.wanted]
         start = months[0] // 12 - 1
-        table, days = np.full((2, months[-1] // 12 + 2 - start, 12), np.nan)
-        table.ravel()[months - 12 * start] = self._values
+        days = np.full((months[-1] // 12 + 2 - start, 12), np.nan)
+        table = np.full((*days.shape, *self._values.shape[1:]), np.nan)
+        table[months // 12 - start, months % 12] = self._values
         days.ravel()[months - 12 * start] = self._days
         if not self.axis.dated:  # a climatology's winter takes its own December
             table[0], days[0], years = table[1], days[1], years[:1]
-        values = table if monthly else seasonal_means(table, np.nan_to_num(days), self.selection)
-        return years, values[years - start]
+        if not monthly:
+            by_region = np.moveaxis(table, (0, 1), (-2, -1))
+            table = seasonal_means(by_region, np.nan_to_num(days), self.selection).T
+        return years, table[years - start]
 
     def whole_years(self) -> set[int]:
         """The years for which every month of the season is in the files."""
@@ -170,7 +181,8 @@ class Reducer:
     def notes(self) -> list[str]:
         """What was chosen, repaired or noticed on the way."""
         timeline = self.timeline
-        notes = [*timeline.notes, *timeline.gaps(), *self.surface.notes, self._held or ""]
+        notes = [*timeline.notes, *timeline.gaps(), *self.surface.notes_on(self.selection)]
+        notes.append(self._held or "")
         if self.axis.guessed and not self.axis.annual:
             notes = [note for note in notes if note != self.axis.note]
             notes.append("warning: steps on each 1 July, without time bounds, are taken for Julys")
@@ -265,6 +277,7 @@ def reduce_model(
     """
     members: dict[str, list[tuple[SeriesRequest, RunLineage]]] = {}
     for request in requests:
+        layout(request.selection)  # a fault in the regions is the study's, and not that of each run
         for run in model.runs(
             request.source, request.selection.variable, request.selection.experiment
         ):

@@ -61,11 +61,20 @@ def _span(period: tuple[int, int] | Stretch, first: int, last: int) -> tuple[int
 def layout(selection: Selection) -> tuple[dict[str, Array], dict[str, Array]]:
     """The dimensions after `run` and `year` with their indexes, and the coordinates of `cell`."""
     dims = {"month": np.arange(1, 13)} if selection.season == "monthly" else {}
-    cells = common_cells(selection) if selection.cells else {}
+    cells = common_cells(selection) if selection.is_map else {}
+    if selection.regions:
+        from climweigh.sources.regions import regions_of  # which loads shapely
+
+        regions = regions_of(selection)
+        if selection.by_region:  # with areas in million km2, as in the regional collections
+            cells["cell"] = np.array([one.name for one in regions])
+            cells["area"] = np.array([one.area / 1e12 for one in regions])
     return dims | ({"cell": cells.pop("cell")} if cells else {}), cells
 
 
-def stack(runs: Sequence[ReducedRun], years: Array, shape: Sequence[int], dtype: type) -> Array:
+def stack(
+    runs: Sequence[ReducedRun], years: Array, shape: Sequence[int], dtype: type | str
+) -> Array:
     """(run, year, ...) on the given years."""
     table: Array = np.full((len(runs), len(years), *shape), np.nan, dtype)
     for row, run in zip(table, runs, strict=True):
@@ -96,7 +105,7 @@ def write_runs(path: Path, runs: Sequence[ReducedRun], selection: Selection) -> 
 
     dims, cells = layout(selection)
     years = np.unique(np.concatenate([run.years for run in runs]))
-    values = stack(runs, years, [*map(len, dims.values())], np.float32 if cells else float)
+    values = stack(runs, years, [*map(len, dims.values())], "f4" if selection.is_map else float)
     labels = {label: [run.labels.get(label, "") for run in runs] for label in LABELS}
     labels["run"] = list(map(run_label, labels["model"], labels["member"]))
     labels["spoiled"] = [json.dumps(list(run.spoiled.items())) for run in runs]
@@ -106,7 +115,9 @@ def write_runs(path: Path, runs: Sequence[ReducedRun], selection: Selection) -> 
         file.createDimension("run", len(runs))
         for name, index in {"year": years, **dims}.items():
             file.createDimension(name, len(index))
-            file.createVariable(name, "i4", name)[:] = index
+            is_text = index.dtype.kind == "U"
+            variable = file.createVariable(name, str if is_text else "i4", name)
+            variable[:] = index.astype(object) if is_text else index
         for name, texts in labels.items():
             file.createVariable(name, str, "run")[:] = np.array(texts, object)
         for name, numbers in cells.items():

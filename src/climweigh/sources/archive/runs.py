@@ -217,7 +217,7 @@ class ModelFiles:
     def opened_files(self) -> list[Row]:
         """What identifies each file that was opened, short of a checksum."""
         opened = [*self.fields.values(), *(f for one in self._surfaces.values() for f in one.used)]
-        return [
+        rows: list[Row] = [
             {
                 "file": one.path,
                 "bytes": (status := Path(one.path).stat()).st_size,
@@ -227,6 +227,11 @@ class ModelFiles:
             for one in sorted(opened, key=lambda one: one.path)
             if one.path in self._paths
         ]
+        for name in sorted({name for one in self._surfaces.values() for name in one.pinned}):
+            from climweigh.sources.collections.pinned import pinned  # slow to load
+
+            rows.append({"file": pinned(name).address, "sha256": pinned(name).sha256})
+        return rows
 
     def members(self, variable: str, experiment: str) -> list[str]:
         """Those that have files of the variable, the first in front."""

@@ -3,12 +3,13 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, some
 from climweigh.core.types import Array, Repair
 from climweigh.sources.archive import sphere
 from climweigh.sources.archive.field import Block, StoredField
@@ -19,6 +20,10 @@ from climweigh.sources.archive.variables import ALIASES
 from climweigh.sources.coverage import ICE_EDGE
 from climweigh.sources.selection import Selection
 from climweigh.sources.settings import NetCDF
+
+if TYPE_CHECKING:
+    from climweigh.sources.archive.overlap import Overlap
+    from climweigh.sources.regions import Region
 
 AREAS = ("areacella", "areacello", "cell_area", "area", "tarea", "TAREA")  # in a file of `areas`
 
@@ -35,9 +40,12 @@ class GridCells:
     used: list[StoredField] = dataclasses.field(
         default_factory=list
     )  #: the fixed fields that were looked at
+    pinned: set[str] = dataclasses.field(default_factory=set)  #: the pinned files that were used
 
     def __post_init__(self) -> None:
         self.grid = self.example.grid
+        self._overlaps: dict[Region, Overlap] = {}
+        self._mask_note = ""
         area = np.nan_to_num(self._areas()) if self.grid.shape else np.ones(1)
         area[np.isnan(self.grid.lat + self.grid.lon)] = 0
         if self.example.ocean and (sea := self._find("sftof", None, [])) is not None:
@@ -77,15 +85,53 @@ class GridCells:
         """The part of each cell that is `land` or `sea`."""
         if surface == "all" or (surface == "sea" and self.example.ocean):
             return np.ones(len(self.area))
+        return np.asarray((self._land if surface == "land" else 1 - self._land).clip(0, 1))
+
+    @cached_property
+    def _land(self) -> Array:
         misfits: list[str] = []
         land = self._find("sftlf", self.source.land_fraction, misfits)
-        if land is None:
+        if land is not None:
+            return np.asarray(np.nan_to_num(land) / (100 if np.nanmax(land) > 1.001 else 1))
+        if self.example.ocean:
             raise ClimweighError(
-                f"`surface: {surface}` needs sftlf for {self.example.path}. "
-                f"{misfits[0] if misfits else 'There is none'}. Add it, or give `land_fraction`."
+                f"{self.example.path} holds a field of the ocean, which has no mean over land. "
+                "Remove `surface: land`."
             )
-        land = np.nan_to_num(land) / (100 if np.nanmax(land) > 1.001 else 1)
-        return np.asarray((land if surface == "land" else 1 - land).clip(0, 1))
+        try:
+            land = _pinned_land(self.grid)
+        except ClimweighError as error:
+            raise ClimweighError(
+                f"`surface` needs sftlf for {self.example.path}. Add it, or give `land_fraction`. "
+                f"The pinned land mask cannot stand in: {error}"
+            ) from None
+        self.pinned.add("land-mask")
+        reason = misfits[0] if misfits else "the files have no sftlf"
+        self._mask_note = f"land and sea are told apart by the pinned 0.25° mask, as {reason}"
+        return land
+
+    def overlaps(self, selection: Selection, *, apart: bool = False) -> list["Overlap"]:
+        """How the cells lie in the union of a selection's regions, or in each of them `apart`."""
+        from climweigh.sources.archive.overlap import overlaps  # these two load shapely
+        from climweigh.sources.regions import regions_of, union_of
+
+        regions = regions_of(selection) if apart else (union_of(selection),)
+        if new := [region for region in regions if region not in self._overlaps]:
+            self._overlaps.update(zip(new, overlaps(self.grid, self.area, new), strict=True))
+            self.pinned.update(selection.pinned_outlines())
+        return [self._overlaps[region] for region in regions]
+
+    def notes_on(self, selection: Selection) -> list[str]:
+        """What was chosen, repaired or noticed about the cells that a selection takes in."""
+        notes = [*self.notes, self._mask_note if selection.surface != "all" else ""]
+        found = self.overlaps(selection, apart=selection.by_region) if selection.regions else []
+        # The shares add up to the size of a region in cells.
+        if small := [one.region.name for one in found if 0 < one.share.sum() < 1 - 1e-6]:
+            notes.append(
+                f"{some(small)}: smaller than one cell of the grid, so the value is that of the "
+                "cells that it lies in"
+            )
+        return [*notes, *(one.region.note for one in found)]
 
     def _areas(self) -> Array:
         misfits: list[str] = []
@@ -175,6 +221,8 @@ def common_cells(selection: Selection) -> dict[str, Array]:
     """The index, area (m2), centre and edges of the common grid's cells in a selection's box."""
     grid = common_grid(selection.resolution)
     cell = np.flatnonzero(sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon))
+    if selection.regions:
+        cell = np.unique(np.concatenate([one.cells for one in common_overlaps(selection)]))
     if not len(cell):
         raise ClimweighError(
             f"No cell of {selection.resolution:g} degrees has its centre in {selection.region}. "
@@ -183,6 +231,56 @@ def common_cells(selection: Selection) -> dict[str, Array]:
     lat, lon, half = grid.lat[cell], grid.lon[cell], selection.resolution / 2
     edges = {"south": lat - half, "north": lat + half, "west": lon - half, "east": lon + half}
     return {"cell": cell, "area": np.asarray(grid.area)[cell], "lat": lat, "lon": lon, **edges}
+
+
+def common_overlaps(selection: Selection) -> list["Overlap"]:
+    """How the common grid's cells lie in a selection's regions, or in their union."""
+    from climweigh.sources.archive.overlap import overlaps
+    from climweigh.sources.regions import regions_of, union_of
+
+    grid = common_grid(selection.resolution)
+    regions = regions_of(selection) if selection.by_region else [union_of(selection)]
+    return overlaps(grid, np.asarray(grid.area), regions)
+
+
+MASK_STEP = 0.25  # degrees between the points of the pinned land mask, from 90S
+
+
+def _pinned_land(grid: HorizontalGrid) -> Array:
+    """The part of each cell that is land in the pinned mask."""
+    import netCDF4
+
+    from climweigh.sources.collections.pinned import pinned
+    from climweigh.sources.download import fetch
+
+    with netCDF4.Dataset(*fetch([pinned("land-mask")])) as file:
+        file.set_auto_mask(False)
+        lat, lon, land = file["lat"][:], file["lon"][:], file["sftlf"][0]
+    if grid.edges:
+        half = np.array([-MASK_STEP, MASK_STEP]) / 2
+        bands = np.sin(np.radians((lat[:, None] + half).clip(-90, 90)))
+        rows = _overlaps(np.sin(np.radians(grid.edges[0])), bands)
+        own = grid.edges[1] - grid.edges[1][:, :1] + grid.edges[1][:, :1] % 360
+        strips = lon[:, None] % 360 + half
+        columns = sum(_overlaps(own, strips + degrees) for degrees in (0, 360, 720))
+        return np.asarray(rows @ land @ np.transpose(columns)).ravel().round(12)
+
+    def at(north: Array, east: Array) -> Array:
+        row = np.rint((np.nan_to_num(north) - lat[0]) / MASK_STEP).astype(int)
+        column = np.rint((np.nan_to_num(east) - lon[0]) / MASK_STEP).astype(int)
+        return np.asarray(land[row.clip(0, len(lat) - 1), column % len(lon)], float)
+
+    share = at(grid.lat, grid.lon)
+    if grid.sound_corners and grid.area is not None:
+        lats, lons = grid.sound_corners
+        cells = np.flatnonzero(np.isfinite(lats + lons).all(axis=1))
+        points = np.nanmedian(grid.area) / (SPHERE / land.size)  # of the mask, in a typical cell
+        lattice = _lattice(int(np.clip(points, 4, 256)))
+        for batch in np.array_split(cells, 1 + len(cells) * lattice.shape[1] // 131_072):
+            places, areas = _points_in(lats[batch], lons[batch], lattice)
+            means = at(*places).mean(axis=1).reshape(areas.shape)
+            share[batch] = (means * areas).sum(axis=1) / areas.sum(axis=1)
+    return share
 
 
 def spreader(grid: HorizontalGrid, counted: Array, resolution: float) -> Spread:
@@ -243,17 +341,23 @@ def _polygon_overlaps(lat: Array, lon: Array, resolution: float) -> tuple[Array,
 def _sample(
     lat: Array, lon: Array, lattice: Array, resolution: float
 ) -> tuple[Array, Array, Array]:
-    """Split each cell into a fan of triangles, and see where the points of each one fall."""
-    corners = sphere.unit_vectors(lat, lon)
-    fan = np.broadcast_arrays(corners[:, :1], corners[:, 1:-1], corners[:, 2:])
-    areas = np.abs(sphere.triangle_areas(*fan)) + 1e-30
-    x, y, z = np.moveaxis(np.stack(fan, axis=-1).reshape(-1, 3, 3) @ lattice, 1, 0)
-    points = np.degrees(np.arctan2(z, np.sqrt(x * x + y * y))), np.degrees(np.arctan2(y, x))
+    """Cell, common cell and share, from where the points of each cell fall."""
+    points, areas = _points_in(lat, lon, lattice)
     keys = _locate(*points, resolution) * areas.size + np.arange(areas.size)[:, None]
     pairs, counts = np.unique(keys, return_counts=True)
     into, triangle = np.divmod(pairs, areas.size)
     shares = (areas / areas.sum(axis=1, keepdims=True)).ravel()[triangle] * counts
     return triangle // areas.shape[1], into, shares / lattice.shape[1]
+
+
+def _points_in(lat: Array, lon: Array, lattice: Array) -> tuple[tuple[Array, Array], Array]:
+    """Split each cell into a fan of triangles: their points in degrees, and their areas."""
+    corners = sphere.unit_vectors(lat, lon)
+    fan = np.broadcast_arrays(corners[:, :1], corners[:, 1:-1], corners[:, 2:])
+    areas = np.abs(sphere.triangle_areas(*fan)) + 1e-30
+    x, y, z = np.moveaxis(np.stack(fan, axis=-1).reshape(-1, 3, 3) @ lattice, 1, 0)
+    points = np.degrees(np.arctan2(z, np.sqrt(x * x + y * y))), np.degrees(np.arctan2(y, x))
+    return points, areas
 
 
 def _lattice(count: int) -> Array:
@@ -267,12 +371,20 @@ ICE_UNITS = "million km2"
 
 
 class AreaTotal:
-    """One number a time step, from the cells whose centres lie in the box."""
+    """One number a time step, from the cells in the regions or with their centres in the box."""
 
     def __init__(self, field: StoredField, surface: GridCells, selection: Selection) -> None:
         grid, self._measure = surface.grid, selection.measure
         area = surface.area * surface.share(selection.surface)
-        area *= in_box(grid.lat, grid.lon, selection.lat, None if grid.zonal else selection.lon)
+        if selection.regions:
+            area *= surface.overlaps(selection)[0].of_all(len(area))
+        else:
+            area *= in_box(grid.lat, grid.lon, selection.lat, None if grid.zonal else selection.lon)
+        if selection.regions and not area.any():
+            raise ClimweighError(
+                f"{field.path} has no cell that counts in {selection.region}. Choose another "
+                "region or `surface`."
+            )
         if not area.any():
             raise ClimweighError(
                 f"{field.path} has no cell with its centre in {selection.region}. Widen the region."

@@ -1,0 +1,68 @@
+"""The names of the IPCC AR6 reference regions, which are known without any download."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from climweigh.core.errors import ClimweighError
+
+#: Names for many regions at once, with the kinds of region that each takes in.
+GROUPS = {
+    "AR6": ("land", "both", "ocean"),
+    "AR6-land": ("land", "both"),
+    "AR6-ocean": ("both", "ocean"),
+}
+#: The names of AR6 regions that are also those of countries, with a code for the country.
+ALSO_COUNTRIES = {"NZ": "NZL", "MDG": "MG"}
+COMPASS = r"(?i)(n)orth(?:ern)?|(s)outh(?:ern)?|(e)ast(?:ern)?|(w)est(?:ern)?|(c)entral|\band\b"
+
+
+@cache
+def ar6_regions() -> dict[str, dict[str, str]]:
+    """By acronym: each region's `name` and `kind`, and its `area` and `land` in million km2."""
+    path = Path(__file__).parent / "collections" / "atlas_regions.csv"
+    with path.open(encoding="utf-8", newline="") as file:
+        return {row["region"]: row for row in csv.DictReader(file)}
+
+
+def name_key(name: str) -> str:
+    """What the spellings of a name share, whatever their case, accents and punctuation.
+
+    >>> name_key("Côte d'Ivoire")
+    'cotedivoire'
+    """
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
+
+
+def with_acronyms(names: Iterable[str]) -> list[str]:
+    """The names, each once, with AR6 regions and groups of them turned into acronyms.
+
+    >>> with_acronyms(["med", "Northern Europe", "Spain", "Mediterranean"])
+    ['MED', 'NEU', 'Spain']
+    """
+    return list(dict.fromkeys(one for name in names for one in _acronyms(name) or [name]))
+
+
+def _acronyms(name: str) -> list[str]:
+    regions, key = ar6_regions(), name_key(name)
+    if key.upper() in regions:
+        return [key.upper()]
+    for group, kinds in GROUPS.items():
+        if key == name_key(group):
+            return [acronym for acronym, row in regions.items() if row["kind"] in kinds]
+    found = [acronym for acronym, row in regions.items() if _short(row["name"]) == _short(name)]
+    if found and found[0] in ALSO_COUNTRIES:
+        raise ClimweighError(
+            f"'{name}' is both a country and an AR6 region, which takes in the sea around it. "
+            f"Write {ALSO_COUNTRIES[found[0]]} for the country, or {found[0]} for the AR6 region."
+        )
+    return found
+
+
+@cache
+def _short(name: str) -> str:
+    """A key in which the points of the compass are single letters, as in N.W.North-America."""
+    return name_key(re.sub(COMPASS, lambda word: "".join(word.groups("")), name))
