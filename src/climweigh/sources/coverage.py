@@ -163,8 +163,8 @@ class Coverage:
             )
         if grid.zonal and (by_cell or (self._field.ocean and self.demand != "as held")):
             raise ClimweighError(
-                f"{path} holds means along whole latitudes, which give no cells, regions or ice cover, and "
-                "no mean of land or sea. Use a file with longitudes."
+                f"{path} holds means along whole latitudes, which give no cells, regions or ice "
+                "cover, and no mean of land or sea. Use a file with longitudes."
             )
         for edges, span in zip(grid.edges or (), _spans(selection), strict=False):
             if len(edges) == 1 and np.ptp(edges) > np.ptp(span) + 10:

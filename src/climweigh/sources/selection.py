@@ -66,8 +66,8 @@ class Selection(Settings):
     )
     regions: Regions | None = Field(
         None,
-        description="AR6 regions or countries by name or code, `AR6`, `AR6-land` or `AR6-ocean` for "
-        "many at once, or `{file: ...}` for your own polygons. A cell counts by its share inside.",
+        description="AR6 regions or countries by name or code, `AR6`, `AR6-land` or `AR6-ocean` "
+        "for many, or `{file: ...}` for your own polygons. A cell counts by its share inside.",
     )
     cells: bool = Field(False, description="Keep each cell or region, not their area mean.")
     lat: tuple[Latitude, Latitude] | None = Field(
