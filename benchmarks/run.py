@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import HEADER
 
-COMMANDS = ["end_to_end", "reading", "tables", "scale", "commands"]  # on all cores
+COMMANDS = ["end_to_end", "reading", "regions", "tables", "scale", "commands"]  # on all cores
 KERNELS = ["distances", "sigma", "sensitivity", "calibration"]  # on one thread
 
 if __name__ == "__main__":

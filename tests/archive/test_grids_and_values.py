@@ -154,7 +154,6 @@ def test_a_curvilinear_grid_needs_corners_or_areas(write, series, refusal):
 def test_areas_and_land_come_from_any_run_of_the_model(cmip, diagnosed):
     grid, box = {"lat": [0, 10], "lon": [0, 10]}, {"lat": (-5, 15), "lon": (-5, 15)}
     cmip(values=[[280.0, 290], [300, 310]], **grid)
-    assert "needs sftlf" in diagnosed(period=(2000, 2001), surface="land", **box).fault.item()
     fixed = {"years": None, "table": "fx", "experiment": "piControl", "member": "r2i1p1f1", **grid}
     cmip(values=[[1, 1], [0, 2]], variable="areacella", **fixed)
     cmip(values=[[100, 50], [0, 0]], variable="sftlf", **fixed)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from climweigh.core.errors import NotProvided
 from climweigh.sources.collections import atlas
-from climweigh.sources.collections.pinned import packaged_table, pinned
+from climweigh.sources.collections.pinned import packaged_table
 from climweigh.sources.settings import Collection
 
 
@@ -70,7 +70,7 @@ def test_without_a_scenario_the_ice_ends_with_the_historical_years(mirror):
     ("first_line", "caveat"), [("#Stand-in: made up", True), ("#Dataset", False)]
 )
 def test_a_stand_in_is_known_by_its_first_line(tmp_path, monkeypatch, first_line, caveat):
-    path = tmp_path / pinned("w5e5").address
+    path = tmp_path / atlas.downloads(Collection(collection="w5e5"), "tas", None)[0].address
     path.parent.mkdir(parents=True)
     path.write_text(f'{first_line}\n"date","ARO","world"\n"1980-02",-20,14\n')
     monkeypatch.setenv("CLIMWEIGH_MIRROR", str(tmp_path))

@@ -123,7 +123,7 @@ def test_another_family_adds_files_and_renames_none(seed, families):
         y
         for e in few
         if e.member == "r1i1p1f1" and e[4:7] == ("tas", "tas", "Syn01-A")
-        for y in layout.years_of(e)
+        for y in layout.years_of(WORLD, e)
     ]
     assert sorted(years) == sorted([*range(1950, 2101), *range(2015, 2101)])
 

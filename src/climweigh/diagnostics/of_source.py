@@ -206,9 +206,14 @@ def _diagnose(
         )
     result.value.attrs = sound.value.attrs
     result = with_stated_units(result, diagnostic, getattr(source, "anomaly", None))
+    citations = [
+        diagnostic.citation,
+        source.credit,
+        *(diagnostic.credits() if source.gridded else ()),
+    ]
     return label_families(result, source.families).assign_attrs(
         inputs=join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs),
         named=json.dumps(source.models or []),
         scenario=str(source.scenario or ""),
-        citations=json.dumps([one for one in (diagnostic.citation, source.credit) if one]),
+        citations=json.dumps([one for one in citations if one]),
     )

@@ -48,7 +48,13 @@ class Definitions:
             for key, part in diagnostic.parts().items()
         }
         warming = self._warming(origin, diagnostic, diagnostic.level_asked)
-        return Read(origin, source, diagnostic, parts=parts, warming=warming)
+        return Read(
+            origin,
+            source if parts else _holding(source, diagnostic),
+            diagnostic,
+            parts=parts,
+            warming=warming,
+        )
 
     def _named(self, name: str, above: list[str]) -> Diagnostic:
         """A table's columns need no definition."""
@@ -91,4 +97,8 @@ class Definitions:
             coverage=level.coverage,
             units="K",
         )
-        return Read(origin, source, series)
+        return Read(origin, _holding(source, series), series)
+
+
+def _holding(source: Source, diagnostic: Diagnostic) -> Source:
+    return source.holding(diagnostic.needs(source).selections, diagnostic.spans().values())

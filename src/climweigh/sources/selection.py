@@ -77,7 +77,8 @@ class Selection(Settings):
         None, description="[west, east] of a box, which may cross any meridian."
     )
     surface: Literal["all", "land", "sea"] = Field(
-        "all", description="Weight each cell by its part that is land or sea, from `sftlf`."
+        "all",
+        description="Weight each cell by its land or sea, from `sftlf` or else a pinned mask.",
     )
     level: PositiveFloat | None = Field(None, description="A pressure level of the files, in Pa.")
     measure: Literal["mean", "extent", "area"] = Field(
@@ -159,6 +160,11 @@ class Selection(Settings):
         """The names of the pinned files that its regions are taken from, on a grid."""
         names = with_acronyms(self.regions) if isinstance(self.regions, list) else []
         return sorted({"ar6-regions" if name in ar6_regions() else "countries" for name in names})
+
+    def credits(self) -> list[str]:
+        """For the pinned outlines and the pinned mask that it may need on a grid."""
+        names = self.pinned_outlines() + ["land-mask"] * (self.surface != "all")
+        return [OUTLINE_CREDITS[name] for name in names]
 
     def paths(self) -> list[Path]:
         """Its file of polygons, with all the parts of a shapefile."""

@@ -4,7 +4,7 @@ Reading a study imports this module, so each kind imports its reader only when i
 """
 
 import reprlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -112,6 +112,10 @@ class Source(Settings):
         """The published files that a series is read from. May raise `NotProvided`."""
         return []
 
+    def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> "Source":
+        """The part of it that these series and periods are read from, which is mostly all of it."""
+        return self
+
     def terms(self, variable: str) -> dict[str, int]:
         """The stored variables whose signed sum is this one. Empty if it is stored as it is."""
         return {}
@@ -208,16 +212,46 @@ class Collection(SmallSource):
     def terms(self, variable: str) -> dict[str, int]:
         return DERIVED.get(variable, {}) if CATALOG[self.collection].derives else {}
 
+    @property
+    def over(self) -> str:
+        """The surface that its series are means over."""
+        return "all"
+
     def downloads(self, selection: Selection) -> list["Remote"]:
         from climweigh.sources.collections.readers import reader_of
 
-        reader = reader_of(self.collection, selection.variable)
-        return list(reader.downloads(self, selection.variable, selection.experiment))
+        reader, part = reader_of(self.collection, selection.variable), self._part_for(selection)
+        return list(reader.downloads(part, selection.variable, selection.experiment))
+
+    def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> "Collection":
+        return self._part_for(selections[0]) if selections else self
+
+    def _part_for(self, selection: Selection) -> "Collection":
+        """Its files of the selection's surface, if it has such, and otherwise itself."""
+        if selection.surface == "all" or not CATALOG[self.collection].surfaces:
+            return self
+        settings = {name: getattr(self, name) for name in Collection.model_fields}
+        return OneSurface.model_construct(**settings, surface=selection.surface)
+
+    def _selected(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
+        if (part := self._part_for(selection)) is self:
+            return super()._selected(selection, reader)
+        return part._selected(selection.model_copy(update={"surface": "all"}), reader)
 
     def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
         from climweigh.sources.collections.readers import reader_of
 
         return reader_of(self.collection, variable).read(self, variable, experiment)
+
+
+class OneSurface(Collection):
+    """The files of a collection that hold means over land alone, or over sea alone."""
+
+    surface: Literal["land", "sea"]
+
+    @property
+    def over(self) -> str:
+        return self.surface
 
 
 class TextSource(SmallSource):
@@ -485,6 +519,17 @@ class World(Settings):
     real_world: PositiveFloat | None = Field(
         None, description="Give not the ensemble but a held-out world with this ECS, in K."
     )
+    variables: tuple[Literal["tas", "siconc", "pr"], ...] = Field(
+        ("tas", "siconc"),
+        min_length=1,
+        description="Those of an archive. A diagnostic of another has files written for it.",
+    )
+    first_year: int = Field(
+        1950,
+        ge=1850,
+        le=1950,
+        description="That of an archive. A diagnostic of earlier years has files written for it.",
+    )
 
 
 class Synthetic(SmallSource):
@@ -499,7 +544,7 @@ class Synthetic(SmallSource):
 
 
 class SyntheticArchive(NetCDF):
-    """The same world as an archive of netCDF files: monthly `tas` and `siconc` from 1950."""
+    """The same world as an archive of netCDF files: monthly `tas`, `siconc` and `pr`."""
 
     generated = True
     synthetic_archive: World = Field(description="The files go to `work/synthesize/NAME`.")
@@ -507,6 +552,17 @@ class SyntheticArchive(NetCDF):
     @property
     def root(self) -> Path:
         return Path("synthetic_archive")  # for messages: the workflow chooses the folder
+
+    def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> Self:
+        """What its files lack goes into an archive of its own, so that only those who ask wait."""
+        world = self.synthetic_archive
+        early = any(isinstance(one, tuple) and one[0] < world.first_year for one in periods)
+        variables = {selection.variable for selection in selections}
+        wanted = tuple(name for name in ("tas", "siconc", "pr") if name in variables)
+        if not wanted or (not early and set(wanted) <= set(world.variables)):
+            return self
+        changes = {"variables": wanted, "first_year": 1850 if early else world.first_year}
+        return self.model_copy(update={"synthetic_archive": world.model_copy(update=changes)})
 
     def files(self, folder: Path | None = None) -> list["FileEntry"]:
         """Without a folder, the files are written to one that lasts as long as this process."""

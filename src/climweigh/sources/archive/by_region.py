@@ -1,7 +1,6 @@
 """The means of many regions at once, each with its own check of coverage."""
 
 import numpy as np
-import scipy
 
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.types import Array
@@ -21,6 +20,8 @@ class RegionMeans:
     def __init__(
         self, field: StoredField, surface: GridCells, selection: Selection, demand: Demand
     ) -> None:
+        from scipy.sparse import csr_array  # slow to load, and only regions need it
+
         self.demand = demand
         self._checks: dict[int, Coverage] = {}
         own: Demand = "whole" if demand == "whole" else "observed"
@@ -39,7 +40,7 @@ class RegionMeans:
         ]
         cells = np.concatenate([one.cells for one in overlaps])
         starts = np.cumsum([0, *map(len, weights)])
-        self._weights = scipy.sparse.csr_array(
+        self._weights = csr_array(
             (np.concatenate(weights), cells, starts), shape=(len(overlaps), len(area))
         )
         self._weights.eliminate_zeros()

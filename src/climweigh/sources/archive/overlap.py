@@ -186,7 +186,8 @@ def _on_nearest_centres(grid: HorizontalGrid, area: Array, shapes: list[Any]) ->
     )
     tree = scipy.spatial.KDTree(sphere.unit_vectors(grid.lat[known], grid.lon[known]))
     area = np.where(area > 0, area, np.median(area[area > 0]))
-    whole, reach = area / polygons.UNIT_AREA, REACH * np.sqrt(area) / sphere.RADIUS
+    whole = area / polygons.UNIT_AREA
+    reach = REACH * np.sqrt(area.clip(np.median(area))) / sphere.RADIUS  # a small cell may be long
     for shape in shapes:
         inside = np.zeros(len(area))
         for part in shape.geoms:

@@ -22,6 +22,7 @@ class CatalogEntry:
     scenarios: tuple[str, ...] = ()
     options: dict[str, str] = field(default_factory=dict)  #: for the reader
     derives: bool = False  #: whether it holds the terms of `rtnt`, and not their sum
+    surfaces: bool = False  #: whether it holds means over land or sea alone
 
 
 def _temperatures(name: str, citation: str, **options: str) -> CatalogEntry:
@@ -34,7 +35,13 @@ def _indicator(name: str, units: str, citation: str, **columns: str) -> CatalogE
 
 def _regions(generation: str, *scenarios: str) -> CatalogEntry:
     citation = f"{generation} regional means of the IPCC AR6 Atlas: {ATLAS}; {CMIP}"
-    return CatalogEntry("atlas", citation, scenarios, {"generation": generation})
+    return CatalogEntry("atlas", citation, scenarios, {"generation": generation}, surfaces=True)
+
+
+def _to_2025(name: str, citation: str, product: str, first: int = 1850) -> CatalogEntry:
+    credit = f"{name}: {citation}, as tabulated in xscen (Ouranos, Apache-2.0)"
+    options = {"name": name, "product": product, "first": str(first)}
+    return CatalogEntry("annual_records", credit, options=options)
 
 
 def _uhh(name: str, product: str) -> CatalogEntry:
@@ -67,7 +74,7 @@ CATALOG = {
         {"generation": "CMIP6"},
     ),
     "cmip5-regions": _regions("CMIP5", "rcp45"),
-    "cmip6-regions": _regions("CMIP6", "ssp126", "ssp245", "ssp585"),
+    "cmip6-regions": _regions("CMIP6", *SSPS),
     "schlund2020": CatalogEntry(
         "sensitivities",
         f"ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020, from {CHAPTER_7}",
@@ -92,10 +99,28 @@ CATALOG = {
     "berkeley": _temperatures(
         "Berkeley Earth", "Rohde and Hausfather 2020, doi:10.5194/essd-12-3469-2020 (CC BY-NC 4.0)"
     ),
+    "hadcrut5-2025": _to_2025(
+        "HadCRUT5", "Morice et al. 2021, doi:10.1029/2019JD032361", "HadCRUT5"
+    ),
+    "gistemp-2025": _to_2025(
+        "GISTEMP v4", "Lenssen et al. 2019, doi:10.1029/2018JD029522", "GISTEMPv4", first=1880
+    ),
+    "noaaglobaltemp-2025": _to_2025(
+        "NOAAGlobalTemp v6", "Huang et al. 2024, doi:10.25921/rzxg-p717", "NOAAGlobalTempv6"
+    ),
+    "berkeley-2025": _to_2025(
+        "Berkeley Earth high-resolution",
+        "Rohde and Hausfather 2020, doi:10.5194/essd-12-3469-2020 (CC BY-NC 4.0)",
+        "Berkeley-HighRes",
+    ),
+    "kadow-2025": _to_2025(
+        "Kadow et al.", "Kadow et al. 2020, doi:10.1038/s41561-020-0582-5, updated", "Kadow2026"
+    ),
     "w5e5": CatalogEntry(
         "atlas",
         f"W5E5, doi:10.5880/PIK.2019.023, as regional means of the IPCC AR6 Atlas: {ATLAS}",
         options={"name": "W5E5"},
+        surfaces=True,
     ),
     "uhh-osisaf": _uhh("OSI SAF", "osisaf"),
     "uhh-nsidc-nt": _uhh("NASA Team", "nsidc_nt"),

@@ -3,6 +3,7 @@
 from types import ModuleType
 
 from climweigh.sources.collections import (
+    annual_records,
     atlas,
     cmip5,
     cmip6,
@@ -17,6 +18,7 @@ from climweigh.sources.collections.pinned import require_held
 
 #: By the `reader` of a catalogue entry. A collection may take each variable from another module.
 READERS: dict[str, ModuleType | dict[str, ModuleType]] = {
+    "annual_records": annual_records,
     "atlas": atlas,
     "cmip5": cmip5,
     "cmip6": cmip6,

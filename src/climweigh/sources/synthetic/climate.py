@@ -1,9 +1,10 @@
-"""Monthly temperature and sea ice in the synthetic world, and its models' grids.
+"""Monthly temperature, sea ice and rain in the synthetic world, and its models' grids.
 
 A run's global warming is spread over a pattern that is amplified in the Arctic, most in winter.
 Each model has its own Arctic bias, amplification, seasons and weather. Ice forms where it is cold,
 so a model with too much ice today keeps too much, and one that warms fast loses it fast.
-The grids are coarse outside the Arctic, to keep the files small.
+Rain rises with global warming, except in the Mediterranean summer, which dries.
+The grids are coarse away from those places, to keep the files small.
 """
 
 from dataclasses import dataclass
@@ -46,6 +47,13 @@ def atmosphere(kind: int) -> tuple[CellAxis, CellAxis]:
     return between("lat", lat[:: -1 if kind % 3 == 2 else 1]), between("lon", lon)
 
 
+def rain_grid(kind: int) -> tuple[CellAxis, CellAxis]:
+    """One of two global, rectilinear grids, with edges along those of the Mediterranean region."""
+    lat = np.r_[-90, -45, -15, 15, np.linspace(30, 45, 3 + kind % 2), 60, 90]
+    lon = np.r_[-180, -100, -40, np.linspace(-10, 40, 6 + kind % 2), 70, 120, 180]
+    return between("lat", lat), between("lon", lon)
+
+
 def between(name: str, edges: Array) -> CellAxis:
     """The axis of the intervals between edges."""
     return CellAxis((name,), (edges[1:] + edges[:-1]) / 2, np.c_[edges[:-1], edges[1:]])
@@ -70,13 +78,17 @@ ATLANTIC = 4.0  # K: the ice feels warm water on the Atlantic side, and cold on 
 #: Longitudes, and the latitude north of which there is sea: roughly the Arctic Ocean's coast.
 COAST = {-180: 68, -130: 69, -90: 72, -60: 80, -25: 80, -18: 58, 5: 58, 20: 70, 60: 69, 100: 76}
 COAST |= {140: 72, 180: 68}
+SUMMER = np.isin(np.arange(12), (5, 6, 7))[:, None]
+#: The change of rain for each K of global warming, as the logarithm of a ratio: in most places,
+#: and in the Mediterranean summer of a typical model.
+WETTING, DRYING = 0.02, -0.08
 
 
 class SyntheticClimate:
     """One run. Its fields are (year, month, cell), at latitudes and longitudes in degrees."""
 
     def __init__(self, world: World, model: SyntheticModel, member: str, experiment: str) -> None:
-        self._model = model
+        self._world, self._model, self._member = world, model, member
         self._warming = simulate(world, model, member, experiment).surface
         # The real world is drawn nearer the middle, so that a small ensemble surrounds it.
         own = traits(world, model, "arctic", 10) * (0.5 if world.real_world else 1)
@@ -102,6 +114,18 @@ class SyntheticClimate:
         cover = np.clip(50 + 20 * (self._freezing - felt), 0, 100)
         coast = np.interp(lon, list(COAST), list(COAST.values()), period=360)
         return np.where(lat > coast, cover, np.nan)
+
+    def rain(self, years: range, lat: Array, lon: Array) -> Array:
+        """In mm/day. The Mediterranean is the AR6 region: 30°N to 45°N, and 10°W to 40°E."""
+        own = traits(self._world, self._model, "rain", 2) * (0 if self._world.real_world else 1)
+        dries = SUMMER & (lat > 30) & (lat < 45) & (lon > -10) & (lon < 40)
+        climate = (1 + 3.5 * np.exp(-((lat / 35) ** 2))) * np.where(dries, 0.4, 1)
+        response = np.where(dries, DRYING * np.exp(0.25 * own[0]), WETTING)
+        warming = self._during(years, self._warming)[:, None, None]
+        showers = stream(self._world, self._model.name, self._member, "rain")
+        weather = self._during(years, showers.normal(0, 0.05, (len(YEARS), 12, 2)))
+        weather = weather @ np.stack([np.cos(np.radians(3 * lon)), np.sin(np.radians(3 * lon))])
+        return np.asarray(climate * np.exp(0.15 * own[1] + response * warming + weather))
 
     def _slow(self, years: range, lat: Array, lon: Array, by_month: Array) -> Array:
         """The temperature without seasons or weather."""

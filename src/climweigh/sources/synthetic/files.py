@@ -23,6 +23,7 @@ from climweigh.sources.synthetic.climate import (
     between,
     kind_of,
     ocean,
+    rain_grid,
 )
 from climweigh.sources.synthetic.layout import entries, years_of
 from climweigh.sources.synthetic.world import SyntheticModel, models
@@ -32,8 +33,11 @@ TIME_UNITS = "days since 1850-01-01"
 VARIABLES = {
     "tas": {"standard_name": "air_temperature", "units": "K"},
     "siconc": {"standard_name": "sea_ice_area_fraction", "units": "%", "coordinates": "lat lon"},
+    "pr": {"standard_name": "precipitation_flux", "units": "kg m-2 s-1"},
 }
-STEPS = {"tas": 1 / 16, "siconc": 1.0}  # values are rounded to these, so that they compress
+GRIDS = {"tas": atmosphere, "siconc": ocean, "pr": rain_grid}
+#: Values are rounded to these, so that they compress.
+STEPS = {"tas": 1 / 16, "siconc": 1.0, "pr": 2.0**-24}
 FILL = 1e20
 
 _run = attrgetter("model", "member", "experiment")
@@ -65,8 +69,8 @@ def _write(
 ) -> None:
     kind = kind_of(world, model)
     calendar = CALENDARS[kind // 6]
-    lat, lon = (atmosphere if entry.variable == "tas" else ocean)(kind)
-    years = years_of(entry)
+    lat, lon = GRIDS[entry.variable](kind)
+    years = years_of(world, entry)
     values = _values(climate, entry.variable, years, lat, lon)
     Path(entry.path).parent.mkdir(parents=True, exist_ok=True)
     with netCDF4.Dataset(entry.path, "w") as file:
@@ -92,6 +96,8 @@ def _values(
         return climate.ice(years, lat.centres.ravel(), lon.centres.ravel())
     bands = np.ptp(np.sin(np.radians(lat.bounds)), axis=1)
     y, x = (one.ravel() for one in np.meshgrid(lat.centres, lon.centres, indexing="ij"))
+    if variable == "pr":
+        return climate.rain(years, y, x) / 86400
     return climate.temperature(years, y, x, np.repeat(bands, len(lon.centres)))
 
 

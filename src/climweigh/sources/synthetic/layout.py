@@ -17,8 +17,8 @@ from climweigh.sources.synthetic.world import (
     stream,
 )
 
-FIRST_YEAR = 1950
-TABLES = {"tas": "Amon", "siconc": "SImon"}
+SPLIT = 1950  # earlier years are in a file of their own
+TABLES = {"tas": "Amon", "siconc": "SImon", "pr": "Amon"}
 VERSION = "v20250101"
 
 
@@ -31,21 +31,21 @@ def entries(world: World, scenarios: Sequence[str], folder: Path) -> list[FileEn
         (real,) = models(world)
         return [
             FileEntry(str(folder / f"{name}.nc"), 0, 0, "", name, name, real.name)
-            for name in sorted(TABLES)
+            for name in sorted(set(world.variables))
         ]
     return sorted(
         _in_cmip_layout(folder, model, variable, member, experiment, span)
         for model in models(world)
         for member in model.labels
         for experiment, span in _spans(world, model, scenarios)
-        for variable in TABLES
+        for variable in set(world.variables)
     )
 
 
-def years_of(entry: FileEntry) -> range:
+def years_of(world: World, entry: FileEntry) -> range:
     """The years that a file holds."""
     if not entry.span:
-        return range(FIRST_YEAR, LAST_OBSERVED + 1)
+        return range(world.first_year, LAST_OBSERVED + 1)
     first, last = (int(date[:4]) for date in entry.span.split("-"))
     return range(first, last + 1)
 
@@ -55,7 +55,9 @@ def _spans(
 ) -> Iterator[tuple[str, str]]:
     """Some families split their runs into several files."""
     longest = stream(world, model.family, "files").choice([50, 100])
-    periods = {"historical": (FIRST_YEAR, LAST_HISTORICAL + 1)}
+    if world.first_year < SPLIT:
+        yield "historical", f"{world.first_year}01-{SPLIT - 1}12"
+    periods = {"historical": (SPLIT, LAST_HISTORICAL + 1)}
     periods |= dict.fromkeys(scenarios, (LAST_HISTORICAL + 1, int(YEARS[-1]) + 1))
     for experiment, (start, stop) in periods.items():
         for first, after in pairwise([*range(start, stop, longest), stop]):
