@@ -220,7 +220,14 @@ def test_what_could_be_read_in_two_ways_is_refused(read, content, message):
 
 
 @pytest.mark.parametrize("cell", [">2100", "> 2100", "≥2100", "2100+", "after 2100", "never"])
-def test_a_censored_value_is_refused_without_advice_to_drop_it(read, cell):
+def test_a_run_beyond_the_record_is_infinite(read, cell):
+    runs = read(f"model,year\nA,2045\nB,{cell}\n", "year")
+    assert runs.values.tolist() == [2045, float("inf")]
+    assert runs.attrs.get("censored_at") == (None if cell == "never" else 2100)
+
+
+@pytest.mark.parametrize("cell", ["<2020", "≤2020", "before 2020"])
+def test_a_bound_from_below_is_refused_without_advice_to_drop_it(read, cell):
     with pytest.raises(ClimweighError, match=r"row 3.*is a bound") as refusal:
         read(f"model,year\nA,2045\nB,{cell}\n", "year")
     assert not any(word in str(refusal.value) for word in ("empty", "drop", "remove", "NA"))

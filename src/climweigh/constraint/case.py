@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,15 +11,20 @@ import xarray as xr
 from climweigh.constraint.observation import Cells, observe, products_of
 from climweigh.constraint.observed_terms import with_observed_terms
 from climweigh.constraint.settings import Constraint
+from climweigh.constraint.warming_levels import levels_not_reached
 from climweigh.core.analysis import Data
+from climweigh.core.censoring import is_date, record_end
 from climweigh.core.ensemble import exclude, first_identical, ledger, require_usable, usable
 from climweigh.core.errors import ClimweighError, about, join_notes, some
 from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
+from climweigh.diagnostics.conversion import like
 from climweigh.diagnostics.join import join_by_run, pool
 from climweigh.validation.findings import (
+    CensoredRuns,
     ConstantPredictor,
     CopiedRuns,
+    LevelNotReached,
     RepeatedPredictor,
     UnlistedModels,
 )
@@ -45,7 +51,16 @@ class Case:
 
     def quantity(self, name: str) -> Quantity:
         """Any of the analysis's diagnostics, as methods take it."""
-        return self.cells[name].quantity(self.runs[name].value, self.runs[name].attrs["limits"])
+        return _quantity(self.runs[name], self.cells[name])
+
+    def target_attrs(self) -> dict[str, Any]:
+        """The attributes with which figures label the target, or its mean."""
+        attrs, end = dict(self.runs[self.target].value.attrs), self.training.target.censored_at
+        if len(self.training.target.area) > 1:
+            attrs["long_name"] = f"mean of {attrs['long_name']}"
+        if np.isfinite(end):
+            attrs["censored_at"] = end
+        return attrs | {"units": ""} if is_date(end, attrs["units"]) else attrs
 
 
 def build_case(settings: Constraint, data: Data, further: str | None = None) -> Case:
@@ -58,7 +73,7 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     joined = {ensemble: _joined(names, data, ensemble) for ensemble in settings.ensemble}
     statuses = [row for name, part in joined.items() for row in ledger(part[names[0]], name)]
     runs = {
-        name: pool(name, {ensemble: usable(part[name]) for ensemble, part in joined.items()})
+        name: _pooled(name, {ensemble: usable(part[name]) for ensemble, part in joined.items()})
         for name in names
     }
     labels = runs[settings.target]
@@ -68,21 +83,18 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
         settings.observations, settings.observed_diagnostics(), data, runs
     )
     cells = {name: _common_cells(name, runs[name], products.get(name)) for name in names}
-
-    def quantity(name: str) -> Quantity:
-        return cells[name].quantity(runs[name].value, runs[name].attrs["limits"])
-
     training = Training(
         {label: labels[label].values.astype(str) for label in TRAINING_LABELS},
-        {name: quantity(name) for name in settings.model_diagnostics()},
+        {name: _quantity(runs[name], cells[name]) for name in settings.model_diagnostics()},
         tuple(settings.predictors),
-        quantity(settings.target),
+        _quantity(labels, cells[settings.target]),
         settings.validation,
     )
     _require_target(training, settings.target)
     training, dropped = _with_informative_predictors(training)
-    observation, remarks = observe(settings, products, runs, cells, training)
+    observation, remarks = observe(settings, products, runs, cells, training.capped())
     findings = [*dropped, *of_terms, *remarks, *_copied_runs(training), *_unlisted_models(labels)]
+    findings += [*_censored_runs(runs), *levels_not_reached(settings, data, runs)]
     return Case(settings.target, training, observation, runs, cells, statuses + listed, findings)
 
 
@@ -100,7 +112,16 @@ def build_cases(settings: Constraint, data: Data) -> dict[str, Case]:
         if np.array_equal(own.training.labels["run"], main.training.labels["run"]):
             own = replace(own, training=main.training, observation=main.observation)
         cases[name] = own
-        cases[settings.target] = replace(main, ledger=_with_remarks_on(name, main, own))
+        about_it = [
+            one
+            for one in own.findings
+            if isinstance(one, CensoredRuns | LevelNotReached) and one.name == name
+        ]
+        cases[settings.target] = replace(
+            main,
+            ledger=_with_remarks_on(name, main, own),
+            findings=main.findings + [one for one in about_it if one not in main.findings],
+        )
     return cases
 
 
@@ -126,8 +147,9 @@ def _joined(names: list[str], data: Data, ensemble: str) -> dict[str, xr.Dataset
     joined = join_by_run({name: data[ensemble, name] for name in names})
     labels = joined[names[0]]
     values = [diagnostic.value.transpose("run", ...).values for diagnostic in joined.values()]
+    by_chance = np.isfinite(record_end(*joined.values()))  # members may well cross in one year
     twins = first_identical(
-        None if fault else (model, *(hash(one[run].tobytes()) for one in values))
+        None if fault or by_chance else (model, *(hash(one[run].tobytes()) for one in values))
         for run, (model, fault) in enumerate(
             zip(labels.model.values, labels.fault.values, strict=True)
         )
@@ -138,6 +160,39 @@ def _joined(names: list[str], data: Data, ensemble: str) -> dict[str, xr.Dataset
     named = {model for one in joined.values() for model in json.loads(one.attrs.get("named", "[]"))}
     require_usable(sorted(named), ledger(labels, ensemble) if named else [])
     return {name: one.assign_coords(fault=labels.fault) for name, one in joined.items()}
+
+
+def _pooled(name: str, parts: dict[str, xr.Dataset]) -> xr.Dataset:
+    """A diagnostic of all ensembles. If their records end, all stop where the shortest does."""
+    runs = pool(name, parts)
+    end = record_end(*(like(part, runs) for part in parts.values()))
+    infinite = np.isinf(runs.value.values)
+    if infinite.any() and (runs.value.ndim > 1 or np.isneginf(runs.value.values).any()):
+        raise ClimweighError(
+            f"'{name}' has infinite values. Only one number per run may be `inf`, which means that "
+            "the run never crosses. Correct the values, or make them NaN if they are missing."
+        )
+    if infinite.any() and np.isinf(end):
+        raise ClimweighError(f"No run has a finite '{name}'. Choose a value that some runs cross.")
+    if np.isinf(end):
+        return runs
+    value = runs.value.copy(data=np.where(runs.value > end, np.inf, runs.value))
+    return runs.assign(value=value).assign_attrs(censored_at=end)
+
+
+def _quantity(runs: xr.Dataset, cells: Cells) -> Quantity:
+    return cells.quantity(runs.value, runs.attrs["limits"], runs.attrs.get("censored_at", np.inf))
+
+
+def _censored_runs(runs: dict[str, xr.Dataset]) -> list[Finding]:
+    found: list[Finding] = []
+    for name, one in runs.items():
+        if "censored_at" in one.attrs and (never := np.isinf(one.value.values)).any():
+            models = set(one.model.values.tolist())
+            without = sorted(models - set(one.model.values[~never]))
+            counts = int(never.sum()), len(never), without, len(models)
+            found.append(CensoredRuns(name, one.attrs["censored_at"], *counts))
+    return found
 
 
 def _common_cells(name: str, runs: xr.Dataset, products: xr.Dataset | None) -> Cells:
@@ -170,8 +225,13 @@ def _require_size(labels: xr.Dataset, statuses: list[RunStatus]) -> None:
 
 def _require_target(training: Training, name: str) -> None:
     """Refuse a target that is constant, beyond its bounds, or one of the predictors."""
-    values, (low, high) = training.target.values, training.target.bounds
-    if not varies(values).any():
+    if training.target.is_censored and np.isinf(training.target.values).all():
+        raise ClimweighError(
+            f"No run crosses by {training.target.censored_at:g}, so there is nothing to constrain "
+            f"in the target {name}. Choose a value that some runs cross, or another scenario."
+        )
+    values, (low, high) = training.target.capped().values, training.target.bounds
+    if not (training.target.is_censored or varies(values).any()):
         raise ClimweighError(
             f"The target {name} is the same in every run, so there is nothing to constrain. "
             "Choose another, or an earlier period."
@@ -185,7 +245,7 @@ def _require_target(training: Training, name: str) -> None:
             f"{side or f'upper bound {high:g}'}. Correct the bound, or exclude the run."
         )
     for predictor in training.predictors:
-        if np.array_equal(training.diagnostics[predictor].values, values):
+        if np.array_equal(training.diagnostics[predictor].values, training.target.values):
             raise ClimweighError(
                 f"The predictor '{predictor}' is the target '{name}' itself. Choose another."
             )
@@ -196,7 +256,7 @@ def _with_informative_predictors(training: Training) -> tuple[Training, list[Fin
     kept: dict[str, Array] = {}
     dropped: list[Finding] = []
     for name in training.predictors:
-        values = training.diagnostics[name].values
+        values = training.diagnostics[name].capped().values
         if not varies(training.averaging @ values).any():
             dropped.append(ConstantPredictor(name))
         elif earlier := next((one for one in kept if _repeats(values, kept[one])), None):
@@ -219,6 +279,8 @@ def _repeats(one: Array, other: Array) -> bool:
 
 def _copied_runs(training: Training) -> list[Finding]:
     quantities = [training.target, *training.diagnostics.values()]
+    if all(np.isfinite(one.censored_at) for one in quantities):  # years coincide by chance
+        return []
     names, groups = training.labels["run"], training.labels[training.protocol.unit]
     twins = first_identical(
         tuple(hash(one.values[run].tobytes()) for one in quantities) for run in range(len(names))

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from climweigh.core.analysis import Analysis, Data, Stage, Use
+from climweigh.core.censoring import record_end
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.core.outcome import Estimate, Evidence, Outcome
@@ -55,6 +56,7 @@ class Comparison(Analysis):
     )
 
     stages = (Stage.FIT_CONSTRAINTS,)
+    takes_censored = True
 
     def uses(self) -> list[Use]:
         return [
@@ -75,10 +77,18 @@ class Comparison(Analysis):
             models = np.hstack([one.model.values for one in runs])
             counts = Counter(models)
             spread = Distribution.from_sample(values[label], [1 / counts[one] for one in models])
-            names = {"method": label, "quantity": self.quantity, "units": runs[0].attrs["units"]}
+            end = record_end(*runs)
+            spread = spread.censor(end)
+            names = {
+                "censored_at": end,
+                "method": label,
+                "quantity": self.quantity,
+                "units": runs[0].attrs["units"],
+            }
             estimates.append(
                 Estimate.of(spread, headline=not estimates, n_models=len(counts), **names)
             )
+            evidence += estimates[-1].crossings()
             observed[label] = _observed(data, sample)
             for one in observed[label]:
                 name, above = f"P({one.diagnostic} > {one.product})", 1 - spread.cdf(one.value)

@@ -79,7 +79,7 @@ def influence(
     training, models = training.of_mean_target(), training.labels["model"]
 
     def median(runs: Training) -> float:
-        return float(method.fit(runs).predict(observation).quantile(0.5)[0])
+        return float(method.fit_if_suitable(runs).predict(observation).quantile(0.5)[0])
 
     try:
         without = {str(one): median(training.subset(models != one)) for one in np.unique(models)}
@@ -94,13 +94,24 @@ def hindcast(settings: Constraint, data: Data) -> HindcastResult:
     _require_earlier(settings, case)
     observed, attrs = _observed_target(settings, data, case), case.runs[settings.target].attrs
     truth, training = float(observed.mean()), case.training.of_mean_target()
-    names = {"quantity": settings.target, "units": attrs["units"], "label": attrs["label"]}
+    end = training.target.censored_at
+    if truth > end:
+        raise ClimweighError(
+            f"The hindcast's target was observed to be {truth:g}, but the runs end at {end:g}. "
+            "Give its diagnostic a longer `period`."
+        )
+    names = {
+        "censored_at": end,
+        "quantity": settings.target,
+        "units": attrs["units"],
+        "label": attrs["label"],
+    }
     scores = []
     for name, method in settings.chosen().items():
         with suppress(Unsuitable):
-            predicted = method.fit(training).predict(case.observation or {})[0]
+            predicted = method.fit_if_suitable(training).predict(case.observation or {})[0]
             found = Estimate.of(predicted, method=name, n_models=training.n_models, **names)
-            crps, below = float(predicted.crps(truth)), float(predicted.cdf(truth))
+            crps, below = float(predicted.crps(truth, until=end)), float(predicted.cdf(truth))
             scores.append(HindcastScore(found, crps, 100 * below, found.p05 <= truth <= found.p95))
     predictors = [case.runs[name].attrs["label"] for name in settings.predictors]
     return HindcastResult(observed.tolist(), predictors, scores)
@@ -113,7 +124,8 @@ def _trials(
     trials, untested = {}, {}
     for name, method in methods.items():
         try:
-            trials[name] = perfect_model_test(method.fit, training, source)
+            method.require_suitable(training)
+            trials[name] = perfect_model_test(method.fit_if_suitable, training, source)
         except Unsuitable as reason:
             untested[name] = str(reason)
     return trials, untested
@@ -142,7 +154,7 @@ def _labelled(trials: dict[str, Trials], case: Case) -> xr.Dataset:
     variables["coverage"] = ("method", "nominal"), np.stack(curves)
     labels = {name: ("run", values[training.truths]) for name, values in training.labels.items()}
     coords = {"method": list(trials), "nominal": CENTRAL, **labels}
-    return xr.Dataset(variables, coords, case.runs[case.target].value.attrs)
+    return xr.Dataset(variables, coords, case.target_attrs())
 
 
 def _require_earlier(settings: Constraint, case: Case) -> None:

@@ -9,6 +9,7 @@ from climweigh.constraint.case import Case
 from climweigh.constraint.outcome import Correlation, Inputs, Relationship
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
+from climweigh.core.censoring import is_date, record_end
 from climweigh.core.ensemble import concatenate
 from climweigh.core.errors import NotProvided
 from climweigh.core.types import Array
@@ -54,8 +55,10 @@ def describe_inputs(settings: Constraint, data: Data, cases: dict[str, Case]) ->
 def model_means(training: Training) -> tuple[Array, Array]:
     """The predictors (model, predictor) and the target's mean (model,), averaged over members.
 
-    A field is represented by the amplitude of the pattern in which the models differ most.
+    A field is represented by the amplitude of the pattern in which the models differ most. A
+    censored run counts as if it had crossed at the end of the record.
     """
+    training = training.capped()
     predictors = (training.diagnostics[name] for name in training.predictors)
     columns = [Patterns(quantity, training).scores[:, 0] for quantity in predictors]
     y = training.averaging @ training.target.mean().values[:, 0]
@@ -153,22 +156,35 @@ def _observed_field(runs: xr.Dataset, products: list[xr.Dataset]) -> xr.DataArra
 
 
 def _scatter(case: Case) -> xr.Dataset | None:
-    """The target against each predictor that is one number."""
-    training, observation = case.training, case.observation
+    """The target against each predictor that is one number.
+
+    Censored runs stand at the record's end, and their models' means are marked as lower bounds.
+    """
+    training, observation = case.training.capped(), case.observation
     names = [name for name in training.predictors if len(training.diagnostics[name].area) == 1]
     if not names:
         return None
     x = np.hstack([training.diagnostics[name].values for name in names])
     y = training.target.mean().values[:, 0]
     runs = [case.runs[name] for name in names]
+    censored_x = np.isinf(np.column_stack([one.value.values for one in runs]))
+    censored_y = np.isinf(case.training.target.area_means)
     scatter = xr.Dataset(
         {
             "x": (("run", "predictor"), x),
-            "y": ("run", y, case.runs[case.target].value.attrs),
+            "y": ("run", y, case.target_attrs()),
+            "x_is_bound": (("model", "predictor"), training.averaging @ censored_x > 0),
+            "y_is_bound": ("model", training.averaging @ censored_y > 0),
             "model_x": (("model", "predictor"), training.averaging @ x),
             "model_y": ("model", training.averaging @ y),
             "label": ("predictor", [one.attrs["label"] for one in runs]),
-            "units": ("predictor", [one.attrs["units"] for one in runs]),
+            "units": (
+                "predictor",
+                [
+                    "" if is_date(record_end(one), one.attrs["units"]) else one.attrs["units"]
+                    for one in runs
+                ],
+            ),
         },
         {"predictor": names, "model": np.unique(training.labels["model"])},
     )

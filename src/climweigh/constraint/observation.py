@@ -38,14 +38,16 @@ class Cells:
         flat, valid = values.reshape(len(values), -1), self.valid.values.ravel()
         return flat if valid.all() else flat[:, valid]
 
-    def quantity(self, field: xr.DataArray, limits: Array | None = None) -> Quantity:
+    def quantity(
+        self, field: xr.DataArray, limits: Array | None = None, censored_at: float = np.inf
+    ) -> Quantity:
         """The runs' values in the valid cells."""
         area = self.valid.coords.get("area", xr.DataArray(1.0)).broadcast_like(self.valid)
         weights = area.transpose(*self.valid.dims).values.ravel()[self.valid.values.ravel()]
         low, high = (
             None if np.isnan(x) else x for x in ([np.nan] * 2 if limits is None else limits)
         )
-        return Quantity.of(self.flatten(field), weights, (low, high))
+        return Quantity.of(self.flatten(field), weights, (low, high), censored_at)
 
     def restore(self, values: Array, *dims: str) -> xr.DataArray:
         """A labelled field from values (*dims, cell), with NaN in the other cells."""
@@ -146,6 +148,11 @@ def _require_plausible(name: str, value: Array, values: Array, runs: xr.Dataset)
         raise ClimweighError(
             f"'{name}' is a series or a field, so one stated `value` cannot be its observation. "
             "Add a product to `observations`."
+        )
+    if np.isinf(value).any():
+        raise ClimweighError(
+            f"The observed '{name}' has not crossed yet, so it has no value to set beside the "
+            "models'. Use a predictor that has been observed, such as the trend of that series."
         )
     low, high, observed = values.min(), values.max(), value.mean()
     far = max(low - observed, observed - high) > FARTHEST * (high - low) > 0

@@ -93,6 +93,22 @@ class Prediction:
         """How many models of equal weight would carry as much information as these weights."""
         return 1 / sum(run.weight * run.model_weight for run in self.weights)
 
+    def projections(self) -> dict[str, xr.Dataset]:
+        """By target: its summary by year or region, or that of the yearly series behind it."""
+        targets = [one.quantity for one in self.estimates]
+        found = {name: band for name, band in self.bands.items() if name in targets} | self.fields
+        return {name: one for name, one in found.items() if is_projection(one.expected)}
+
+
+def is_projection(values: xr.DataArray) -> bool:
+    """Whether values go by year, by named region or by both, and not by month or on a grid."""
+    dims = set(values.dims) - {"run", "year"}
+    return (
+        values.dims != ("run",)
+        and dims in (set(), {"cell"}, {"region"})
+        and "south" not in values.coords
+    )
+
 
 @dataclass(frozen=True)
 class Weighting:
@@ -127,6 +143,8 @@ class Influence:
     @property
     def key_model(self) -> str:
         """The model whose removal moves the median the most."""
+        if np.isinf(self.median):  # every finite median is infinitely far from it
+            return min(self.without, key=lambda model: self.without[model])
         return max(self.without, key=lambda model: abs(self.without[model] - self.median))
 
 

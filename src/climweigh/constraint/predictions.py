@@ -14,7 +14,7 @@ import xarray as xr
 from climweigh.constraint.case import Case, build_cases
 from climweigh.constraint.inputs import annual_series, describe_inputs, series_groups
 from climweigh.constraint.observation import Cells
-from climweigh.constraint.outcome import Prediction, Weight, Weighting, stepped_aside
+from climweigh.constraint.outcome import Prediction, Weight, Weighting, is_projection, stepped_aside
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
@@ -41,7 +41,7 @@ class Problem:
     def fit(self, name: str, case: Case) -> Fit:
         """A method fitted to the runs of a case. Raises `Unsuitable` if it cannot be."""
         if (key := (id(case.training), name)) not in self._fits:
-            self._fits[key] = self.methods[name].fit(case.training)
+            self._fits[key] = self.methods[name].fit_if_suitable(case.training)
         return self._fits[key]
 
     def estimate(self, name: str, target: str) -> Estimate:
@@ -115,25 +115,35 @@ def _prediction(problem: Problem, name: str, *, drawn: bool) -> Prediction:
             estimates.append(problem.estimate(name, target))
         except Unsuitable as reason:
             aside += stepped_aside(name, reason, target)
+    thresholds = problem.settings.thresholds
+    further = [row for one in estimates[1:] for row in one.crossings()]
     found = replace(
         found,
         estimates=estimates,
-        tails=main.tails(problem.settings.thresholds),
+        tails=[*main.tails(thresholds), *main.crossings(thresholds), *further],
+        fields=_fields(problem, name, [one.quantity for one in estimates]),
         findings=found.findings + aside,
         weights=_weights(case, fit) if isinstance(fit, WeightedFit) else [],
     )
     return _with_details(problem, name, found, drawn=drawn) if problem.data.detailed else found
 
 
+def _fields(problem: Problem, name: str, targets: list[str]) -> dict[str, xr.Dataset]:
+    """A method's summary of each series and set of regions; of maps too, if data are `detailed`."""
+    fields = {}
+    for target in targets:
+        case = problem.cases[target]
+        values = case.runs[target].value
+        if is_projection(values) or (problem.data.detailed and values.ndim > 1):
+            fit = problem.fit(name, case)
+            fields[target] = _summary(case, problem.methods[name], fit, target, values)
+    return fields
+
+
 def _with_details(problem: Problem, name: str, found: Prediction, *, drawn: bool) -> Prediction:
-    """Add what the figures show: series, maps, each diagnostic alone, and the family tree."""
+    """Add what the figures show: yearly series, each diagnostic alone, and the family tree."""
     method, main = problem.methods[name], problem.case
     cases = {one.quantity: problem.cases[one.quantity] for one in found.estimates}
-    fields = {
-        target: _summary(case, method, problem.fit(name, case), target, case.runs[target].value)
-        for target, case in cases.items()
-        if case.runs[target].value.ndim > 1
-    }
     bands = {}
     for first, group in series_groups(problem.settings, problem.cases).items() if drawn else ():
         if first in cases or name == Equal.name:  # a predictor's series has the unweighted band
@@ -151,7 +161,7 @@ def _with_details(problem: Problem, name: str, found: Prediction, *, drawn: bool
         ]
     fit = problem.fit(name, main)
     tree = fit.family_tree() if isinstance(fit, WeightedFit) else None
-    return replace(found, fields=fields, bands=bands, alone=alone, family_tree=tree)
+    return replace(found, bands=bands, alone=alone, family_tree=tree)
 
 
 def _estimate(case: Case, method: Method, fit: Fit, target: str) -> Estimate:
@@ -169,6 +179,7 @@ def _estimate(case: Case, method: Method, fit: Fit, target: str) -> Estimate:
         label=attrs["label"] if scalar else f"mean of {attrs['label']}",
         n_models=case.training.n_models,
         scenario=attrs.get("scenario", ""),
+        censored_at=quantity.censored_at,
     )
 
 
@@ -183,7 +194,7 @@ def _predict_other(
     if isinstance(fit, WeightedFit):
         return Distribution.from_sample(target.values.T, fit.weights(observation))
     method = method if main else method.for_another_target()
-    return method.fit(replace(case.training, target=target)).predict(observation)
+    return method.fit_if_suitable(replace(case.training, target=target)).predict(observation)
 
 
 def _summary(case: Case, method: Method, fit: Fit, name: str, values: xr.DataArray) -> xr.Dataset:

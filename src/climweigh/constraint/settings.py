@@ -143,7 +143,8 @@ class Constraint(Analysis):
     _own_methods: dict[str, Method] = PrivateAttr({})
 
     stages = (Stage.WEIGHT_MODELS, Stage.FIT_CONSTRAINTS, Stage.CROSS_VALIDATE)
-    tables = ("skill", "weights", "evidence")
+    tables = ("skill", "weights", "evidence", "projections")
+    takes_censored = True
 
     @model_validator(mode="after")
     def _names_agree(self, info: ValidationInfo) -> Self:

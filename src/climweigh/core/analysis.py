@@ -86,6 +86,8 @@ class Analysis(Settings):
     stages: ClassVar[tuple[Stage, ...]] = (Stage.ESTIMATE_SENSITIVITY,)
     #: The optional result tables that the kind writes.
     tables: ClassVar[tuple[str, ...]] = ("evidence",)
+    #: Whether it can use runs that are censored, such as those that never cross a value.
+    takes_censored: ClassVar[bool] = False
 
     def uses(self) -> list[Use]:
         """The diagnostics that the analysis reads, and of which data sets."""

@@ -29,6 +29,9 @@ class Distribution:
     and their moments and scores are exact. Quantiles invert the CDF: for a sample, the smallest
     value whose cumulative weight reaches the level.
 
+    Probability at infinity stands for "never", as for a crossing that does not come before the
+    record ends. Quantiles there are infinite, and the mean and the SD do not exist.
+
     >>> Distribution.from_sample([1, 10, 100], [10, 10, 5]).quantile([0.25, 0.5, 0.75, 1]).tolist()
     [1.0, 10.0, 10.0, 100.0]
     """
@@ -98,6 +101,22 @@ class Distribution:
         """Move the probability that lies beyond a physical bound on to the bound."""
         return self if bounds == (None, None) else self.transform(lambda x: np.clip(x, *bounds))
 
+    def censor(self, end: float) -> "Distribution":
+        """Move the probability that lies beyond the `end` of a record to "never".
+
+        >>> Distribution.from_sample([2040, 2150]).censor(2100).quantile([0.5, 0.95]).tolist()
+        [2040.0, inf]
+        """
+        if np.isinf(end):
+            return self
+        reached = self.cdf(end)[..., None]
+        never = np.full((*reached.shape[:-1], 2), np.inf)
+        values = [np.minimum(self.values, end), never]
+        cumulative = [np.minimum(self.cumulative, reached), reached, np.ones_like(reached)]
+        return replace(
+            self, values=np.concatenate(values, -1), cumulative=np.concatenate(cumulative, -1)
+        )
+
     def quantile(self, level: ArrayLike) -> Array:
         """Quantiles, with the levels' shape in front."""
         if np.ndim(level):
@@ -122,11 +141,25 @@ class Distribution:
     def sd(self) -> Array:
         """The standard deviation (a sample's divisor is its total weight); NaN if none exists."""
         low, high = (end - self.mean()[..., None] for end in self._segments)
-        return np.sqrt(self._expect((low**2 + low * high + high**2) / 3, moment=2))
+        with np.errstate(invalid="ignore"):  # at a "never" that has no weight
+            return np.sqrt(self._expect((low**2 + low * high + high**2) / 3, moment=2))
 
-    def crps(self, truth: ArrayLike) -> Array:
-        """The continuous ranked probability score: the integral of (F(x) - [x >= truth])^2."""
+    def crps(self, truth: ArrayLike, *, until: float = np.inf) -> Array:
+        """The continuous ranked probability score: the integral of (F(x) - [x >= truth])^2.
+
+        The integral stops at `until`, the end of the record. Without an end, the score of any
+        prediction that is unsure about "never", or wrong about it, is infinite.
+
+        >>> float(Distribution.from_sample([2060, np.inf]).crps(np.inf, until=2100))
+        10.0
+        """
         truth = np.asarray(truth, float)
+        if np.isfinite(until):
+            return self.clip((None, until)).crps(np.minimum(truth, until))
+        if np.isposinf(self.values[..., -1]).any() or np.isposinf(truth).any():
+            last = max(x[np.isfinite(x)].max(initial=0) for x in (self.values, truth))
+            settled = np.abs(self.cdf(last) - np.isfinite(truth)) <= ROUNDING
+            return np.where(settled, self.crps(truth, until=last), np.inf)
         low, high = self._segments
         start, end = self.cumulative[..., :-1], self.cumulative[..., 1:]
         cut = np.clip(truth[..., None], low, high)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from climweigh.core.censoring import is_date
 from climweigh.core.distribution import Distribution
 
 PERCENTILES = {"p05": 0.05, "p17": 0.17, "p50": 0.5, "p83": 0.83, "p95": 0.95}
@@ -34,6 +35,7 @@ class Estimate:
     n_models: int | None = None
     scenario: str = ""
     caveat: str = ""  #: on inputs that this estimate alone rests on
+    censored_at: float = math.inf  #: the record's end; an infinite percentile lies beyond it
 
     @classmethod
     def of(cls, distribution: Distribution, **names: Any) -> "Estimate":
@@ -55,12 +57,27 @@ class Estimate:
         return self.label or self.quantity
 
     @property
+    def has_end(self) -> bool:
+        """Whether the quantity is known only up to the end of a record, as a crossing is."""
+        return math.isfinite(self.censored_at)
+
+    @property
+    def is_date(self) -> bool:
+        """Whether the quantity is the calendar year of a crossing."""
+        return is_date(self.censored_at, self.units)
+
+    @property
+    def shown_units(self) -> str:
+        """The units that stand beside its values. A calendar year has none."""
+        return "" if self.is_date else self.units
+
+    @property
     def percentiles(self) -> tuple[float, ...]:
         """Its values at the levels of `PERCENTILES`."""
         return self.p05, self.p17, self.p50, self.p83, self.p95
 
     def tails(self, thresholds: Iterable[float]) -> list["Evidence"]:
-        """The probability that the quantity lies above each threshold."""
+        """The probability that the quantity lies above each threshold that the record reaches."""
         assert self.distribution, "only a distribution has tail probabilities"
         return [
             Evidence(
@@ -70,6 +87,24 @@ class Estimate:
                 self.method,
             )
             for threshold in thresholds
+            if threshold <= self.censored_at
+        ]
+
+    def crossed_by(self, thresholds: Iterable[float] = ()) -> dict[float, float]:
+        """The probability of crossing by each threshold within the record, and by its end.
+
+        It is empty unless the quantity `has_end`.
+        """
+        if not (self.has_end and self.distribution):
+            return {}
+        years = sorted({min(year, self.censored_at) for year in (*thresholds, math.inf)})
+        return {year: float(self.distribution.cdf(year)) for year in years}
+
+    def crossings(self, thresholds: Iterable[float] = ()) -> list["Evidence"]:
+        """`crossed_by`, as rows of `evidence.csv`."""
+        return [
+            Evidence(f"P({self.quantity} <= {year:g})", one, "crossing probability", self.method)
+            for year, one in self.crossed_by(thresholds).items()
         ]
 
 

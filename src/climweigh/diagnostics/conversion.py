@@ -41,6 +41,8 @@ def in_units(diagnostic: xr.Dataset, wanted: str, temperatures: str = UNCLEAR) -
         )
     result = diagnostic.assign_attrs(units=wanted, temperatures=temperatures)
     result["value"] = change(diagnostic.value).assign_attrs(diagnostic.value.attrs, units=wanted)
+    if "censored_at" in result.attrs:
+        result.attrs["censored_at"] = float(change(result.attrs["censored_at"]))
     if "window_sd" in result:
         result["window_sd"] = diagnostic.window_sd * change.scale
     if "record" in result:

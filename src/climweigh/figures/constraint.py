@@ -13,6 +13,7 @@ from climweigh.figures.distributions import distributions, variants
 from climweigh.figures.style import (
     BLACK,
     BLUE,
+    GREY,
     ORANGE,
     Drawing,
     axis_label,
@@ -23,6 +24,7 @@ from climweigh.figures.style import (
 
 MOST_PANELS = 6
 MOST_NUMBERED = 20
+MARKERS = {"o": "models", "^": "target at least this", ">": "predictor at least this"}
 
 
 def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Drawing]:
@@ -73,18 +75,28 @@ def scatter(outcome: ConstraintOutcome) -> Iterator[Drawing]:
     figure.legend(*axes[0].get_legend_handles_labels(), **place)
     caption = "The target against the predictor: one point per model, the mean of its members."
     if line is not None:
-        caption += " The bands are the least-squares line's 17–83% and 5–95% prediction ranges."
+        caption += " The bands are the fitted line's 17–83% and 5–95% prediction ranges."
     if "observed" in points:
         caption += " The observation is drawn with one standard deviation either side."
+    if points.y_is_bound.any() or points.x_is_bound.any():
+        caption += (
+            " Runs that never cross are drawn at the end of the record, so a triangle is a lower "
+            "bound on its model's mean."
+        )
     yield Drawing("constraint", figure, caption)
 
 
 def _panel(axes: Axes, points: xr.Dataset, line: xr.DataArray | None, *, numbered: bool) -> None:
+    end = points.y.attrs.get("censored_at", np.inf)
+    if points.y_is_bound.any():
+        axes.axhline(end, color=GREY, lw=0.8, ls=":", label="end of the record")
     if line is not None:
-        p05, p17, p50, p83, p95 = line.values.T
+        p05, p17, p50, p83, p95 = np.where(np.isinf(line), end, line).T
+        p50 = np.where(np.isinf(line[:, 2]), np.nan, p50)
         axes.fill_between(line.x, p05, p95, color=BLUE, alpha=0.12, lw=0)
         axes.fill_between(line.x, p17, p83, color=BLUE, alpha=0.18, lw=0)
-        axes.plot(line.x, p50, color=BLUE, label="least squares")
+        fitted = "censored regression" if points.y_is_bound.any() else "least squares"
+        axes.plot(line.x, p50, color=BLUE, label=fitted)
         axes.margins(x=0)
     if "observed" in points:
         value, error = float(points.observed), float(points.error)
@@ -97,14 +109,17 @@ def _panel(axes: Axes, points: xr.Dataset, line: xr.DataArray | None, *, numbere
                 )
     if points.sizes["run"] > points.sizes["model"]:
         axes.plot(points.x, points.y, ".", color="0.55", ms=2.5, alpha=0.6, label="members")
+    markers = np.select([points.y_is_bound.values, points.x_is_bound.values], ["^", ">"], "o")
     if not numbered:
-        axes.plot(
-            points.model_x, points.model_y, "o", color=BLUE, mec="white", ms=5.5, label="models"
-        )
+        for marker, label in MARKERS.items():
+            if (own := markers == marker).any():
+                x, y, size = points.model_x[own], points.model_y[own], 5.5 if marker == "o" else 7
+                axes.plot(x, y, marker, color=BLUE, mec="white", ms=size, label=label)
         return
     for number, model in enumerate(points.model.values):
         x, y = points.model_x.values[number], points.model_y.values[number]
-        axes.plot(x, y, "o", color="white", mec=BLUE, ms=10, zorder=3 + number)
+        size = 10 if markers[number] == "o" else 14
+        axes.plot(x, y, markers[number], color="white", mec=BLUE, ms=size, zorder=3 + number)
         axes.text(
             x, y, str(number + 1), size=6.5, ha="center", va="center_baseline", zorder=3.5 + number
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.core.analysis import AnalysisResult
@@ -25,25 +26,51 @@ NO_BAR = (np.nan,) * len(PERCENTILES)
 
 
 def draw_ranges(
-    axes: Axes, ranges: Sequence[Sequence[float]], labels: Sequence[str], colours: Sequence[str]
+    axes: Axes,
+    ranges: Sequence[Sequence[float]],
+    labels: Sequence[str],
+    colours: Sequence[str],
+    of: Sequence[Estimate] = (),
 ) -> None:
-    """A bar for each `Estimate.percentiles`. An infinite bound runs to the edge as an arrow."""
+    """A bar for each `Estimate.percentiles`. An infinite bound runs to the edge as an arrow.
+
+    If the bars are `of` crossings, that edge is a strip for all that lies beyond the record's end.
+    """
     table = np.array(ranges, dtype=float)
     finite = table[np.isfinite(table)]
-    reach = 0.08 * np.ptp(finite)
-    shown = np.clip(table, finite.min() - reach, finite.max() + reach)
+    if (ending := [one for one in of if one.has_end]) and np.isinf(table).any():
+        shown = np.minimum(table, _strip_beyond(axes, ending, finite))
+    else:
+        reach = 0.08 * np.ptp(finite)
+        shown = np.clip(table, finite.min() - reach, finite.max() + reach)
     for place, (values, tint) in enumerate(zip(shown, colours, strict=True)):
         axes.plot(values[[0, 4]], [place] * 2, color=tint, lw=1.3, solid_capstyle="butt")
         axes.plot(values[[1, 3]], [place] * 2, color=tint, lw=5, solid_capstyle="butt")
-        axes.plot(values[2], place, "o", color="white", mec=tint, ms=5.5)
+        axes.plot(values[2], place, "o", color="white", mec=tint, ms=5.5, zorder=3)
         for end, arrow in (0, "<"), (4, ">"):
-            if np.isinf(table[place, end]):
+            if np.isinf(table[place, end]) and (table[place, end] > 0) == (arrow == ">"):
                 axes.plot(values[end], place, arrow, color=tint, ms=5)
     axes.set_yticks(range(len(table)), [textwrap.fill(label, 44, max_lines=2) for label in labels])
     axes.set_ylim(len(table) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x", color="0.92")
+
+
+def _strip_beyond(axes: Axes, estimates: Sequence[Estimate], values: Array) -> float:
+    """End the axis in a strip for what lies beyond the record, and return the strip's middle."""
+    ends = {one.censored_at for one in estimates}
+    high = max(*ends, values.max(initial=-np.inf))
+    width = high - values.min(initial=high) or 0.01 * abs(high) or 1.0
+    low, middle = high - 1.1 * width, high + 0.13 * width
+    ticks = [
+        x for x in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= x <= high
+    ]
+    words = f"{'after' if estimates[0].is_date else 'above'}\n{min(ends):g}"
+    axes.set_xticks([*ticks, middle], [*(f"{x:g}".replace("-", "−") for x in ticks), words])
+    axes.axvspan(high + 0.04 * width, high + 0.22 * width, color="0.92", lw=0, zorder=0)
+    axes.set_xlim(low, high + 0.22 * width)
+    return float(middle)
 
 
 def draw_density(
@@ -90,6 +117,7 @@ def distributions(
     for number, quantity in enumerate(dict.fromkeys(one.quantity for one in estimates)):
         own = [one for one in estimates if one.quantity == quantity]
         context = [one for one in published if (one.quantity or estimates[0].quantity) == quantity]
+        suffix = f"-{number + 1}" if number else ""
         bars = 0.22 * (len(own) + len(context)) + 0.2
         figure, (top, bottom) = panels(
             2, width=5.6, height=2.5 + bars, sharex=True, height_ratios=[1.9, bars]
@@ -101,7 +129,9 @@ def distributions(
         for index, (one, tint) in enumerate(zip(own, colours, strict=True)):
             prominent = one.headline or one.method == Equal.name
             style = "--" if tint in colours[:index] else "-"
-            if one.distribution:
+            if one.has_end:
+                _draw_cumulative(top, one, tint, prominent=prominent, style=style)
+            elif one.distribution:
                 draw_density(top, one.distribution, tint, prominent=prominent, style=style)
         stated: list[Any] = [entry.values for entry in context]
         draw_ranges(
@@ -111,15 +141,48 @@ def distributions(
             [one.method + " (envelope)" * (one.kind == "envelope") for one in own]
             + [entry.label for entry in context],
             colours + [BLACK] * len(context),
+            own,
         )
+        bottom.set_xlabel(axis_label(own[0].name, own[0].shown_units, 70))
+        if own[0].has_end:
+            yield Drawing(f"crossing{suffix}", figure, _finish_cumulative(top, own))
+            continue
         low, high = bottom.dataLim.intervalx
         if high > low:
             bottom.set_xlim(low - 0.2 * (high - low), high + 0.2 * (high - low))
         top.set(ylabel="Probability density", ylim=(0, None))
-        bottom.set_xlabel(axis_label(own[0].name, own[0].units, 70))
         dashed = " (dashed where a colour comes again)" * (len(set(colours)) < len(colours))
         caption = f"Each method's distribution, in the colour of its bar{dashed}. {RANGES}"
-        yield Drawing(f"distributions-{number + 1}" if number else "distributions", figure, caption)
+        yield Drawing(f"distributions{suffix}", figure, caption)
+
+
+def _draw_cumulative(
+    axes: Axes, estimate: Estimate, tint: str, *, prominent: bool, style: str
+) -> None:
+    """The probability of having crossed, up to the end of the record."""
+    assert estimate.distribution, "a crossing is always a distribution"
+    known = estimate.distribution.censor(estimate.censored_at)
+    years = np.r_[known.values[0], np.minimum(known.values[:-1], estimate.censored_at)]
+    shares = np.r_[0, known.cumulative[:-1]]
+    look = {"color": tint, "lw": 1 + prominent, "ls": style, "zorder": 3 + estimate.headline}
+    axes.plot(years, 100 * shares, label=estimate.method, scalex=False, **look)
+
+
+def _finish_cumulative(axes: Axes, estimates: Sequence[Estimate]) -> str:
+    """Label the cumulative curves, and return their caption."""
+    first, table = estimates[0], np.array([one.percentiles for one in estimates])
+    end = first.censored_at
+    if np.isfinite(table).all():
+        margin = 0.2 * np.ptp(table) or 1.0
+        axes.set_xlim(table.min() - margin, table.max() + margin)
+    what = "Probability of having\ncrossed (%)" if first.is_date else "Cumulative\nprobability (%)"
+    axes.set(ylabel=what, ylim=(0, 102), yticks=range(0, 101, 25))
+    axes.grid(color="0.92")
+    subject = "crossing by each year" if first.is_date else "each value or less"
+    return (
+        f"Each method's probability of {subject}, in the colour of its bar. The record ends at "
+        f"{end:g}, and what a curve then lacks of 100% lies beyond it. {RANGES}"
+    )
 
 
 def variants(result: AnalysisResult) -> Iterator[Drawing]:
@@ -138,6 +201,7 @@ def variants(result: AnalysisResult) -> Iterator[Drawing]:
         [one.percentiles for one in estimates],
         labels,
         [tints[one.method] for one in estimates],
+        estimates,
     )
     if not labelled:
         axes.set_yticks([0], ["main setting"])
@@ -146,10 +210,11 @@ def variants(result: AnalysisResult) -> Iterator[Drawing]:
         axes.plot([], [], color=tint, lw=5, label=method)
     figure.legend(loc="outside upper right", ncols=len(methods))
     same = all(one.name == main.name for one in estimates)
-    axes.set_xlabel(axis_label(main.name if same else "Each setting's target", main.units))
+    axes.set_xlabel(axis_label(main.name if same else "Each setting's target", main.shown_units))
     order = "" if labelled else ", in the order of the report's table"
     caption = f"The headline estimate under every setting{order}. {RANGES}"
-    yield Drawing("variants", figure, f"{caption} The dashed line is the main setting's median.")
+    line = " The dashed line is the main setting's median." * bool(np.isfinite(main.p50))
+    yield Drawing("variants", figure, caption + line)
 
 
 def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Drawing]:
@@ -158,7 +223,7 @@ def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Drawing]:
     colours = [colour(label, place) for place, label in enumerate(samples)]
     figure, (axes,) = panels(height=0.55 * len(samples) + 1)
     counted = [f"{label} (n = {len(values)})" for label, values in samples.items()]
-    draw_ranges(axes, [one.percentiles for one in estimates], counted, colours)
+    draw_ranges(axes, [one.percentiles for one in estimates], counted, colours, estimates)
     for place, (values, tint) in enumerate(zip(samples.values(), colours, strict=True)):
         axes.plot(values, np.full(len(values), place + 0.24), "|", color=tint, ms=6, alpha=0.7)
     by_product: dict[str, list[tuple[float, float]]] = {}
@@ -170,7 +235,7 @@ def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Drawing]:
         axes.plot(*np.transpose(places), marker, color=BLACK, mfc="none", ms=4.5, label=product)
     if by_product:
         figure.legend(loc="outside upper right", ncols=4)
-    axes.set_xlabel(axis_label(estimates[0].name, estimates[0].units, 70))
+    axes.set_xlabel(axis_label(estimates[0].name, estimates[0].shown_units, 70))
     caption = f"Each sample's n values as ticks, and their spread with one vote per model. {RANGES}"
     yield Drawing("comparison", figure, caption + " Open symbols are observed." * bool(by_product))
 
@@ -185,18 +250,18 @@ def overview(results: Sequence[AnalysisResult]) -> Iterator[Drawing]:
             for name, one in rows
             if (name, one.quantity) in leading and (one.headline or one.method == Equal.name)
         ][: 2 * MOST_ROWS]
-    by_units: dict[tuple[str, bool], list[tuple[str, Estimate]]] = {}
+    by_units: dict[tuple[str, bool, bool], list[tuple[str, Estimate]]] = {}
     quantities: dict[str, dict[str, None]] = {}
     for name, one in rows:
         absolute = one.units == "K" and one.p05 > 100  # it would dwarf a warming
-        by_units.setdefault((one.units, absolute), []).append((name, one))
+        by_units.setdefault((one.shown_units, absolute, one.has_end), []).append((name, one))
         quantities.setdefault(name, {})[one.quantity] = None
     if not by_units:
         return
     lines = [len(group) + len({name for name, _ in group}) for group in by_units.values()]
     height = 0.18 * sum(lines) + 0.65 * len(lines) + 0.3
     figure, axes = panels(len(lines), height=height, height_ratios=lines)
-    for panel, ((units, _), group) in zip(axes, by_units.items(), strict=True):
+    for panel, ((units, *_), group) in zip(axes, by_units.items(), strict=True):
         _overview_panel(panel, group, {name: list(own) for name, own in quantities.items()})
         names = {one.name for _, one in group}
         panel.set_xlabel(axis_label(names.pop() if len(names) == 1 else "Estimate", units, 70))
@@ -219,6 +284,6 @@ def _overview_panel(
             tint = colour(one.method, list(quantities).index(analysis))
             lines.append((one.percentiles, label, tint, one.headline))
     ranges, labels, colours, bold = zip(*lines, strict=True)
-    draw_ranges(axes, ranges, labels, colours)
+    draw_ranges(axes, ranges, labels, colours, [one for _, one in group])
     for text, headline in zip(axes.get_yticklabels(), bold, strict=True):
         text.set_fontweight("bold" if headline else "normal")

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib.ticker import MaxNLocator
 
-from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.constraint.outcome import ConstraintOutcome, is_projection
 from climweigh.diagnostics.conversion import LEVELS
-from climweigh.figures.style import BLACK, Drawing, axis_label, colour, letter, panels
+from climweigh.figures.style import BLACK, Drawing, axis_label, colour, label_of, letter, panels
 from climweigh.methods.votes import Equal
 
 MOST_FIELDS = 3  # in one figure
+MOST_REGIONS = 12  # whose series are drawn
 ICE = ("siconc", "siconca", "sic")
 
 
@@ -22,7 +24,13 @@ def spatial_fields(outcome: ConstraintOutcome) -> dict[str, xr.Dataset]:
 
 
 def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
-    """Maps of gridded fields, and a chart of those that are by region."""
+    """Maps of gridded fields, and charts of those that are by region or by year."""
+    summaries = [
+        one for one in outcome.fields().values() if is_projection(one.expected.isel({"method": 0}))
+    ]
+    for number, field in enumerate(one for one in summaries if "year" in one.dims):
+        methods = [one for one in outcome.drawn[:2] if one in field["method"]]
+        yield _by_year(f"projection-{number + 1}" if number else "projection", field, methods)
     found = list(spatial_fields(outcome).values())
     shown = [one for one in outcome.drawn if all(one in field["method"] for field in found)]
     gridded = [field for field in found if "south" in field.coords]
@@ -55,6 +63,39 @@ def _groups(items: list[Any]) -> list[list[Any]]:
     return [items[start : start + MOST_FIELDS] for start in range(0, len(items), MOST_FIELDS)]
 
 
+def _by_year(name: str, field: xr.Dataset, methods: list[str]) -> Drawing:
+    """A target that is a series, with a panel for each region."""
+    space = [dim for dim in field.expected.dims if dim not in ("method", "year")]
+    regions = field[space[0]].values if space else [""]
+    count = min(len(regions), MOST_REGIONS)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    figure, axes = panels(rows, columns, height=1.4 + 1.9 * rows, sharex=True, sharey=True)
+    for index, (panel, region) in enumerate(zip(axes, regions[:count], strict=False)):
+        own = field.isel(dict.fromkeys(space, index))
+        for method in methods:
+            low, median, high = own.quantiles.loc[method, [0.05, 0.5, 0.95]].values
+            panel.fill_between(own.year, low, high, color=colour(method), alpha=0.25, lw=0)
+            entry = "unweighted" if method == Equal.name else method
+            panel.plot(own.year, median, color=colour(method), label=entry)
+        if "observed" in own:
+            panel.plot(own.year, own.observed, color=BLACK, lw=1, label="observed")
+        panel.set_title(letter(index, str(region)) if count > 1 else str(region))
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        if index % columns == 0:
+            panel.set_ylabel(label_of(field.attrs, 28))
+        if index + columns >= count:
+            panel.set_xlabel("Year")
+            panel.tick_params(labelbottom=True)
+    for unused in axes[count:]:
+        unused.remove()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    caption = "Medians and 5–95% ranges, year by year."
+    if count < len(regions):
+        caption += f" These are the first {count} regions; projections.csv has all {len(regions)}."
+    return Drawing(name, figure, caption)
+
+
 def _by_region(name: str, group: list[xr.Dataset], methods: list[str]) -> Drawing:
     most = max(field.sizes["cell"] for field in group)
     height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
@@ -75,7 +116,7 @@ def _by_region(name: str, group: list[xr.Dataset], methods: list[str]) -> Drawin
         if "observed" in field:
             panel.axvline(0, color=BLACK, lw=0.8, zorder=0)
         panel.set_yticks(range(field.sizes["cell"]), map(str, field.cell.values))
-        panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index))
+        panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index) * (len(group) > 1))
         panel.set_xlabel(axis_label(label, field.attrs["units"], 66 // max(2, len(group))))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     caption = "Means and 5–95% ranges by region."

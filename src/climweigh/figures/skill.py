@@ -93,7 +93,8 @@ def _predicted_against_true(skills: dict[str, Skill], trials: xr.Dataset) -> Dra
         panel.plot(one.truth[~held], one.predicted[~held], "x", color=BLACK, ms=4, mew=0.9)
         panel.axline((float(one.truth[0]),) * 2, slope=1, color=GREY, lw=0.8, ls="--")
         scores = f"r = {skill.correlation:.2f}, {skill.coverage90:.0%} in range"
-        panel.set_title(letter(index, f"{method}\n{scores.replace('-', '−')}"))
+        title = f"{method}\n{scores.replace('-', '−')}"
+        panel.set_title(letter(index, title) if len(methods) > 1 else title)
         units = {"units": trials.attrs["units"]}
         if index % columns == 0:
             panel.set_ylabel(label_of({"long_name": "Predicted", **units}))
@@ -106,7 +107,15 @@ def _predicted_against_true(skills: dict[str, Skill], trials: xr.Dataset) -> Dra
         f"Predicted against true {trials.attrs['long_name']}, with each {skill.leave_out} "
         "withheld in turn. Bars are 5–95% ranges; a cross marks a truth outside its range."
     )
+    caption += _on_record_end(trials)
     return Drawing("perfect-model", figure, caption)
+
+
+def _on_record_end(trials: xr.Dataset) -> str:
+    if "censored_at" not in trials.attrs:
+        return ""
+    end = trials.attrs["censored_at"]
+    return f" Predictions are medians, and all that lies beyond {end:g} is drawn at {end:g}."
 
 
 def _hindcast(hindcast: HindcastResult) -> Drawing:
@@ -114,12 +123,14 @@ def _hindcast(hindcast: HindcastResult) -> Drawing:
     estimates, observed = [one.estimate for one in hindcast.scores], hindcast.observed
     methods = [one.method for one in estimates]
     figure, (axes,) = panels(width=5.6, height=0.24 * len(methods) + 1.2)
-    draw_ranges(axes, [one.percentiles for one in estimates], methods, list(map(colour, methods)))
+    draw_ranges(
+        axes, [one.percentiles for one in estimates], methods, list(map(colour, methods)), estimates
+    )
     axes.axvline(hindcast.truth, color=BLACK, lw=1.2, label="observed", zorder=1)
     if len(observed) > 1:
         label = f"range of {len(observed)} products"
         axes.axvspan(min(observed), max(observed), color=BLACK, alpha=0.12, lw=0, label=label)
-    axes.set_xlabel(axis_label(estimates[0].name, estimates[0].units, 70))
+    axes.set_xlabel(axis_label(estimates[0].name, estimates[0].shown_units, 70))
     figure.legend(loc="outside upper center", ncols=2)
     caption = f"The hindcast: what each method predicts from the earlier record alone. {RANGES}"
     return Drawing("hindcast", figure, caption)
@@ -165,6 +176,7 @@ def tuning(outcome: ConstraintOutcome) -> Iterator[Drawing]:
             f"bootstrap range, at fixed values of {symbol}. Relatives of the truth that stay among "
             "the training runs tend to flatter the weights."
         )
+        caption += _on_record_end(trials)
         yield Drawing(parameter.partition("_")[0], figure, caption)
 
 

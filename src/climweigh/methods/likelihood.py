@@ -7,6 +7,9 @@ model's own in a mean of its m members: error^2 + variability^2 (1 + 1/m). The p
     sum of w_i N(y_i, h),  with h = 1.06 SD(y) n^(-1/5) by default.
 
 An observation with no uncertainty at all would match no model. The same rule then sets its width.
+
+Runs that never cross keep their weight on "never", and the others' kernels stop at the record's
+end. The probability of crossing at all is thus the weight of the runs that cross.
 """
 
 from functools import cached_property
@@ -55,8 +58,12 @@ class LikelihoodFit(WeightedFit):
         self.means = training.averaging @ runs
         self.internal = member_covariance(training, runs)
         self.fallback = 1.06 * _rule(self.means)
-        scalar = len(training.target.area) == 1
-        self.width = bandwidth * _rule(training.averaging @ training.target.values)[0] * scalar
+        self.crosses = np.isfinite(training.target.area_means)
+        self.width = 0.0
+        if len(training.target.area) == 1 and self.crosses.any():
+            crossing = training if self.crosses.all() else training.subset(self.crosses)
+            if crossing.n_models > 1:
+                self.width = bandwidth * _rule(crossing.averaging @ crossing.target.values)[0]
 
     def weights(self, observation: Observation) -> Array:
         observed, members = Measured(observation, self.training), self.training.member_counts
@@ -78,8 +85,12 @@ class LikelihoodFit(WeightedFit):
         if not self.width:
             return super().predict(observation)
         grid, kernels = self._kernels
-        cumulative = self.weights(observation) @ kernels
+        weights = self.weights(observation)
+        cumulative = weights[self.crosses] @ kernels
         cumulative = np.maximum.accumulate(cumulative - cumulative[0])
+        if not self.crosses.all():
+            grid = np.append(grid, [np.inf, np.inf])
+            cumulative = np.append(cumulative, cumulative[-1] + [0, weights[~self.crosses].sum()])
         dressed = Distribution(grid[None], cumulative[None] / cumulative[-1])
         return dressed.clip(self.training.target.bounds)
 
@@ -89,9 +100,11 @@ class LikelihoodFit(WeightedFit):
     @cached_property
     def _kernels(self) -> tuple[Array, Array]:
         """A grid, and on it the cumulative probability (run, point) of each run's kernel."""
-        values = self.training.target.values
-        grid = np.linspace(values.min() - 5 * self.width, values.max() + 5 * self.width, 401)
-        return grid, scipy.special.ndtr((grid - values) / self.width)
+        values, end = self.training.target.values[self.crosses], self.training.target.censored_at
+        last = min(values.max() + 5 * self.width, end)
+        grid = np.linspace(values.min() - 5 * self.width, last, 401)
+        within = scipy.special.ndtr((end - values) / self.width)
+        return grid, scipy.special.ndtr((grid - values) / self.width) / within
 
 
 def _rule(means: Array) -> Array:

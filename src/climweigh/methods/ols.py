@@ -7,6 +7,8 @@ Each model is one point, the mean of its members. Given the predictors x, the ta
 with s the residual SD, h the leverage of x and t Student's on n - p - 1 degrees of freedom (or
 normal). This is averaged over the measurement error of x. The scatter of member means lacks some
 of a single run's internal variability; that part, and no more, is added to s^2 (1 + h).
+
+If some runs never cross, the line is fitted as in `methods.censored_normal`.
 """
 
 from typing import Literal
@@ -18,6 +20,7 @@ from climweigh.core.distribution import Distribution, finite_moments
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
 from climweigh.inference.draws import even_draws
+from climweigh.methods.censored_normal import CensoredNormal
 from climweigh.methods.predictors import Measured, require_distinct, scalar_predictors
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.training import Observation, Training
@@ -38,8 +41,16 @@ class OLS(Method):
         "student", description="Gaussian errors ignore that the scatter is itself estimated."
     )
 
-    def fit(self, training: Training) -> "LeastSquares":
-        return LeastSquares(training, gaussian=self.errors == "gaussian")
+    @property
+    def takes_censored_target(self) -> bool:
+        return True
+
+    def fit(self, training: Training) -> "LeastSquares | CensoredNormal":
+        gaussian = self.errors == "gaussian"
+        if training.target.is_censored:
+            LeastSquares(training.capped(), gaussian=gaussian)  # refuses unusable predictors
+            return CensoredNormal(training, gaussian=gaussian)
+        return LeastSquares(training, gaussian=gaussian)
 
 
 class LeastSquares(Fit):

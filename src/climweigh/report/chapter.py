@@ -6,13 +6,14 @@ from functools import cached_property
 
 from climweigh.constraint.outcome import ConstraintOutcome, Validation
 from climweigh.core.analysis import AnalysisResult
-from climweigh.core.outcome import Estimate
+from climweigh.core.outcome import Estimate, SteppedAside
 from climweigh.core.types import Row
 from climweigh.methods.votes import Equal
 from climweigh.report import tables
 from climweigh.report.checklist import Point, UnderVariant, checklist, weighted_estimates
 from climweigh.report.constraint import SHARED_ERRORS, crpss_range, trust, verdict
-from climweigh.report.wording import Note, Section, narrate, note, number
+from climweigh.report.crossings import crossing_sections, on_crossing
+from climweigh.report.wording import Note, Section, narrate, note, span, stated
 
 
 class Chapter:
@@ -29,7 +30,7 @@ class Chapter:
         self.estimates = [UnderVariant(result.variants[0], one) for one in self.main.estimates]
         leading = [one for one in self.estimates if one.estimate.headline]
         self.answers = leading or self.estimates[:1]  #: to the analysis's question
-        told = list(narrate(self.main, result))
+        told = [*crossing_sections(result), *narrate(self.main, result)]
         self.sections = [part for part in told if isinstance(part, Section)]
         worded = ((note(found), found.method) for found in self.main.findings)
         self._notes = [replace(words, method=method) for words, method in worded if words]
@@ -46,12 +47,22 @@ class Chapter:
         """The headline's skill and coverage, and the notes that bear on the headline."""
         methods = dict.fromkeys(one.estimate.method for one in self.answers)
         tests = [n for one in methods if self.validation for n in trust(self.validation, one)]
-        return tests + [one for one in self._notes if one.method in ("", *methods)]
+        chances = [n for one in self.answers for n in on_crossing(self.result, one.estimate)]
+        return chances + tests + [one for one in self._notes if one.method in ("", *methods)]
 
     @property
     def other_notes(self) -> list[Note]:
         """The notes on the other methods."""
         return [one for one in self._notes if one not in self.notes]
+
+    @property
+    def untested(self) -> dict[str, str]:
+        """Why each untested method was not tested, unless that is why it gives no estimate."""
+        said = [
+            (one.method, one.reason) for one in self.main.findings if isinstance(one, SteppedAside)
+        ]
+        reasons = self.validation.untested if self.validation else {}
+        return dict(pair for pair in reasons.items() if pair not in said)
 
     @cached_property
     def checklist(self) -> list[Point]:
@@ -95,7 +106,7 @@ class Chapter:
     def heading(self) -> str:
         """What is estimated, in what units, and from how many models."""
         first = self.answers[0].estimate
-        units = f" ({first.units})" if first.units else ""
+        units = f" ({first.shown_units})" if first.shown_units else ""
         models = (
             f" from {first.n_models} model{'s' * (first.n_models > 1)}" if first.n_models else ""
         )
@@ -108,12 +119,13 @@ class Chapter:
         for one in self.estimates:
             if one.estimate.quantity != self.answers[0].estimate.quantity:
                 continue
-            p05, p17, p50, p83, p95 = map(number, one.estimate.percentiles)
+            own = one.estimate
+            values = stated(own, own.p50), span(own, "p17", "p83"), span(own)
             scores = ["", "", "", "not tested"] if tested else []
             if skill := one.skill:
                 held = f"{skill.coverage90:.0%}"
                 scores = [f"{skill.crpss:+z.2f}", crpss_range(skill), held, verdict(skill)]
-            lines.append([one.estimate.method, p50, f"{p17} to {p83}", f"{p05} to {p95}", *scores])
+            lines.append([own.method, *values, *scores])
         return lines
 
     def summary_text(self) -> str:

@@ -13,7 +13,7 @@ from climweigh.core.outcome import Estimate
 from climweigh.core.units import typeset
 from climweigh.methods.votes import Equal
 from climweigh.report.constraint import OVERCONFIDENT, trust
-from climweigh.report.wording import number
+from climweigh.report.wording import number, span, stated
 from climweigh.validation.scores import Skill
 
 #: Topics, and the parts of a dotted path that put a variant under each. The first match counts.
@@ -49,6 +49,11 @@ class UnderVariant:
         outcome = self.variant.outcome
         tested = outcome.validation.skill if isinstance(outcome, ConstraintOutcome) else {}
         return tested.get(self.estimate.method)
+
+    @property
+    def centre(self) -> float:
+        """The estimate's mean, or the median of a crossing."""
+        return _centre(self.estimate)
 
     @property
     def caveat(self) -> str:
@@ -107,7 +112,7 @@ def checklist(result: AnalysisResult[ConstraintOutcome]) -> list[Point]:
     return [
         Point(
             "Is the unweighted result shown beside the weighted one?",
-            f"The mean is {_range(equal)} unweighted and {_range(own)} weighted.",
+            f"The {_centre_name(own)} is {_range(equal)} unweighted and {_range(own)} weighted.",
         ),
         varied("Does it hold with other diagnostics and metrics?", "Diagnostics and metrics"),
         _relevance(result),
@@ -117,15 +122,27 @@ def checklist(result: AnalysisResult[ConstraintOutcome]) -> list[Point]:
     ]
 
 
+def _centre(one: Estimate) -> float:
+    return one.p50 if one.has_end else one.mean
+
+
+def _centre_name(one: Estimate) -> str:
+    return "median" if one.has_end else "mean"
+
+
+def _with_units(one: Estimate, value: float) -> str:
+    return f"{stated(one, value)} {typeset(one.shown_units)}".strip()
+
+
 def _range(one: Estimate) -> str:
-    return f"{number(one.mean)} {typeset(one.units)} ({number(one.p05)} to {number(one.p95)})"
+    return f"{_with_units(one, _centre(one))} ({span(one)})"
 
 
 def _robustness(
     question: str, own: Estimate, tried: dict[str, list[UnderVariant]], untried: list[str]
 ) -> Point:
     means = {
-        one.variant.label: one.estimate.mean
+        one.variant.label: one.centre
         for each in tried.values()
         for one in each
         if (one.estimate.label, one.estimate.scenario) == (own.label, own.scenario)
@@ -133,13 +150,11 @@ def _robustness(
     gap = f"Not varied: {'; '.join(untried).lower()}." if untried else ""
     if not means:
         return Point(question, gap or "These variants have other targets.", "untested", tried)
-    low, high = number(min(means.values())), number(max(means.values()))
-    answer = (
-        f"Over {len(means)} variant(s) the mean runs from {low} to {high} {typeset(own.units)}."
-    )
-    moved = [
-        name for name, mean in means.items() if abs(mean - own.mean) > SHIFT * (own.p95 - own.p05)
-    ]
+    low, high = stated(own, min(means.values())), _with_units(own, max(means.values()))
+    answer = f"Over {len(means)} variant(s) the {_centre_name(own)} runs from {low} to {high}."
+    end = own.censored_at
+    centre, width = min(_centre(own), end), min(own.p95, end) - min(own.p05, end)
+    moved = [name for name, mean in means.items() if abs(min(mean, end) - centre) > SHIFT * width]
     if moved:
         answer += f" It moves by over {SHIFT:.0%} of the main 5–95% range with: {'; '.join(moved)}."
     return Point(question, f"{answer} {gap}".strip(), "warning" if moved else "info", tried)

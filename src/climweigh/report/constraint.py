@@ -17,9 +17,10 @@ from climweigh.constraint.outcome import (
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import some
+from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
 from climweigh.methods.votes import Equal
-from climweigh.report.wording import Note, Section, narrate, note
+from climweigh.report.wording import Note, Section, narrate, note, span, stated
 from climweigh.validation import findings
 from climweigh.validation.scores import Skill
 from climweigh.validation.significance import PERMUTATIONS
@@ -96,7 +97,7 @@ def _(outcome: ConstraintOutcome, result: AnalysisResult) -> Iterator[Note | Sec
             text = f"The {method} weights have an effective ensemble size {size:.1f}"
             yield Note(f"{text}: the result rests on very few models.", "warning", method)
     if validation.influence:
-        yield _on_influence(validation.influence)
+        yield _on_influence(validation.influence, outcome.headlines[0])
     if validation.hindcast and validation.hindcast.scores:
         yield _on_hindcast(validation.hindcast)
     if validation.transfers:
@@ -134,19 +135,27 @@ def _on_relationships(inputs: Inputs) -> Iterator[Note | Section]:
         )
 
 
-def _on_influence(influence: Influence) -> Section:
+def _shown(estimate: Estimate, value: float) -> str:
+    return stated(estimate, value) if estimate.has_end or abs(value) >= 1000 else f"{value:.3g}"
+
+
+def _on_influence(influence: Influence, headline: Estimate) -> Section:
     medians, key = influence.without, influence.key_model
+    values = influence.median, min(medians.values()), max(medians.values()), medians[key]
+    whole, lowest, highest, moved = (_shown(headline, value) for value in values)
+    found = f"stays between {lowest} and {highest}. {key} moves it the most, to {moved}."
+    if set(medians.values()) == {influence.median}:
+        found = "stays the same."
     return Section(
         "Does the answer hang on one model?",
         f"Each model was left out in turn and {influence.method} fitted again. The median, "
-        f"{influence.median:.3g} with all models, stays between {min(medians.values()):.3g} and "
-        f"{max(medians.values()):.3g}. {key} moves it the most, to {medians[key]:.3g}.",
+        f"{whole} with all models, {found}",
     )
 
 
 def _on_hindcast(hindcast: HindcastResult) -> Section:
     first = hindcast.scores[0].estimate
-    observed = f"{hindcast.truth:.3g} {first.units}".strip()
+    observed = f"{_shown(first, hindcast.truth)} {first.shown_units}".strip()
     text = (
         f"{first.name} was observed to be {observed}. Here {first.n_models} models predict it from "
         f"the earlier record alone ({'; '.join(hindcast.predictors)}). One outcome can expose a "
@@ -156,8 +165,8 @@ def _on_hindcast(hindcast: HindcastResult) -> Section:
     table = [
         {
             "Method": one.estimate.method,
-            "Median": one.estimate.p50,
-            "5–95%": f"{one.estimate.p05:#.3g} to {one.estimate.p95:#.3g}",
+            "Median": stated(one.estimate, one.estimate.p50),
+            "5–95%": span(one.estimate),
             "Holds the observed": "yes" if one.held else "no",
             "Its percentile": f"{one.percentile:.0f}",
             "CRPS": one.crps,

@@ -13,7 +13,7 @@ from climweigh.core.types import Row
 from climweigh.core.units import typeset
 from climweigh.report.chapter import Chapter
 from climweigh.report.constraint import SHARED_ERRORS, crpss_range, verdict
-from climweigh.report.wording import number
+from climweigh.report.wording import number, span, stated
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def fill(template: str, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals |= {"span": span, "stated": stated}
     environment.filters |= {
         "number": number,
         "typeset": typeset,

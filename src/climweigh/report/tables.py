@@ -4,10 +4,12 @@ import csv
 import io
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult, Published, VariantResult
 from climweigh.core.errors import ClimweighError, join_notes, some
+from climweigh.core.outcome import PERCENTILES
 from climweigh.core.types import Row
 
 _COLUMNS = {
@@ -20,6 +22,7 @@ _COLUMNS = {
     "undefined_windows",
     "evidence": "analysis variant method quantity kind value inputs",
     "runs": "analysis variant dataset model member institution family generation status reason",
+    "projections": "analysis variant method quantity units year region mean p05 p17 p50 p83 p95",
     "published": "analysis quantity published ours tolerance agrees inputs source",
 }
 COLUMNS = {table: columns.split() for table, columns in _COLUMNS.items()}
@@ -71,6 +74,26 @@ def _weights(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
             yield from ({"method": method, **vars(weight)} for weight in prediction.weights)
 
 
+def _projections(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
+    if not isinstance(variant.outcome, ConstraintOutcome):
+        return
+    for method, prediction in variant.outcome.predictions.items():
+        for target, summary in prediction.projections().items():
+            names = {"method": method, "quantity": target, "units": summary.attrs["units"]}
+            space = [dim for dim in summary.expected.dims if dim != "year"]
+            summary = summary.transpose(*space, ..., "level")
+            regions = map(str, summary[space[0]].values) if space else [""]
+            years = summary.year.values.tolist() if "year" in summary.dims else [None]
+            means = summary.expected.values.ravel().tolist()
+            ranges = summary.quantiles.values.reshape(len(means), -1).tolist()
+            for (region, year), mean, own in zip(
+                product(regions, years), means, ranges, strict=True
+            ):
+                if not math.isnan(own[0]):
+                    place = {"year": year, "region": region, "mean": mean}
+                    yield names | place | dict(zip(PERCENTILES, own, strict=True))
+
+
 def _differing(own: Sequence[object], main: Sequence[object]) -> Iterator[Row]:
     listed = set() if own is main else set(map(repr, main))
     return (vars(row) for row in own if repr(row) not in listed)
@@ -81,6 +104,7 @@ _ROWS: dict[str, Callable[[VariantResult, VariantResult], Iterable[Row]]] = {
     "estimates": lambda variant, _: map(vars, variant.outcome.estimates),
     "skill": _skill,
     "weights": _weights,
+    "projections": _projections,
     "diagnostics": lambda variant, main: _differing(variant.diagnostics, main.diagnostics),
     "evidence": lambda variant, _: map(vars, variant.outcome.evidence),
     "runs": lambda variant, main: _differing(variant.runs, main.runs),

@@ -11,7 +11,7 @@ from functools import singledispatch
 from typing import Literal
 
 from climweigh.core.analysis import AnalysisResult
-from climweigh.core.outcome import Finding, Outcome, SteppedAside
+from climweigh.core.outcome import Estimate, Finding, Outcome, SteppedAside
 from climweigh.core.types import Row
 
 
@@ -62,3 +62,35 @@ def number(value: float | None, digits: int = 3) -> str:
     whole = 100 <= abs(value) < 1e6  # absolute temperatures keep a decimal
     text = f"{value:.{int(abs(value) < 1000)}f}" if whole else f"{value:#.{digits}g}"
     return text.replace("inf", "∞").replace("-", "−")
+
+
+def stated(estimate: Estimate, value: float) -> str:
+    """A value of an estimate's quantity for reading. One beyond the record's end is put in words.
+
+    >>> free = Estimate(method="equal", quantity="free", units="year", censored_at=2100)
+    >>> [stated(free, x) for x in (2043.6, math.inf, math.nan)]
+    ['2044', 'after 2100', 'none']
+    """
+    if not estimate.has_end or math.isfinite(value):
+        return number(value)
+    beyond = f"{'after' if estimate.is_date else 'above'} {estimate.censored_at:g}"
+    return "none" if math.isnan(value) else beyond
+
+
+def span(estimate: Estimate, low: str = "p05", high: str = "p95") -> str:
+    """The range between two of an estimate's percentiles."""
+    start, end = getattr(estimate, low), getattr(estimate, high)
+    if estimate.has_end and math.isinf(start):
+        return stated(estimate, start)
+    return f"{stated(estimate, start)} to {stated(estimate, end)}"
+
+
+def chance(probability: float) -> str:
+    """A probability in percent, which is rounded neither to impossible nor to certain.
+
+    >>> [chance(x) for x in (0, 0.001, 0.706, 0.999, 1)]
+    ['0%', '<1%', '71%', '>99%', '100%']
+    """
+    if 1e-12 < probability < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= probability < 1 - 1e-12 else f"{probability:.0%}"

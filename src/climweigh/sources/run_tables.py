@@ -15,7 +15,7 @@ from climweigh.core.types import Array
 from climweigh.sources.settings import RunTable
 from climweigh.sources.small import exclude_duplicates
 from climweigh.sources.text.files import from_the_right_sheet
-from climweigh.sources.text.numbers import has_numbers
+from climweigh.sources.text.numbers import BEYOND, has_numbers
 from climweigh.sources.text.run_labels import Labels, distinct_runs, runs_of_rows
 from climweigh.sources.text.run_names import VARIANT, is_summary, split_run, with_count_named
 from climweigh.sources.text.scope import SCENARIO_HEADERS, chosen_rows, in_scenario
@@ -128,9 +128,11 @@ def _row_per_run(
     if experiment or source.scenario:
         keep &= in_scenario(table, experiments, source, experiment)
     table, belongs = table.where(keep), belongs[keep]
+    table, beyond, end = _without_bounds(table, column)
     read = Values.of(table, [column])
     read.refuse_wild(source)
-    rows = np.flatnonzero(np.isfinite(read.values[:, 0]))
+    read.values[beyond] = np.inf
+    rows = np.flatnonzero(~np.isnan(read.values[:, 0]))
     values = np.full(len(runs), np.nan)
     firsts = rows[np.unique(belongs[rows], return_index=True)[1]]
     values[belongs[firsts]] = read.values[firsts, 0]
@@ -147,9 +149,28 @@ def _row_per_run(
     table = replace(table, preamble="\n".join(titles), footnotes="")
     units = agreed(table, stated_units(table, [column], source, variable), difference=True)
     attrs = {"units": units, "per_model": int(not any(run["member"] for run in runs))}
+    if np.isfinite(end):
+        attrs["censored_at"] = end
+    late = [
+        f"its {x:g} is past {end:g}, where another run ends" * int(end < x < np.inf) for x in values
+    ]
+    values[values > end] = np.inf
     ensemble = xr.DataArray(values, dims="run", coords=run_coordinates(runs), attrs=attrs)
-    ensemble = remark(ensemble, read.notes(belongs[:, None], len(runs)))
+    ensemble = remark(remark(ensemble, read.notes(belongs[:, None], len(runs))), late)
     return _exclude_absent(ensemble, belongs, source.experiments(experiment)[-1])
+
+
+def _without_bounds(table: Table, column: int) -> tuple[Table, Array, float]:
+    """The table with cells such as `>2100` emptied, which rows had one, and the lowest bound."""
+    found = [BEYOND.fullmatch(cell) for cell in table.texts(column)]
+    beyond = np.array([one is not None for one in found], bool)
+    if not beyond.any():
+        return table, beyond, np.inf
+    cells = table.cells.copy()
+    cells[beyond, column] = [one["end"] or one["least"] or "" for one in found if one]
+    ends = replace(table, cells=cells.copy()).written(column)[beyond]
+    cells[beyond, column] = ""
+    return replace(table, cells=cells), beyond, float(np.nanmin([np.inf, *ends]))
 
 
 def _speaks_of(line: str, variable: str) -> bool:

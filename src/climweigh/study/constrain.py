@@ -41,6 +41,7 @@ def constrain(
     methods: Sequence[str | Method] | Mapping[str, Any] | str | None = None,
     leave_out: str | None = None,
     bounds: Bounds = (None, None),
+    censored_at: float | None = None,
     families: Mapping[str, str] | None = None,
     name: str = "constraint",
     detailed: bool = True,
@@ -61,6 +62,9 @@ def constrain(
         methods: Names, settings by name, or `Method` objects. The default is all of them.
         leave_out: What the perfect-model test withholds with each truth. The default is `family`.
         bounds: Physical limits on the target, such as `(0, None)`.
+        censored_at: For a target that is `inf` in the runs that never cross: the last year in
+            which they could have. The default is what `cw.diagnose` or cells such as `>2100` say,
+            or else the latest crossing.
         families: A family for each model that the packaged list lacks or has wrong.
         name: The analysis's name in the tables.
         detailed: Whether to run the further checks, and to keep what the figures need.
@@ -98,6 +102,15 @@ def constrain(
             found[dataset, key] = columns.get(validated(Value, {"variable": key, "bounds": limits}))
         elif (dataset, key) not in found:
             missing[dataset, key] = f"'{dataset}' was not given for '{key}'."
+    if censored_at is not None:
+        target_runs = found[ENSEMBLE, analysis.target]
+        if not (_is_number(censored_at) and np.isfinite(censored_at)) or target_runs.value.ndim > 1:
+            raise ClimweighError(
+                f"`censored_at` is {censored_at!r}. Give a year, such as 2100, and a target that "
+                "is one number per run."
+            )
+        end = min(censored_at, target_runs.attrs.get("censored_at", np.inf))
+        found[ENSEMBLE, analysis.target] = target_runs.assign_attrs(censored_at=float(end))
     return Results(running.run_alone(str(name), analysis, Data(found, missing, detailed)))
 
 
@@ -181,8 +194,11 @@ def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, s
     One from `cw.diagnose` keeps its own. Of any other, only `units` and `long_name` are read.
     """
     name = diagnostic.variable
-    if array.dtype.kind not in "fiu" or np.isinf(array.values).any():
-        raise ClimweighError(f"'{name}' must hold finite numbers, or NaN where a run has none.")
+    if array.dtype.kind not in "fiu" or np.isneginf(array.values).any():
+        raise ClimweighError(
+            f"'{name}' must hold finite numbers, NaN where a run has none, or `inf` where it never "
+            "crosses."
+        )
     runs = as_ensemble(array.astype(float), f"'{name}'")
     if unlabelled := [dim for dim in runs.dims if dim not in runs.coords]:
         raise ClimweighError(
@@ -195,6 +211,8 @@ def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, s
     own = array.attrs
     if not (diagnosed := {"statistic", "limits", "temperatures"} <= own.keys()):
         own = {key: str(own[key]) for key in ("units", "long_name") if key in own}
+        if "censored_at" in array.attrs:
+            own["censored_at"] = float(array.attrs["censored_at"])
     attrs = {"per_model": int(not any(runs.member.values)), **describe(diagnostic, own)}
     attrs |= {"label": own.get("long_name", attrs["label"]), **own}
     if diagnostic.bounds != (None, None):

@@ -70,6 +70,11 @@ class Results:
         return self._table("evidence")
 
     @property
+    def projections(self) -> pd.DataFrame:
+        """Means and percentiles by year and region, of targets and of the series behind them."""
+        return self._table("projections").astype({"year": "Int64"})
+
+    @property
     def published(self) -> pd.DataFrame:
         """The study's published values, each beside ours."""
         return self._table("published")
@@ -162,7 +167,7 @@ class Results:
         with styled():
             for drawing in self._drawings():
                 drawn[drawing.name] = drawing.figure
-                if drawing.name == (name or "distributions"):
+                if drawing.name in ([name] if name else ["distributions", "crossing"]):
                     return drawing.figure
         _require_among("figure", name := name or next(iter(drawn), ""), list(drawn))
         return drawn[name]
@@ -225,8 +230,10 @@ def _labelled(values: Any) -> xr.DataArray:
             f"`values` is a {type(values).__name__}. Give a mapping, a Series or a DataArray that "
             "is labelled by model."
         )
-    if values.dtype.kind not in "fiub" or np.isinf(values.values).any():
-        raise ClimweighError("`values` must be finite numbers, or NaN where a model has none.")
+    if values.dtype.kind not in "fiub" or np.isneginf(values.values).any():
+        raise ClimweighError(
+            "`values` must be finite numbers, NaN where a model has none, or `inf` for never."
+        )
     return values.astype(float)
 
 

@@ -5,6 +5,7 @@ separate jobs, and saves what each returns. `Study.run` and `constrain` take the
 """
 
 import json
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from climweigh.core.analysis import (
     Stage,
     VariantResult,
 )
-from climweigh.core.errors import about, join_notes
+from climweigh.core.errors import ClimweighError, about, join_notes
 from climweigh.core.outcome import Outcome, RunStatus
 
 if TYPE_CHECKING:  # it loads every kind of analysis, which `constrain` has no use for
@@ -83,7 +84,20 @@ def compute(
 ) -> dict[Stage, Any]:
     """The products of some stages of one variant. A refusal names the analysis and the variant."""
     with about(f"Analysis '{name}'" + (f", variant {variant.label}" if variant.label else "")):
+        if not variant.analysis.takes_censored:
+            _refuse_censored(variant.analysis, data)
         return variant.analysis.compute(data, stages)
+
+
+def _refuse_censored(analysis: Analysis, data: Data) -> None:
+    for (dataset, name), runs in data.found.items():
+        censored = (runs.value.values == math.inf).reshape(runs.sizes["run"], -1).any(axis=1)
+        if len(labels := runs.run.values[censored & (runs.fault.values == "")]):
+            raise ClimweighError(
+                f"'{name}' of {labels[0]} in '{dataset}' is a bound, not a value, and an analysis "
+                f"of kind {analysis.kind} cannot use that. Such runs are the extreme ones, so the "
+                "answer needs them. Give their true values, or use a `constraint`."
+            )
 
 
 def assemble(

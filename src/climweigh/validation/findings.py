@@ -89,3 +89,49 @@ class IgnoredDiagnostic(Finding):
     """A diagnostic is the same in most models, so a method's weights ignore it."""
 
     name: str
+
+
+@dataclass(frozen=True)
+class CensoredRuns(Finding):
+    """Some runs have not crossed by the `end` of a diagnostic's record."""
+
+    name: str
+    end: float
+    runs: int  #: that have not crossed
+    all_runs: int
+    models: list[str]  #: none of whose runs has crossed
+    all_models: int
+
+
+@dataclass(frozen=True)
+class CensoredFit(Finding):
+    """A regression took the runs that have not crossed by `end` to cross at some later time."""
+
+    end: float
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A diagnostic's mean over the runs that are used and over those that are left out.
+
+    Each model has one vote on each side.
+    """
+
+    name: str
+    units: str
+    used: float
+    left_out: float
+
+
+@dataclass(frozen=True)
+class LevelNotReached(Finding):
+    """Runs never get to a diagnostic's warming `level`, and so are left out of it."""
+
+    name: str
+    level: float  #: in K
+    runs: list[str]
+    models: list[str]  #: that have no run left
+    runs_used: int
+    models_used: int
+    peak_warming: Contrast
+    predictors: list[Contrast]  #: those that are one number, and that the runs left out have

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.settings import Settings, explain
 from climweigh.core.types import Array
@@ -90,6 +90,36 @@ class Method(Settings, ABC, metaclass=_MethodType):
     @abstractmethod
     def fit(self, training: Training) -> Fit:
         """Learn from the training runs, or raise `Unsuitable` with the reason."""
+
+    @property
+    def takes_censored_target(self) -> bool:
+        """Whether `fit` can use runs whose target is infinite. Weights can, and little else."""
+        return self.gives_weights
+
+    @property
+    def takes_censored_predictors(self) -> bool:
+        """Whether `fit` can use runs with an infinite predictor. It can if it ignores them."""
+        return not self.needs_observation
+
+    def require_suitable(self, training: Training) -> None:
+        """Raise `Unsuitable` if some runs are censored in a way that the method cannot take."""
+        if training.target.is_censored and not self.takes_censored_target:
+            raise Unsuitable(
+                "it needs a value of the target from every run, and some have not crossed by "
+                f"{training.target.censored_at:g}"
+            )
+        for name in (*training.predictors, *self.observed_diagnostics(), *self.model_diagnostics()):
+            quantity = training.diagnostics[name]
+            if quantity.is_censored and not self.takes_censored_predictors:
+                raise Unsuitable(
+                    f"it needs a value of '{name}' from every run, and some have not crossed by "
+                    f"{quantity.censored_at:g}"
+                )
+
+    def fit_if_suitable(self, training: Training) -> Fit:
+        """`fit`, after `require_suitable`. Analyses call this."""
+        self.require_suitable(training)
+        return self.fit(training)
 
     def for_another_target(self) -> Self:
         """The method with its `of_target` settings back at their defaults."""

@@ -22,10 +22,11 @@ class Trials:
     """One prediction for each run in `Training.truths`, averaged over the target's cells.
 
     Arrays are (truth, ...), with any dimensions that the predictions had in front of the target's.
+    A value beyond the end of the target's record stands at that end.
     """
 
     truth: Array
-    predicted: Array  #: the mean, or the median where there is no mean
+    predicted: Array  #: the mean, or the median where there is no mean or the record ends
     lower: Array  #: 5th percentile
     upper: Array  #: 95th percentile
     crps: Array
@@ -45,7 +46,7 @@ def perfect_model_test(
     outcomes: dict[int, tuple[Array, ...]] = {}
     for runs, stacked in _batches(_predictions(fit, training, source or training)):
         truths = np.expand_dims(target.values[runs], tuple(range(1, stacked.values.ndim - 2)))
-        truth, *scores = score(stacked, truths, target.area)
+        truth, *scores = score(stacked, truths, target.area, target.censored_at)
         outcomes.update(zip(runs, zip(truth.ravel(), *scores, strict=True), strict=True))
     return Trials(*map(np.array, zip(*(outcomes[run] for run in training.truths), strict=True)))
 
@@ -78,17 +79,19 @@ def _batches(
             yield list(batch), Distribution(values, cumulative, first.moments)
 
 
-def score(prediction: Distribution, truth: Array, area: Array) -> list[Array]:
-    """The fields of `Trials` for one prediction, or for a stack of them."""
+def score(prediction: Distribution, truth: Array, area: Array, end: float = np.inf) -> list[Array]:
+    """The fields of `Trials` for one prediction, or for a stack of them.
+
+    Scores stop at the `end` of the record. A range holds a truth of "never" if it reaches beyond
+    that end.
+    """
+    prediction = prediction.censor(end)
     p05, p17, p50, p83, p95 = prediction.quantile(list(PERCENTILES.values()))
-    centre = prediction.mean() if prediction.moments else p50
+    centre = prediction.mean() if prediction.moments and np.isinf(end) else p50
     covered = [(p17 <= truth) & (truth <= p83), (p05 <= truth) & (truth <= p95)]
     fields = (
-        truth,
-        centre,
-        p05,
-        p95,
-        prediction.crps(truth),
+        *(np.minimum(one, end) for one in (truth, centre, p05, p95)),
+        prediction.crps(truth, until=end),
         *covered,
         _in_central(prediction, truth),
     )

@@ -61,5 +61,7 @@ class Skill:
 
 
 def _correlation(x: Array, y: Array, weights: Array) -> Array:
+    """It is 0 if the predictions are all the same, as when every median is "never"."""
     x, y = x - weights @ x, y - weights @ y
-    return np.asarray((weights * x) @ y / np.sqrt((weights @ x**2) * (weights @ y**2)))
+    spread = np.sqrt((weights @ x**2) * (weights @ y**2))
+    return np.asarray((weights * x) @ y / np.where(spread > 0, spread, np.inf))

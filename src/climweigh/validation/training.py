@@ -28,31 +28,50 @@ class Quantity:
 
     parent: "tuple[Quantity, Array] | None" = None  #: what this is a subset of, and which runs
 
-    def __init__(self, values: Array, area: Array, bounds: Bounds = (None, None)) -> None:
+    def __init__(
+        self, values: Array, area: Array, bounds: Bounds = (None, None), censored_at: float = np.inf
+    ) -> None:
         self._values, self.bounds = values, bounds
+        self.censored_at = censored_at  #: the record's end; a run that lies beyond it is infinite
         self.area = area  #: (cell,), summing to 1
         self._known: dict[int, Array] = {}  # distances from a field, by the hash of its bytes
 
     @classmethod
     def of(
-        cls, values: ArrayLike, area: ArrayLike = 1.0, bounds: Bounds = (None, None)
+        cls,
+        values: ArrayLike,
+        area: ArrayLike = 1.0,
+        bounds: Bounds = (None, None),
+        censored_at: float = np.inf,
     ) -> "Quantity":
         """From values (run, ...) and areas of any scale that broadcast against one run's."""
         values = np.asarray(values, float)
         area = np.broadcast_to(np.asarray(area, float), values.shape[1:]).ravel()
-        return cls(values.reshape(len(values), -1), area / area.sum(), bounds)
+        return cls(values.reshape(len(values), -1), area / area.sum(), bounds, censored_at)
 
     def subset(self, runs: Array) -> "Quantity":
         """These runs only."""
         whole, among = self.parent or (self, None)
-        part = Quantity(self._values, self.area, self.bounds)
+        part = Quantity(self._values, self.area, self.bounds, self.censored_at)
         part.parent = whole, runs if among is None else among[runs]
         return part
 
     @cached_property
     def values(self) -> Array:
-        """(run, cell), finite."""
+        """(run, cell). They are finite unless the quantity `is_censored`."""
         return self._values[self.parent[1]] if self.parent else self._values
+
+    @property
+    def is_censored(self) -> bool:
+        """Whether some run lies beyond the end of the record, as one that never crosses does."""
+        return self.censored_at < np.inf and bool(np.isinf(self.values).any())
+
+    def capped(self) -> "Quantity":
+        """The quantity with each censored run at the end of the record."""
+        if not self.is_censored:
+            return self
+        values = np.minimum(self.values, self.censored_at)
+        return Quantity(values, self.area, self.bounds, self.censored_at)
 
     @cached_property
     def area_means(self) -> Array:
@@ -63,7 +82,7 @@ class Quantity:
 
     def mean(self) -> "Quantity":
         """The mean over the cells, as a quantity."""
-        return Quantity.of(self.area_means, bounds=self.bounds)
+        return Quantity.of(self.area_means, bounds=self.bounds, censored_at=self.censored_at)
 
     @cached_property
     def distances(self) -> Array:
@@ -165,6 +184,11 @@ class Training:
     def of_mean_target(self) -> "Training":
         """The same runs, with the mean of a series or a map as the target."""
         return replace(self, target=self.target.mean())
+
+    def capped(self) -> "Training":
+        """The same runs, with every censored value at the end of its record."""
+        diagnostics = {name: values.capped() for name, values in self.diagnostics.items()}
+        return replace(self, diagnostics=diagnostics, target=self.target.capped())
 
     def index(self, label: str) -> Array:
         """Each run's `label` as a number from 0."""

@@ -16,6 +16,12 @@ MISSING = re.compile(r"|\*+|-+|—|\.|\?|#?n/?a|n\.a\.|nan|null|none|missing", r
 CENSORED = re.compile(
     r"^[<>≤≥]|\d\+$|\b(after|before|beyond|post|never|not (reached|by|before))\b", re.IGNORECASE
 )
+#: A cell which says that a run lies beyond the end of its record, and perhaps where that is.
+BEYOND = re.compile(
+    rf"(?:>=?|≥|after|beyond|post-?|not (?:reached )?(?:by|before)) *(?P<end>{NUMBER.pattern})"
+    rf"|(?P<least>\d+)\+|never|not reached|\+?inf(?:inity)?|∞",
+    re.IGNORECASE,
+)
 FILL_VALUES = [-99.99, -888.8, -999.0, -999.8, -999.9, -999.99, -9999.0]
 PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
 
@@ -76,7 +82,8 @@ def parse_numbers(cells: Iterable[str], separator: str = ",") -> Array:
             raise refusal(
                 found,
                 "is a bound, not a value. Such runs are the extreme ones, so the answer needs "
-                "them. Give their true values, or use a quantity that every run has.",
+                "them. Give their true values, or use a quantity that every run has. Only a table "
+                "with a row per run can hold a bound, and only one such as >2100.",
             )
         raise refusal(found, "is not a number. Correct it.")
 
