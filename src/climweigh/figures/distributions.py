@@ -164,7 +164,12 @@ def _draw_cumulative(
     known = estimate.distribution.censor(estimate.censored_at)
     years = np.r_[known.values[0], np.minimum(known.values[:-1], estimate.censored_at)]
     shares = np.r_[0, known.cumulative[:-1]]
-    look = {"color": tint, "lw": 1 + prominent, "ls": style, "zorder": 3 + estimate.headline}
+    look: dict[str, Any] = {
+        "color": tint,
+        "lw": 1 + prominent,
+        "ls": style,
+        "zorder": 3 + estimate.headline,
+    }
     axes.plot(years, 100 * shares, label=estimate.method, scalex=False, **look)
 
 
