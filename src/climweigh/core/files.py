@@ -50,8 +50,22 @@ def update_text(path: Path, text: str) -> None:
         write_text(path, text)
 
 
+def files_of(path: Path) -> list[Path]:
+    """A file itself, or in order all the files in a folder, such as a Zarr store."""
+    return sorted(one for one in path.rglob("*") if one.is_file()) if path.is_dir() else [path]
+
+
+def size_and_date(path: Path) -> tuple[int, int]:
+    """The bytes of a file or of all in a folder, and the latest date in nanoseconds."""
+    found = [one.stat() for one in files_of(path)]
+    return sum(one.st_size for one in found), max((one.st_mtime_ns for one in found), default=0)
+
+
 def sha256(path: Path) -> str:
-    """The checksum of a file's bytes."""
+    """The checksum of a file's bytes, or of the names and checksums of a folder's files."""
+    if path.is_dir():
+        lines = (f"{one.relative_to(path)} {sha256(one)}\n" for one in files_of(path))
+        return hashlib.sha256("".join(lines).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -59,7 +73,7 @@ def sha256(path: Path) -> str:
 def last_change(path: Path) -> list[int]:
     """A file's size and date, in a form on which all machines of a cluster agree."""
     try:
-        status = path.stat()
+        size, date = size_and_date(path)
     except OSError:
         return []
-    return [status.st_size, int(status.st_mtime)]
+    return [size, date // 10**9]

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from climweigh.core.errors import some
-from climweigh.core.files import last_change, sha256, update_text
+from climweigh.core.files import files_of, last_change, sha256, update_text
+from climweigh.core.settings import digest
 from climweigh.steps.codec import encode
 from climweigh.steps.fingerprint import fingerprint
 from climweigh.steps.folder import STAMP, ResultsFolder
@@ -46,7 +47,7 @@ class Checksums:
         known_status, checksum = self._known.get(str(path), ["", ""])
         if known_status != status:
             try:
-                if path.stat().st_ctime > time.time() - SETTLED:
+                if any(one.stat().st_ctime > time.time() - SETTLED for one in files_of(path)):
                     status = ""  # too recent to be remembered
                 checksum = sha256(path)
             except OSError as error:  # the job that reads the file will report it
@@ -139,7 +140,8 @@ def _holds(path: Path, text: str) -> bool:
 
 def _status(path: Path) -> str:
     try:
-        status = path.stat()
+        found = [one.stat() for one in files_of(path)]
     except OSError as error:
         return type(error).__name__
-    return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
+    lines = [f"{one.st_size} {one.st_ino} {one.st_mtime_ns} {one.st_ctime_ns}" for one in found]
+    return lines[0] if len(lines) == 1 else digest(lines)
