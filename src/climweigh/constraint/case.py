@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.observation import Cells, observe, products_of
+from climweigh.constraint.observation import Cells, observe, products_of, use_own_masks
 from climweigh.constraint.observed_terms import with_observed_terms
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.warming_levels import levels_not_reached
@@ -93,6 +93,10 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     _require_target(training, settings.target)
     training, dropped = _with_informative_predictors(training)
     observation, remarks = observe(settings, products, runs, cells, training.capped())
+    for name in products if settings.mask == "own" else ():
+        if observation and len(training.diagnostics[name].area) > 1:
+            own = training.diagnostics[name], observation[name]
+            use_own_masks(*own, runs[name].value, products[name].value)
     findings = [*dropped, *of_terms, *remarks, *_copied_runs(training), *_unlisted_models(labels)]
     findings += [*_censored_runs(runs), *levels_not_reached(settings, data, runs)]
     return Case(settings.target, training, observation, runs, cells, statuses + listed, findings)

@@ -123,6 +123,18 @@ def observe(
     return observation, findings
 
 
+def use_own_masks(
+    quantity: Quantity, observed: Observed, runs: xr.DataArray, products: xr.DataArray
+) -> None:
+    """Give a field the distances of `mask: own`, in place of those over the common cells."""
+    everywhere = Cells(Cells.of(runs).valid | True)
+    fields = everywhere.quantity(runs)
+    squares = np.square(fields.values - everywhere.flatten(products).mean(axis=0))
+    mean_squares = np.nan_to_num(squares) @ fields.area / (np.isfinite(squares) @ fields.area)
+    between = Cells.of(runs).quantity(runs).distances
+    quantity.set_distances(between, np.asarray(observed.value), np.sqrt(mean_squares))
+
+
 def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr.Dataset) -> None:
     if fault := next(filter(None, observed.fault.values), None):
         raise ClimweighError(

@@ -123,6 +123,12 @@ class Constraint(Analysis):
         description="The observed value or error of each predictor, or of a term of a predictor's "
         "formula, by its name.",
     )
+    mask: Literal["common", "own"] = Field(
+        "common",
+        description="`common` compares fields only where every run and the observations have "
+        "values. `own` is ESMValTool's way: each run is compared with the observations wherever "
+        "both have values, and runs with each other wherever all runs have.",
+    )
     methods: ChosenMethods = Field(
         list(METHODS),
         validate_default=True,
@@ -172,7 +178,7 @@ class Constraint(Analysis):
 
     def as_hindcast(self, hindcast: Hindcast) -> "Constraint":
         """The hindcast as an analysis of its own."""
-        shared = self.model_dump(include={"ensemble", "observations", "validation"})
+        shared = self.model_dump(include={"ensemble", "observations", "validation", "mask"})
         own = hindcast.model_dump() | ({} if hindcast.methods else {"methods": list(self.chosen())})
         return Constraint.model_validate(shared | own)
 
@@ -206,7 +212,7 @@ class Constraint(Analysis):
         ]
 
     def compared(self) -> tuple[list[str], list[str]]:
-        return self.observations, self.observed_diagnostics()
+        return self.observations if self.mask == "common" else [], self.observed_diagnostics()
 
     def estimate(self, data: Data) -> "ConstraintOutcome":
         return self.outcome(self.compute(data, self.stages))

@@ -92,6 +92,12 @@ class Quantity:
             return whole.distances[np.ix_(runs, runs)]
         return pairwise_distances(self.values, self.area)
 
+    def set_distances(self, between: Array, observed: Array, from_observed: Array) -> None:
+        """Use distances that were taken over other cells: between the runs, and from one field."""
+        self.__dict__["distances"] = between
+        fields, rows = [*self.values, observed], [*between, from_observed]
+        self._known = {hash(one.tobytes()): row for one, row in zip(fields, rows, strict=True)}
+
     def distances_from(self, value: Array) -> Array:
         """Each run's RMS difference from a field. Every fold asks again, so it is remembered."""
         if self.parent:
