@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
 
@@ -33,6 +34,12 @@ def parser() -> argparse.ArgumentParser:
 
     init = command("init", "copy a shipped study here to edit; without a name, list them")
     init.add_argument("name", nargs="?", metavar="NAME")
+    init.add_argument(
+        "--from-recipe", type=Path, metavar="RECIPE", help="convert an ESMValTool ClimWIP recipe"
+    )
+    add = init.add_mutually_exclusive_group().add_argument
+    add("--archive", type=Path, metavar="FOLDER", help="the recipe's raw model output")
+    add("--preprocessed", type=Path, metavar="FOLDER", help="use a run's `preproc` folder instead")
 
     check = command("check", "validate a study and show which runs it would use")
     check.add_argument("study", metavar="STUDY", help=STUDY)

@@ -1,4 +1,4 @@
-"""`climweigh init`: a shipped study to start from."""
+"""`climweigh init`: a study to start from, shipped or made from an ESMValTool recipe."""
 
 from pathlib import Path
 
@@ -7,8 +7,25 @@ from climweigh.study.shipped import shipped_studies
 from climweigh.study.yaml_file import read_yaml
 
 
-def main(name: str | None) -> None:
-    """Copy a study here, or list them all."""
+def main(
+    name: str | None,
+    from_recipe: Path | None = None,
+    archive: Path | None = None,
+    preprocessed: Path | None = None,
+) -> None:
+    """Write a study here, or list the shipped ones."""
+    if from_recipe:
+        from climweigh.study.from_recipe import convert_recipe
+
+        converted = convert_recipe(from_recipe, archive=archive, preprocessed=preprocessed)
+        stem = Path(name).stem if name else from_recipe.stem.removeprefix("recipe_")
+        _write(Path(f"{stem}.yaml"), converted.as_yaml().encode())
+        if converted.left_over:
+            print("These parts of the recipe have no exact counterpart, as its comments say too:")
+            print("\n".join(f"- {text}" for text in converted.left_over))
+        return
+    if archive or preprocessed:
+        raise ClimweighError("--archive and --preprocessed need --from-recipe RECIPE.")
     studies = shipped_studies()
     if name is None:
         for stem, path in studies.items():
@@ -16,8 +33,11 @@ def main(name: str | None) -> None:
         return
     if name not in studies:
         raise ClimweighError(f"No shipped study is named '{name}'. {suggest(name, studies)}")
-    copy = Path(studies[name].name)
+    _write(Path(studies[name].name), studies[name].read_bytes())
+
+
+def _write(copy: Path, content: bytes) -> None:
     if copy.exists() or copy.is_symlink():
         raise ClimweighError(f"{copy} is already here, and was left as it is. Move it first.")
-    copy.write_bytes(studies[name].read_bytes())
+    copy.write_bytes(content)
     print(f"Wrote {copy}. Edit it, then: climweigh run {copy}")

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from climweigh.sources.reader import SeriesReader
 
 NETCDF_SUFFIXES = (".nc", ".nc4")
+ZARR_SUFFIX = ".zarr"
 #: The settings that choose among a model's runs, or among models, and change how no file is read.
 CHOOSING_RUNS = {"scenario", "members", "physics"}
 CHOOSING_MODELS = {"models", "exclude", "families", "inputs"}
@@ -67,8 +68,10 @@ class Source(Settings):
         None, description="Use only these. One that cannot be used stops the study."
     )
     exclude: list[str] = Field([], description="Models to leave out.")
-    members: Literal["all", "first"] | list[str] = Field(
-        "all", description="`first` is a model's smallest (p, i, r, f)."
+    members: Literal["all", "first"] | list[str] | dict[str, list[str]] = Field(
+        "all",
+        description="`first` is a model's smallest (p, i, r, f). A list holds for every model, "
+        "and a mapping gives the lists of some models.",
     )
     physics: Literal["first", "pool"] = Field(
         "first", description="Keep a model's lowest p index only, or pool all as members."
@@ -435,6 +438,10 @@ class NetCDF(Source):
 
     def store(self, path: str) -> "Store":
         """The holder of the data that one of its `files` names."""
+        if Path(path).is_dir() or Path(path).suffix.lower() == ZARR_SUFFIX:
+            from climweigh.sources.archive.zarr_stores import ZarrStore
+
+            return ZarrStore(path)
         from climweigh.sources.archive.netcdf import NetCDFStore
 
         return NetCDFStore(path)
@@ -496,9 +503,11 @@ class Archive(NetCDF):
 
 
 class NetCDFFile(NetCDF):
-    """An observed product or a reanalysis in one netCDF file."""
+    """An observed product or a reanalysis in one netCDF file or Zarr store."""
 
-    path: StudyPath = Field(description="A file that ends in .nc or .nc4.")
+    path: StudyPath = Field(
+        description="A file that ends in .nc or .nc4, or a Zarr store in .zarr."
+    )
 
     @property
     def root(self) -> Path:
@@ -583,7 +592,8 @@ class SyntheticArchive(NetCDF):
 def _kind(source: Any) -> str | None:
     keys = source if isinstance(source, dict) else getattr(source, "__dict__", ())
     kinds = [key for key in KEYS if key in keys]
-    if kinds[:1] == ["path"] and str(dict(keys)["path"]).lower().endswith(NETCDF_SUFFIXES):
+    path = str(dict(keys)["path"]).lower().rstrip("/") if kinds[:1] == ["path"] else ""
+    if path.endswith((*NETCDF_SUFFIXES, ZARR_SUFFIX)):
         return "netcdf"
     return kinds[0] if kinds else None
 

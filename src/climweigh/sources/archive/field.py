@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ from climweigh.sources.archive.times import (
     month_lengths,
     read_axis,
     time_coordinate,
+    years_of_step,
 )
 from climweigh.sources.archive.values import (
     MissingValues,
@@ -95,8 +97,10 @@ class StoredField:
                 self._horizontal = variable.dimensions
             if entry.variable in FIXED:
                 self.axis = TimeAxis(np.zeros(1, int), fixed=True)
-            elif time is None or (self.as_made and not time.ndim):
+            elif time is None:
                 self.axis = ALL_YEAR
+            elif self.as_made and not time.ndim:  # it may be the mean of a season
+                self.axis = replace(ALL_YEAR, years=years_of_step(header, time))
             else:
                 undated = source.climatology is not None
                 self.axis = read_axis(

@@ -1,7 +1,6 @@
 """xarray objects as stores, so that they take the same way and the same checks as netCDF files."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from itertools import product
 from pathlib import Path
@@ -32,6 +31,7 @@ SHARED_ATTRIBUTES = ("mip_era", "frequency", "history", "title", "region", "clim
 #: Attributes whose numbers are stored values, which xarray does not unpack along with the data.
 IN_STORED_VALUES = ("valid_min", "valid_max", "valid_range", "flag_values")
 AT_ONCE = 16 * BLOCK  # values that are computed in one go, since dask pays for each request
+MOST_AT_ONCE = 64 * BLOCK  # the same where chunks span many steps, and are read again for each lot
 
 
 class XarrayStore:
@@ -55,13 +55,36 @@ class XarrayStore:
         if None not in picks:  # no time dimension, so one step
             yield from (np.array(data.values)[None] for _ in steps)
             return
-        data = data.transpose(self._variables[variable].dims[picks.index(None)], ...)
-        size = math.prod(data.shape[1:])
-        many, few = max(1, AT_ONCE // size), max(1, BLOCK // size)
-        for start in range(0, len(steps), many):
-            # Indexing with an array copies, so the user's own values are never changed.
-            values = np.require(data[steps[start : start + many]].values, requirements=["C", "W"])
-            yield from (values[at : at + few] for at in range(0, len(values), few))
+        time = self._variables[variable].dims[picks.index(None)]
+        size = max(1, data.size // data.sizes[time])
+        few = max(1, BLOCK // size)
+        for wanted in _requests(steps, _chunk_starts(data, time), size):
+            # Only a plain slice is read without loading more, whatever holds the values.
+            values = data[{time: slice(wanted[0], wanted[-1] + 1)}].values
+            values, rows = np.moveaxis(values, data.get_axis_num(time), 0), wanted - wanted[0]
+            for at in range(0, len(rows), few):  # these are copies, so the user's own never change
+                yield np.ascontiguousarray(values[rows[at : at + few]])
+            del values
+
+
+def _chunk_starts(data: xr.Variable, time: Hashable) -> Array:
+    """The steps at which chunks begin: dask's, or else those of the file or store."""
+    if data.chunks:
+        return np.cumsum([0, *data.chunksizes[time][:-1]])
+    return np.arange(0, data.sizes[time], data.encoding.get("preferred_chunks", {}).get(time, 1))
+
+
+def _requests(steps: Array, starts: Array, size: int) -> Iterator[Array]:
+    """The steps, of `size` values each, in lots that split a chunk only if it is too long."""
+    chunk = np.searchsorted(starts, steps, "right")
+    while len(steps):
+        last = chunk[np.searchsorted(steps, steps[0] + max(1, AT_ONCE // size)) - 1]
+        count = min(
+            np.searchsorted(chunk, last, "right"),
+            np.searchsorted(steps, steps[0] + max(1, MOST_AT_ONCE // size)),
+        )
+        yield steps[:count]
+        steps, chunk = steps[count:], chunk[count:]
 
 
 class HeldData:

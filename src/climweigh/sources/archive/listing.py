@@ -8,11 +8,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Any, NamedTuple
 
 from climweigh.core.errors import ClimweighError, NotProvided, some, suggest
+from climweigh.core.files import size_and_date
 from climweigh.core.names import member_order, model_key
 from climweigh.core.settings import digest
+from climweigh.sources.archive.preprocessed import named_by_group, preprocessed_entries
 from climweigh.sources.archive.store import Unreadable, require_within
 from climweigh.sources.archive.variables import (
     EXPERIMENTS,
@@ -47,11 +50,12 @@ NAMES = {
         rf"_(?P<table>[^_]+_(?:mon|day|sem|fx|\d+hr)){_END}"
     ),
 }
+ZARR_MARKS = (".zgroup", "zarr.json")  # a folder with one of these is a Zarr store
 VERSION = re.compile(r"v\d+|\d{8}|latest")
 #: What tells realisations apart in names of files or folders: r3, member_03, or the 3 of x.3.nc.
 REALISATION = (
     r"(?i)(?<![a-z\d])(?:r|mem(?:ber)?|ens|run|reali[sz]ation)[_-]?(\d+)(?![a-z\d])"
-    r"|[._](\d{1,3})\.nc4?$"
+    r"|[._](\d{1,3})\.(?:nc4?|zarr)$"
 )
 
 
@@ -91,12 +95,13 @@ def list_folder(source: Archive) -> list[FileEntry]:
         if file.fault:
             entries.append(file._replace(model=str(Path(file.path).relative_to(source.archive))))
         else:
-            entries += entries_from_name(file) or entries_from_header(source, file, starts)
-    entries = _as_realisations(entries, starts)
+            named = preprocessed_entries(file) or entries_from_name(file)
+            entries += named or entries_from_header(source, file, starts)
+    entries = named_by_group(_as_realisations(entries, starts))
     if not entries:
         raise ClimweighError(
-            f"{source.archive} holds no netCDF file with a time axis, at any depth. Point "
-            "`archive` at the folder with the model output."
+            f"{source.archive} holds no netCDF file with a time axis and no Zarr store, at any "
+            "depth. Point `archive` at the folder with the model output."
         )
     return sorted(entries)
 
@@ -108,18 +113,25 @@ def _stat(path: str, version: str) -> tuple[object, FileEntry]:
     except OSError:  # a link to nothing; reading it will say so
         return path, FileEntry(path, 0, 0, version, "", "", "")
     identity = status.st_dev, status.st_ino or path, path.rpartition(os.sep)[2]
-    return identity, FileEntry(path, status.st_size, status.st_mtime_ns, version, "", "", "")
+    size, date = status.st_size, status.st_mtime_ns
+    if S_ISDIR(status.st_mode):
+        size, date = size_and_date(Path(path))
+    return identity, FileEntry(path, size, date, version, "", "", "")
 
 
 def _walk(
     folder: str, version: str, above: tuple[object, ...]
 ) -> Iterator[tuple[object, FileEntry]]:
-    """Every netCDF file, with the version in its path. Links are followed, but not in circles."""
+    """Every netCDF file and Zarr store, with its version. Links are followed, not in circles."""
     status = Path(folder).stat()
     if (identity := (status.st_dev, status.st_ino or folder)) in above:
         return
     with os.scandir(folder) as listing:
-        items = [item for item in listing if not item.name.startswith((".", "lost+found"))]
+        items = list(listing)
+    if any(item.name in ZARR_MARKS for item in items):
+        yield _stat(folder, version)
+        return
+    items = [item for item in items if not item.name.startswith((".", "lost+found"))]
     for item in sorted(items, key=lambda item: (item.name == "latest", item.name)):
         if item.is_dir():
             name = Path(item.path).resolve().name if item.name == "latest" else item.name
@@ -263,6 +275,10 @@ def choose(
 ) -> ChosenFiles:
     """Raises `NotProvided` if no model has the variable in these experiments."""
     require_named(source, models)
+    named = {model_key(name) for name in source.models or ()}
+    products = {name: files for name, files in models.items() if model_key(name) in named}
+    if products and not any(entry.generation for files in products.values() for entry in files):
+        models = products  # observations, of which the model runs beside them are no part
     experiments, stored = source.experiments(experiment), cmip_name(variable)
     unwanted = not_chosen([(name, "") for name in models], source.of_all_members())
     if source.models is None and any(entries[0].generation for entries in models.values()):
@@ -289,7 +305,10 @@ def choose(
         reason = entries[0].fault or unwanted.get((name, ""), lack)
         members = sorted({e.member for e in runs or entries}, key=member_order)
         choice.set_aside.extend((name, one, reason) for one in members[: None if runs else 1])
-    if not seen or (experiment is None and source.scenarios and not seen & {*source.scenarios}):
+    # ESMValTool may have cut a variable from the historical runs alone.
+    cut = any(entry.group for files in choice.files.values() for entry in files)
+    continued = experiment or cut or not source.scenarios or seen & {*source.scenarios}
+    if not seen or not continued:
         raise _absent(models, source, variable, source.scenarios if seen else experiments)
     count = sum(
         len({e.member for e in files if e.experiment in experiments and e.variable == stored})

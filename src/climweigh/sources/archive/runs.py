@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from climweigh.core.errors import ClimweighError, some
+from climweigh.core.files import size_and_date
 from climweigh.core.names import member_order, model_key
 from climweigh.core.types import Array, Repair, Row
 from climweigh.core.units import convertible
@@ -194,6 +195,7 @@ class ModelFiles:
                 entry
             )
         self._fixed = [entry for entry in entries if entry.variable in FIXED]
+        self._preprocessed = any(entry.group for entry in entries)  # its experiments are joined
         self._paths = {entry.path for entry in entries}
         self._grids: dict[bytes, HorizontalGrid] = {}
         self._surfaces: dict[tuple[HorizontalGrid, bool], GridCells] = {}
@@ -203,7 +205,7 @@ class ModelFiles:
         """The file of an entry, if it is what its name says."""
         if entry not in self.fields:
             field = StoredField(entry, self.source, self._grids)
-            if entry.generation and not self.source.trust_names:
+            if entry.generation and not entry.group and not self.source.trust_names:
                 require_one_identity(entry, field.attrs)
             self.fields[entry] = field
         return self.fields[entry]
@@ -220,8 +222,8 @@ class ModelFiles:
         rows: list[Row] = [
             {
                 "file": one.path,
-                "bytes": (status := Path(one.path).stat()).st_size,
-                "modified": datetime.fromtimestamp(int(status.st_mtime), UTC).isoformat(),
+                "bytes": (status := size_and_date(Path(one.path)))[0],
+                "modified": datetime.fromtimestamp(status[1] // 10**9, UTC).isoformat(),
                 "tracking_id": str(one.attrs.get("tracking_id", "")),
             }
             for one in sorted(opened, key=lambda one: one.path)
@@ -241,10 +243,11 @@ class ModelFiles:
     def runs(self, source: NetCDF, variable: str, experiment: str | None) -> list[RunLineage]:
         """Every run that has the variable, with a fault if it is incomplete or not wanted."""
         variable = cmip_name(variable)
-        if experiment is None and source.scenarios:
+        if experiment is None and source.scenarios and not self._preprocessed:
             runs = self._continued(source, variable)
         else:
-            name = experiment or "historical"
+            held = (one for one in source.scenarios if self.members(variable, one))
+            name = experiment or next(held, "historical")
             runs = [
                 RunLineage(member, ((name, member),)) for member in self.members(variable, name)
             ]

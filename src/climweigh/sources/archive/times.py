@@ -346,6 +346,15 @@ def _undated(steps: _Steps) -> TimeAxis:
     return TimeAxis(12 + months, "noleap", dated=False, years=years)
 
 
+def years_of_step(header: Header, time: StoredArray) -> tuple[int, int] | None:
+    """The first and last year that a lone step's bounds reach into, if it has bounds."""
+    if (bounds := time_bounds(header, time)) is None:
+        return None
+    calendar = str(time.attrs.get("calendar", "standard"))
+    (start, end), (_, day) = decode(np.sort(bounds[0]), time_units(time), calendar)
+    return int(start // 12), int((end - (day == 1)) // 12)
+
+
 def _whole_years(steps: _Steps) -> tuple[int, int] | None:
     """The first and last year, if one step runs from a January to a later year's December."""
     if steps.width[0] < 700:

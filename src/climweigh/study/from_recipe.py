@@ -1,0 +1,477 @@
+"""A study from an ESMValTool recipe that weights models with ClimWIP."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.seasons import MONTHS
+from climweigh.study.yaml_file import read_yaml
+
+Keys = dict[str, Any]
+
+WEIGHTING = re.compile(r"climwip(/main)?\.py$")
+OBSERVED_PROJECTS = ("OBS", "OBS6", "native6", "obs4MIPs", "obs4mips", "ana4mips")
+STATISTICS = {"mean": "mean", "std_dev": "sd"}
+#: Radii beyond and below any distance. They switch performance or independence off.
+NO_PERFORMANCE, NO_INDEPENDENCE = 1e6, 1e-6
+#: The facets of a variable or a data set that are carried over, or that only help to find files.
+KNOWN_FACETS = {
+    *("short_name", "preprocessor", "additional_datasets", "start_year", "end_year", "timerange"),
+    *("dataset", "project", "exp", "ensemble", "mip", "institute", "activity", "grid"),
+    *("type", "tier", "version", "alias"),
+}
+
+
+@dataclass(frozen=True)
+class ConvertedRecipe:
+    """A study's content, and what in the recipe has no counterpart in it."""
+
+    content: Keys
+    left_over: list[str]
+
+    def as_yaml(self) -> str:
+        """The study file, with what is left over as comments at its top."""
+        lines = ["These parts of the recipe have no exact counterpart here:"] * bool(self.left_over)
+        lines += [f"- {' '.join(text.split())}" for text in self.left_over]
+        body = yaml.dump(
+            self.content, Dumper=_PlainDumper, sort_keys=False, default_flow_style=None, width=100
+        )
+        return "".join(f"# {line}\n" for line in lines) + body
+
+
+class _PlainDumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def convert_recipe(
+    recipe: Path, *, archive: Path | None = None, preprocessed: Path | None = None
+) -> ConvertedRecipe:
+    """The study that does what a ClimWIP recipe does.
+
+    Args:
+        recipe: The recipe's file.
+        archive: The folder of raw model output. Without it, the study has a placeholder.
+        preprocessed: The `preproc` folder of a run of the recipe, or the run's own folder. The
+            study then reads ESMValTool's fields instead of computing them.
+    """
+    if preprocessed and (preprocessed / "preproc").is_dir():
+        preprocessed /= "preproc"
+    if preprocessed and not preprocessed.is_dir():
+        raise ClimweighError(
+            f"{preprocessed} is no folder. Give the `preproc` folder of a run that was made with "
+            "`remove_preproc_dir: false`."
+        )
+    try:
+        return _Converter(read_yaml(recipe), archive, preprocessed).convert()
+    except ClimweighError as error:
+        raise ClimweighError(f"{recipe}: {error}") from None
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+        raise ClimweighError(
+            f"{recipe} is not laid out as ESMValTool's recipes are ({type(error).__name__}: "
+            f"{error}). Check that ESMValTool accepts it."
+        ) from None
+
+
+def expand_members(ensemble: str) -> list[str]:
+    """The members that ESMValTool's ranges stand for.
+
+    >>> expand_members("r(1:2)i1p(1:2)")
+    ['r1i1p1', 'r1i1p2', 'r2i1p1', 'r2i1p2']
+    """
+    pieces = re.split(r"\((\d{1,4}):(\d{1,4})\)", ensemble)
+    ends = zip(pieces[1::3], pieces[2::3], strict=True)
+    ranges = [range(int(first), int(last) + 1) for first, last in ends]
+    if not 0 < math.prod(map(len, ranges)) <= 10_000:
+        raise ClimweighError(f"'{ensemble}' names no member, or over 10,000. Correct the range.")
+    return ["{}".join(pieces[::3]).format(*numbers) for numbers in product(*ranges)]
+
+
+class _Converter:
+    """Builds the study's sections. A *group* is named as DIAGNOSTIC/VARIABLE_GROUP."""
+
+    def __init__(self, recipe: Keys, archive: Path | None, preprocessed: Path | None) -> None:
+        self.recipe, self.archive, self.preprocessed = recipe, archive, preprocessed
+        self.left_over: list[str] = []
+        self.groups: dict[str, Keys] = {}
+        self.scripts: dict[str, Keys] = {}
+        for name, diagnostic in (recipe.get("diagnostics") or {}).items():
+            shared = [*(recipe.get("datasets") or ()), *diagnostic.get("additional_datasets", ())]
+            for group, facets in (diagnostic.get("variables") or {}).items():
+                facets = {"short_name": group} | (facets or {})
+                datasets = [*shared, *facets.get("additional_datasets", ())]
+                self.groups[f"{name}/{group}"] = facets | {"additional_datasets": datasets}
+            for script, settings in (diagnostic.get("scripts") or {}).items():
+                self.scripts[f"{name}/{script}"] = settings
+        self.used: set[str] = set()
+        self.sections: dict[str, Keys] = {"ensembles": {}, "observations": {}, "diagnostics": {}}
+
+    def convert(self) -> ConvertedRecipe:
+        weighting = [n for n, one in self.scripts.items() if WEIGHTING.search(one["script"])]
+        if not weighting:
+            raise ClimweighError(
+                "none of its diagnostics runs weighting/climwip/main.py. Give a ClimWIP recipe."
+            )
+        analyses = {_free_name(name, weighting): self._analysis(name) for name in weighting}
+        for name in (*self.scripts, *self.groups):
+            if name not in self.used:
+                what = self.scripts[name]["script"] if name in self.scripts else "this variable"
+                self._leave(name, f"the study does not use {what}")
+        about = self.recipe.get("documentation") or {}
+        content = {key: str(about[key]).strip() for key in ("title", "description") if key in about}
+        sections = {key: section for key, section in self.sections.items() if section}
+        left_over = list(dict.fromkeys(self.left_over))
+        return ConvertedRecipe(content | sections | {"analyses": analyses}, left_over)
+
+    def _leave(self, where: str, what: str) -> None:
+        self.left_over.append(f"{where}: {what}.")
+
+    def _leave_others(self, where: str, settings: Mapping[str, Any], known: set[str]) -> None:
+        for key, value in settings.items():
+            if key not in known:
+                self._leave(where, f"`{key}: {value}` is not carried over")
+
+    def _analysis(self, name: str) -> Keys:
+        script, before = dict(self.scripts[name]), set(self.used)
+        self.used.add(name)
+        performance, independence = (
+            {
+                self._diagnostic(name, group): share
+                for group, share in (script.pop(f"{kind}_contributions", None) or {}).items()
+                if share
+            }
+            for kind in ("performance", "independence")
+        )
+        if not performance and not independence:
+            raise ClimweighError(f"{name} has no contributions. Give it some.")
+        weighed = [group for group in self.groups if group in self.used - before]
+        weighed = weighed or [one for one in self.groups if one.startswith(_home(name) + "/")]
+        sigma_d, sigma_s = (script.pop(f"{k}_sigma", None) for k in ("performance", "independence"))
+        if independence and sigma_s is None:
+            raise ClimweighError(f"{name} has no `independence_sigma`. Give it one.")
+        knutti: Keys = {
+            "sigma_d": sigma_d if performance else NO_PERFORMANCE,
+            "sigma_s": sigma_s if independence else NO_INDEPENDENCE,
+            "performance": performance,
+            "independence": independence,
+            "members": "merged" if script.pop("combine_ensemble_members", True) else "separate",
+            "scale": "esmvaltool",
+        }
+        if not performance:
+            self._leave(
+                name,
+                "weights for independence alone are made with a huge `sigma_d`, and still need "
+                "observations of the predictors",
+            )
+        targets = list(self._projections(name))
+        calibration = script.pop("calibrate_performance_sigma", None)
+        if knutti["sigma_d"] is None:
+            knutti["coverage"] = 0.8
+            targets[:0] = self._calibration_target(name, calibration or {})
+        if not targets:
+            raise ClimweighError(
+                f"{name} weights no projection that is there, and a study needs a target. Add a "
+                "diagnostic that runs weighting/weighted_temperature_graph.py."
+            )
+        observed = script.pop("obs_data", None) or OBSERVED_PROJECTS
+        ensemble, observations = self._sources(name, weighed, observed)
+        self._leave_others(name, script, {"script", "ancestors"})
+        return {
+            "ensemble": ensemble,
+            "observations": observations,
+            "predictors": list(performance or independence),
+            "target": targets[0],
+            **({"also": targets[1:]} if targets[1:] else {}),
+            "mask": "own",
+            "methods": {"knutti": {key: value for key, value in knutti.items() if value}},
+        }
+
+    def _calibration_target(self, name: str, calibration: Keys) -> list[str]:
+        self._leave(
+            name,
+            "`sigma_d` is tuned by climweigh's perfect-model test, which withholds whole families "
+            "and has other quantiles, so it may differ from ESMValTool's",
+        )
+        self._leave_others(name, calibration, {"target", "target_ref"})
+        keys = [calibration[key] for key in ("target", "target_ref") if key in calibration]
+        groups = [self._group(name, key) for key in keys]
+        return [self._change(groups, f"{keys[0]}_target")] if groups else []
+
+    def _projections(self, weighting: str) -> Iterator[str]:
+        """The targets: what the scripts that take these weights draw."""
+        for name, script in self.scripts.items():
+            kind, ancestors = Path(script["script"]).stem, script.get("ancestors", ())
+            named = [one if "/" in one else f"{_home(name)}/{one}" for one in ancestors]
+            groups = [one for one in named if one in self.groups]
+            drawn = kind in ("weighted_temperature_graph", "weighted_temperature_map")
+            if not (drawn and groups and weighting in named):
+                continue
+            self.used.add(name)
+            if absent := [group for group in groups if not self._is_there(group)]:
+                self.used.update(groups)
+                self._leave(name, f"it is left out, as the run has no folder {absent[0]}")
+                continue
+            settings = dict(script.get("settings") or {})
+            if kind == "weighted_temperature_map":
+                groups.sort(key=lambda group: -self._period(group)[1])
+                yield self._change(groups, name.partition("/")[2])
+            else:
+                yield self._add(name.partition("/")[2], self._keys(groups[0]))
+            known = {"script", "ancestors", "weights", "settings"}
+            known |= {
+                f"{end}_{part}" for end in ("start", "end") for part in ("year", "month", "day")
+            }
+            self._leave_others(name, script | settings, known)
+
+    def _is_there(self, group: str) -> bool:
+        return self.preprocessed is None or (self.preprocessed / group).is_dir()
+
+    def _sources(
+        self, name: str, groups: list[str], observed: str | list[str] | tuple[str, ...]
+    ) -> tuple[str, list[str]]:
+        """The names of the ensemble and of the observed products behind these groups."""
+        members: dict[str, list[str]] = {}
+        products: dict[str, None] = {}
+        observed = [observed] if isinstance(observed, str) else observed
+        for facets in self._datasets(groups):
+            model, ensemble = str(facets["dataset"]), facets.get("ensemble", "*")
+            if facets.get("project") in observed or model in observed:
+                products[model] = None
+            elif facets.get("project") in OBSERVED_PROJECTS:
+                self._leave(model, "it is not among `obs_data`, and is not weighted as a model")
+            elif not isinstance(ensemble, str):
+                self._leave(model, f"members are joined as their files say, not as {ensemble}")
+                members.setdefault(model, []).append(ensemble[-1])
+            else:
+                members.setdefault(model, []).extend(expand_members(ensemble))
+            self._leave_others(model, facets, KNOWN_FACETS)
+        scenarios = dict.fromkeys(
+            experiment
+            for facets in self._datasets([one for one in self.groups if one in self.used])
+            for experiment in _as_list(facets.get("exp", []))
+            if experiment not in ("historical", "esm-hist")
+        )
+        if len(scenarios) > 1:
+            self._leave(name, f"each model takes only the first it has of {', '.join(scenarios)}")
+        source: Keys = {"archive": str(self.preprocessed or self.archive or "path/to/your/cmip")}
+        source |= {"scenario": list(scenarios)} if scenarios else {}
+        chosen = {m: [*dict.fromkeys(own)] for m, own in members.items() if "*" not in f"{m}{own}"}
+        if len(chosen) < len(members):
+            self._leave(name, "where a data set has a wildcard, all that is there is used")
+        source |= {} if "*" in "".join(members) else {"models": list(members)}
+        source |= {"members": chosen, "physics": "pool"}
+        for one in products:
+            found = {"archive": str(self.preprocessed), "models": [one]}
+            raw = {"archive": f"path/to/your/{one}", "name": one}
+            self.sections["observations"][one] = found if self.preprocessed else raw
+        if len(products) > 2:
+            self._leave(name, "the observed products are averaged; ESMValTool takes their median")
+        return _entered(self.sections["ensembles"], "models", source), list(products)
+
+    def _datasets(self, groups: list[str]) -> Iterator[Keys]:
+        """The facets of each data set, over those of its variable."""
+        for group in groups:
+            own = {key: value for key, value in self.groups[group].items() if key in KNOWN_FACETS}
+            yield from (own | dataset for dataset in own["additional_datasets"])
+
+    def _group(self, script: str, name: str) -> str:
+        """A variable group that a script names: of its own diagnostic, or else of any."""
+        found = [one for one in self.groups if one.partition("/")[2] == name]
+        if not found:
+            known = [one.partition("/")[2] for one in self.groups]
+            raise ClimweighError(f"{script} names no variable '{name}'. {suggest(name, known)}")
+        group = min(found, key=lambda one: _home(one) != _home(script))
+        if not self._is_there(group):
+            raise ClimweighError(
+                f"{self.preprocessed} has no folder {group}. Give the output of this recipe."
+            )
+        return group
+
+    def _diagnostic(self, script: str, name: str) -> str:
+        """ClimWIP takes X_ANOM to be X_CLIM less X_GLOBAL."""
+        if name.endswith("_ANOM"):
+            groups = (self._group(script, name[:-4] + end) for end in ("CLIM", "GLOBAL"))
+            return self._add(name, _difference(*map(self._keys, groups)))
+        return self._add(name, self._keys(self._group(script, name)))
+
+    def _change(self, groups: list[str], name: str) -> str:
+        """The first group, less the second if there is one."""
+        later, *earlier = map(self._keys, groups)
+        if not earlier:
+            return self._add(name, later)
+        if later["statistic"] == "mean" and later | {"period": earlier[0]["period"]} == earlier[0]:
+            return self._add(name, later | {"baseline": earlier[0]["period"]})
+        return self._add(name, _difference(later, earlier[0]))
+
+    def _add(self, name: str, keys: Keys) -> str:
+        return _entered(self.sections["diagnostics"], name, keys)
+
+    def _period(self, group: str) -> list[int]:
+        periods = []
+        for facets in self._datasets([group]):
+            ends = [facets.get("start_year"), facets.get("end_year")]
+            ends = str(facets["timerange"]).split("/") if "timerange" in facets else ends
+            if len(ends) != 2 or not all(str(end)[:4].isdigit() for end in ends):
+                raise ClimweighError(
+                    f"{group} has no first and last year. Write them, as in `timerange: 1995/2014`."
+                )
+            if str(ends[0])[4:6] not in ("", "01") or str(ends[1])[4:6] not in ("", "12"):
+                self._leave(group, "its `timerange` is widened to whole years")
+            periods.append([int(str(end)[:4]) for end in ends])
+        if not periods:
+            raise ClimweighError(f"{group} has no data set. List some under `datasets`.")
+        if any(period != periods[0] for period in periods):
+            self._leave(group, f"all of its data sets are taken over {periods[0]}")
+        return periods[0]
+
+    def _keys(self, group: str) -> Keys:
+        """The diagnostic that a variable group and its preprocessor amount to."""
+        self.used.add(group)
+        facets = self.groups[group]
+        self._leave_others(group, facets, KNOWN_FACETS)
+        name = facets.get("preprocessor", "default")
+        steps = {} if name == "default" else self.recipe["preprocessors"][name] or {}
+        keys = {"variable": facets["short_name"], "statistic": "series"}
+        keys |= {"period": self._period(group), "cells": True}
+        keys, differences = _with_steps(keys, steps)
+        if self.preprocessed is None:
+            for difference in differences:
+                self._leave(f"preprocessor {name}", difference)
+            return keys
+        kept = {"statistic", "period"} | (
+            {"resolution", "lat", "lon"} if "cells" in keys else set()
+        )
+        kept |= {"cells", "baseline"} if keys["statistic"] == "series" else {"cells"}
+        kept |= {"season"} if keys.get("season") == "monthly" else set()
+        if "cells" in keys and "resolution" not in keys:
+            self._leave(group, "its fields are put on the common grid of 2.5 degrees")
+        return {"variable": group} | {key: value for key, value in keys.items() if key in kept}
+
+
+def _with_steps(keys: Keys, steps: Keys) -> tuple[Keys, list[str]]:
+    """A diagnostic's keys with a preprocessor's steps, and the ways in which the two differ."""
+    keys, differences = dict(keys), []
+    for step, options in steps.items():
+        if step == "custom_order" or options is False:
+            continue
+        options = options or {}
+        if (counterpart := _counterpart(step, options)) is None:
+            differences.append(f"`{step}: {options}` is not carried over")
+            continue
+        keys |= counterpart
+        if step == "regrid" and options.get("scheme") != "area_weighted":
+            differences.append(f"regridding is area-weighted, not {options.get('scheme')}")
+        if step == "mask_landsea":
+            differences.append(
+                f"a cell counts by its share of {keys['surface']}, and all products need `sftlf`"
+            )
+    by_year = {"annual_statistics", "seasonal_statistics", "extract_month"} & steps.keys()
+    if keys["statistic"] != "mean" and not by_year and keys.get("season") != "monthly":
+        differences.append(f"the {keys['statistic']} is that of yearly means, not of all months")
+    order = list(steps) if steps.get("custom_order") else ["area_statistics", "climate_statistics"]
+    averaged = keys["statistic"] == "sd" and not keys["cells"]
+    if averaged and order.index("area_statistics") > order.index("climate_statistics"):
+        differences.append("the sd is that of the area mean, not the mean of the cells' sd")
+    for key, statistics in {"detrend": ["sd"], "baseline": ["mean", "series"]}.items():
+        if keys["statistic"] not in statistics and keys.pop(key, None):
+            differences.append(f"a {keys['statistic']} is computed without `{key}`")
+    if keys["cells"]:
+        for key in keys.keys() & {"lat", "lon"}:
+            keys[key] = _to_cell_edges(keys[key], keys.get("resolution", 2.5))
+    else:
+        del keys["cells"]
+        if keys.pop("resolution", None):
+            differences.append("the area mean is taken on each model's own grid")
+    return keys, differences
+
+
+def _counterpart(step: str, options: Keys) -> Keys | None:
+    """The keys of a diagnostic that do what a preprocessor's step does, if there are any."""
+    mean = options.get("operator", "mean") == "mean"
+    whole = options.get("period", "full") == "full"
+    match step:
+        case "regrid" if grid := re.fullmatch(r"([\d.]+)x\1", str(options["target_grid"])):
+            return {"resolution": float(grid[1])}
+        case "mask_landsea":
+            return {"surface": {"sea": "land", "land": "sea"}[options["mask_out"]]}
+        case "extract_region":
+            west, east = options["start_longitude"], options["end_longitude"]
+            lat = {"lat": [options["start_latitude"], options["end_latitude"]]}
+            return lat | ({} if east - west >= 360 else {"lon": [west, east]})
+        case "extract_season":
+            return {"season": options["season"].upper()}
+        case "extract_month":
+            return {"season": MONTHS[options["month"] - 1]}
+        case "extract_time" if years := _whole_years(options):
+            return {"period": years}
+        case "extract_levels" if len(levels := _as_list(options["levels"])) == 1:
+            return None if isinstance(levels[0], str | dict) else {"level": levels[0]}
+        case "area_statistics" if mean:
+            return {"cells": False}
+        case "annual_statistics" if mean:
+            return {"months": "equal"}
+        case "seasonal_statistics" if mean:
+            return {}
+        case "detrend" if options.get("method", "linear") == "linear":
+            return {"detrend": True}
+        case "linear_trend" if options.get("coordinate", "time") == "time":
+            return {"statistic": "trend"}
+        case "climate_statistics" if statistic := STATISTICS.get(options.get("operator", "mean")):
+            if str(options.get("period")).startswith("mon"):
+                return {"statistic": statistic, "season": "monthly"}
+            return {"statistic": statistic} if whole else None
+        case "anomalies" if whole and not options.get("standardize"):
+            years = _whole_years(options.get("reference") or {})
+            return {"baseline": years} if years else None
+        case "convert_units":
+            return {"units": options["units"]}
+    return None
+
+
+def _whole_years(dates: Keys) -> list[int] | None:
+    """The years from the start to the end. An end on 1 January is not included."""
+    if dates.get("start_month") != 1:
+        return None
+    if (dates["end_month"], dates["end_day"]) == (1, 1):
+        return [dates["start_year"], dates["end_year"] - 1]
+    return [dates["start_year"], dates["end_year"]] if dates["end_month"] == 12 else None
+
+
+def _to_cell_edges(ends: list[float], size: float) -> list[float]:
+    """The box around the cells whose centres lie between these ends, both included.
+
+    >>> _to_cell_edges([30, 76.25], 2.5), _to_cell_edges([-10, 39], 2.5)
+    ([30.0, 77.5], [-10.0, 40.0])
+    """
+    low, high = ((end + 90) / size for end in ends)
+    return [math.ceil(low - 0.5) * size - 90, math.floor(high + 0.5) * size - 90]
+
+
+def _difference(first: Keys, second: Keys) -> Keys:
+    return {"statistic": "formula", "formula": "a - b", "terms": {"a": first, "b": second}}
+
+
+def _entered(section: Keys, name: str, keys: Keys) -> str:
+    """Put these keys into a section under this name, or under a longer one if that is taken."""
+    while section.setdefault(name, keys) != keys:
+        name += "_"
+    return name
+
+
+def _free_name(script: str, scripts: list[str]) -> str:
+    return script.partition("/")[2] if len(scripts) == 1 else script.replace("/", "_")
+
+
+def _home(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
