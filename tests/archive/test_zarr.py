@@ -96,10 +96,10 @@ def test_a_chunk_that_is_rewritten_with_its_old_size_and_date_is_noticed(tmp_pat
 @given(st.sets(st.integers(0, 23), min_size=1), st.integers(1, 24), st.integers(1, 30))
 def test_any_steps_of_any_chunks_are_read_in_bounded_lots(steps, chunk, most):
     values, steps = np.arange(24.0 * 3).reshape(3, 24), np.array(sorted(steps))
-    data = xr.Dataset({"x": (("cell", "time"), values)}).chunk(time=chunk)
+    data = xr.Dataset({"x": (("cell", "time"), values)}).chunk(time=chunk, cell=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(in_memory, "AT_ONCE", 6)
         patch.setattr(in_memory, "MOST_AT_ONCE", 3 * most)
         blocks = list(in_memory.XarrayStore("x", data, {}).steps("x", (slice(None), None), steps))
     assert_array_equal(np.concatenate(blocks), values.T[steps])
-    assert max(map(len, blocks)) <= most
+    assert max(map(len, blocks)) <= max(most, chunk // 3)

@@ -17,6 +17,7 @@ from climweigh.study.yaml_file import read_yaml
 Keys = dict[str, Any]
 
 WEIGHTING = re.compile(r"climwip(/main)?\.py$")
+ANOMALIES = "calculate_difference_variable_group.py"
 OBSERVED_PROJECTS = ("OBS", "OBS6", "native6", "obs4MIPs", "obs4mips", "ana4mips")
 STATISTICS = {"mean": "mean", "std_dev": "sd"}
 #: Radii beyond and below any distance. They switch performance or independence off.
@@ -297,6 +298,7 @@ class _Converter:
     def _diagnostic(self, script: str, name: str) -> str:
         """ClimWIP takes X_ANOM to be X_CLIM less X_GLOBAL."""
         if name.endswith("_ANOM"):
+            self.used.update(n for n, one in self.scripts.items() if ANOMALIES in one["script"])
             groups = (self._group(script, name[:-4] + end) for end in ("CLIM", "GLOBAL"))
             return self._add(name, _difference(*map(self._keys, groups)))
         return self._add(name, self._keys(self._group(script, name)))

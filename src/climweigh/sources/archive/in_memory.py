@@ -1,5 +1,6 @@
 """xarray objects as stores, so that they take the same way and the same checks as netCDF files."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from itertools import product
@@ -58,7 +59,9 @@ class XarrayStore:
         time = self._variables[variable].dims[picks.index(None)]
         size = max(1, data.size // data.sizes[time])
         few = max(1, BLOCK // size)
-        for wanted in _requests(steps, _chunk_starts(data, time), size):
+        # dask computes a chunk whole, so asking for less than one would save no memory.
+        most = max(MOST_AT_ONCE, math.prod(map(max, data.chunks or ()))) // size
+        for wanted in _requests(steps, _chunk_starts(data, time), AT_ONCE // size, most):
             # Only a plain slice is read without loading more, whatever holds the values.
             values = data[{time: slice(wanted[0], wanted[-1] + 1)}].values
             values, rows = np.moveaxis(values, data.get_axis_num(time), 0), wanted - wanted[0]
@@ -74,14 +77,14 @@ def _chunk_starts(data: xr.Variable, time: Hashable) -> Array:
     return np.arange(0, data.sizes[time], data.encoding.get("preferred_chunks", {}).get(time, 1))
 
 
-def _requests(steps: Array, starts: Array, size: int) -> Iterator[Array]:
-    """The steps, of `size` values each, in lots that split a chunk only if it is too long."""
+def _requests(steps: Array, starts: Array, usual: int, most: int) -> Iterator[Array]:
+    """The steps in lots that span the `usual` number, or up to `most` to finish a chunk."""
     chunk = np.searchsorted(starts, steps, "right")
     while len(steps):
-        last = chunk[np.searchsorted(steps, steps[0] + max(1, AT_ONCE // size)) - 1]
+        last = chunk[np.searchsorted(steps, steps[0] + max(1, usual)) - 1]
         count = min(
             np.searchsorted(chunk, last, "right"),
-            np.searchsorted(steps, steps[0] + max(1, MOST_AT_ONCE // size)),
+            np.searchsorted(steps, steps[0] + max(1, most)),
         )
         yield steps[:count]
         steps, chunk = steps[count:], chunk[count:]
