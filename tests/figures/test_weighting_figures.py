@@ -13,7 +13,7 @@ from climweigh.diagnostics.compute import diagnose
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.settings import Mean
 from climweigh.figures import fields, series, skill, weights
-from climweigh.figures.globe import Grid, Map
+from climweigh.figures.globe import CellLattice, Map
 from climweigh.figures.style import styled
 from climweigh.sources.families import label_families
 
@@ -119,7 +119,7 @@ def test_a_future_field_has_no_bias(arctic):
 
 def test_an_edge_is_one_closed_ring_at_the_planted_latitude():
     grid = cells(60, 90, 0, 360)
-    (line,) = Grid(grid).contours(15 + 3 * (grid.lat.values - 71), 15)
+    (line,) = CellLattice(grid).contours(15 + 3 * (grid.lat.values - 71), 15)
     assert_allclose(line[:, 1], 71)
     assert np.ptp(line[:, 0]) == pytest.approx(360)
 
@@ -137,7 +137,7 @@ def test_an_edge_is_one_closed_ring_at_the_planted_latitude():
 )
 def test_each_grid_gets_the_view_that_suits_it(box, projection, lon):
     grid = cells(*box)
-    chart = Map(Grid(grid))
+    chart = Map(CellLattice(grid))
     assert type(chart.projection).__name__ == projection
     assert_allclose([chart.west, chart.east], lon)
     centres = (chart.grid.lon[1:] + chart.grid.lon[:-1]) / 2
@@ -146,7 +146,7 @@ def test_each_grid_gets_the_view_that_suits_it(box, projection, lon):
 
 def test_cells_that_are_left_out_stay_empty():
     grid = cells(30, 45, 0, 15).isel(cell=[0, 2, 8])
-    table = Grid(grid).spread(np.array([1.0, 2.0, 3.0]))
+    table = CellLattice(grid).spread(np.array([1.0, 2.0, 3.0]))
     assert_allclose(table, [[1, np.nan, 2], [np.nan] * 3, [np.nan, np.nan, 3]])
 
 

@@ -19,7 +19,11 @@ def as_array(series):
     return xr.DataArray(series.to_numpy(), {"model": series.index.to_numpy()}, "model")
 
 
-@given(st.permutations(MODELS), st.sampled_from([pd.Series, as_array]))
+def by_run(series):
+    return xr.DataArray(series.to_numpy(), {"model": ("run", series.index.to_numpy())}, "run")
+
+
+@given(st.permutations(MODELS), st.sampled_from([pd.Series, as_array, by_run]))
 def test_the_order_of_labelled_rows_does_not_matter(order, form):
     training = Training.of({"x": form(X[list(order)])}, Y)
     assert training.diagnostics["x"].values[:, 0].tolist() == [1, 2, 3, 4, 5]
@@ -53,6 +57,7 @@ def test_a_field_is_taken_by_run_and_weighted_by_its_areas():
         ({"x": X.rename({"Own": "Other"})}, "only one of them has Other, Own"),
         ({"x": X[::-1], "z": np.arange(5)}, "'z' has no labels"),
         ({"x": np.arange(4)}, "the target has 5, 'x' has 4"),
+        ({"x": np.ma.masked_equal([1, 2, -999, 4, 5], -999)}, "no value for MIROC6"),
         ({"x": X.where(X != 3)}, "no value for MIROC6"),
     ],
 )

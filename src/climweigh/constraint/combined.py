@@ -19,7 +19,7 @@ from climweigh.inference.limits import check_limits
 from climweigh.inference.posterior import Grid, Posterior
 from climweigh.inference.priors import Prior
 from climweigh.inference.regression import Belief
-from climweigh.methods.bayes import Bayes, Lines, Relationship
+from climweigh.methods.bayes import Bayes, Lines, RegressionAssumptions
 from climweigh.sensitivity.bayesian import RECORD, Bayesian, Item, predictor_data, sort_items
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class CombinedOutcome(Outcome):
     """Estimates from the prior, each constraint alone, the steps between, and all together."""
 
 
-class CombinedConstraint(Relationship):
+class CombinedConstraint(RegressionAssumptions):
     """One of the constraints that are combined: an ensemble, and what is observed."""
 
     ensemble: Names = Field(min_length=1, description="An ensemble, or several to pool.")

@@ -20,7 +20,7 @@ STEP = 2.5  # degrees: a cell's sides are drawn in pieces of at most this, so th
 POLAR = 20  # degrees: a ring that stays this far from the equator is drawn around its pole
 
 
-class Grid:
+class CellLattice:
     """Cells with bounds, as the rows and columns of a regular grid that may have holes."""
 
     def __init__(self, cells: xr.Dataset) -> None:
@@ -57,7 +57,7 @@ class Grid:
 class Map:
     """The view that suits a grid."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: CellLattice) -> None:
         self.grid = grid
         self.south, self.north = grid.lat[[0, -1]]
         self.west, self.east = grid.lon[0], grid.lon[0] + 360 if grid.ring else grid.lon[-1]

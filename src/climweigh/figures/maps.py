@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.types import Array
 from climweigh.core.units import is_temperature
-from climweigh.figures.globe import Grid, Map
+from climweigh.figures.globe import CellLattice, Map
 from climweigh.figures.style import BLACK, BLUE, Drawing, axis_label, letter, panels
 from climweigh.methods.votes import Equal
 
@@ -31,7 +31,7 @@ View = tuple[xr.Dataset, xr.DataArray | float, str]
 
 def maps(name: str, views: list[View], ice: list[xr.Dataset], method: str) -> Drawing:
     """A row for each field: unweighted, by the method, and their difference."""
-    charts = [Map(Grid(field)) for field, _, _ in views]
+    charts = [Map(CellLattice(field)) for field, _, _ in views]
     methods = list(dict.fromkeys([Equal.name, method]))
     columns = 2 * len(methods) - 1
     heights = [2.25 * min(chart.aspect, 1.4) + 1.2 for chart in charts]
@@ -107,7 +107,7 @@ def _edges(
             continue
         if not any(first <= period[1] and period[0] <= last for first, last in spans):
             continue
-        grid, years = Grid(cover), f"{period[0]}–{period[1]}"
+        grid, years = CellLattice(cover), f"{period[0]}–{period[1]}"
         level = EDGE if cover.attrs["units"] == "%" else EDGE / 100
         if "observed" in cover and "observed" in field:
             lines = grid.contours(cover.observed.values, level)

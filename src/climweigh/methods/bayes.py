@@ -34,7 +34,7 @@ from climweigh.validation.training import Observation, Quantity, Training, varie
 BLOCK = 128  # cells of a map that are worked on at once
 
 
-class Relationship(Settings):
+class RegressionAssumptions(Settings):
     """What is assumed of each predictor's regression on the target."""
 
     coefficients: dict[str, Coefficients] = Field({}, description="Priors, by predictor.")
@@ -45,7 +45,7 @@ class Relationship(Settings):
     )
 
 
-class Bayes(Relationship, Method):
+class Bayes(RegressionAssumptions, Method):
     """The target predicts the observable, and Bayes' theorem turns that round."""
 
     name = "bayes"
@@ -65,7 +65,7 @@ class Bayes(Relationship, Method):
 class Lines:
     """The regression of every predictor on each cell of the target, and their joint likelihood."""
 
-    def __init__(self, settings: Relationship, training: Training) -> None:
+    def __init__(self, settings: RegressionAssumptions, training: Training) -> None:
         self.training, names = training, training.predictors
         if unknown := {*settings.coefficients, *settings.inadequacy} - set(names):
             name = min(unknown)

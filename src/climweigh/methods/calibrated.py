@@ -70,7 +70,7 @@ class CalibratedFit(Fit):
         x = np.hstack([one.scores for one in self.patterns.values()])
         y = Patterns(Quantity(self.target, training.target.area), training).scores
         votes = training.votes * training.n_models, training.group_votes(training.protocol.unit)
-        self.sample = Sample(x, y, np.zeros(x.shape[1]), family, *votes)
+        self.sample = Standardised(x, y, np.zeros(x.shape[1]), family, *votes)
 
     def predict(self, observation: Observation) -> Distribution:
         ridge, x = self._solved(observation), self._project(observation)
@@ -125,7 +125,7 @@ class CalibratedFit(Fit):
 
 
 @dataclass(frozen=True)
-class Sample:
+class Standardised:
     """Standardised runs."""
 
     x: Array  #: (run, column)
@@ -142,7 +142,7 @@ class Ridges:
     `used` is (fit, run), and every array here leads with the fits too.
     """
 
-    def __init__(self, sample: Sample, used: Array) -> None:
+    def __init__(self, sample: Standardised, used: Array) -> None:
         weights = used * sample.family_votes
         self.families = weights.sum(axis=1)
         self.weights = weights / self.families[:, None]
@@ -187,7 +187,7 @@ class CalibratedRidge:
     `target` is (run, cell). Its cells share the penalties, and each has its own slopes and spread.
     """
 
-    def __init__(self, sample: Sample, target: Array) -> None:
+    def __init__(self, sample: Standardised, target: Array) -> None:
         fold, y, votes = sample.family % MOST_FOLDS, sample.y, sample.votes
         withheld = fold == np.arange(fold.max() + 2)[:, None]  # the last fit withholds none
         fits, folds = Ridges(sample, ~withheld), list(enumerate(withheld[:-1]))

@@ -61,12 +61,19 @@ def paired(predictors: Mapping[str, Any], target: Any, model: Any, family: Any) 
 def _runs_first(values: Any) -> Any:
     if isinstance(values, xr.DataArray):
         return values.transpose(*[dim for dim in ("run", "model") if dim in values.dims], ...)
+    if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "fiu":
+        return values.astype(float).filled(np.nan)
     return values
 
 
 def _index(values: Any) -> pd.Index | None:
     if isinstance(values, xr.DataArray):
-        return values.indexes.get(values.dims[0]) if values.ndim else None
+        runs = values.dims[:1]
+        labels = [key for key in ("model", "member") if key in values.coords]
+        if runs and labels and all(values[key].dims == runs for key in labels):
+            columns = [values[key].values for key in labels]
+            return pd.MultiIndex.from_arrays(columns) if labels[1:] else pd.Index(columns[0])
+        return values.indexes.get(runs[0]) if runs else None
     return values.index if isinstance(values, pd.Series | pd.DataFrame) else None
 
 
