@@ -14,7 +14,7 @@ RULES = "reduce diagnose weight_models fit_constraints cross_validate plot tabul
 
 
 def run(folder: Path, models: int):
-    """The cost of each rule's jobs, as Snakemake measured them one at a time, and of a run with nothing to do."""
+    """Snakemake's measures of each rule's jobs, and the cost of a run with nothing to do."""
     runs = [(model, member, (24, 48)) for model in range(models) for member in range(1, 11)]
     write_runs(folder / "archive", runs, YEARS)
     write_observations(folder / "observed")

@@ -246,7 +246,7 @@ def test_check_reads_only_two_months_of_a_run(study, project, cmip, monkeypatch,
     study["ensembles"]["cmip"]["models"] = [*"ABCF"]
     project.write(study)
     assert main(["check", "study.yaml"]) == 1
-    assert "no run of F can be used" in capsys.readouterr().err
+    assert "names F, but it cannot be used" in capsys.readouterr().err
 
 
 def test_a_study_runs_and_records_its_files(study, project):
@@ -265,7 +265,7 @@ def test_a_study_runs_and_records_its_files(study, project):
     runs = xr.load_dataset(project.folder / "results/study/diagnostics/cmip/map.nc")
     assert runs.fault.values.astype(bool).tolist() == [False] * 4 + [True]
     np.testing.assert_allclose(
-        field.expected.sel(method="equal"), runs.value.mean("run"), rtol=1e-6
+        field.expected.sel({"method": "equal"}), runs.value.mean("run"), rtol=1e-6
     )
     assert field.expected.units == runs.value.units == "K"
     series = xr.load_dataset(project.folder / "results/study/series/main-warming.nc")

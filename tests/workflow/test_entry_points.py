@@ -49,7 +49,8 @@ def test_a_misspelt_study_or_key_is_one_line(project, study):
 def test_reading_a_study_imports_nothing_heavy():
     code = (
         "import sys; from climweigh.steps.workflow import *; "
-        "[study_tasks(Study.load(name), Path()) for name in {*shipped_studies()} - {'my-archive'}]; "
+        "[study_tasks(Study.load(name), Path()) "
+        "for name in shipped_studies() if name != 'my-archive']; "
         "print(*{'xarray', 'pandas', 'matplotlib', 'scipy.special'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
