@@ -109,8 +109,8 @@ def test_a_job_that_outlives_its_workflow_cannot_overwrite_newer_results(outdate
 
 
 def test_a_full_disk(outdated, finished, tables):
-    def no_room():  # for anything larger than a log
-        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+    def no_room():  # for the report, which is the largest file
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     with start(outdated, preexec_fn=no_room) as run:
         message = run.communicate()[1]

@@ -1,27 +1,20 @@
 """Run one job: `python -m climweigh.steps STEP JOB_FILE [INPUT ...] OUTPUT`."""
 
-import errno
 import gc
 import importlib
 import os
 import sys
 from pathlib import Path
 
-from climweigh.core.errors import ClimweighError
+from climweigh.steps.folder import refusals
 from climweigh.steps.job import Job, module_of
-
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main(step: str, job_file: str, *files: str) -> None:
     """Run the step of this name. Of the `files`, the last is its output and the others inputs."""
     *inputs, output = map(Path, filter(None, files))
-    try:
-        with Job(Path(job_file), inputs, output) as job:
-            getattr(importlib.import_module(module_of(step)), step)(job)
-    except (ClimweighError, OSError) as error:
-        hint = ". Is the disk full?" if getattr(error, "errno", None) in NO_ROOM else ""
-        sys.exit(f"climweigh: {error}{hint}")
+    with refusals(), Job(Path(job_file), inputs, output) as job:
+        getattr(importlib.import_module(module_of(step)), step)(job)
 
 
 if __name__ == "__main__":

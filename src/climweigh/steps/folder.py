@@ -7,13 +7,14 @@ overwritten: if it is in the way, it moves to `kept/`.
 The list has a part for each task, so that jobs on different machines never write to one file.
 """
 
+import errno
 import fcntl
 import json
 import os
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -27,6 +28,18 @@ STAMP = "job.digest"  #: in a task's folder: the digest of all that its result w
 PUBLIC = "public"  #: what a step writes in this subfolder goes to the top of the results folder
 SHIPPED = "the shipped study"  #: the owner of a folder that a shipped study wrote
 RUN, JOBS = 0, 1  # the bytes of the lock file that a run holds, and that its jobs hold
+PREFIX = "climweigh: "  #: of every message meant for the user
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """End the process with one message if the input is refused, or a file cannot be used."""
+    try:
+        yield
+    except (ClimweighError, OSError) as error:
+        hint = ". Is the disk full?" if getattr(error, "errno", None) in NO_ROOM else ""
+        sys.exit(f"{PREFIX}{error}{hint}")
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Job:
         told to run by force has no list of pending tasks, and does them all.
         """
         pending = self.folder.pending_file(self._key)
-        done = {}
+        done: dict[str, str] = {}
         for path in self._inputs:
             done |= json.loads(path.read_bytes())
         for key in json.loads(pending.read_bytes()) if pending.exists() else self._tasks:

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from climweigh.core.files import write_text
-from climweigh.steps.folder import ResultsFolder
+from climweigh.steps.folder import ResultsFolder, refusals
 
 LONG_AGO = (86_400, 86_400)  # seconds since 1970. Snakemake takes zero for no date at all.
 OLD_TABLES = "estimates skill weights diagnostics evidence runs published"
@@ -60,8 +60,6 @@ def _keep_results_of_the_first_release(folder: ResultsFolder) -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with refusals():
         step = prepare if sys.argv[1] == "prepare" else set_aside
         step(*map(Path, sys.argv[2:]))
-    except OSError as error:
-        sys.exit(f"climweigh: {error}")

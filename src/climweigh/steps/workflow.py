@@ -15,8 +15,8 @@ import re
 import sys
 import tempfile
 from collections import UserDict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from snakemake.io import ancient, expand
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.settings import digest
-from climweigh.steps.folder import RECORDS, SHIPPED, ResultsFolder
+from climweigh.steps.folder import PREFIX, RECORDS, SHIPPED, ResultsFolder, refusals
 from climweigh.steps.prepare import LONG_AGO
 from climweigh.steps.staleness import Checksums, OutdatedJob, outdated_jobs
 from climweigh.steps.tasks import Task, study_tasks
@@ -32,7 +32,6 @@ from climweigh.study.shipped import ROOT, find_study, shipped_studies
 from climweigh.study.study import Study
 from climweigh.study.yaml_file import as_written, read_yaml
 
-PREFIX = "climweigh: "  # of every message meant for the user
 InputFunction = Callable[[Any], Any]
 #: The plans of this process by results folder, since a workflow may import this one twice.
 PLANS: dict[Path, "Plan"] = {}
@@ -42,7 +41,7 @@ class Plan:
     """The jobs of the study that Snakemake's `config` names. Call `look_at` before using it."""
 
     def __init__(self, config: dict[str, Any], workflow: Any) -> None:
-        with _refusals():
+        with refusals():
             self.study, self._files = _study(config, workflow)
         self._config, self._is_main_process = config, workflow.is_main_process
         self.results = f"results/{self.study.name}"  #: as the rules have it, before any `prefix`
@@ -56,7 +55,7 @@ class Plan:
     def look_at(self, results: Path) -> None:
         """Find the study's jobs, and which are out of date in this folder."""
         self.folder = ResultsFolder(results)
-        with _refusals():
+        with refusals():
             tasks = study_tasks(self.study, results)
             for task in tasks:
                 self._jobs.setdefault(task.job, []).append(task)
@@ -65,7 +64,7 @@ class Plan:
 
     def claim(self) -> None:
         """Keep other runs out of the results folder, and create it if it is new."""
-        with _refusals():
+        with refusals():
             self.folder.claim()
 
     @property
@@ -186,9 +185,9 @@ class Plan:
         if logs == self._earlier:
             return
         failed = self.failures()
-        refusals = [text[text.index(PREFIX) :] for text in failed.values() if PREFIX in text]
+        refused = [text[text.index(PREFIX) :] for text in failed.values() if PREFIX in text]
         crashes = [f"{PREFIX}{log} ends:\n{text[-3000:]}" for log, text in failed.items() if text]
-        for message in refusals[:1] or crashes:
+        for message in refused[:1] or crashes:
             print(message.strip(), file=sys.stderr)
         if failed and self.folder.listed("previous/tabulate/all"):
             print(f"The earlier results are in {root / 'previous'}.", file=sys.stderr)
@@ -219,14 +218,6 @@ def _as_rst(text: str) -> str:
 
 def _job(rule: str, wildcards: Any) -> str:
     return f"{rule}/{next(iter(wildcards), 'all')}"
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except (ClimweighError, OSError) as error:
-        sys.exit(f"{PREFIX}{error}")
 
 
 def _study(config: dict[str, Any], workflow: Any) -> tuple[Study, list[Path]]:
