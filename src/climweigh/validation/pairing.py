@@ -62,7 +62,7 @@ def _runs_first(values: Any) -> Any:
     if isinstance(values, xr.DataArray):
         return values.transpose(*[dim for dim in ("run", "model") if dim in values.dims], ...)
     if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "fiu":
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     return values
 
 
