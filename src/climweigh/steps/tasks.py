@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from climweigh.constraint.settings import Constraint
 from climweigh.core.errors import NotProvided
 from climweigh.core.settings import Settings, digest
-from climweigh.diagnostics.settings import Diagnostic, Read, Series
+from climweigh.diagnostics.settings import Read
 from climweigh.sources.archive.listing import FileEntry, Listings, SeriesRequest
 from climweigh.sources.selection import Selection
 from climweigh.sources.settings import (
@@ -60,8 +60,9 @@ def study_tasks(study: Study, results: Path) -> list[Task]:
     """Every task of a study with this results folder. Each comes after those that it needs."""
     variants = [variant for each in study.variants.values() for variant in each]
     reads = list({read.key: read for one in variants for read in one.reads.values()}.values())
-    archives = _Archives(reads, results)
-    fetch, diagnose = _fetch(reads), _diagnose(reads, archives)
+    of_sources = [one for read in reads for one in read.of_sources()]
+    archives = _Archives(of_sources, results)
+    fetch, diagnose = _fetch(of_sources), _diagnose(reads, archives)
     export = _export_diagnostics(study, diagnose)
     stages = {name: _stages(study, name, diagnose) for name in study.variants}
     computed = [task for tasks in stages.values() for task in tasks]
@@ -205,7 +206,7 @@ def _diagnose(reads: Sequence[Read], archives: _Archives) -> dict[str, Task]:
             {"read": replace(read, dataset=""), "series": series},
             [models[key] for key in needs],
             _shared_job(number),
-            files=[*(() if read.source.gridded else read.source.paths()), *read.diagnostic.paths()],
+            files=read.paths(),
         )
     return tasks
 
@@ -230,7 +231,7 @@ def _stages(study: Study, name: str, diagnose: dict[str, Task]) -> list[Task]:
         "diagnostics": [{use: task.key for use, task in own.items()} for own in reads],
     }
     needs = list(dict.fromkeys(task for own in reads for task in own.values()))
-    main = variants[0].reads.values()
+    main = [one for read in variants[0].reads.values() for one in read.of_sources()]
     large = any(read.diagnostic.cells and isinstance(read.source, Archive) for read in main)
     batch = slug(name) if large else _shared_job(list(study.variants).index(name))
     files = list(dict.fromkeys(path for one in variants for path in one.analysis.paths()))
@@ -286,15 +287,10 @@ def _files_of_targets(study: Study) -> tuple[dict[str, dict[str, str]], list[str
             if any(file in others.values() for others in names.values()):  # a-b, c and a, b-c
                 file = f"{slug(name)}-{slug(target)}-{digest(name)[:6]}.nc"
             names.setdefault(name, {})[target] = file
-            if _is_field(study.settings.diagnostics.get(target)):
+            reads = study.variants[name][0].reads
+            if not all(read.is_one_number for use, read in reads.items() if use[1] == target):
                 fields.append(f"fields/{file}")
     return names, fields
-
-
-def _is_field(diagnostic: Diagnostic | None) -> bool:
-    if diagnostic is None:  # a column of a table
-        return False
-    return diagnostic.cells or diagnostic.season == "monthly" or isinstance(diagnostic, Series)
 
 
 def _analysis(study: Study, name: str, stages: list[Task]) -> dict[str, Any]:
