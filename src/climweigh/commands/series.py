@@ -19,7 +19,9 @@ POLYGON_SUFFIXES = (".geojson", ".json", ".shp", ".zip")
 def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
     """Print the series. Notes go to standard error."""
     given = {name: value for name, value in options.items() if value is not None}
-    polygons = {key: given.pop(key) for key in ("where", "name", "crs") if key in given}
+    polygons: dict[str, Any] = {
+        key: given.pop(key) for key in ("where", "name", "crs") if key in given
+    }
     if polygons or "regions" in given:
         given["regions"] = _regions(given.get("regions", []), polygons)
     if given.get("cells") and "regions" not in given:

@@ -1,7 +1,7 @@
 """From a diagnostic's settings to what must be read: looking up the names that it uses."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.diagnostics.periods import WarmingLevel
@@ -22,7 +22,14 @@ class Definitions:
 
     def read(self, dataset: str, diagnostic: str | Diagnostic) -> Read:
         """How to compute a diagnostic, or the one of this name, for a data set."""
-        return self._read(dataset, diagnostic, [], [])
+        leaves = self._read(dataset, diagnostic, [], []).of_sources()
+        datasets = dict(self.datasets)
+        for name in {read.dataset for read in leaves}:
+            own, source = [one.diagnostic for one in leaves if one.dataset == name], datasets[name]
+            selections = [selection for one in own for selection in one.needs(source).selections]
+            periods = [span for one in own for span in one.spans().values()]
+            datasets[name] = source.holding(selections, periods)
+        return replace(self, datasets=datasets)._read(dataset, diagnostic, [], [])
 
     def _read(
         self, dataset: str, given: str | Diagnostic, above: list[str], met: list[Diagnostic]
@@ -48,13 +55,7 @@ class Definitions:
             for key, part in diagnostic.parts().items()
         }
         warming = self._warming(origin, diagnostic, diagnostic.level_asked)
-        return Read(
-            origin,
-            source if parts else _holding(source, diagnostic),
-            diagnostic,
-            parts=parts,
-            warming=warming,
-        )
+        return Read(origin, source, diagnostic, parts=parts, warming=warming)
 
     def _named(self, name: str, above: list[str]) -> Diagnostic:
         """A table's columns need no definition."""
@@ -97,8 +98,4 @@ class Definitions:
             coverage=level.coverage,
             units="K",
         )
-        return Read(origin, _holding(source, series), series)
-
-
-def _holding(source: Source, diagnostic: Diagnostic) -> Source:
-    return source.holding(diagnostic.needs(source).selections, diagnostic.spans().values())
+        return Read(origin, source, series)

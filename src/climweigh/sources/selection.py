@@ -154,7 +154,7 @@ class Selection(Settings):
         """The same series in each of the common grid's cells that it takes in."""
         kind = MapOfRegions if self.regions else Selection
         settings = {name: getattr(self, name) for name in Selection.model_fields}
-        return kind.model_construct(**settings | {"cells": True})
+        return kind.model_construct(**settings).model_copy(update={"cells": True})
 
     def pinned_outlines(self) -> list[str]:
         """The names of the pinned files that its regions are taken from, on a grid."""

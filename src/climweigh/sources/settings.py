@@ -227,7 +227,8 @@ class Collection(SmallSource):
         return list(reader.downloads(part, selection.variable, selection.experiment))
 
     def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> "Collection":
-        return self._part_for(selections[0]) if selections else self
+        alike = len({selection.surface for selection in selections}) == 1
+        return self._part_for(selections[0]) if alike else self
 
     def _part_for(self, selection: Selection) -> "Collection":
         """Its files of the selection's surface, if it has such, and otherwise itself."""
@@ -531,7 +532,7 @@ class World(Settings):
     variables: tuple[Literal["tas", "siconc", "pr"], ...] = Field(
         ("tas", "siconc"),
         min_length=1,
-        description="Those of an archive. A diagnostic of another has files written for it.",
+        description="Those of an archive. A diagnostic of `pr` has files written for it.",
     )
     first_year: int = Field(
         1950,
@@ -563,14 +564,14 @@ class SyntheticArchive(NetCDF):
         return Path("synthetic_archive")  # for messages: the workflow chooses the folder
 
     def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> Self:
-        """What its files lack goes into an archive of its own, so that only those who ask wait."""
+        """Rain and early years are in a second archive, so that only those who ask wait for it."""
         world = self.synthetic_archive
         early = any(isinstance(one, tuple) and one[0] < world.first_year for one in periods)
         variables = {selection.variable for selection in selections}
-        wanted = tuple(name for name in ("tas", "siconc", "pr") if name in variables)
-        if not wanted or (not early and set(wanted) <= set(world.variables)):
+        if not early and ("pr" not in variables or "pr" in world.variables):
             return self
-        changes = {"variables": wanted, "first_year": 1850 if early else world.first_year}
+        with_ice = ("siconc",) if "siconc" in variables else ()
+        changes = {"variables": ("tas", "pr", *with_ice), "first_year": 1850}
         return self.model_copy(update={"synthetic_archive": world.model_copy(update=changes)})
 
     def files(self, folder: Path | None = None) -> list["FileEntry"]:

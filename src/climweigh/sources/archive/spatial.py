@@ -253,7 +253,7 @@ def _pinned_land(grid: HorizontalGrid) -> Array:
     from climweigh.sources.collections.pinned import pinned
     from climweigh.sources.download import fetch
 
-    with netCDF4.Dataset(*fetch([pinned("land-mask")])) as file:
+    with netCDF4.Dataset(fetch([pinned("land-mask")])[0]) as file:
         file.set_auto_mask(False)
         lat, lon, land = file["lat"][:], file["lon"][:], file["sftlf"][0]
     if grid.edges:
