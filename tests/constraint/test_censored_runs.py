@@ -233,3 +233,40 @@ def test_the_year_of_one_and_a_half_kelvin(mirror):
     equal, weighted = out.outcome.estimates
     assert equal.p95 == NEVER
     assert 2025 <= weighted.p50 <= 2040  # AR6 has the early 2030s
+
+
+def test_a_crossing_as_a_further_target_a_hindcast_and_a_comparison():
+    rates = {"A": 0.004, "B": 0.012, "C": 0.021, "D": 0.03, "E": 0.045}  # K a year from 1950 on
+
+    def table(rates):
+        pairs = ((model, year) for model in rates for year in range(1950, 2021))
+        return [{"model": m, "year": y, "tas": 287 + rates[m] * (y - 1950)} for m, y in pairs]
+
+    shared = {"predictors": ["early"], "observed": {"early": {"sd": 0.02}}, "methods": ["ols"]}
+    content = {
+        "ensembles": {"runs": {"table": table(rates)}},
+        "observations": {"seen": {"table": table({"world": 0.024})}},
+        "diagnostics": {
+            "early": {"statistic": "trend", "period": [1950, 1965]},
+            "late": {"statistic": "mean", "period": [2001, 2020]},
+            "year": {"statistic": "crossing", "above": 288, "period": [1966, 2020]},
+        },
+        "analyses": {
+            "a": shared | {"ensemble": "runs", "observations": ["seen"], "target": "late"},
+            "b": {"kind": "comparison", "quantity": "year"},
+        },
+    }
+    content["analyses"]["a"] |= {"also": ["year"], "hindcast": shared | {"target": "year"}}
+    content["analyses"]["b"]["samples"] = {"all": {"ensemble": "runs", "diagnostics": ["year"]}}
+    study = cw.Study(content)
+    for name in "ab":
+        out = study.run(name)
+        assert out.evidence.query("quantity == 'P(year <= 2020)'").value.iloc[0] == pytest.approx(
+            0.6
+        )
+        assert "after 2020" in page.report({"title": "", "description": ""}, [out.result], {}, [])
+        assert out.figures()
+    hindcast = study.run("a").outcome.validation.hindcast
+    # The runs cross in 1973, 1984 and 1998, and the world in 1992.
+    by_hand = 11 * 0.2**2 + 8 * 0.4**2 + 6 * 0.6**2 + 22 * 0.4**2
+    assert (hindcast.truth, hindcast.scores[0].crps) == (1992, pytest.approx(by_hand))

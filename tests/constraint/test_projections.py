@@ -69,3 +69,11 @@ def test_the_runs_that_miss_a_warming_level_are_set_against_the_others():
 def test_a_level_that_all_runs_reach_needs_no_remark():
     out = run({"statistic": "mean", "period": {"warming_level": 0.5}})
     assert not any("tilted" in note for note in out.notes)
+
+
+def test_a_map_has_no_rows_and_its_coordinates_say_what_they_are():
+    x = xr.DataArray([1.0, 2, 6], {"model": ["A", "B", "C"]})
+    y = x * xr.DataArray([[1, 10], [2, 20]], {"lat": [0, 60], "lon": [0, 90]})
+    out = cw.constrain({"x": x, "y": y}, target="y", observed={"x": (2, 1)}, methods=["ols"])
+    assert out.projections.empty
+    assert (out.field("y").lat.units, out.field("y").lon.units) == ("degrees_north", "degrees_east")

@@ -26,6 +26,12 @@ from climweigh.validation.training import Observed, Quantity
 
 LEVELS = list(PERCENTILES.values())
 BLOCK = 1_000_000  # values of a field that are weighted at once
+#: The CF attributes of a summary's coordinates.
+COORDINATES = {
+    "lat": {"standard_name": "latitude", "units": "degrees_north"},
+    "lon": {"standard_name": "longitude", "units": "degrees_east"},
+    "level": {"long_name": "cumulative probability", "units": "1"},
+}
 
 
 class Problem:
@@ -211,7 +217,11 @@ def _summary(case: Case, method: Method, fit: Fit, name: str, values: xr.DataArr
     }
     described = ("statistic", "variable", "season", "period", "baseline", "temperatures")
     definition = {key: attrs[key] for key in described if key in attrs}
-    return xr.Dataset(variables, {"level": LEVELS}, values.attrs | definition | {"name": name})
+    summary = xr.Dataset(variables, {"level": LEVELS}, values.attrs | definition | {"name": name})
+    known = COORDINATES.keys() & summary.coords.keys()
+    return summary.assign_coords(
+        {key: summary[key].assign_attrs(COORDINATES[key]).variable for key in known}
+    )
 
 
 def _blocks(target: Quantity) -> list[Quantity]:

@@ -140,7 +140,10 @@ class Constraint(Analysis):
         "is `calibrated` if that runs; `ols` if the last cannot serve.",
     )
     validation: Protocol = Field(Protocol(), description="How the perfect-model test is run.")
-    thresholds: list[float] = Field([], description="Report the probability above each of these.")
+    thresholds: list[float] = Field(
+        [],
+        description="Report the probability above each of these, and of a crossing by each.",
+    )
     hindcast: Hindcast | None = Field(
         None, description="Also predict a later part of the real record from an earlier one."
     )

@@ -8,6 +8,7 @@ from climweigh.core.errors import some
 from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
 from climweigh.core.units import typeset
+from climweigh.methods.votes import Equal
 from climweigh.report.wording import Note, Section, chance, note, number
 from climweigh.validation.findings import CensoredFit, CensoredRuns, Contrast, LevelNotReached
 
@@ -22,7 +23,12 @@ def on_crossing(result: AnalysisResult, estimate: Estimate) -> Iterator[Note]:
     beyond = "never, or after" if estimate.is_date else "more than"
     rest = f"{chance(1 - crossed[end])} for {beyond} {end:g}"
     text = f"By {estimate.method}, the probability {subject} is {chances}."
-    yield Note(f"{text} That leaves {rest}." if crossed[end] < 1 - 1e-12 else text)
+    if crossed[end] < 1 - 1e-12:
+        text += f" That leaves {rest}."
+    if isinstance(result.settings, Constraint) and estimate.method != Equal.name:
+        equal = result.main.estimate(Equal.name, estimate.quantity).crossed_by()[end]
+        text += f" Unweighted, the probability is {chance(equal)} {_by(estimate, end)}."
+    yield Note(text)
     if late := [f"{one:g}" for one in thresholds if one > end]:
         yield Note(f"The record ends at {end:g}, so there is no probability for {some(late)}.")
 
@@ -86,7 +92,7 @@ def _(found: CensoredFit) -> Note:
     return Note(
         f"Here {found.method} is a censored-normal regression. It takes the runs that have not "
         f"crossed by {found.end:g} to lie beyond that, with the same scatter about the line as the "
-        "others. If the series levels off first, only the perfect-model test supports this."
+        "others. If the series levels off first, that can understate “never”: compare the weights."
     )
 
 
@@ -113,5 +119,7 @@ def _(found: LevelNotReached) -> Note:
 
 
 def _contrast(found: Contrast) -> str:
-    used = f"{number(found.used)} {typeset(found.units)}".strip()
-    return f"{used}, against {number(found.left_out)}"
+    used, left_out = (
+        f"{number(x)} {typeset(found.units)}".strip() for x in (found.used, found.left_out)
+    )
+    return f"{used}, against {left_out}"
