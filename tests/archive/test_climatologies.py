@@ -85,6 +85,8 @@ def test_a_standard_deviation_is_no_mean_and_is_not_averaged():
     source = normal(timeless(0.5, "standard_deviation"))
     assert "statistic: sd" in cw.diagnose(source, **NORMAL, cells=True).fault.item()
     assert "`cells: true`" in cw.diagnose(source, **NORMAL | {"statistic": "sd"}).fault.item()
+    by_region = cw.diagnose(source, **NORMAL | {"statistic": "sd"}, cells=True, regions=["MED"])
+    assert "without `regions`" in by_region.fault.item()
 
 
 @pytest.mark.parametrize(

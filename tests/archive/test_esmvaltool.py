@@ -82,7 +82,7 @@ def test_the_real_run_comes_through_to_its_weights(real_run, convert):
     content["analyses"]["climwip"]["vary"] = {"mask": ["common"]}
     table = cw.Study(content).run().weights.query("method == 'knutti'")
     own, common = (table[table.variant == one].weight for one in ("", "mask=common"))
-    assert_allclose(own, expected, rtol=0, atol=1e-6)
+    assert_allclose(own, expected, rtol=0, atol=1e-7)
     assert np.abs(common.values - expected.values).max() > 1e-3
 
 

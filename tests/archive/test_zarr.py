@@ -102,4 +102,4 @@ def test_any_steps_of_any_chunks_are_read_in_bounded_lots(steps, chunk, most):
         patch.setattr(in_memory, "MOST_AT_ONCE", 3 * most)
         blocks = list(in_memory.XarrayStore("x", data, {}).steps("x", (slice(None), None), steps))
     assert_array_equal(np.concatenate(blocks), values.T[steps])
-    assert max(map(len, blocks)) <= max(most, chunk // 3)
+    assert max(map(len, blocks)) <= most

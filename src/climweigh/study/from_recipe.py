@@ -318,7 +318,7 @@ class _Converter:
     def _period(self, group: str) -> list[int]:
         periods = []
         for facets in self._datasets([group]):
-            ends = [facets.get("start_year"), facets.get("end_year")]
+            ends: list[Any] = [facets.get("start_year"), facets.get("end_year")]
             ends = str(facets["timerange"]).split("/") if "timerange" in facets else ends
             if len(ends) != 2 or not all(str(end)[:4].isdigit() for end in ends):
                 raise ClimweighError(

@@ -84,8 +84,11 @@ def climatology_of(
     methods = str(field.own.get("cell_methods", ""))
     if selection.measure == "extent":
         fault = "the extent of a mean ice cover is not the mean extent. Use `measure: area`"
-    elif statistic == "sd" and field.grid.shape and not selection.cells:
-        fault = "the average of that over cells is not that of their average. Add `cells: true`"
+    elif statistic == "sd" and field.grid.shape and not selection.is_map:
+        fault = (
+            "the average of that over cells is not that of their average. Use `cells: true`, "
+            "without `regions`"
+        )
     elif statistic == "sd" and several_months and not field.axis.annual:
         fault = "those of months do not give that of a season or a year. Choose one month"
     elif statistic == "sd" and field.axis.annual and not (field.as_made or "year:" in methods):

@@ -1,6 +1,5 @@
 """xarray objects as stores, so that they take the same way and the same checks as netCDF files."""
 
-import math
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from itertools import product
@@ -59,9 +58,8 @@ class XarrayStore:
         time = self._variables[variable].dims[picks.index(None)]
         size = max(1, data.size // data.sizes[time])
         few = max(1, BLOCK // size)
-        # dask computes a chunk whole, so asking for less than one would save no memory.
-        most = max(MOST_AT_ONCE, math.prod(map(max, data.chunks or ()))) // size
-        for wanted in _requests(steps, _chunk_starts(data, time), AT_ONCE // size, most):
+        starts = _chunk_starts(data, time)
+        for wanted in _requests(steps, starts, AT_ONCE // size, MOST_AT_ONCE // size):
             # Only a plain slice is read without loading more, whatever holds the values.
             values = data[{time: slice(wanted[0], wanted[-1] + 1)}].values
             values, rows = np.moveaxis(values, data.get_axis_num(time), 0), wanted - wanted[0]
