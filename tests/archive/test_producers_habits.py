@@ -281,7 +281,8 @@ def bounded(edges):
 
 REFUSED = {
     "90 to 92 days apart": lambda: bounded([[0, 90], [90, 181], [181, 273]]),
-    "10957 days apart": lambda: bounded([[0, 10957]]),
+    "a mean over many years": lambda: bounded([[0, 10957]]),
+    "10800 days apart": lambda: bounded([[0, 10800]]),
     "shorter than a month": lambda: bounded([[14, 15]]),
     "no time axis": lambda: plain().mean("time", keep_attrs=True),
     "dimensions (time, lat, lon)": lambda: timed(MONTHS),

@@ -61,6 +61,11 @@ def series_of_files(
         raise ClimweighError(f"The files mix totals and rates ({stated}). Give files of one kind.")
     timeline = _join(fields, source, selection.level)
     first, notes = timeline.fields[0], []
+    if not first.axis.dated and (first.axis.annual or first.statistic != "mean"):
+        raise ClimweighError(
+            f"{first.path} holds a {first.statistic} over many years, and no series. Give monthly "
+            "or annual means, or use it as a climatology in a study."
+        )
     if first.axis.annual and selection.season == "monthly":
         selection = selection.model_copy(update={"season": "annual"})
         notes.append("the files hold annual means")
