@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -23,6 +24,9 @@ print(means.swap_dims(region="abbrevs").to_pandas().to_csv())"""
 
 
 def main(years: int = YEARS, repeats: int = 3) -> None:
+    if not Path(os.environ.get("CLIMWEIGH_MIRROR") or os.devnull).is_dir():
+        row("58 AR6 regions", "not measured: set CLIMWEIGH_MIRROR to a folder with the polygons")
+        return
     (outlines,) = fetch([pinned("ar6-regions")])
     with tempfile.TemporaryDirectory() as folder:
         path = write(Path(folder, "tas.nc"), years, BY_STEP)

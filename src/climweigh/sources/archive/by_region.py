@@ -46,10 +46,15 @@ class RegionMeans:
         self._weights.eliminate_zeros()
         self._whole = self._weights.sum(axis=1)
         self._names = np.array([one.region.name for one in overlaps])
+        # Values without gaps fall short only if cells have no area.
+        self._all_counted = bool((surface.area > 0).all())
+
+    def _checks_of(self, block: Block) -> dict[int, Coverage]:
+        return {} if self._all_counted and not block.gaps else self._checks
 
     def shortfalls(self, block: Block) -> dict[int, str]:
         """The rows of a block in which a model leaves out too much of some region."""
-        checks = self._checks.values() if self.demand == "whole" else ()
+        checks = self._checks_of(block).values() if self.demand == "whole" else ()
         return {row: text for check in checks for row, text in check.shortfalls(block).items()}
 
     def describe(self, values: Array) -> str:
@@ -68,6 +73,6 @@ class RegionMeans:
                 values, covered[step] = np.where(present, values, 0), self._weights @ present
             totals[step] = self._weights @ values
         means = totals / np.where(covered > 0, covered, np.nan)
-        for number, check in self._checks.items() if self.demand != "whole" else ():
+        for number, check in self._checks_of(block).items() if self.demand != "whole" else ():
             means[list(check.shortfalls(block)), number] = np.nan
         return means, np.where(covered.any(axis=1), covered.sum(axis=1), np.nan)

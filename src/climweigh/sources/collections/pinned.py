@@ -4,14 +4,17 @@ import csv
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xarray as xr
 
 from climweigh.core.ensemble import exclude, remark
 from climweigh.core.errors import NotProvided, suggest
 from climweigh.core.types import Repair
 from climweigh.sources.download import Remote
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @cache
@@ -35,8 +38,10 @@ def require_held(name: str, variable: str, experiment: str | None, held: Iterabl
         raise NotProvided(f"{name} is observed, so it has no '{experiment}'.")
 
 
-def apply_errata(ensemble: xr.DataArray, checksums: list[str]) -> xr.DataArray:
+def apply_errata(ensemble: "xr.DataArray", checksums: list[str]) -> "xr.DataArray":
     """Exclude, repair or annotate runs, given the checksum of the file that each came from."""
+    import xarray as xr  # slow to load, and those who fetch outlines or masks do not need it
+
     for erratum in packaged_table("errata.csv"):
         hit = np.array(checksums) == erratum["sha256"]
         if erratum["model"]:
