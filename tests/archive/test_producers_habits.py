@@ -190,7 +190,7 @@ def test_monthly_totals_of_rain(save, series, diagnosed):
     assert series(path, "--variable", "precip", "--season", "FEB")[0] == pytest.approx({"2001": 84})
     for season in ("annual", "FEB"):
         rate = diagnosed({"path": path}, variable="pr", period=[2001, 2001], season=season)
-        assert 86400 * rate.value.item() == pytest.approx(3)
+        assert (rate.value.item(), rate.units) == (pytest.approx(3), "mm/day")
 
 
 def test_levels_in_hectopascals(save, series):

@@ -14,7 +14,7 @@ from climweigh.sources.archive import netcdf
 
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]).reshape(-1, 1, 1)
 YEAR = {"period": (2000, 2000)}
-RAIN = 3 / 86400
+RAIN = 3  # mm/day
 REGIONS = {
     "globe": {},
     "Europe": {"lat": np.arange(37.5, 70, 5), "lon": np.arange(-7.5, 40, 5)},

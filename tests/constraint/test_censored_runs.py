@@ -142,6 +142,7 @@ def test_a_regression_steps_aside_by_default_and_the_headline_serves():
     out = constrained(methods=["family", "bayes", "kalman", "discrepancy", "calibrated", Mine()])
     assert list(out.estimates.method) == list(out.skill.method) == ["equal", "family"]
     assert out.outcome.headlines[0].method == "family"
+    assert constrained(methods=["knutti", "ols"]).outcome.headlines[0].method == "knutti"
     assert any(re.match("No estimate by mine: .* not crossed by 2100", n) for n in out.notes)
     with pytest.raises(ClimweighError, match=r"calibrated cannot serve.*not crossed by 2100"):
         constrained(methods=["calibrated"], headline="calibrated")

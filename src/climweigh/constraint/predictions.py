@@ -71,7 +71,8 @@ class Problem:
         """The method that the report leads with.
 
         By default it is the last one asked for. If that cannot serve, the plain regression is the
-        safest.
+        safest. If some runs never cross, weights lead: they do not assume that those runs follow
+        the others' line.
         """
         if stated := self.settings.headline:
             try:
@@ -83,7 +84,13 @@ class Problem:
             return stated
         last, *others = reversed(self.methods)
         plain = [name for name in others if self.methods[name].plain_regression]
-        return next(filter(self.serves, (last, *plain, *others)))
+        weights = [
+            name
+            for name, method in self.methods.items()
+            if method.gives_weights and method.needs_observation
+        ]
+        first = weights if self.case.training.target.is_censored else []
+        return next(filter(self.serves, (*first, last, *plain, *others)))
 
 
 def weight_models(problem: Problem) -> Weighting:
