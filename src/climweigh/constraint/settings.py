@@ -137,7 +137,8 @@ class Constraint(Analysis):
     headline: str | None = Field(
         None,
         description="The method that the report leads with. Default: the last in the tables, which "
-        "is `calibrated` if that runs; `ols` if the last cannot serve.",
+        "is `calibrated` if that runs; `ols` if the last cannot serve; and the first weighting "
+        "that uses the observations if some runs never cross.",
     )
     validation: Protocol = Field(Protocol(), description="How the perfect-model test is run.")
     thresholds: list[float] = Field(
