@@ -1,7 +1,7 @@
 """From a diagnostic's settings to what must be read: looking up the names that it uses."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.diagnostics.periods import WarmingLevel
@@ -22,14 +22,7 @@ class Definitions:
 
     def read(self, dataset: str, diagnostic: str | Diagnostic) -> Read:
         """How to compute a diagnostic, or the one of this name, for a data set."""
-        leaves = self._read(dataset, diagnostic, [], []).of_sources()
-        datasets = dict(self.datasets)
-        for name in {read.dataset for read in leaves}:
-            own, source = [one.diagnostic for one in leaves if one.dataset == name], datasets[name]
-            selections = [selection for one in own for selection in one.needs(source).selections]
-            periods = [span for one in own for span in one.spans().values()]
-            datasets[name] = source.holding(selections, periods)
-        return replace(self, datasets=datasets)._read(dataset, diagnostic, [], [])
+        return self._read(dataset, diagnostic, [], [])
 
     def _read(
         self, dataset: str, given: str | Diagnostic, above: list[str], met: list[Diagnostic]
@@ -55,6 +48,7 @@ class Definitions:
             for key, part in diagnostic.parts().items()
         }
         warming = self._warming(origin, diagnostic, diagnostic.level_asked)
+        source = source if parts else _holding(source, diagnostic)
         return Read(origin, source, diagnostic, parts=parts, warming=warming)
 
     def _named(self, name: str, above: list[str]) -> Diagnostic:
@@ -98,4 +92,8 @@ class Definitions:
             coverage=level.coverage,
             units="K",
         )
-        return Read(origin, source, series)
+        return Read(origin, _holding(source, series), series)
+
+
+def _holding(source: Source, diagnostic: Diagnostic) -> Source:
+    return source.holding(diagnostic.needs(source).selections, diagnostic.spans().values())
