@@ -3,8 +3,10 @@
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 from climweigh.study.shipped import ROOT
 
@@ -48,3 +50,35 @@ def test_snakemakes_report_holds_the_tables_and_the_figures_with_their_captions(
     assert len(figures) > 4
     for words in [*figures, "estimates.csv", "with the headlines in bold", "Bayes factors"]:
         assert words in page
+
+
+def test_fetch_is_all_that_needs_the_network(project, mirror, monkeypatch):
+    """The outlines and the land mask are published files too."""
+    times = pd.date_range("2000-01-01", periods=24, freq="MS") + pd.Timedelta(days=14)
+    coords = {"time": times, "lat": np.arange(-85.0, 90, 10), "lon": np.arange(5.0, 360, 10)}
+    field = xr.DataArray(np.full((24, 18, 36), 288.0), coords, attrs={"units": "K"})
+    for model in "ABC":
+        name = f"tas_Amon_{model}_historical_r1i1p1f1_gn_200001-200112.nc"
+        (project.folder / "models").mkdir(exist_ok=True)
+        (field + ord(model) - 65).assign_attrs(units="K").to_dataset(name="tas").to_netcdf(
+            project.folder / "models" / name
+        )
+    mean = {"statistic": "mean", "period": [2000, 2001], "experiment": "historical"}
+    content = {
+        "ensembles": {"own": {"archive": "models"}},
+        "diagnostics": {
+            "spain": mean | {"regions": "Spain"},
+            "land": mean | {"regions": "MED", "surface": "land"},
+        },
+        "analyses": {
+            "a": {"ensemble": "own", "predictors": "spain", "target": "land", "methods": "equal"}
+        },
+    }
+    project.write(content)
+    monkeypatch.setenv("CLIMWEIGH_CACHE", str(project.folder / "cache"))
+    project.climweigh("run", "study.yaml", "fetch")
+    (project.folder / "nothing").mkdir()
+    monkeypatch.setenv("CLIMWEIGH_MIRROR", str(project.folder / "nothing"))
+    project.climweigh("run", "study.yaml", "diagnostics")
+    land = xr.load_dataarray(project.folder / "results/study/diagnostics/own/land.nc")
+    assert land.values.ravel() == pytest.approx([288, 289, 290])

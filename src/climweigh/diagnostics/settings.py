@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -16,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag, model_validator
 
 from climweigh.core.ensemble import exclude, remark, same_runs, spans
-from climweigh.core.errors import ClimweighError, NotProvided, suggest
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.seasons import MONTHLY_ANOMALIES, SeasonOrAnomalies
 from climweigh.core.settings import Settings, Years, digest
 from climweigh.core.types import Array
@@ -45,7 +44,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from climweigh.sources.archive.listing import SeriesRequest
-    from climweigh.sources.download import Remote
 
 WARMEST_DIFFERENCE = 100  # K
 RAIN_VARIABLES = ("pr", "prc", "prsn")
@@ -726,15 +724,6 @@ class Read:
             for read in self.of_sources()
             for request in read.source.requests(read.diagnostic.needs(read.source), read.masks)
         ]
-
-    def downloads(self) -> list[Remote]:
-        """The published files that it needs. Reading it will tell of any series that is absent."""
-        remotes: list[Remote] = []
-        for read in self.of_sources():
-            for selection in read.diagnostic.needs(read.source).selections:
-                with suppress(NotProvided):
-                    remotes += read.source.downloads(selection)
-        return remotes
 
     def _next(self) -> list[Read]:
         return [*self.parts.values(), *([self.warming] if self.warming else [])]

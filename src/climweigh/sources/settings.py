@@ -419,13 +419,6 @@ class NetCDF(Source):
         """The request for the same series in each cell, which is what a mask applies to."""
         return self.request(selection.as_map(), replace(needs, years=needs.years_of_fields))
 
-    def downloads(self, selection: Selection) -> list["Remote"]:
-        if not selection.regions:
-            return []
-        from climweigh.sources.collections.pinned import pinned
-
-        return [pinned(name) for name in selection.pinned_outlines()]
-
     def terms(self, variable: str) -> dict[str, int]:
         return DERIVED.get(variable, {})
 

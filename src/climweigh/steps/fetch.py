@@ -1,8 +1,9 @@
 """Download the files that the study needs."""
 
+import sys
 from contextlib import suppress
 
-from climweigh.core.errors import NotProvided
+from climweigh.core.errors import ClimweighError, NotProvided
 from climweigh.core.files import sha256
 from climweigh.sources.selection import Selection
 from climweigh.sources.settings import Source
@@ -14,6 +15,22 @@ def fetch(job: Job) -> None:
     """Fill the cache, and hand on what `download` returns."""
     for output, task in job.tasks():
         save(output / PRODUCT, download(task["series"]))
+        for name in task["pinned"]:
+            _fetch_ahead(name)
+
+
+def _fetch_ahead(name: str) -> None:
+    """Only opening the gridded files shows whether they need it, so a failure is theirs to tell."""
+    from climweigh.sources.collections.pinned import pinned
+    from climweigh.sources.download import fetch
+
+    try:
+        fetch([pinned(name)])
+    except ClimweighError as error:
+        print(
+            f"The pinned file '{name}' may be needed later and was not fetched. {error}",
+            file=sys.stderr,
+        )
 
 
 def download(series: list[tuple[Source, Selection]]) -> tuple[dict[str, str], list[str]]:

@@ -62,7 +62,7 @@ def study_tasks(study: Study, results: Path) -> list[Task]:
     reads = list({read.key: read for one in variants for read in one.reads.values()}.values())
     of_sources = [one for read in reads for one in read.of_sources()]
     archives = _Archives(of_sources, results)
-    fetch, diagnose = _fetch(of_sources), _diagnose(reads, archives)
+    fetch, diagnose = _fetch(of_sources, archives.pinned), _diagnose(reads, archives)
     export = _export_diagnostics(study, diagnose)
     stages = {name: _stages(study, name, diagnose) for name in study.variants}
     computed = [task for tasks in stages.values() for task in tasks]
@@ -116,6 +116,7 @@ class _Archives:
         #: By the key of each series, the tasks that write it or the reason why there is none.
         self.places: dict[str, dict[str, Any]] = {}
         self.named_files: list[Path] = []  #: cell areas, land fractions and so on
+        self.pinned: set[str] = set()  #: the published outlines and mask that reading may need
         requests: dict[str, SeriesRequest] = {}
         for read in reads:
             if isinstance(read.source, SyntheticArchive):
@@ -134,6 +135,7 @@ class _Archives:
                 name = f"{slug(model.lower())}-{reading}"
                 own = work.setdefault((name, model), _ModelWork())
                 own.files.update(files)
+                self.pinned.update(_pinned_files(request, files))
                 earlier = own.requests.get(request.name, request)
                 own.requests[request.name] = request.widened(earlier)
                 models.append(f"reduce/{name}")
@@ -173,23 +175,32 @@ class _Archives:
         return Task("reduce", name, settings, files=named, large_files=list(sizes))
 
 
+def _pinned_files(request: SeriesRequest, files: list[FileEntry]) -> list[str]:
+    has_mask = request.source.land_fraction or any(one.variable == "sftlf" for one in files)
+    lacks_mask = request.selection.surface != "all" and not has_mask
+    return [*request.selection.pinned_outlines(), *(["land-mask"] if lacks_mask else [])]
+
+
 def _world(source: SyntheticArchive) -> str:
     """A name that synthetic archives share if they have the same files."""
     return digest([source.synthetic_archive.digest(), source.scenarios])
 
 
-def _fetch(reads: Sequence[Read]) -> Task:
+def _fetch(reads: Sequence[Read], pinned: set[str]) -> Task:
     series = [
         (
             _without(read.source, {"families", "inputs"}),
-            Selection.model_construct(variable=one.variable, experiment=one.experiment),
+            Selection.model_construct(
+                variable=one.variable, experiment=one.experiment, surface=one.surface
+            ),
         )
         for read in reads
         if isinstance(read.source, Collection)
         for one in read.diagnostic.needs(read.source).selections
     ]
     distinct = {digest(encode(one)): one for one in series}
-    return Task("fetch", "all", {"series": [distinct[key] for key in sorted(distinct)]})
+    settings = {"series": [distinct[key] for key in sorted(distinct)], "pinned": sorted(pinned)}
+    return Task("fetch", "all", settings)
 
 
 def _diagnose(reads: Sequence[Read], archives: _Archives) -> dict[str, Task]:
