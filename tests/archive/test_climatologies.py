@@ -26,6 +26,12 @@ def timeless(value, method, units="K"):
     return xr.DataArray(np.full((2, 4), value), GRID, name="tas", attrs=attrs)
 
 
+def refusal(source, **asked):
+    with pytest.raises(ClimweighError, match="Every run is excluded") as refused:
+        cw.diagnose(source, **asked)
+    return str(refused.value)
+
+
 def normal(data, **settings):
     return cw.source(data, climatology=(1991, 2020), **settings)
 
@@ -50,9 +56,8 @@ def test_a_winter_takes_the_climatologys_own_december(cells):
     ],
 )
 def test_anything_else_is_refused_with_what_it_does_serve(asked):
-    result = cw.diagnose(normal(cycle("month")), **asked)
-    assert "`statistic: mean` with `period: [1991, 2020]`" in result.fault.item()
-    assert result.isnull().all()
+    why = refusal(normal(cycle("month")), **asked)
+    assert "`statistic: mean` with `period: [1991, 2020]`" in why
 
 
 def test_the_years_come_from_the_name_or_must_be_stated(tmp_path):
@@ -60,7 +65,7 @@ def test_the_years_come_from_the_name_or_must_be_stated(tmp_path):
         cycle().to_netcdf(tmp_path / name)
     named, bare = (cw.source(path=tmp_path / name) for name in ("tas.1991-2020.nc", "tas.nc"))
     assert cw.diagnose(named, **NORMAL, season="MAR").item() == pytest.approx(283)
-    assert "`climatology: [" in cw.diagnose(bare, **NORMAL).fault.item()
+    assert "`climatology: [" in refusal(bare, **NORMAL)
 
 
 def test_a_mean_without_a_time_axis_has_no_seasons():
@@ -68,7 +73,7 @@ def test_a_mean_without_a_time_axis_has_no_seasons():
         cw.diagnose(cw.source(timeless(288.0, "mean")), **NORMAL)
     source = normal(timeless(288.0, "mean"))
     assert cw.diagnose(source, **NORMAL).item() == pytest.approx(288)
-    assert "no season JJA" in cw.diagnose(source, **NORMAL, season="JJA").fault.item()
+    assert "no season JJA" in refusal(source, **NORMAL, season="JJA")
 
 
 @settings(max_examples=8)
@@ -83,10 +88,10 @@ def test_a_stored_standard_deviation_comes_out_as_it_is(value, count, detrend, d
 
 def test_a_standard_deviation_is_no_mean_and_is_not_averaged():
     source = normal(timeless(0.5, "standard_deviation"))
-    assert "statistic: sd" in cw.diagnose(source, **NORMAL, cells=True).fault.item()
-    assert "`cells: true`" in cw.diagnose(source, **NORMAL | {"statistic": "sd"}).fault.item()
-    by_region = cw.diagnose(source, **NORMAL | {"statistic": "sd"}, cells=True, regions=["MED"])
-    assert "without `regions`" in by_region.fault.item()
+    assert "statistic: sd" in refusal(source, **NORMAL, cells=True)
+    assert "`cells: true`" in refusal(source, **NORMAL | {"statistic": "sd"})
+    by_region = refusal(source, **NORMAL | {"statistic": "sd"}, cells=True, regions=["MED"])
+    assert "without `regions`" in by_region
 
 
 @pytest.mark.parametrize(
@@ -104,6 +109,4 @@ def test_the_real_climatologies_of_gpcp_and_ncep(mirror):
     assert rain.item() == pytest.approx(2.691, abs=1e-3)
     assert warmth.item() == pytest.approx(14.67, abs=0.02)
     wrong = cw.source(path=gpcp, climatology=(1981, 2010))
-    assert (
-        "1991-2020 by the time bounds" in cw.diagnose(wrong, **NORMAL, variable="pr").fault.item()
-    )
+    assert "1991-2020 by the time bounds" in refusal(wrong, **NORMAL, variable="pr")

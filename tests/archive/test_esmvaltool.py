@@ -86,6 +86,34 @@ def test_the_real_run_comes_through_to_its_weights(real_run, convert):
     assert np.abs(common.values - expected.values).max() > 1e-3
 
 
+def test_a_recipe_without_a_projection_gives_the_same_weights(real_run, convert):
+    expected = xr.load_dataset(real_run / f"work/{WEIGHTS}/climwip/weights.nc").weight
+    content = recipe()
+    del content["diagnostics"][GRAPH]
+    converted = convert(content, preprocessed=real_run)
+    assert any("the target is the area mean of tas_CLIM" in one for one in converted.left_over)
+    weights = cw.Study(yaml.safe_load(converted.as_yaml())).run().weights
+    assert_allclose(weights.query("method == 'knutti'").weight, expected, rtol=0, atol=1e-7)
+
+
+def test_a_stand_in_is_never_a_predictor(convert):
+    content = recipe()
+    del content["diagnostics"][GRAPH]
+    of_fields = convert(content).content["diagnostics"]
+    assert of_fields["tas_CLIM"]["cells"]
+    assert "cells" not in of_fields["stand_in"]
+    content["preprocessors"]["europe"]["area_statistics"] = {"operator": "mean"}
+    assert convert(content).content["diagnostics"]["stand_in"]["period"] == [2081, 2100]
+
+
+def test_a_radius_is_not_tuned_on_a_stand_in(convert):
+    content = recipe()
+    del content["diagnostics"][GRAPH]
+    del content["diagnostics"][WEIGHTS]["scripts"]["climwip"]["performance_sigma"]
+    with pytest.raises(ClimweighError, match="no target to tune it on"):
+        convert(content)
+
+
 def test_a_variable_goes_by_any_name_that_is_unambiguous(real_run):
     models = cw.source(archive=real_run, models=["CCSM4"], members={"CCSM4": ["r2i1p1"]})
     (path,) = real_run.glob(f"preproc/{GRAPH}/tas/*CCSM4*r2i1p1*")
@@ -93,13 +121,13 @@ def test_a_variable_goes_by_any_name_that_is_unambiguous(real_run):
     assert late.dropna("run").item() == xr.load_dataset(path, decode_times=False).tas[-1]
     with pytest.raises(ClimweighError, match="tas_CLIM"):
         cw.diagnose(models, variable="tas", statistic="mean", period=(1995, 2014))
-    other = cw.diagnose(
-        cw.source(archive=real_run),
-        **{"variable": "tas_CLIM", "statistic": "mean", "period": (1995, 2010), "cells": True},
-        lat=(30, 77.5),
-        lon=(-10, 40),
-    )
-    assert "only the mean of 1995-2014" in other.fault.values[0]
+    with pytest.raises(ClimweighError, match="only the mean of 1995-2014"):
+        cw.diagnose(
+            cw.source(archive=real_run),
+            **{"variable": "tas_CLIM", "statistic": "mean", "period": (1995, 2010), "cells": True},
+            lat=(30, 77.5),
+            lon=(-10, 40),
+        )
 
 
 def test_a_standard_deviation_beside_a_statistic_over_runs(tmp_path):

@@ -178,7 +178,11 @@ def test_faults_exclude_a_run_as_they_do_in_files(write, spoil, fault):
     ("data", "settings", "message"),
     [
         ([1, 2], {}, "given as a list"),
-        (by_year([288.0]).rename(None), {}, "has no name"),
+        (by_year([2.0]).rename(None).assign_attrs(units="mm/day"), {}, "has no name"),
+        (by_year([288.0]).drop_attrs(), {}, "Every run is excluded.*has no units"),
+        (by_year([288.0]).rename(year="time").assign_coords(time=[0]), {}, "cannot read the time"),
+        ({("A", "ssp245"): by_year([288.0])}, {}, "is not a model and a member"),
+        ({"ScenarioMIP.X.A.ssp245.Amon.gn": by_year([288.0])}, {}, "with `scenario`"),
         (by_year([288.0]), {"collection": "hadcrut5"}, "either data or `collection`"),
         (by_year([288.0]), {"scenaro": "ssp245"}, "Did you mean 'scenario'"),
         (by_year([[288.0]] * 2, model=["A", "A"]), {}, "<A> twice"),
@@ -191,3 +195,18 @@ def test_faults_exclude_a_run_as_they_do_in_files(write, spoil, fault):
 def test_bad_data_are_refused_with_the_remedy(data, settings, message):
     with pytest.raises(cw.ClimweighError, match=message):
         cw.diagnose(cw.source(data, **settings), statistic="mean", period=(2000, 2000))
+
+
+def test_an_unnamed_temperature_whose_time_counts_years():
+    data = by_year([288.0, 288.5, 289.0]).rename(year="time").rename(None)
+    mean = cw.diagnose(cw.source(data), statistic="mean", period=(2001, 2002))
+    assert mean.item() == pytest.approx(288.75)
+
+
+def test_keys_that_pair_a_model_with_a_member():
+    runs = {("A", "r1i1p1f1"): 287.0, ("A", "r2i1p1f1"): 288.0, ("B", 1): 289.0}
+    source = cw.source({key: by_year([value]) for key, value in runs.items()})
+    mean = cw.diagnose(source, statistic="mean", period=(2000, 2000))
+    assert mean.model.values.tolist() == ["A", "A", "B"]
+    assert mean.member.values.tolist() == ["r1i1p1f1", "r2i1p1f1", "r1"]
+    assert_allclose(mean, list(runs.values()))

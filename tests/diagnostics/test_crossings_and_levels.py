@@ -107,7 +107,7 @@ def test_each_kind_of_run_has_its_documented_warming_level(series_table):
     assert_array_equal(mean.level_year, [2003, inf, nan, 2006, nan])
     assert_allclose(mean.peak_warming[:2], [3, 0.8])
     assert mean.warming_level == 1
-    assert mean.fault.values[1] == "never reaches 1 K of global warming"
+    assert mean.fault.values[1] == "never reaches 1 K of global warming (ends in 2011)"
     assert "ends in 2003" in mean.fault.values[2]
     assert "missing 2004" in mean.fault.values[4]
     assert_allclose(cw.diagnose(source, statistic="trend", period=LEVEL)[[0, 3]], [5, 10])
@@ -132,9 +132,14 @@ def test_a_grid_that_covers_part_of_the_globe_gives_no_warming_level(part):
     tas = xr.DataArray(values + lat[:, None] / 100, coords, name="tas", attrs={"units": "K"})
     tas = tas.sel(lat=slice(50, 90)) if part == "north" else tas.where(tas.lon < 110)
     source = cw.source(tas.expand_dims(model=["A"]))
-    mean = cw.diagnose(source, statistic="mean", lat=(60, 90), lon=(0, 100), period=LEVEL)
+    with pytest.raises(cw.ClimweighError, match="A: for its warming level"):
+        cw.diagnose(source, statistic="mean", lat=(60, 90), lon=(0, 100), period=LEVEL)
+
+
+def test_that_no_run_reaches_a_level_is_an_answer(series_table):
+    mean = cw.diagnose(series_table(A=[0, 0, *[0.5] * 4]), statistic="mean", period=LEVEL)
+    assert mean.level_year.item() == inf
     assert np.isnan(mean.item())
-    assert mean.fault.item().startswith("for its warming level")
 
 
 def test_a_warming_level_from_another_scenario_is_refused():

@@ -153,7 +153,7 @@ def level_years(warming: xr.Dataset, level: WarmingLevel) -> xr.Dataset:
             faults[run] = f"ends in {end}, before it reaches {goal}"
         else:
             years[run] = start
-            faults[run] = f"never reaches {goal}" if np.isinf(start) else ""
+            faults[run] = f"never reaches {goal} (ends in {end})" if np.isinf(start) else ""
     result = _runs_of(warming).assign(level_year=("run", years), peak_warming=("run", peaks))
     return exclude(result, faults)
 

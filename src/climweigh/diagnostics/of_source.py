@@ -42,6 +42,9 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
         has NaN, and its reason in the coordinate `fault`. At a warming level, the runs also have
         the coordinates `level_year` and `peak_warming`.
 
+    Raises:
+        ClimweighError: If every run is excluded, unless for never reaching a warming level.
+
     >>> import climweigh as cw
     >>> models = cw.source(synthetic={"seed": 1})
     >>> trend = diagnose(models, statistic="trend", period=(1981, 2014))
@@ -64,12 +67,24 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
     evaluator = Evaluator(given={name: _as_result(one) for name, one in arrays.items()}, keep=True)
     result = evaluator.diagnose(names.read(OWN, diagnostic))
     require_usable(source.models or (), ledger(result, ""))
+    _require_a_run(result)
     result = result.set_coords([name for name in OF_LEVELS if name in result])
     value = result.value.where(result.fault == "").assign_attrs(result.attrs | result.value.attrs)
     if isinstance(diagnostic, OfTerms):
         return value.rename(diagnostic.statistic)
     suffix = f"_{diagnostic.statistic}" if diagnostic.takes_years else ""
     return value.rename(diagnostic.variable + suffix)
+
+
+def _require_a_run(result: xr.Dataset) -> None:
+    """Refuse if every run is excluded. That no run gets to a warming level is an answer, though."""
+    never = "level_year" in result and np.isinf(result.level_year).any()
+    if never or not all(result.fault.values):
+        return
+    raise ClimweighError(
+        f"Every run is excluded from '{result.attrs['label']}'. The first is "
+        f"{result.run.values[0]}: {result.fault.values[0].rstrip('.')}."
+    )
 
 
 def _with_names(settings: Any, objects: dict[str, Any]) -> Any:

@@ -176,11 +176,12 @@ class _Converter:
         if knutti["sigma_d"] is None:
             knutti["coverage"] = 0.8
             targets[:0] = self._calibration_target(name, calibration or {})
-        if not targets:
+        if not targets and knutti["sigma_d"] is None:
             raise ClimweighError(
-                f"{name} weights no projection that is there, and a study needs a target. Add a "
-                "diagnostic that runs weighting/weighted_temperature_graph.py."
+                f"{name} has no `performance_sigma`, and no target to tune it on. Give it one, or "
+                "a `target` under `calibrate_performance_sigma`."
             )
+        targets = targets or [self._stand_in(name, [*performance, *independence])]
         observed = script.pop("obs_data", None) or OBSERVED_PROJECTS
         ensemble, observations = self._sources(name, weighed, observed)
         self._leave_others(name, script, {"script", "ancestors"})
@@ -193,6 +194,27 @@ class _Converter:
             "mask": "own",
             "methods": {"knutti": {key: value for key, value in knutti.items() if value}},
         }
+
+    def _stand_in(self, name: str, predictors: list[str]) -> str:
+        """A target for a recipe that only makes weights, from the data at hand if they give one."""
+        for predictor in predictors:
+            keys = self.sections["diagnostics"][predictor]
+            if keys["statistic"] == "mean" and keys.get("cells"):
+                self._leave(
+                    name,
+                    f"it weights no projection, so the target is the area mean of {predictor}. Its "
+                    "skill means nothing, so name a target of your own",
+                )
+                mean = {key: one for key, one in keys.items() if key not in ("cells", "resolution")}
+                label = f"Area mean of {predictor} (a stand-in, whose skill means nothing)"
+                return self._add("stand_in", mean | {"label": label})
+        self._leave(
+            name,
+            "it weights no projection, so the target is the global warming by 2081-2100, which "
+            "needs `tas` of a `scenario`. Name a target of your own if there is none",
+        )
+        warming = {"statistic": "mean", "period": [2081, 2100], "baseline": [1995, 2014]}
+        return self._add("stand_in", warming)
 
     def _calibration_target(self, name: str, calibration: Keys) -> list[str]:
         self._leave(
@@ -371,9 +393,7 @@ def _with_steps(keys: Keys, steps: Keys) -> tuple[Keys, list[str]]:
         if step == "regrid" and options.get("scheme") != "area_weighted":
             differences.append(f"regridding is area-weighted, not {options.get('scheme')}")
         if step == "mask_landsea":
-            differences.append(
-                f"a cell counts by its share of {keys['surface']}, and all products need `sftlf`"
-            )
+            differences.append(f"a cell counts by its share of {keys['surface']}")
     by_year = {"annual_statistics", "seasonal_statistics", "extract_month"} & steps.keys()
     if keys["statistic"] != "mean" and not by_year and keys.get("season") != "monthly":
         differences.append(f"the {keys['statistic']} is that of yearly means, not of all months")

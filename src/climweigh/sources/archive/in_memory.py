@@ -1,5 +1,6 @@
 """xarray objects as stores, so that they take the same way and the same checks as netCDF files."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from itertools import product
@@ -30,6 +31,8 @@ FACETS = {
 SHARED_ATTRIBUTES = ("mip_era", "frequency", "history", "title", "region", "climweigh_inputs")
 #: Attributes whose numbers are stored values, which xarray does not unpack along with the data.
 IN_STORED_VALUES = ("valid_min", "valid_max", "valid_range", "flag_values")
+CALENDAR_YEARS = np.arange(1500, 2501)  # numbers that are taken for years if nothing says so
+MEMBER = re.compile(r"r\d+([ipf]\d+)*")
 AT_ONCE = 16 * BLOCK  # values that are computed in one go, since dask pays for each request
 MOST_AT_ONCE = 64 * BLOCK  # the same where chunks span many steps, and are read again for each lot
 
@@ -103,8 +106,8 @@ class HeldData:
         self.names_experiments = False
         self._models: set[str] = set()
         for key, one in data.items() if _is_mapping(data) else [("", data)]:
-            dataset = _as_dataset(one, variable)
-            self._add(dataset, _identity_in_key(str(key), dataset.attrs))
+            dataset = _with_years_named(_as_dataset(one, variable))
+            self._add(dataset, _identity_in_key(key, dataset.attrs))
         if not self.stores:
             raise ClimweighError("The data hold no run with any value.")
 
@@ -232,7 +235,8 @@ def _is_mapping(data: Any) -> bool:
 
 def _as_dataset(data: Any, variable: str | None) -> xr.Dataset:
     if isinstance(data, xr.DataArray):
-        if not (name := variable or data.name):
+        temperature = "tas" if data.attrs.get("units") in ("K", "degC") else None
+        if not (name := variable or data.name or temperature):
             raise ClimweighError(
                 "The DataArray has no name. Say what it holds, as in variable='tas'."
             )
@@ -251,12 +255,31 @@ def _as_dataset(data: Any, variable: str | None) -> xr.Dataset:
     return data
 
 
-def _identity_in_key(key: str, attrs: Mapping[Any, Any]) -> dict[str, str]:
-    """A key is a model's name, or else intake-esm's, which names the experiment too.
+def _with_years_named(dataset: xr.Dataset) -> xr.Dataset:
+    """A `time` without units that counts 1981, 1982 and so on is the dimension `year`."""
+    if "time" not in dataset.indexes or "year" in dataset.variables:
+        return dataset
+    time = dataset["time"]
+    counted = time.dtype.kind in "iu" and "units" not in time.attrs
+    if counted and np.isin(time, CALENDAR_YEARS).all() and (np.diff(time) == 1).all():
+        return dataset.rename(time="year")
+    return dataset
+
+
+def _identity_in_key(key: Any, attrs: Mapping[Any, Any]) -> dict[str, str]:
+    """A key is a model's name, a model and a member, or intake-esm's, which names the experiment.
 
     >>> _identity_in_key("CMIP.CCCma.CanESM5.historical.Amon.gn", {})["model"]
     'CanESM5'
     """
+    if isinstance(key, tuple):
+        if len(key) != 2 or not MEMBER.fullmatch(member := _as_label("member", key[1])):
+            raise ClimweighError(
+                f"The key {key} is not a model and a member, as ('CanESM5', 'r1i1p1f1') is. "
+                "Give such pairs, or the models' names."
+            )
+        return {"model": str(key[0]), "member": member}
+    key = str(key)
     parts = key.split(".")
     if len(parts) < 4:
         return {"model": key} if key else {}

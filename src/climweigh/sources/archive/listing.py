@@ -334,7 +334,10 @@ def _absent(
         )
     if known := sorted({entry.experiment for entry in held if _pace(entry) is not None}):
         wanted = " or ".join(experiments)
-        return NotProvided(f"{source.root} has no {variable} of {wanted}. {suggest(wanted, known)}")
+        remedy = " Name a scenario with `scenario`." if experiments == ["historical"] else ""
+        return NotProvided(
+            f"{source.root} has no {variable} of {wanted}. {suggest(wanted, known)}{remedy}"
+        )
     return NotProvided(f"{source.root} has {variable} only by day or finer. Make monthly means.")
 
 
