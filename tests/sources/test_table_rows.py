@@ -358,3 +358,9 @@ def test_a_true_outlier_can_be_kept():
         cw.diagnose(cw.source(table=rows), statistic="value", variable="x")
     kept = cw.diagnose(cw.source(table=rows, outliers="keep"), statistic="value", variable="x")
     assert kept.max() == 550
+
+
+def test_a_dataframe_is_a_table():
+    frame = pd.DataFrame({"ecs": [2.5, 3.5, 4.5]}, index=["MIROC6", "MRI-ESM2-0", "CanESM5"])
+    ecs = cw.diagnose(cw.source(table=frame), statistic="value", variable="ecs")
+    assert dict(zip(ecs.model.values, ecs.values, strict=True)) == frame.ecs.to_dict()

@@ -1,5 +1,8 @@
 """The user's own xarray and pandas data, with their runs labelled."""
 
+from collections.abc import Hashable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -10,6 +13,18 @@ from climweigh.core.names import LABELS, MEMBER_DIMENSIONS, MODEL_DIMENSIONS, mo
 from climweigh.sources.members import run_order
 from climweigh.sources.text.run_names import split_run
 from climweigh.sources.text.table import MODEL_HEADERS, names_any
+
+
+def as_rows(frame: pd.DataFrame) -> list[dict[Hashable, Any]]:
+    """A DataFrame as the rows of a table, in text, so that it is checked just as a file is."""
+    if frame.empty:
+        raise ClimweighError("The table of runs is empty. Give it a row for each run.")
+    frame = with_labels_as_columns(frame)
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise ClimweighError(f"The table has two columns '{twice}'. Rename one.")
+    cells = frame.astype(object).map(str).astype(object).where(frame.notna(), None)
+    return cells.to_dict("records")
 
 
 def with_labels_as_columns(frame: pd.DataFrame) -> pd.DataFrame:

@@ -619,12 +619,16 @@ def source(data: Any = None, /, **settings: Any) -> Source:
             of intake-esm, such as `CMIP.CCCma.CanESM5.historical.Amon.gn`.
         **settings: The keys of an ensemble or an observation in a study file: one of `collection`,
             `archive`, `table`, `path`, `synthetic` and `synthetic_archive`, and others such as
-            `scenario` and `members`. xarray objects take the keys of netCDF files, and a DataArray
-            also takes `variable` in place of its name.
+            `scenario` and `members`. A `table` may be a DataFrame. xarray objects take the keys of
+            netCDF files, and a DataArray also takes `variable` in place of its name.
 
     >>> source(collection="cmip6-global", scenario="ssp245")
     source(collection='cmip6-global', scenario='ssp245')
     """
+    if hasattr(settings.get("table"), "columns"):  # a DataFrame; pandas is slow to load
+        from climweigh.sources.labelled import as_rows
+
+        settings["table"] = as_rows(settings["table"])
     if data is None:
         return validated(AnySource, settings)
     if both := [key for key in KEYS if key in settings]:

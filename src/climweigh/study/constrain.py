@@ -22,7 +22,7 @@ from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Value
 from climweigh.methods.registry import METHODS
 from climweigh.sources.families import label_families
-from climweigh.sources.labelled import as_ensemble, with_labels_as_columns
+from climweigh.sources.labelled import as_ensemble, as_rows
 from climweigh.sources.settings import RunTable, Source
 from climweigh.study import running
 from climweigh.study.results import Results
@@ -177,15 +177,7 @@ def _frame(columns: Mapping[Any, Any]) -> pd.DataFrame:
 
 
 def _table(frame: pd.DataFrame) -> RunTable:
-    """A DataFrame as a source, so that it is checked just as a table in a file is."""
-    if frame.empty:
-        raise ClimweighError("The table of runs is empty. Give it a row for each run.")
-    frame = with_labels_as_columns(frame)
-    if frame.columns.has_duplicates:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise ClimweighError(f"The table has two columns '{twice}'. Rename one.")
-    cells = frame.astype(object).map(str).astype(object).where(frame.notna(), None)
-    return validated(_TableInMemory, {"table": cells.to_dict("records")})
+    return validated(_TableInMemory, {"table": as_rows(frame)})
 
 
 def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, str]) -> xr.Dataset:
