@@ -12,7 +12,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics import statistics
 from climweigh.inference import kalman
 from climweigh.physics.two_layer import TwoLayerModel
-from climweigh.sensitivity.variability import windowed_psi
+from climweigh.sensitivity.psi import windowed_psi
 
 PRIOR = {"distribution": "uniform", "loc": 0, "scale": 10}
 WHOLE = "whole series"

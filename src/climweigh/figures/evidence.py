@@ -28,8 +28,9 @@ from climweigh.figures.style import (
 )
 from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.evidence import SensitivityCurve
+from climweigh.sensitivity.psi import PsiOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
-from climweigh.sensitivity.variability import PsiOutcome, SeriesOutcome
+from climweigh.sensitivity.whole_series import SeriesOutcome
 
 MOST_CURVES = 4  # of a budget's variants; more are drawn as bars
 

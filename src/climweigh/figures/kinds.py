@@ -15,8 +15,9 @@ from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.calibration import CalibrationOutcome
 from climweigh.sensitivity.confirmation import ConfirmationOutcome
 from climweigh.sensitivity.priors_compared import PriorsOutcome
+from climweigh.sensitivity.psi import PsiOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
-from climweigh.sensitivity.variability import PsiOutcome, SeriesOutcome
+from climweigh.sensitivity.whole_series import SeriesOutcome
 
 PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Drawing]]] = {
     ConstraintOutcome: constraint.draw,

@@ -17,9 +17,11 @@ from climweigh.sensitivity import (
     calibration,
     confirmation,
     priors_compared,
+    psi,
     simulators,
     synthesis,
     variability,
+    whole_series,
 )
 
 FEW_WITHIN = 0.75  # a simple model whose range of psi holds fewer runs does not describe them
@@ -85,7 +87,7 @@ def _(finding: variability.UnstableSteps) -> Note:
 
 
 @note.register
-def _(finding: variability.RunsWithinRange) -> Note:
+def _(finding: psi.RunsWithinRange) -> Note:
     text = (
         f"{finding.model}: its 5–95% range of Ψ holds {finding.share:.0%} of the runs of "
         f"{finding.n_models} climate models, each model counting once."
@@ -97,7 +99,7 @@ def _(finding: variability.RunsWithinRange) -> Note:
 
 
 @note.register
-def _(finding: variability.SamplingError) -> Note:
+def _(finding: whole_series.SamplingError) -> Note:
     which = f" from the line '{finding.method}' alone" if finding.method else ""
     return Note(
         f"In effect {finding.effective:.0f} of {finding.draws:,} draws of the parameters carry the "

@@ -30,8 +30,9 @@ from climweigh.sensitivity.evidence import (
     line_holder,
     sensitivity_axis,
 )
+from climweigh.sensitivity.psi import PsiLine
 from climweigh.sensitivity.reading import measured_in, model_means, with_sensitivity
-from climweigh.sensitivity.variability import PsiLine, WholeSeriesLine
+from climweigh.sensitivity.whole_series import WholeSeriesLine
 
 STEP = 0.04  # of the tables, in log sensitivity
 

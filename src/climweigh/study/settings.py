@@ -15,8 +15,9 @@ from climweigh.sensitivity.budget import Budget
 from climweigh.sensitivity.calibration import Calibration
 from climweigh.sensitivity.confirmation import Confirmation
 from climweigh.sensitivity.priors_compared import PriorsCompared
+from climweigh.sensitivity.psi import PsiAnalysis
 from climweigh.sensitivity.synthesis import Synthesis
-from climweigh.sensitivity.variability import PsiAnalysis, SeriesAnalysis
+from climweigh.sensitivity.whole_series import SeriesAnalysis
 from climweigh.sources.settings import AnySource
 
 #: The kinds of analysis that a study can hold.
