@@ -70,6 +70,7 @@ analyses:
       family:
       knutti: {sigma_d: 0.37, sigma_s: 0.5}
       calibrated:
+    validation: {error_draws: 0} # the paper's test takes each model as observed without error
     vary:
       methods.knutti.sigma_d: [0.2, 0.57, 1.0]
       methods.knutti.sigma_s: [0.25, 1.0]

@@ -97,6 +97,7 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
         if observation and len(training.diagnostics[name].area) > 1:
             own = training.diagnostics[name], observation[name]
             use_own_masks(*own, runs[name].value, products[name].value)
+    training = training.observed_like(observation)
     findings = [*dropped, *of_terms, *remarks, *_copied_runs(training), *_unlisted_models(labels)]
     findings += [*_censored_runs(runs), *levels_not_reached(settings, data, runs)]
     return Case(settings.target, training, observation, runs, cells, statuses + listed, findings)

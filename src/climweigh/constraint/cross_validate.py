@@ -148,7 +148,7 @@ def _labelled(trials: dict[str, Trials], case: Case) -> xr.Dataset:
     variables = {
         name: (("method", "run"), np.stack([vars(one)[name] for one in trials.values()]))
         for name in vars(trials[Equal.name])
-        if name != "covered"
+        if name not in ("covered", "centres")
     }
     curves = [training.truth_votes @ one.covered for one in trials.values()]
     variables["coverage"] = ("method", "nominal"), np.stack(curves)

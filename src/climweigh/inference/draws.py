@@ -11,6 +11,8 @@ import scipy
 from climweigh.core.distribution import levels, standard_quantiles
 from climweigh.core.types import Array
 
+FOR_SCORING = 2**11  # draws that suffice for a prediction whose score is averaged with many others
+
 
 def even_draws(count: int, dofs: Sequence[float]) -> Array:
     """(len(dofs), count) independent standard draws: Student's t, or normal for infinite `dof`.
@@ -21,7 +23,7 @@ def even_draws(count: int, dofs: Sequence[float]) -> Array:
     return _even_draws(count, tuple(dofs))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _even_draws(count: int, dofs: tuple[float, ...]) -> Array:
     uniform = (_reversed_digits(count, base) for base in itertools.islice(primes(), len(dofs)))
     table = levels(4097)

@@ -52,7 +52,7 @@ class Calibrated(Method):
 
 
 class CalibratedFit(Fit):
-    """The regression. It is solved anew for an observation that has an error."""
+    """The regression. It is solved once for each size of the observation's errors."""
 
     def __init__(self, training: Training) -> None:
         self.training = training
@@ -71,6 +71,7 @@ class CalibratedFit(Fit):
         y = Patterns(Quantity(self.target, training.target.area), training).scores
         votes = training.votes * training.n_models, training.group_votes(training.protocol.unit)
         self.sample = Standardised(x, y, np.zeros(x.shape[1]), family, *votes)
+        self._with_noise: dict[bytes, CalibratedRidge] = {}
 
     def predict(self, observation: Observation) -> Distribution:
         ridge, x = self._solved(observation), self._project(observation)
@@ -110,7 +111,9 @@ class CalibratedFit(Fit):
         )
         if not noise.any():
             return self._exact
-        return CalibratedRidge(replace(self.sample, noise=noise), self.target)
+        if (key := noise.tobytes()) not in self._with_noise:
+            self._with_noise[key] = CalibratedRidge(replace(self.sample, noise=noise), self.target)
+        return self._with_noise[key]
 
     def _lacking(self, name: str, observed: Observed) -> float:
         """The variance that the observation has and the runs have not, as a mean over the cells.

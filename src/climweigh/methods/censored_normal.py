@@ -18,7 +18,7 @@ from climweigh.core.distribution import Distribution
 from climweigh.core.errors import Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
-from climweigh.inference.draws import even_draws
+from climweigh.inference.draws import FOR_SCORING, even_draws
 from climweigh.methods.predictors import Measured, scalar_predictors
 from climweigh.validation.findings import CensoredFit
 from climweigh.validation.interface import Fit
@@ -49,12 +49,15 @@ class CensoredNormal(Fit):
         change = self.scatter * np.column_stack([np.eye(len(found) - 1), -found[:-1] / found[-1]])
         self.covariance = change @ covariance @ change.T  #: of the coefficients
 
-    def predict(self, observation: Observation) -> Distribution:
+    def predict_for_scoring(self, observation: Observation) -> Distribution:
+        return self.predict(observation, FOR_SCORING)
+
+    def predict(self, observation: Observation, count: int = DRAWS) -> Distribution:
         observed, training = Measured(observation, self.training), self.training
         excess = [training.excess_variance(name, observation[name]) for name in training.predictors]
         lacking = np.maximum(np.hstack(excess), 0) @ self._slopes**2
         if observed.error.any():
-            draws = even_draws(DRAWS, [self.dof, *observed.dofs])
+            draws = even_draws(count, [self.dof, *observed.dofs])
             centre, scale = self._spread(observed.value + observed.error * draws[1:].T, lacking)
             prediction = Distribution.from_draws((centre + scale * draws[0])[None])
         else:

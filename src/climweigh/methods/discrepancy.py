@@ -20,7 +20,7 @@ from pydantic import Field, PositiveFloat
 from climweigh.core.distribution import Distribution, finite_moments
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
-from climweigh.inference.draws import even_draws, student_scales
+from climweigh.inference.draws import FOR_SCORING, even_draws, student_scales
 from climweigh.methods.ols import LeastSquares
 from climweigh.methods.predictors import Measured
 from climweigh.validation.interface import Fit, Method
@@ -72,10 +72,14 @@ class DiscrepancyFit(Fit):
         ceiling = settings.sd or (training.averaging @ training.target.values).std(axis=0, ddof=1)
         self.of_scatter = _scatter_discrepancy(expected, line.dof, ceiling, settings.confidence)
 
-    def predict(self, observation: Observation) -> Distribution:
+    def predict_for_scoring(self, observation: Observation) -> Distribution:
+        return self.predict(observation, coarse=True)
+
+    def predict(self, observation: Observation, *, coarse: bool = False) -> Distribution:
         line, observed = self.reference, Measured(observation, self.training)
         cells, exact = len(line.variance), not observed.error.any()
         count = np.clip(2**20 // cells, 2**8, 2**13) * (1 if exact else 8)
+        count = min(count, FOR_SCORING) if coarse and not exact else count
         dofs = [] if exact else observed.dofs
         noise, size, shift, *errors = even_draws(int(count), [np.inf] * 3 + dofs)
         x = observed.value[:, None] + observed.error[:, None] * np.array(errors or 0)
@@ -83,7 +87,13 @@ class DiscrepancyFit(Fit):
         terms = np.vstack([np.ones(x.shape[1]), x - self.origin[:, None]])
         sds = self.of_coefficients
         doubt = np.einsum(
-            "ic,jc,ij,id,jd->cd", sds, sds, self.correlation, terms, terms, optimize=not exact
+            "ic,jc,ij,id,jd->cd",
+            sds,
+            sds,
+            self.correlation,
+            terms,
+            terms,
+            optimize=bool(not exact and cells * count > FOR_SCORING),
         )
         inflation = student_scales(size, line.dof)
         scatter = np.outer(np.sqrt(line.variance), inflation) + np.outer(self.of_scatter, shift)
@@ -91,7 +101,7 @@ class DiscrepancyFit(Fit):
         variance = sampled * inflation**2 + np.maximum(doubt, 0) + scatter**2
         moments = finite_moments(min([line.dof, *dofs]))
         prediction = Distribution.from_draws(centre + np.sqrt(variance) * noise, moments)
-        if cells == 1 and not exact and variance.all():
+        if cells == 1 and not (exact or coarse) and variance.all():
             prediction = _smoothed(prediction, centre[0, :SMOOTH], np.sqrt(variance[0, :SMOOTH]))
         return prediction.clip(self.training.target.bounds)
 

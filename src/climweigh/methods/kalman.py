@@ -66,6 +66,7 @@ class KalmanFit(Fit):
         self.joint = _Gaussian(self.x, training)
         self.exact = _Spectrum(self.joint.a, self.joint.b)
         self.shrinkage, self.excess = max(shrinkage or 0, LEAST), np.zeros(())
+        self._with_noise: dict[bytes, _Spectrum] = {}
         if shrinkage is None and len(self.scale) > 1:
             self._cross_validate()
 
@@ -75,7 +76,9 @@ class KalmanFit(Fit):
         spectrum, shrinkage = self.exact, self.shrinkage
         if (noise := self._noise(observed)).any():
             sd = np.sqrt(noise + shrinkage)
-            spectrum, offset, shrinkage = _Spectrum(self.joint.a / sd, self.joint.b), offset / sd, 1
+            if (key := sd.tobytes()) not in self._with_noise:
+                self._with_noise[key] = _Spectrum(self.joint.a / sd, self.joint.b)
+            spectrum, offset, shrinkage = self._with_noise[key], offset / sd, 1
         centre = self.joint.y_mean + spectrum.shift(offset @ spectrum.basis, shrinkage)
         variance = np.maximum(self.joint.variance - spectrum.explained(shrinkage), 0) + self.excess
         return Distribution.student(centre, np.sqrt(variance)).clip(self.training.target.bounds)

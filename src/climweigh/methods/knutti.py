@@ -221,10 +221,27 @@ class KnuttiFit(WeightedFit):
     @cached_property
     def _tuned(self) -> tuple[float, float]:
         """sigma_D, and the coverage that it reaches among the training runs."""
-        distance = _combine(self._from_units, self.performance, self.scales).T[self.training.truths]
         wanted = self.method.coverage
-        curve = coverage_curve(self.training, self.averaging, distance, self.similarity, wanted)
-        return choose_sigma(curve, wanted)
+        curves = [
+            coverage_curve(self.training, self.averaging, distance, self.similarity, wanted)
+            for distance in self._from_truths()
+        ]
+        return choose_sigma(np.mean(curves, axis=0), wanted)
+
+    def _from_truths(self) -> Array:
+        """D (draw, truth, unit) from each pseudo-observation of the training runs."""
+        training = self.training
+        if training.draws == 1:
+            return _combine(self._from_units, self.performance, self.scales).T[
+                None, training.truths
+            ]
+        seen = [one for run in training.truths for one in training.pseudo_observations(run)]
+        distances = {
+            name: training.diagnostics[name].distances_from_each([one[name].value for one in seen])
+            for name in self.performance
+        }
+        found = _combine(distances, self.performance, self.scales) @ self.averaging.T
+        return np.asarray(found.reshape(len(training.truths), training.draws, -1).swapaxes(0, 1))
 
 
 def performance_weights(distance: Array, repetition: Array, sigma: ArrayLike) -> Array:

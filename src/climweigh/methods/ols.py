@@ -19,7 +19,7 @@ from pydantic import Field
 from climweigh.core.distribution import Distribution, finite_moments
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
-from climweigh.inference.draws import even_draws
+from climweigh.inference.draws import FOR_SCORING, even_draws
 from climweigh.methods.censored_normal import CensoredNormal
 from climweigh.methods.predictors import Measured, require_distinct, scalar_predictors
 from climweigh.validation.interface import Fit, Method
@@ -78,7 +78,10 @@ class LeastSquares(Fit):
         self.variance = ((y - x @ self.slopes) ** 2).sum(axis=0) / residual_dof
         self.dof = np.inf if gaussian else residual_dof
 
-    def predict(self, observation: Observation) -> Distribution:
+    def predict_for_scoring(self, observation: Observation) -> Distribution:
+        return self.predict(observation, FOR_SCORING)
+
+    def predict(self, observation: Observation, most_draws: int = 2**16) -> Distribution:
         observed = Measured(observation, self.training)
         x, lacking = observed.value[:, None], self.lacking(observed)
         if not observed.error.any():
@@ -86,7 +89,7 @@ class LeastSquares(Fit):
             prediction = Distribution.student(centre[:, 0], scale[:, 0], self.dof)
         else:
             dofs = [self.dof, *observed.dofs]
-            draws = even_draws(int(np.clip(2**23 // len(lacking), 2**10, 2**16)), dofs)
+            draws = even_draws(int(np.clip(2**23 // len(lacking), 2**10, most_draws)), dofs)
             centre, scale = self._spread(x + observed.error[:, None] * draws[1:], lacking)
             moments = finite_moments(min(dofs))
             prediction = Distribution.from_draws(centre + scale * draws[0], moments)

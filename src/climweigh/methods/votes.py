@@ -8,6 +8,8 @@ from climweigh.validation.training import Observation, Training
 class FixedWeights(WeightedFit):
     """The same weights whatever is observed."""
 
+    ignores_observation = True
+
     def __init__(self, training: Training, weights: Array) -> None:
         super().__init__(training)
         self._weights = weights / weights.sum()

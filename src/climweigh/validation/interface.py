@@ -29,9 +29,16 @@ else:
 class Fit(ABC):
     """A method that has seen its training runs."""
 
+    #: Whether `predict` gives the same whatever is observed, so that a test need ask only once.
+    ignores_observation: ClassVar[bool] = False
+
     @abstractmethod
     def predict(self, observation: Observation) -> Distribution:
         """The distribution of each of the target's elements, within the target's bounds."""
+
+    def predict_for_scoring(self, observation: Observation) -> Distribution:
+        """`predict`, but it may integrate more coarsely, since a test averages many of them."""
+        return self.predict(observation)
 
     def parameters(self, observation: Observation | None) -> dict[str, float]:
         """Fitted values by name, for `evidence.csv`."""

@@ -22,7 +22,8 @@ class Trials:
     """One prediction for each run in `Training.truths`, averaged over the target's cells.
 
     Arrays are (truth, ...), with any dimensions that the predictions had in front of the target's.
-    A value beyond the end of the target's record stands at that end.
+    A value beyond the end of the target's record stands at that end. If a truth is observed several
+    times, with errors, the scores are means over those draws and the prediction is the first.
     """
 
     truth: Array
@@ -33,6 +34,7 @@ class Trials:
     covered66: Array
     covered90: Array
     covered: Array  #: (truth, ..., range): for each of the central ranges `CENTRAL`
+    centres: Array | None = None  #: (truth, draw, ...): `predicted` for every draw
 
 
 def perfect_model_test(
@@ -43,12 +45,16 @@ def perfect_model_test(
     With a `source`, the fits learn from its runs instead, less the truths' relatives among them.
     """
     target = training.target
-    outcomes: dict[int, tuple[Array, ...]] = {}
+    outcomes: dict[int, list[tuple[Array, ...]]] = {run: [] for run in training.truths}
     for runs, stacked in _batches(_predictions(fit, training, source or training)):
         truths = np.expand_dims(target.values[runs], tuple(range(1, stacked.values.ndim - 2)))
         truth, *scores = score(stacked, truths, target.area, target.censored_at)
-        outcomes.update(zip(runs, zip(truth.ravel(), *scores, strict=True), strict=True))
-    return Trials(*map(np.array, zip(*(outcomes[run] for run in training.truths), strict=True)))
+        for run, *outcome in zip(runs, truth.ravel(), *scores, strict=True):
+            outcomes[run].append(tuple(outcome))
+    by_truth = (zip(*draws, strict=True) for draws in outcomes.values())
+    truth, centres, lower, upper, *scores = map(np.array, zip(*by_truth, strict=True))
+    first = (one[:, 0] for one in (truth, centres, lower, upper))
+    return Trials(*first, *(one.mean(axis=1) for one in scores), centres=centres)  # type: ignore[misc]
 
 
 def _predictions(
@@ -61,7 +67,9 @@ def _predictions(
         try:
             fitted = fit(source.subset(remaining))
             for run in truths:
-                yield run, fitted.predict(training.pseudo_observation(run))
+                seen = training.pseudo_observations(run)
+                for observation in seen[:1] if fitted.ignores_observation else seen:
+                    yield run, fitted.predict_for_scoring(observation)
         except Unsuitable as reason:
             withheld = training.labels[group][truths[0]]
             raise Unsuitable(f"once {withheld} is withheld, {reason}") from None
@@ -73,10 +81,10 @@ def _batches(
     """Like predictions stacked, since scoring a small one is nearly all overhead."""
     for _, alike in groupby(predictions, lambda pair: (pair[1].values.shape, pair[1].moments)):
         for run, first in alike:
-            batch = {run: first} | dict(islice(alike, BATCH // first.values.size))  # noqa: B031
-            values = np.stack([one.values for one in batch.values()])
-            cumulative = np.stack([one.cumulative for one in batch.values()])
-            yield list(batch), Distribution(values, cumulative, first.moments)
+            batch = [(run, first), *islice(alike, BATCH // first.values.size)]  # noqa: B031
+            values = np.stack([one.values for _, one in batch])
+            cumulative = np.stack([one.cumulative for _, one in batch])
+            yield [run for run, _ in batch], Distribution(values, cumulative, first.moments)
 
 
 def score(prediction: Distribution, truth: Array, area: Array, end: float = np.inf) -> list[Array]:

@@ -32,7 +32,7 @@ def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Arr
             "coverage66": votes @ trials.covered66,
             "coverage90": votes @ trials.covered90,
             "width90": votes @ (trials.upper - trials.lower),
-            "correlation": _correlation(trials.truth, trials.predicted, votes),
+            "correlation": _correlation(trials, votes),
         }
 
 
@@ -60,8 +60,11 @@ class Skill:
         return cls(method, training.protocol.leave_out, groups, **scores)
 
 
-def _correlation(x: Array, y: Array, weights: Array) -> Array:
+def _correlation(trials: Trials, votes: Array) -> Array:
     """It is 0 if the predictions are all the same, as when every median is "never"."""
+    centres = trials.predicted[:, None] if trials.centres is None else trials.centres
+    x, weights = (np.repeat(one, centres.shape[1]) for one in (trials.truth, votes))
+    y, weights = np.concatenate(centres), weights / centres.shape[1]
     x, y = x - weights @ x, y - weights @ y
     spread = np.sqrt((weights @ x**2) * (weights @ y**2))
     return np.asarray((weights * x) @ y / np.where(spread > 0, spread, np.inf))

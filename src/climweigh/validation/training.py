@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from climweigh.core.distribution import Bounds
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.core.uncertain import Uncertain
+from climweigh.validation.imitation import Draws, Imitations
 
 ROUNDING = 1e-12  # values that differ by less than this share of themselves are the same
 
@@ -111,6 +112,27 @@ class Quantity:
             self._known[key] = distances_to(self.values, value, self.area)
         return self._known[key]
 
+    def distances_from_each(self, values: list[Array]) -> Array:
+        """(value, run): `distances_from` for several."""
+        if len(self.area) == 1:
+            return np.abs(np.stack(values) - self.values.T)
+        return np.stack([self.distances_from(value) for value in values])
+
+    def remember_near(self, value: Array, near: Array) -> None:
+        """Work out `distances_from` for fields (row, cell) that differ from `value` by an error.
+
+        One product serves them all, and builds on any distances that were set.
+        """
+        if self.parent:
+            self.parent[0].remember_near(value, near)
+        elif len(self.area) > 1:
+            errors = near - value
+            weighted = errors * self.area
+            cross = (weighted @ value)[:, None] - weighted @ self.values.T
+            own = (weighted * errors).sum(axis=1, keepdims=True)
+            rows = np.sqrt(np.maximum(self.distances_from(value) ** 2 + 2 * cross + own, 0))
+            self._known |= {hash(one.tobytes()): row for one, row in zip(near, rows, strict=True)}
+
 
 class Protocol(Settings):
     """How the perfect-model test is run. Methods that tune themselves follow it too."""
@@ -122,7 +144,15 @@ class Protocol(Settings):
         3, description="How many of each model's members serve, singly, as pseudo-observations."
     )
     bootstrap: int = Field(2000, ge=100, le=100_000, description="Resamples for the skill's range.")
-    seed: NonNegativeInt = Field(0, description="Seeds the bootstrap and the permutations.")
+    error_draws: int = Field(
+        4,
+        ge=0,
+        le=100,
+        multiple_of=2,
+        description="How many times each pseudo-observation is given the real observation's error. "
+        "0 tests a perfectly measured record, which flatters a method.",
+    )
+    seed: NonNegativeInt = Field(0, description="Seeds the errors, resamples and permutations.")
 
     @property
     def unit(self) -> str:
@@ -139,6 +169,16 @@ class Observed(Uncertain):
 
     variability: float | Array | None = None  #: an SD; None to take it from the models' members
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether it has no measurement error."""
+        return not np.any(self.error)
+
+    def imitate(self, true_value: Array, draws: Draws) -> list[Self]:
+        """What might have been observed if this were the true value: one for each draw."""
+        errors = self.error * draws.coherent(self.dof)
+        return [replace(self, value=true_value + error) for error in errors]
+
 
 Observation = Mapping[str, Observed]
 
@@ -152,6 +192,7 @@ class Training:
     predictors: tuple[str, ...]  #: the diagnostics that a method uses unless it names its own
     target: Quantity
     protocol: Protocol = field(default_factory=Protocol)
+    imitations: Imitations | None = None  #: set by `observed_like`
 
     @classmethod
     def of(
@@ -186,6 +227,13 @@ class Training:
             diagnostics={name: values.subset(runs) for name, values in self.diagnostics.items()},
             target=self.target.subset(runs),
         )
+
+    def observed_like(self, observation: Observation | None) -> "Training":
+        """The same runs, whose pseudo-observations have the errors of this observation."""
+        plain = replace(self, imitations=None)
+        if not (observation and self.protocol.error_draws):
+            return plain
+        return replace(self, imitations=Imitations(plain, observation))
 
     def of_mean_target(self) -> "Training":
         """The same runs, with the mean of a series or a map as the target."""
@@ -260,6 +308,22 @@ class Training:
     def pseudo_observation(self, run: int) -> Observation:
         """One run, as if it had been observed without error."""
         return {name: Observed(values.values[run]) for name, values in self.diagnostics.items()}
+
+    @property
+    def draws(self) -> int:
+        """How many `pseudo_observations` each run has."""
+        return self.imitations.count if self.imitations else 1
+
+    def pseudo_observations(self, run: int) -> list[Observation]:
+        """One run as it might have been observed, once for each draw of the real errors."""
+        exact, label = self.pseudo_observation(run), str(self.labels["run"][run])
+        if not self.imitations:
+            return [exact]
+        drawn = {
+            name: self.imitations.of(name, label, one.value) or [one] * self.draws
+            for name, one in exact.items()
+        }
+        return [{name: each[draw] for name, each in drawn.items()} for draw in range(self.draws)]
 
     def member_departures(self, values: Array) -> Array:
         """Each run's departure (run, ...) from its model's mean, scaled for pooling over models.
