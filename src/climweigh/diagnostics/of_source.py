@@ -19,6 +19,7 @@ from climweigh.diagnostics.percent import NEAR_ZERO
 from climweigh.diagnostics.periods import WarmingLevel
 from climweigh.diagnostics.plans import Definitions
 from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, Formula, OfTerms, Read, Value
+from climweigh.sources.archive.variables import cmip_name
 from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import label_families
 from climweigh.sources.reader import Provider, SeriesReader
@@ -208,6 +209,7 @@ def _diagnose(
     if levels is not None:
         parts = ([at_level(series, levels) for series in part] for part in parts)
     results = [compute.diagnose(diagnostic, *series, terms=source.terms) for series in parts]
+    is_tas = cmip_name(diagnostic.variable) == "tas"
     filled = [bool(one.value.notnull().any()) for one in results]
     sound = results[filled.index(True) if any(filled) else 0]
     if "year" in sound.dims:  # runs without values add no years
@@ -230,5 +232,6 @@ def _diagnose(
         inputs=join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs),
         named=json.dumps(source.models or []),
         scenario=str(source.scenario or ""),
+        blended=int(source.is_blended and is_tas and diagnostic.surface != "land"),
         citations=json.dumps([one for one in citations if one]),
     )

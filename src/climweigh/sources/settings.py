@@ -47,7 +47,7 @@ NETCDF_SUFFIXES = (".nc", ".nc4")
 ZARR_SUFFIX = ".zarr"
 #: The settings that choose among a model's runs, or among models, and change how no file is read.
 CHOOSING_RUNS = {"scenario", "members", "physics"}
-CHOOSING_MODELS = {"models", "exclude", "families", "inputs"}
+CHOOSING_MODELS = {"models", "exclude", "families", "inputs", "blended"}
 FILES_CREDIT = (
     "The files in {}: each data set's own citation and, for CMIP output, the modelling groups, the "
     "WCRP and ESGF. provenance.json lists the files' tracking ids."
@@ -78,6 +78,12 @@ class Source(Settings):
     )
     families: dict[str, str] = Field({}, description="Model: family, over the packaged list.")
     inputs: str = Field("", description="A caveat shown with every result: `model-recalled`...")
+    blended: bool | None = Field(
+        None,
+        description="Whether an observed `tas` joins air temperature over land to that of the "
+        "sea's surface, as HadCRUT does. That widens the default error of its trends and changes. "
+        "Default: as the collection is, and otherwise false.",
+    )
 
     #: Whether it holds fields, which are reduced model by model and can be masked.
     gridded: ClassVar[bool] = False
@@ -132,6 +138,11 @@ class Source(Settings):
     def credit(self) -> str:
         """Whom to credit for the user's own gridded files."""
         return ""
+
+    @property
+    def is_blended(self) -> bool:
+        """Whether its `tas` is partly the temperature of the sea's surface."""
+        return bool(self.blended)
 
     @property
     def may_change(self) -> bool:
@@ -211,6 +222,10 @@ class Collection(SmallSource):
     @property
     def citation(self) -> str:
         return CATALOG[self.collection].citation
+
+    @property
+    def is_blended(self) -> bool:
+        return CATALOG[self.collection].blended if self.blended is None else self.blended
 
     def terms(self, variable: str) -> dict[str, int]:
         return DERIVED.get(variable, {}) if CATALOG[self.collection].derives else {}

@@ -1,6 +1,6 @@
 """The published collections that a study can name, and how to credit them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 SSPS = ("ssp126", "ssp245", "ssp370", "ssp585")
 IGCC = "Indicators of Global Climate Change, v2025.06.11, doi:10.5281/zenodo.7883757"
@@ -23,10 +23,13 @@ class CatalogEntry:
     options: dict[str, str] = field(default_factory=dict)  #: for the reader
     derives: bool = False  #: whether it holds the terms of `rtnt`, and not their sum
     surfaces: bool = False  #: whether it holds means over land or sea alone
+    blended: bool = False  #: whether its `tas` joins air over land to the sea's surface
 
 
 def _temperatures(name: str, citation: str, **options: str) -> CatalogEntry:
-    return CatalogEntry("records", f"{name}: {citation}", options={"name": name, **options})
+    return CatalogEntry(
+        "records", f"{name}: {citation}", options={"name": name, **options}, blended=True
+    )
 
 
 def _indicator(name: str, units: str, citation: str, **columns: str) -> CatalogEntry:
@@ -41,7 +44,7 @@ def _regions(generation: str, *scenarios: str) -> CatalogEntry:
 def _to_2025(name: str, citation: str, product: str, first: int = 1850) -> CatalogEntry:
     credit = f"{name}: {citation}, as tabulated in xscen (Ouranos, Apache-2.0)"
     options = {"name": name, "product": product, "first": str(first)}
-    return CatalogEntry("annual_records", credit, options=options)
+    return CatalogEntry("annual_records", credit, options=options, blended=True)
 
 
 def _uhh(name: str, product: str) -> CatalogEntry:
@@ -130,7 +133,9 @@ CATALOG = {
         "NSIDC Sea Ice Index v4: Fetterer et al. 2025, G02135, doi:10.7265/a98x-0f50",
         options={"name": "NSIDC Sea Ice Index"},
     ),
-    "igcc-temperature": _indicator("IGCC temperature", "K", IGCC, tas="GMST"),
+    "igcc-temperature": replace(
+        _indicator("IGCC temperature", "K", IGCC, tas="GMST"), blended=True
+    ),
     "igcc-forcing": _indicator("IGCC forcing", "W m-2", IGCC),
     "igcc-forcing-p05": _indicator("IGCC forcing, 5%", "W m-2", IGCC),
     "igcc-forcing-p95": _indicator("IGCC forcing, 95%", "W m-2", IGCC),
