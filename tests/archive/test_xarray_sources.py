@@ -89,7 +89,7 @@ def test_intake_esm_keys_join_historical_runs_to_their_scenario(cmip):
     )
     assert_allclose(change, [3, np.nan])
     assert change.fault.values[1] == "no ssp245 run of this member"
-    assert change.family.values[0] == "CanESM"
+    assert change.family.values[0] == "CanAM"
 
 
 def test_experiments_along_a_dimension_are_joined_without_their_padding():

@@ -41,8 +41,8 @@ def families(names, **settings):
 def test_families_come_from_the_list_whatever_the_spelling_and_can_be_overridden():
     models = ["ACCESS1.0", "CESM1(CAM5)", "INM-CM4", "CESM2", "Mine"]
     assert families(models, families={"cesm2": "Other"}) == {
-        "ACCESS1.0": "HadGEM",
-        "CESM1(CAM5)": "CESM",
+        "ACCESS1.0": "HadAM",
+        "CESM1(CAM5)": "CCM",
         "INM-CM4": "INM",
         "CESM2": "Other",
         "Mine": "Mine",

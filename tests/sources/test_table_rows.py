@@ -101,10 +101,10 @@ def test_members_are_found_wherever_they_are_written(read, content):
 
 
 def test_a_name_that_extends_a_listed_one_is_another_model_of_its_family(read):
-    runs = label_families(read("model,ecs\nCanESM5,5.6\nCanESM5-1,5\nOwn,3\n"), {})
+    runs = label_families(read("model,ecs\nCanESM5,5.6\nCanESM5-2,5\nOwn,3\n"), {})
     assert dict(zip(runs.model.values, runs.family.values, strict=True)) == {
-        "CanESM5": "CanESM",
-        "CanESM5-1": "CanESM",
+        "CanESM5": "CanAM",
+        "CanESM5-2": "CanAM",
         "Own": "Own",
     }
 

@@ -21,7 +21,7 @@ from climweigh.diagnostics.plans import Definitions
 from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, Formula, OfTerms, Read, Value
 from climweigh.sources.archive.variables import cmip_name
 from climweigh.sources.coverage import OtherScope
-from climweigh.sources.families import label_families
+from climweigh.sources.families import family_credit, label_families
 from climweigh.sources.reader import Provider, SeriesReader
 from climweigh.sources.settings import NetCDF, Source
 
@@ -223,12 +223,14 @@ def _diagnose(
         )
     result.value.attrs = sound.value.attrs
     result = with_stated_units(result, diagnostic, getattr(source, "anomaly", None))
+    result = label_families(result, source.families)
     citations = [
         diagnostic.citation,
+        family_credit(result),
         source.credit,
         *(diagnostic.credits() if source.gridded else ()),
     ]
-    return label_families(result, source.families).assign_attrs(
+    return result.assign_attrs(
         inputs=join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs),
         named=json.dumps(source.models or []),
         scenario=str(source.scenario or ""),
