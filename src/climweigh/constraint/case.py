@@ -20,11 +20,14 @@ from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
 from climweigh.diagnostics.conversion import like
 from climweigh.diagnostics.join import join_by_run, pool
+from climweigh.sources.families import divided_families, relatives_by_name
 from climweigh.validation.findings import (
     CensoredRuns,
     ConstantPredictor,
     CopiedRuns,
+    DividedFamilies,
     LevelNotReached,
+    RelativesByName,
     RepeatedPredictor,
     UnlistedModels,
 )
@@ -300,4 +303,8 @@ def _copied_runs(training: Training) -> list[Finding]:
 
 def _unlisted_models(labels: xr.Dataset) -> list[Finding]:
     models = list(dict.fromkeys(labels.model.values[labels.unlisted.values > 0].tolist()))
-    return [UnlistedModels(models)] if models else []
+    families = labels.family.values.tolist()
+    relatives = relatives_by_name(labels.model.values.tolist(), families)
+    findings: list[Finding] = [UnlistedModels(models)] if models else []
+    findings += [RelativesByName(relatives)] if relatives else []
+    return findings + ([DividedFamilies(wider)] if (wider := divided_families(families)) else [])

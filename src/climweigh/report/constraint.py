@@ -267,6 +267,25 @@ def _(found: findings.UnlistedModels) -> Note:
 
 
 @note.register
+def _(found: findings.RelativesByName) -> Note:
+    pairs = (f"{model} of {relative}" for model, relative in found.relatives.items())
+    return Note(
+        f"Not in the family list, but taken for relatives by their names: {some(pairs)}. If that "
+        "is wrong, give their families."
+    )
+
+
+@note.register
+def _(found: findings.DividedFamilies) -> Note:
+    pairs = (f"{part} from {family}" for part, family in found.wider.items())
+    return Note(
+        f"Your families keep related models apart: {some(pairs)}. That may overstate the skill. "
+        "To withhold them together, give them the second name.",
+        "warning",
+    )
+
+
+@note.register
 def _(found: findings.ErrorNotStated) -> Note:
     return Note(
         f"The observed '{found.name}' comes from one product with no stated error, so only its "

@@ -35,6 +35,20 @@ class UnlistedModels(Finding):
 
 
 @dataclass(frozen=True)
+class RelativesByName(Finding):
+    """Unlisted models, each with the listed one whose name it extends and whose family it has."""
+
+    relatives: dict[str, str]
+
+
+@dataclass(frozen=True)
+class DividedFamilies(Finding):
+    """Families that the user gave, each with the listed one that it is part of but kept from."""
+
+    wider: dict[str, str]
+
+
+@dataclass(frozen=True)
 class ErrorNotStated(Finding):
     """A predictor was observed by one product, which says nothing of its own error."""
 
