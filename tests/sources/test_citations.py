@@ -1,3 +1,5 @@
+import re
+
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import packaged_table
 
@@ -12,6 +14,7 @@ def test_every_observed_record_has_a_doi():
 def test_whatever_comes_from_the_ar6_chapter_7_repository_credits_it():
     rows = packaged_table("files.csv")
     names = {row["name"] for row in rows if row["address"].startswith("IPCC-WG1/Chapter-7/")}
+    names = {re.sub(r"-(ssp|rcp)\d+$", "", name) for name in names}
     collections = {"schlund2020" if name.startswith("schlund") else name for name in names}
     crediting = {name for name, entry in CATALOG.items() if "zenodo.5211357" in entry.citation}
     assert crediting == collections

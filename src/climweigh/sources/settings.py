@@ -217,6 +217,8 @@ class Collection(SmallSource):
             raise ValueError(
                 f"{name} has no scenario '{self.scenario}'. {suggest(self.scenario, known)}"
             )
+        if CATALOG[name].needs_scenario and not self.scenario:
+            raise ValueError(f"{name} needs a `scenario`. Give one of {', '.join(known)}.")
         return self
 
     @property
@@ -238,6 +240,7 @@ class Collection(SmallSource):
     def downloads(self, selection: Selection) -> list["Remote"]:
         from climweigh.sources.collections.readers import reader_of
 
+        self._require_its_region(selection)
         reader, part = reader_of(self.collection, selection.variable), self._part_for(selection)
         return list(reader.downloads(part, selection.variable, selection.experiment))
 
@@ -252,7 +255,17 @@ class Collection(SmallSource):
         settings = {name: getattr(self, name) for name in Collection.model_fields}
         return OneSurface.model_construct(**settings, surface=selection.surface)
 
+    def _require_its_region(self, selection: Selection) -> None:
+        """Refuse to let the one region that it holds stand for the globe, or for another."""
+        region = CATALOG[self.collection].region
+        if region and selection.regions != [region]:
+            raise NotProvided(
+                f"{self.collection} holds the region {region} alone, not "
+                f"{selection.region or 'the globe'}. Ask for `regions: [{region}]`."
+            )
+
     def _selected(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
+        self._require_its_region(selection)
         if (part := self._part_for(selection)) is self:
             return super()._selected(selection, reader)
         return part._selected(selection.model_copy(update={"surface": "all"}), reader)

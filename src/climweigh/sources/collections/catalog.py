@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 SSPS = ("ssp126", "ssp245", "ssp370", "ssp585")
+RCPS = ("rcp26", "rcp45", "rcp60", "rcp85")
 IGCC = "Indicators of Global Climate Change, v2025.06.11, doi:10.5281/zenodo.7883757"
 ATLAS = "Iturbide et al. 2022, doi:10.1038/s41597-022-01739-y (CC BY 4.0)"
 ICE = (
@@ -10,6 +11,7 @@ ICE = (
     "doi:10.5281/zenodo.5217365; Notz and SIMIP Community 2020"
 )
 CHAPTER_7 = "the data of IPCC AR6 WG1, chapter 7 (Smith et al. 2021, doi:10.5281/zenodo.5211357)"
+ANKIALE = "as averaged for ANKIALE (Y. Robin, github.com/yrobink/ANKIALE, GPL-3.0)"
 CMIP = "the World Climate Research Programme, the CMIP modelling groups and ESGF"
 
 
@@ -23,6 +25,8 @@ class CatalogEntry:
     options: dict[str, str] = field(default_factory=dict)  #: for the reader
     derives: bool = False  #: whether it holds the terms of `rtnt`, and not their sum
     surfaces: bool = False  #: whether it holds means over land or sea alone
+    region: str = ""  #: the one region that it holds, if it holds neither the globe nor any other
+    needs_scenario: bool = False  #: whether it has no file for the past alone
     blended: bool = False  #: whether its `tas` joins air over land to the sea's surface
 
 
@@ -78,6 +82,9 @@ CATALOG = {
     ),
     "cmip5-regions": _regions("CMIP5", "rcp45"),
     "cmip6-regions": _regions("CMIP6", *SSPS),
+    "cmip6-europe": CatalogEntry(
+        "europe", f"CMIP6 European means, {ANKIALE}; {CMIP}", SSPS, region="EU"
+    ),
     "schlund2020": CatalogEntry(
         "sensitivities",
         f"ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020, from {CHAPTER_7}",
@@ -119,6 +126,12 @@ CATALOG = {
     "kadow-2025": _to_2025(
         "Kadow et al.", "Kadow et al. 2020, doi:10.1038/s41561-020-0582-5, updated", "Kadow2026"
     ),
+    "hadcrut5-europe": CatalogEntry(
+        "europe",
+        f"HadCRUT5.0.2 over Europe: Morice et al. 2021, doi:10.1029/2019JD032361, {ANKIALE}",
+        options={"name": "HadCRUT5 Europe"},
+        region="EU",
+    ),
     "w5e5": CatalogEntry(
         "atlas",
         f"W5E5, doi:10.5880/PIK.2019.023, as regional means of the IPCC AR6 Atlas: {ATLAS}",
@@ -141,6 +154,12 @@ CATALOG = {
     "igcc-forcing-p95": _indicator("IGCC forcing, 95%", "W m-2", IGCC),
     "igcc-heat": _indicator("IGCC energy inventory", "ZJ", IGCC),
     "ar6-forcing": _indicator("AR6 forcing", "W m-2", f"Forcing: {CHAPTER_7}"),
+    "ar6-scenario-forcing": CatalogEntry(
+        "scenario_forcing",
+        f"Forcing of the scenarios: {CHAPTER_7}",
+        ("ssp119", *SSPS, *RCPS),
+        needs_scenario=True,
+    ),
     "ar6-heat": _indicator("AR6 ocean heat", "ZJ", f"Ocean heat content: {CHAPTER_7}"),
     "ar5-forcing": _indicator("AR5 forcing", "W m-2", "Forcing: IPCC AR5 WG1, Table AII.1.2"),
 }

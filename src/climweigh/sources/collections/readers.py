@@ -8,9 +8,11 @@ from climweigh.sources.collections import (
     cmip5,
     cmip6,
     cmip6_ice,
+    europe,
     indicators,
     observed_ice,
     records,
+    scenario_forcing,
     sensitivities,
 )
 from climweigh.sources.collections.catalog import CATALOG
@@ -24,9 +26,11 @@ READERS: dict[str, ModuleType | dict[str, ModuleType]] = {
     "cmip6": cmip6,
     "cmip6_arctic": {"siarea": cmip6_ice, "tas": atlas},
     "cmip6_ice": cmip6_ice,
+    "europe": europe,
     "indicators": indicators,
     "observed_ice": observed_ice,
     "records": records,
+    "scenario_forcing": scenario_forcing,
     "sensitivities": sensitivities,
 }
 
