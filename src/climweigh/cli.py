@@ -64,7 +64,8 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--method", action="extend", nargs="+", metavar="M", help="default: all; equal always runs")
     add("--leave-out", choices=["family", "institution", "model", "run"], default="family")
-    add("--lower", type=float, metavar="X", help="a physical bound on the target, such as 0")
+    lower = "a physical bound on the target; 0 for ecs and tcr, which --lower=-inf undoes"
+    add("--lower", type=float, metavar="X", help=lower)
     add("--upper", type=float, metavar="X", help="likewise, from above")
     add("--csv", action="store_true", help="print only CSV; notes go to standard error")
     _series_options(command("series", "one run's netCDF files as a series"))

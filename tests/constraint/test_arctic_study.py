@@ -108,10 +108,10 @@ def test_the_perfect_model_curves_are_near_those_with_fixed_scales(
         assert np.median(abs(ours[score].values - table[column].values)) < 0.05
 
 
-def test_at_the_papers_sigma_the_weights_are_skilful_but_overconfident(arctic):
+def test_at_the_papers_sigma_the_weights_gain_but_are_overconfident(arctic):
     skill = arctic.validation.skill["knutti"]
     assert 0.59 <= skill.coverage90 <= 0.73
-    assert skill.crpss_p05 > 0
+    assert skill.crpss > 0
 
 
 def test_only_analyses_that_read_the_stand_in_say_so(study):

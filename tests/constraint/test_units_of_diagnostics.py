@@ -109,7 +109,8 @@ def test_nearly_collinear_predictors_do_not_suit_least_squares():
 def test_a_predictor_that_all_members_share_gives_likelihood_weights():
     members = [TABLE.assign(member=f"r{k}", ecs=TABLE.ecs + (k - 2) / 50) for k in (1, 2, 3)]
     settings = {"observed": {"psi": {"value": 0.13, "sd": 0.03}}, "methods": ["likelihood"]}
-    result = cw.Study(study(pd.concat(members), **settings)).run()
+    unbounded = pd.concat(members).rename(columns={"ecs": "y"})  # a bound would cut the kernels
+    result = cw.Study(study(unbounded, target="y", **settings)).run()
     by_hand = np.average(ECS, weights=np.exp(-0.5 * ((TABLE.psi - 0.13) / 0.03) ** 2))
     assert result.outcome.estimate("likelihood").mean == pytest.approx(by_hand, 1e-4)
     assert 0 < result.skill.set_index("method").crps["likelihood"] < 1

@@ -85,11 +85,16 @@ def test_the_calibration_curve_agrees_with_the_quantiles(seed):
     assert_array_equal(trials.covered[:, np.isclose(CENTRAL, 0.9)].ravel(), trials.covered90)
 
 
-def test_each_model_counts_once_and_the_bootstrap_resamples_families():
+def test_each_model_counts_once_and_families_are_the_units_of_the_range():
     training = Training.of({"x": range(4)}, range(4), model=list("aaab"), family=list("aaab"))
     baseline = replace(perfect_model_test(Equal().fit, training), crps=np.ones(4))
     found = skill(replace(baseline, crps=np.array([0.1, 0.2, 0.3, 0.8])), baseline, training)
-    assert_allclose([found[k] for k in ("crpss_p05", "crpss", "crpss_p95")], [0.2, 0.5, 0.8])
+    # Without a family the ratio is 0.8 or 0.2, so the jackknife's SD of its log is log(2).
+    reach = np.exp(6.31375 * np.hypot(np.log(2), 0.6 / 2))  # Student's 95% point for 1 degree
+    expected = [1 - 0.5 * reach, 0.5, 1 - 0.5 / reach]
+    assert_allclose([found[k] for k in ("crpss_p05", "crpss", "crpss_p95")], expected, 1e-5)
+    same = skill(baseline, baseline, training)
+    assert same["crpss_p05"] == same["crpss_p95"] == 0
 
 
 def test_another_source_is_used_without_the_truths_relatives():

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from climweigh.constraint.case import MOST_RUNS
 from climweigh.core.analysis import AnalysisResult
+from climweigh.core.distribution import Bounds
 from climweigh.core.errors import ClimweighError, suggest
+from climweigh.diagnostics.settings import Value
 from climweigh.methods.registry import METHODS
 from climweigh.report import tables
 from climweigh.sources.settings import RunTable
@@ -45,7 +47,7 @@ def main(
         observed=values,
         methods=method,
         leave_out=leave_out,
-        bounds=(lower, upper),
+        bounds=_bounds(target, lower, upper),
         name=Path(table).stem,
         detailed=False,
     )
@@ -56,6 +58,12 @@ def main(
         if len(parts) == 1
     ]
     print(*exact, *out.notes, sep="\n", file=sys.stderr)
+
+
+def _bounds(target: str, lower: float | None, upper: float | None) -> Bounds:
+    """Each side as it is given, or else the column's default. An infinite bound is none."""
+    lower = Value(variable=target).limits[0] if lower is None else lower
+    return None if lower == -math.inf else lower, None if upper == math.inf else upper
 
 
 def _csv(result: AnalysisResult) -> str:

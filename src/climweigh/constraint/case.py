@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.observation import Cells, observe, products_of, use_own_masks
-from climweigh.constraint.observed_terms import with_observed_terms
+from climweigh.constraint.observed_terms import blending_of_formulas, with_observed_terms
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.warming_levels import levels_not_reached
 from climweigh.core.analysis import Data
@@ -81,6 +81,7 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     }
     labels = runs[settings.target]
     _require_size(labels, statuses)
+    blending = blending_of_formulas(settings, data)
     settings, data, of_terms = with_observed_terms(settings, data)
     products, listed = products_of(
         settings.observations, settings.observed_diagnostics(), data, runs
@@ -95,7 +96,7 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     )
     _require_target(training, settings.target)
     training, dropped = _with_informative_predictors(training)
-    observation, remarks = observe(settings, products, runs, cells, training.capped())
+    observation, remarks = observe(settings, products, runs, cells, training.capped(), blending)
     for name in products if settings.mask == "own" else ():
         if observation and len(training.diagnostics[name].area) > 1:
             own = training.diagnostics[name], observation[name]
@@ -251,6 +252,8 @@ def _require_target(training: Training, name: str) -> None:
         raise ClimweighError(
             f"{training.labels['run'][run]} has {name} = {values[run, cell]:g}, beyond its "
             f"{side or f'upper bound {high:g}'}. Correct the bound, or exclude the run."
+            + " ECS and TCR are positive unless `bounds` says otherwise."
+            * (side == "lower bound 0")
         )
     for predictor in training.predictors:
         if np.array_equal(training.diagnostics[predictor].values, training.target.values):

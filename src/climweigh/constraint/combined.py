@@ -47,6 +47,7 @@ class CombinedConstraint(RegressionAssumptions):
     observed: dict[str, ObservedValue] = Field(
         {}, description="The observed value or error of each predictor."
     )
+    blending_error: bool = Field(True, description="As in an analysis of the kind `constraint`.")
     target: str | None = Field(None, description="If this ensemble has another name for it.")
     record: Names = Field(
         [],
@@ -95,7 +96,9 @@ class Combined(Bayesian):
     def alone(self, name: str) -> Constraint:
         """One of the constraints, as an analysis of its own."""
         one = self.constraints[name]
-        shared = one.model_dump(include={"ensemble", "observations", "predictors", "observed"})
+        shared = one.model_dump(
+            include={"ensemble", "observations", "predictors", "observed", "blending_error"}
+        )
         target = one.target or self.target
         return Constraint.model_validate({**shared, "target": target, "methods": []})
 

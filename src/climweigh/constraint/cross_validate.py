@@ -7,7 +7,8 @@ from itertools import permutations
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.case import FEWEST_MODELS, Case, build_case
+from climweigh.constraint.case import Case, build_case
+from climweigh.constraint.generations import generations
 from climweigh.constraint.inputs import group_means, model_means
 from climweigh.constraint.observation import products_of
 from climweigh.constraint.outcome import (
@@ -19,6 +20,7 @@ from climweigh.constraint.outcome import (
 )
 from climweigh.constraint.predictions import Problem
 from climweigh.constraint.settings import Constraint
+from climweigh.constraint.what_if import what_ifs
 from climweigh.core.analysis import Data
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.outcome import Estimate
@@ -32,14 +34,21 @@ from climweigh.validation.training import Observation, Training
 
 
 def cross_validate(problem: Problem) -> Validation:
-    """Each method's skill against equal votes; if the data are `detailed`, the other tests too."""
+    """Each method's skill against equal votes, and the headline's across generations.
+
+    If the data are `detailed`, the other tests are run too.
+    """
     settings, case = problem.settings, problem.case
     training = case.training
     trials, untested = _trials(problem.methods, training)
     skill = _skill(trials, training)
-    if not problem.data.detailed:
-        return Validation(skill, untested, _candidate(training))
     tested = {name: problem.methods[name] for name in trials}
+    parts = generations(settings, problem.data, case)
+    if not problem.data.detailed:
+        leading = _beside_equal(problem.headline, tested) if len(parts) > 1 else {}
+        return Validation(
+            skill, untested, _candidate(training), transfers=transfers(leading, parts)
+        )
     curves = {name: one.tuning_curves(training, trials[Equal.name]) for name, one in tested.items()}
     headline, early = problem.methods[problem.headline], settings.hindcast
     return Validation(
@@ -48,17 +57,17 @@ def cross_validate(problem: Problem) -> Validation:
         _candidate(training),
         trials=_labelled(trials, case) if trials else None,
         tuning={name: one for name, one in curves.items() if one is not None},
-        transfers=transfers(tested, training),
+        transfers=transfers(tested, parts),
         influence=influence(headline, training, case.observation),
-        hindcast=hindcast(settings.as_hindcast(early), problem.data) if early else None,
+        hindcast=hindcast(settings.as_hindcast(early), problem.data, headline.name)
+        if early
+        else None,
+        what_ifs=what_ifs(problem),
     )
 
 
-def transfers(methods: dict[str, Method], training: Training) -> list[Transfer]:
+def transfers(methods: dict[str, Method], parts: dict[str, Training]) -> list[Transfer]:
     """Each method's skill from one generation of models to another, the best first."""
-    labels = training.labels["generation"]
-    parts = {str(name): training.subset(labels == name) for name in np.unique(labels) if name}
-    parts = {name: part for name, part in parts.items() if part.n_models >= FEWEST_MODELS}
     found = []
     for source, tested in permutations(parts, 2):
         trials, _ = _trials(methods, parts[tested], parts[source])
@@ -88,8 +97,11 @@ def influence(
         return None
 
 
-def hindcast(settings: Constraint, data: Data) -> HindcastResult:
-    """Constrain with the early record, and predict a later part (its mean, for a field)."""
+def hindcast(settings: Constraint, data: Data, headline: str) -> HindcastResult:
+    """Constrain with the early record, and predict a later part (its mean, for a field).
+
+    One outcome may beat equal votes by luck, so the headline is tested on withheld models too.
+    """
     case = build_case(settings, data)
     _require_earlier(settings, case)
     observed, attrs = _observed_target(settings, data, case), case.runs[settings.target].attrs
@@ -106,15 +118,23 @@ def hindcast(settings: Constraint, data: Data) -> HindcastResult:
         "units": attrs["units"],
         "label": attrs["label"],
     }
-    scores = []
+    scores: list[HindcastScore] = []
+    baseline = float(Equal().fit(training).predict({})[0].crps(truth, until=end))
     for name, method in settings.chosen().items():
         with suppress(Unsuitable):
             predicted = method.fit_if_suitable(training).predict(case.observation or {})[0]
             found = Estimate.of(predicted, method=name, n_models=training.n_models, **names)
             crps, below = float(predicted.crps(truth, until=end)), float(predicted.cdf(truth))
-            scores.append(HindcastScore(found, crps, 100 * below, found.p05 <= truth <= found.p95))
+            held, crpss = found.p05 <= truth <= found.p95, 1 - crps / baseline if baseline else 0.0
+            scores.append(HindcastScore(found, crps, 100 * below, held, crpss))
+    tested = _beside_equal(headline, settings.chosen())
+    skill = _skill(_trials(tested, training)[0], training).get(headline)
     predictors = [case.runs[name].attrs["label"] for name in settings.predictors]
-    return HindcastResult(observed.tolist(), predictors, scores)
+    return HindcastResult(observed.tolist(), predictors, scores, skill)
+
+
+def _beside_equal(headline: str, methods: dict[str, Method]) -> dict[str, Method]:
+    return {name: one for name, one in methods.items() if name in (Equal.name, headline)}
 
 
 def _trials(

@@ -1,10 +1,12 @@
 """The observed value of each predictor, its uncertainty, and the cells in which it is known."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
+from climweigh.constraint.blending import BLENDING_SD, has_blending_error
 from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import concatenate, ledger
@@ -13,7 +15,7 @@ from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
 from climweigh.core.uncertain import Uncertain
 from climweigh.diagnostics.join import in_common_units
-from climweigh.validation.findings import ErrorNotStated, OutsideEnsemble
+from climweigh.validation.findings import BlendingError, ErrorNotStated, OutsideEnsemble
 from climweigh.validation.training import Observation, Observed, Quantity, Training
 
 FARTHEST = 30  # times the models' range: an observation further from them is a slip of units
@@ -78,7 +80,9 @@ def products_of(
             pair = {"the models": model, f"'{product}'": observed}
             _, observed = in_common_units(f"'{name}'", pair).values()
             cells = {dim: model[dim] for dim in model.value.dims if dim != "run"}
-            found.setdefault(name, []).append(observed.reindex(cells))
+            blended = np.full(observed.sizes["run"], has_blending_error(observed.attrs))
+            observed = observed.reindex(cells).assign(blended=("run", blended))
+            found.setdefault(name, []).append(observed)
             listed += ledger(observed, product)
     products = {name: concatenate(parts) for name, parts in found.items()}
     return products, list(dict.fromkeys(listed))
@@ -90,8 +94,12 @@ def observe(
     runs: dict[str, xr.Dataset],
     cells: dict[str, Cells],
     training: Training,
+    of_formulas: Mapping[str, float],
 ) -> tuple[Observation | None, list[Finding]]:
-    """The observation, or None if the analysis has neither products nor stated values."""
+    """The observation, or None if the analysis has neither products nor stated values.
+
+    `of_formulas` is what `blending_of_formulas` gives.
+    """
     if not products and not settings.observed:
         return None, []
     observation, findings = {}, list[Finding]()
@@ -113,6 +121,14 @@ def observe(
         if error is None:
             _require_known_variability(name, stated, training)
             findings.append(ErrorNotStated(name))
+        added = np.array([of_formulas.get(name, 0.0)])
+        if settings.blending_error and not stated.has_error and products[name].blended.any():
+            blended = products[name].blended.values @ fields["value"] / len(fields["value"])
+            added = BLENDING_SD * np.abs(blended)
+        if added.any():
+            error = np.hypot(0 if error is None else error, added)
+            sd = float(np.sqrt(added**2 @ training.diagnostics[name].area))
+            findings.append(BlendingError(name, sd, runs[name].attrs["units"]))
         variability = (
             None if stated.variability == "members" else _sd(name, stated.variability, fields)
         )

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climweigh.constraint.blending import BLENDING_SD, has_blending_error
 from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import run_coordinates
@@ -56,7 +57,7 @@ def with_observed_terms(settings: Constraint, data: Data) -> tuple[Constraint, D
         }
         stated = [key for key, (path, _) in leaves.items() if _stated(settings, key, path)]
         is_whole = any((product, name) in data.found for product in settings.observations)
-        has_error = own.sd is not None or own.half_width is not None
+        has_error = own.has_error
         if has_error and (unused := set(stated) - set(settings.observed_diagnostics())):
             raise ClimweighError(
                 f"`observed` has both '{name}' and its term '{min(unused)}'. Remove one."
@@ -92,6 +93,41 @@ def with_observed_terms(settings: Constraint, data: Data) -> tuple[Constraint, D
     products = [one for one in dict.fromkeys([*settings.observations, *joint]) if one not in idle]
     changes = {"observed": observed, "observations": products}
     return settings.model_copy(update=changes), replace(data, found=found), findings
+
+
+def blending_of_formulas(settings: Constraint, data: Data) -> dict[str, float]:
+    """The SD that blended products add to each formula that is one number and has no stated error.
+
+    All terms are off by the same factor, so it cancels in a ratio of two.
+    """
+    found = {}
+    for name in settings.observed_diagnostics() if settings.blending_error else ():
+        models, own = data[settings.ensemble[0], name], settings.observed.get(name, ObservedValue())
+        if "formula" not in models.attrs or models.value.ndim > 1 or own.has_error:
+            continue
+        recipe = json.loads(models.attrs["formula"])
+        leaves = {
+            term["name"] or path: (path, term) for path, term in _leaves(recipe, name, settings)
+        }
+        shares = {key: _blended_share(key, leaf[0], settings, data) for key, leaf in leaves.items()}
+        if not any(shares.values()):
+            continue
+        values = {key: _term(key, *leaf, settings, data).value for key, leaf in leaves.items()}
+        low, high = (
+            _worked_out(recipe, name, {k: x * (1 + step * shares[k]) for k, x in values.items()})
+            for step in (-STEP, STEP)
+        )
+        if abs(slope := float(high - low) / (2 * STEP)) > 1e-9 * abs(float(high)):
+            found[name] = BLENDING_SD * abs(slope)
+    return found
+
+
+def _blended_share(key: str, path: str, settings: Constraint, data: Data) -> float:
+    """The share of a term's products that are blended; 0 if its error is stated."""
+    held = [data[one, path] for one in settings.observations if (one, path) in data.found]
+    if not held or (_stated(settings, key, path) or ObservedValue()).has_error:
+        return 0.0
+    return float(np.mean([has_blending_error(one.attrs) for one in held]))
 
 
 def _stated(settings: Constraint, name: str | None, path: str) -> ObservedValue | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -19,6 +20,8 @@ from climweigh.validation.scores import Skill
 from climweigh.validation.significance import Candidate, search_p_value
 
 TRANSFER_SCORES = ("crpss", "crpss_p05", "crpss_p95", "coverage66", "coverage90")
+Supposition = Literal["last year", "pattern effect"]
+PATTERN_START = 1981  #: the year from which the pattern effect is supposed to have acted
 
 
 @dataclass(frozen=True)
@@ -156,6 +159,7 @@ class HindcastScore:
     crps: float
     percentile: float  #: of the observed value in the prediction, from 0 to 100
     held: bool  #: whether the 5-95% range holds the observed value
+    crpss: float  #: of this one prediction, against equal votes
 
 
 @dataclass(frozen=True)
@@ -165,11 +169,29 @@ class HindcastResult:
     observed: list[float]  #: in each product
     predictors: list[str]  #: their labels
     scores: list[HindcastScore]
+    #: The headline's skill in a perfect-model test of the same prediction, if it can be tested.
+    skill: Skill | None = None
 
     @property
     def truth(self) -> float:
         """The mean of the products."""
         return float(np.mean(self.observed))
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """The headline's estimate if the record ended in another year, or had been held down."""
+
+    kind: Supposition
+    amount: float  #: the last year, or the rate in K per decade
+    estimate: Estimate
+
+    @property
+    def supposition(self) -> str:
+        """What is supposed, as `evidence.csv` names it."""
+        if self.kind == "last year":
+            return f"the record ends in {self.amount:.0f}"
+        return f"the pattern effect is {self.amount:g} K per decade"
 
 
 @dataclass(frozen=True)
@@ -184,6 +206,7 @@ class Validation:
     transfers: list[Transfer] = field(default_factory=list)
     influence: Influence | None = None
     hindcast: HindcastResult | None = None
+    what_ifs: list[WhatIf] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -318,9 +341,18 @@ def _of_tests(validation: Validation) -> Iterator[Evidence]:
     if hindcast := validation.hindcast:
         for one in hindcast.scores:
             values = dict(zip(PERCENTILES, one.estimate.percentiles, strict=True))
-            for name, value in (values | {"CRPS": one.crps, "percentile": one.percentile}).items():
+            values |= {"CRPS": one.crps, "CRPSS": one.crpss, "percentile": one.percentile}
+            for name, value in values.items():
                 yield Evidence(f"hindcast {name}", value, "hindcast", one.estimate.method)
         yield Evidence("hindcast observed", hindcast.truth, "hindcast")
+    if hindcast and (skill := hindcast.skill):
+        for score in TRANSFER_SCORES:
+            name = f"hindcast {score} in the perfect-model test"
+            yield Evidence(name, getattr(skill, score), "hindcast", skill.method)
+    for what_if in validation.what_ifs:
+        estimate = what_if.estimate
+        for name, value in zip(PERCENTILES, estimate.percentiles, strict=True):
+            yield Evidence(f"{name} if {what_if.supposition}", value, "what-if", estimate.method)
     for transfer in validation.transfers:
         for score in TRANSFER_SCORES:
             name, value = f"{score}, {transfer.direction}", getattr(transfer.skill, score)

@@ -45,11 +45,16 @@ class ObservedValue(Settings):
         "training runs lack.",
     )
 
+    @property
+    def has_error(self) -> bool:
+        """Whether the error is stated, and so is not the default."""
+        return self.sd is not None or self.half_width is not None
+
     @model_validator(mode="after")
     def _one_error(self) -> Self:
         if self.sd is not None and self.half_width is not None:
             raise ValueError("give the error as `sd` or as `half_width`, not both.")
-        if self.value is not None and self.sd is None and self.half_width is None:
+        if self.value is not None and not self.has_error:
             raise ValueError(
                 f"the value {self.value:g} needs its error: `sd` (one sigma), or `half_width` "
                 "(95% unless `level` says otherwise)."
@@ -123,6 +128,11 @@ class Constraint(Analysis):
         description="The observed value or error of each predictor, or of a term of a predictor's "
         "formula, by its name.",
     )
+    blending_error: bool = Field(
+        True,
+        description="Add the uncertainty between air and blended temperature to the default error "
+        "of a trend or a change that is observed by `blended` products.",
+    )
     mask: Literal["common", "own"] = Field(
         "common",
         description="`common` compares fields only where every run and the observations have "
@@ -149,6 +159,12 @@ class Constraint(Analysis):
         None, description="Also predict a later part of the real record from an earlier one."
     )
 
+    other_generation: str | None = Field(
+        None,
+        description="An ensemble that serves only in a test: it predicts the analysis's own "
+        "models, and they predict it.",
+    )
+
     #: Methods that were given as objects, which need not be registered: the context `methods`.
     _own_methods: dict[str, Method] = PrivateAttr({})
 
@@ -165,6 +181,11 @@ class Constraint(Analysis):
             raise ValueError(f"the headline '{self.headline}' is not among `methods`. {choices}")
         if self.target in self.observed_diagnostics():
             raise ValueError(f"'{self.target}' is both target and predictor. Choose another.")
+        if self.other_generation in (*self.ensemble, *self.observations):
+            raise ValueError(
+                f"`other_generation` is '{self.other_generation}', which the analysis uses "
+                "already. Name another ensemble. Pooled generations are tested without it."
+            )
         if self.hindcast:
             self.as_hindcast(self.hindcast)
         return self
@@ -182,7 +203,9 @@ class Constraint(Analysis):
 
     def as_hindcast(self, hindcast: Hindcast) -> "Constraint":
         """The hindcast as an analysis of its own."""
-        shared = self.model_dump(include={"ensemble", "observations", "validation", "mask"})
+        shared = self.model_dump(
+            include={"ensemble", "observations", "validation", "mask", "blending_error"}
+        )
         own = hindcast.model_dump() | ({} if hindcast.methods else {"methods": list(self.chosen())})
         return Constraint.model_validate(shared | own)
 
@@ -209,8 +232,10 @@ class Constraint(Analysis):
         """Observations of the targets are only drawn, so they need not exist."""
         observed = [*self.observed_diagnostics(), *self.targets()]
         modelled = dict.fromkeys([*self.model_diagnostics(), *self.targets(), *self.requires])
+        tested = [*self.model_diagnostics(), self.target, *self.requires]
         return [
             *((ensemble, name) for ensemble in self.ensemble for name in modelled),
+            *((self.other_generation, name) for name in tested if self.other_generation),
             *((product, name) for product in self.observations for name in observed),
             *(self.as_hindcast(self.hindcast).uses() if self.hindcast else ()),
         ]

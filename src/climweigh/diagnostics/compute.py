@@ -65,10 +65,11 @@ def describe(diagnostic: Diagnostic, attrs: Mapping[str, Any]) -> dict[str, Any]
         "anomaly": int(diagnostic.is_level and attrs.get("anomaly", 0)),
         "experiment": diagnostic.experiment or "",
         "statistic": diagnostic.statistic,
-        "limits": [math.nan if bound is None else bound for bound in diagnostic.bounds],
+        "limits": [math.nan if bound is None else bound for bound in diagnostic.limits],
         "variable": diagnostic.variable,
         "measure": diagnostic.measure,
         "season": diagnostic.season,
+        "region": diagnostic.region,
         **{key: list(span) for key, span in diagnostic.spans().items() if isinstance(span, tuple)},
     }
 

@@ -52,6 +52,7 @@ CHANGE = "`percent` gives the change in percent of the baseline."
 Change = Literal["absolute", "percent"]
 #: The labels of the columns of a table that have these names.
 COLUMN_LABELS = {"sd": "SD", "psi": "Ψ", "ecs": "ECS", "tcr": "TCR"}
+SENSITIVITIES = ("ecs", "tcr")  # as statistics, and as columns of a table
 
 
 class Diagnostic(Selection, Node):
@@ -73,8 +74,10 @@ class Diagnostic(Selection, Node):
     units: str | None = Field(
         None, description="Convert it to these units. Data that state none are taken to be in them."
     )
-    bounds: tuple[float | None, float | None] = Field(
-        (None, None), description="Physical limits, such as [0, null] for an area."
+    bounds: tuple[float | None, float | None] | None = Field(
+        None,
+        description="Physical limits, such as [0, null] for an area. Default: [0, null] for ECS "
+        "and TCR, and otherwise none, which is [null, null].",
     )
 
     citation: ClassVar[str] = ""
@@ -100,6 +103,16 @@ class Diagnostic(Selection, Node):
     def parts(self) -> dict[str, str | Diagnostic]:
         """The diagnostics that it is made of, or their names."""
         return {}
+
+    @property
+    def is_sensitivity(self) -> bool:
+        """Whether it is ECS or TCR."""
+        return self.statistic in SENSITIVITIES
+
+    @property
+    def limits(self) -> tuple[float | None, float | None]:
+        """Its `bounds`. If none are stated, a sensitivity is positive and all else is free."""
+        return self.bounds or (0.0 if self.is_sensitivity else None, None)
 
     @property
     def takes_anomalies(self) -> bool:
@@ -230,13 +243,17 @@ class Value(Diagnostic):
     def compute(self, *inputs: xr.DataArray) -> xr.DataArray:
         return inputs[0]
 
+    @property
+    def is_sensitivity(self) -> bool:
+        return self.variable.lower() in SENSITIVITIES
+
     def default_label(self) -> str:
         return COLUMN_LABELS.get(self.variable.lower(), self.variable)
 
     def temperatures(self, result: xr.Dataset, anomaly: bool | None) -> str:
         if anomaly is not None:
             return DIFFERENCES if anomaly else LEVELS
-        if self.variable.lower() in ("ecs", "tcr"):
+        if self.is_sensitivity:
             return DIFFERENCES
         given = result.attrs["units"] or self.units or ""
         if is_temperature(given) and not conversion(given, "K").offset:
@@ -557,7 +574,7 @@ class Crossing(Diagnostic):
         return self
 
     def parts(self) -> dict[str, str | Diagnostic]:
-        own: dict[str, Any] = {"source": None, "label": None, "bounds": (None, None)}
+        own: dict[str, Any] = {"source": None, "label": None, "bounds": None}
         settings = self._settings_of(Diagnostic) | own
         return {
             "series": Series.model_construct(**settings, baseline=self.baseline, change=self.change)

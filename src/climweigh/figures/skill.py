@@ -53,6 +53,7 @@ def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
         left.hlines(place, row.crpss_p05, row.crpss_p95, color=colour(method), lw=1.5)
         left.plot(row.crpss, place, ms=5.5, **style)
         right.plot(100 * curve.nominal, 100 * curve, lw=1.1, ms=3.5, markevery=(1, 2), **style)
+    left.set_xlim(left=max(left.get_xlim()[0], min(rows[-1].crpss, 0) - 1))  # few groups: very wide
     left.axvline(0, color=GREY, lw=0.8, ls="--")
     left.set_yticks(range(len(rows)), [row.method for row in rows])
     left.set(ylim=(len(rows) - 0.5, -0.5), xlabel="CRPSS against equal votes")
@@ -64,7 +65,7 @@ def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
     right.set(xlabel="Probability of the central range (%)", ylabel="Truths in the range (%)")
     caption = (
         f"With each {rows[0].leave_out} withheld in turn: (a) the methods ranked by skill, with "
-        "5–95% bootstrap ranges; (b) how often their central ranges held the truth, in the same "
+        "5–95% ranges; (b) how often their central ranges held the truth, in the same "
         "colours and symbols. A calibrated method follows the diagonal."
     )
     return Drawing("skill", figure, caption)
@@ -152,7 +153,8 @@ def tuning(outcome: ConstraintOutcome) -> Iterator[Drawing]:
         _predicted(axes[0], trials, tint)
         r = f"r = {validation.skill[method].correlation:.2f}"
         axes[0].set_title(letter(0, r.replace("-", "−")))
-        axes[3].fill_between(values, own.crpss_p05, own.crpss_p95, color=tint, alpha=0.15, lw=0)
+        lowest = own.crpss_p05.clip(min=own.crpss.min() - 1)
+        axes[3].fill_between(values, lowest, own.crpss_p95, color=tint, alpha=0.15, lw=0)
         axes[3].axhline(0, color=GREY, lw=0.8)
         axes[2].set_ylim(0, 100)
         axes[2].axhline(90, color=GREY, lw=0.8)
@@ -173,7 +175,7 @@ def tuning(outcome: ConstraintOutcome) -> Iterator[Drawing]:
             f"The perfect-model test of the {method} weights. (a) Predicted against true "
             f"{trials.attrs['long_name']}, with {own.test.item()} and 5–95% bars. "
             "(b) Correlation, (c) coverage and (d) skill against equal votes, with its 5–95% "
-            f"bootstrap range, at fixed values of {symbol}. Relatives of the truth that stay among "
+            f"range, at fixed values of {symbol}. Relatives of the truth that stay among "
             "the training runs tend to flatter the weights."
         )
         caption += _on_record_end(trials)

@@ -5,7 +5,9 @@ from typing import cast
 
 import numpy as np
 
+from climweigh.constraint.blending import BLENDING_RANGE
 from climweigh.constraint.outcome import (
+    PATTERN_START,
     ConstraintOutcome,
     HindcastResult,
     Influence,
@@ -13,6 +15,7 @@ from climweigh.constraint.outcome import (
     Search,
     Transfer,
     Validation,
+    WhatIf,
 )
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import AnalysisResult
@@ -20,13 +23,12 @@ from climweigh.core.errors import some
 from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
 from climweigh.methods.votes import Equal
-from climweigh.report.wording import Note, Section, narrate, note, span, stated
+from climweigh.report.wording import Note, Section, narrate, note, number, span, stated
 from climweigh.validation import findings
-from climweigh.validation.scores import Skill
+from climweigh.validation.scores import FEWEST_GROUPS, Skill
 from climweigh.validation.significance import PERMUTATIONS
 
 OVERCONFIDENT = 0.85  # a 5-95% range that holds fewer truths than this
-FEWEST_GROUPS = 5  # with fewer, a method wins in every one by chance more than 5% of the time
 FEW_MODELS = 3  # an effective ensemble size below this draws a warning
 SIGNIFICANT = 0.05
 SHARED_ERRORS = (
@@ -35,14 +37,9 @@ SHARED_ERRORS = (
 )
 
 
-def is_skilful(skill: Skill) -> bool:
-    """Whether the test shows that a method beats equal votes."""
-    return skill.crpss_p05 > 0 and skill.groups >= FEWEST_GROUPS
-
-
 def verdict(skill: Skill) -> str:
     """A few words on one method's row of `skill.csv`."""
-    words = ["skilful" if is_skilful(skill) else "no demonstrable skill"]
+    words = ["skilful" if skill.is_shown else "no demonstrable skill"]
     words = [] if skill.method == Equal.name else words
     return ", ".join(words + ["overconfident"] * (skill.coverage90 < OVERCONFIDENT))
 
@@ -59,21 +56,61 @@ def trust(validation: Validation, method: str) -> Iterator[Note]:
             yield Note(f"{held}, not 90%: it is overconfident.", "warning")
         else:
             yield Note(f"{held}.")
-    for one in validation.transfers:
-        if one.skill.method == method != Equal.name and (words := verdict(one.skill)) != "skilful":
-            scores = (
-                f"CRPSS {one.skill.crpss:+z.2f}; its 5–95% range held {one.skill.coverage90:.0%}"
-            )
-            yield Note(f"{method}, {one.direction}: {words} ({scores}).", "warning")
-    for score in validation.hindcast.scores if validation.hindcast else ():
-        if score.estimate.method == method:
-            outcome = "held" if score.held else "missed"
-            text = f"In the hindcast, the 5–95% range of {method} {outcome} the observed value."
-            yield Note(text, "info" if score.held else "warning")
+    if method in validation.skill:
+        yield from _across_generations(validation.transfers, method)
+    if validation.hindcast and method != Equal.name:
+        yield from _hindcast_as_grounds(validation.hindcast, method)
+
+
+def _across_generations(transfers: list[Transfer], method: str) -> Iterator[Note]:
+    own = [one for one in transfers if one.skill.method == method]
+    if not own:
+        yield Note(f"{method} was not tested on another generation of models.")
+        return
+    shares = " and ".join(
+        f"{one.skill.coverage90:.0%} of the truths of {one.tested_on} when trained on "
+        f"{one.trained_on}"
+        for one in own
+    )
+    held = f"Across generations, the 5–95% range of {method} held {shares}"
+    if min(one.skill.coverage90 for one in own) < OVERCONFIDENT:
+        yield Note(f"{held}: it is overconfident about another generation.", "warning")
+    else:
+        yield Note(f"{held}.")
+    for one in own:
+        if method != Equal.name and not one.skill.is_shown:
+            gain = f"CRPSS {one.skill.crpss:+z.2f}; 5–95%: {crpss_range(one.skill)}"
+            yield Note(f"{method}, {one.direction}: no demonstrable skill ({gain}).", "warning")
+
+
+def _hindcast_as_grounds(hindcast: HindcastResult, method: str) -> Iterator[Note]:
+    """A range that holds the observed value earns no trust unless it beats equal weights."""
+    score = next((one for one in hindcast.scores if one.estimate.method == method), None)
+    if score is None:
+        return
+    text = f"In the hindcast, the 5–95% range of {method} "
+    if not score.held:
+        yield Note(f"{text}missed the observed value.", "warning")
+        return
+    text += "held the observed value"
+    gain, skill = f"CRPSS {score.crpss:+z.2f}", hindcast.skill
+    among_models = f"{skill.crpss:+z.2f} (5–95%: {crpss_range(skill)})" if skill else "not known"
+    if score.crpss > 0 and skill and skill.is_shown:
+        yield Note(
+            f"{text}, and it beat equal weights: {gain} on the real record, and {among_models} on "
+            "withheld models."
+        )
+        return
+    yield Note(
+        f"{text}, but that is no ground for trust: it has no demonstrable skill against equal "
+        f"weights there. The score is {gain} on the real record, and {among_models} on withheld "
+        "models.",
+        "warning",
+    )
 
 
 def crpss_range(skill: Skill) -> str:
-    """The bootstrap's 5-95% range of a skill score."""
+    """The 5-95% range of a skill score."""
     return f"{skill.crpss_p05:+z.2f} to {skill.crpss_p95:+z.2f}"
 
 
@@ -82,7 +119,7 @@ def _on_skill(skill: Skill) -> Note:
     test = f"with each {skill.leave_out} withheld in turn, its CRPSS is {gain}"
     if skill.groups < FEWEST_GROUPS:
         test += f", from only {skill.groups} independent tests"
-    if is_skilful(skill):
+    if skill.is_shown:
         return Note(f"{skill.method} has skill: {test}.")
     advice = "Prefer the unweighted range."
     return Note(f"{skill.method} has no demonstrable skill: {test}. {advice}", "warning")
@@ -98,6 +135,8 @@ def _(outcome: ConstraintOutcome, result: AnalysisResult) -> Iterator[Note | Sec
             yield Note(f"{text}: the result rests on very few models.", "warning", method)
     if validation.influence:
         yield _on_influence(validation.influence, outcome.headlines[0])
+    if validation.what_ifs:
+        yield _on_what_ifs(validation.what_ifs, outcome.headlines[0])
     if validation.hindcast and validation.hindcast.scores:
         yield _on_hindcast(validation.hindcast)
     if validation.transfers:
@@ -153,6 +192,33 @@ def _on_influence(influence: Influence, headline: Estimate) -> Section:
     )
 
 
+def _on_what_ifs(what_ifs: list[WhatIf], headline: Estimate) -> Section:
+    def row(supposed: str, one: Estimate) -> Row:
+        change = one.p50 - headline.p50
+        shown = number(change, 2) if np.isfinite(change) and one is not headline else ""
+        return {
+            "If": supposed,
+            "Median": stated(one, one.p50),
+            "5–95%": span(one),
+            "Change of the median": "+" * (bool(shown) and change > 0) + shown,
+        }
+
+    units = f", in {headline.shown_units}" if headline.shown_units else ""
+    text = f"{headline.name} by {headline.method}{units}, under suppositions that no test covers."
+    kinds = {one.kind for one in what_ifs}
+    if "last year" in kinds:
+        text += " With another last year, the models and the observations both end there."
+    if "pattern effect" in kinds:
+        text += (
+            " The pattern of sea-surface warming may have held the observed warming down since "
+            f"{PATTERN_START} (Armour et al. 2024), so that much is added to the record. These "
+            "rates are illustrations, not estimates."
+        )
+    table = [row("all is as above", headline)]
+    table += [row(one.supposition, one.estimate) for one in what_ifs]
+    return Section("What if the record were different?", text, table)
+
+
 def _on_hindcast(hindcast: HindcastResult) -> Section:
     first = hindcast.scores[0].estimate
     observed = f"{_shown(first, hindcast.truth)} {first.shown_units}".strip()
@@ -160,7 +226,7 @@ def _on_hindcast(hindcast: HindcastResult) -> Section:
         f"{first.name} was observed to be {observed}. Here {first.n_models} models predict it from "
         f"the earlier record alone ({'; '.join(hindcast.predictors)}). One outcome can expose a "
         "method but cannot prove it, and the models were built by people who knew much of this "
-        "record."
+        "record. A method has shown nothing unless it beats equal weights, with a CRPSS above 0."
     )
     table = [
         {
@@ -170,6 +236,7 @@ def _on_hindcast(hindcast: HindcastResult) -> Section:
             "Holds the observed": "yes" if one.held else "no",
             "Its percentile": f"{one.percentile:.0f}",
             "CRPS": one.crps,
+            "CRPSS": f"{one.crpss:+z.2f}",
         }
         for one in hindcast.scores
     ]
@@ -288,8 +355,18 @@ def _(found: findings.DividedFamilies) -> Note:
 @note.register
 def _(found: findings.ErrorNotStated) -> Note:
     return Note(
-        f"The observed '{found.name}' comes from one product with no stated error, so only its "
-        "internal variability is counted. List several products, or state `sd`."
+        f"The observed '{found.name}' comes from one product with no stated error, so the "
+        "product's own error is not counted. List several products, or state `sd`."
+    )
+
+
+@note.register
+def _(found: findings.BlendingError) -> Note:
+    added = f"{found.sd:.2g} {found.units}".strip()
+    return Note(
+        f"The observed '{found.name}' blends air and sea temperature, and the models give air "
+        f"temperature. An SD of {added} was added to its error, since IPCC AR6 takes their changes "
+        f"as equal within {BLENDING_RANGE:.0%} (model-recalled, and read as a 5–95% range)."
     )
 
 

@@ -29,6 +29,7 @@ from climweigh.study.results import Results
 from climweigh.validation.interface import Method
 
 ENSEMBLE = "runs"  # the data set's name in the tables
+OF_STUDIES = {"ensemble", "observations", "hindcast", "other_generation", "vary", "variants"}
 LATITUDES = {"lat", "latitude"}  # a map on one of these is weighted by its cosine
 Runs: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any] | Source
 
@@ -40,7 +41,7 @@ def constrain(
     observed: Mapping[str, Any] | None = None,
     methods: Sequence[str | Method] | Mapping[str, Any] | str | None = None,
     leave_out: str | None = None,
-    bounds: Bounds = (None, None),
+    bounds: Bounds | None = None,
     censored_at: float | None = None,
     families: Mapping[str, str] | None = None,
     name: str = "constraint",
@@ -61,7 +62,8 @@ def constrain(
             Without any, name the `predictors`, and the methods are only tested.
         methods: Names, settings by name, or `Method` objects. The default is all of them.
         leave_out: What the perfect-model test withholds with each truth. The default is `family`.
-        bounds: Physical limits on the target, such as `(0, None)`.
+        bounds: Physical limits on the target, such as `(0, None)`. That is the default for ECS
+            and TCR, which `(None, None)` undoes.
         censored_at: For a target that is `inf` in the runs that never cross: the last year in
             which they could have. The default is what `cw.diagnose` or cells such as `>2100` say,
             or else the latest crossing.
@@ -77,7 +79,7 @@ def constrain(
     >>> round(float(out.distribution().quantile(0.5)), 1)
     3.0
     """
-    if unused := settings.keys() & {"ensemble", "observations", "hindcast", "vary", "variants"}:
+    if unused := settings.keys() & OF_STUDIES:
         raise ClimweighError(f"`{min(unused)}` needs a study: see `cw.Study`.")
     observed = _by_name("observed", observed, "{'trend': (0.21, 0.01)}")
     if not observed and "predictors" not in settings:
@@ -98,7 +100,7 @@ def constrain(
     found, missing = dict(products), {}
     for dataset, key in analysis.uses():
         if dataset == ENSEMBLE:
-            limits = bounds if key == analysis.target else (None, None)
+            limits = bounds if key == analysis.target else None
             found[dataset, key] = columns.get(validated(Value, {"variable": key, "bounds": limits}))
         elif (dataset, key) not in found:
             missing[dataset, key] = f"'{dataset}' was not given for '{key}'."
@@ -207,7 +209,7 @@ def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, s
             own["censored_at"] = float(array.attrs["censored_at"])
     attrs = {"per_model": int(not any(runs.member.values)), **describe(diagnostic, own)}
     attrs |= {"label": own.get("long_name", attrs["label"]), **own}
-    if diagnostic.bounds != (None, None):
+    if diagnostic.bounds:
         attrs["limits"] = describe(diagnostic, {})["limits"]
     runs.attrs = {"units": attrs["units"], "long_name": attrs["label"]}
     result = label_families(runs.to_dataset(name="value").assign_attrs(attrs), families)

@@ -26,7 +26,7 @@ def require_units_of_rain(analysis: Analysis, reads: Mapping[Use, Read]) -> None
         for (_, name), read in reads.items()
         if read.diagnostic.is_rain and not read.diagnostic.units
     }
-    bounded = [(name, "`bounds`") for name, one in rain.items() if any(one.bounds)]
+    bounded = [(name, "`bounds`") for name, one in rain.items() if any(one.limits)]
     doubts = [pair for pair in (*bounded, *_doubtful(analysis)) if pair[0] in rain] if rain else []
     if doubts:
         name, what = doubts[0]

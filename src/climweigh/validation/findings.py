@@ -56,6 +56,15 @@ class ErrorNotStated(Finding):
 
 
 @dataclass(frozen=True)
+class BlendingError(Finding):
+    """The uncertainty between air and blended temperature was added to a predictor's error."""
+
+    name: str
+    sd: float  #: what was added in quadrature; for a field, its root mean square
+    units: str
+
+
+@dataclass(frozen=True)
 class OutsideEnsemble(Finding):
     """An observed predictor lies beyond every run, in this `share` of its area."""
 

@@ -4,29 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from climweigh.core.distribution import standard_quantiles
 from climweigh.core.types import Array
 from climweigh.validation.perfect_model import Trials
 from climweigh.validation.training import Training
+
+#: Set on simulated noise in five families, to call it skilful in under 5% of trials.
+#: `benchmarks/false_skill.py` checks it on other trials.
+CHANCE = 0.6
+FEWEST_GROUPS = 5  # with fewer, a method wins in every one by chance more than 5% of the time
+TINY = 1e-150  # stands for a score of 0, which has no logarithm
 
 
 def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Array]:
     """The numeric columns of `skill.csv`, against a baseline tested in the same folds.
 
-    CRPSS = 1 - mean CRPS / the baseline's mean CRPS. Its range comes from resampling the groups
-    that were withheld together (whole models at least), since their errors are not independent.
+    CRPSS = 1 - mean CRPS / the baseline's mean CRPS, and its range is that of `crpss_range`.
     """
-    votes, protocol = training.truth_votes, training.protocol
-    groups = training.index(protocol.unit)[training.truths]
-    count = groups.max() + 1
-    rng = np.random.default_rng(protocol.seed)
-    resampled = rng.multinomial(count, np.full(count, 1 / count), protocol.bootstrap)
-    weights = np.vstack([votes, resampled[:, groups] * votes])
+    votes = training.truth_votes
     with np.errstate(invalid="ignore", divide="ignore"):
-        crpss = 1 - ((weights @ trials.crps).T / (weights @ baseline.crps)).T
-        low, high = np.quantile(crpss[1:], [0.05, 0.95], axis=0, method="inverted_cdf")
+        low, high = crpss_range(trials.crps, baseline.crps, training)
         return {
             "crps": votes @ trials.crps,
-            "crpss": crpss[0],
+            "crpss": 1 - (votes @ trials.crps) / (votes @ baseline.crps),
             "crpss_p05": low,
             "crpss_p95": high,
             "coverage66": votes @ trials.covered66,
@@ -34,6 +34,31 @@ def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Arr
             "width90": votes @ (trials.upper - trials.lower),
             "correlation": _correlation(trials, votes),
         }
+
+
+def crpss_range(crps: Array, baseline: Array, training: Training) -> tuple[Array, Array]:
+    """The 5-95% range of the skill of `crps` (truth, ...) against `baseline` (truth,).
+
+    It is Student's t on log(1 - CRPSS), with the groups that were withheld together (whole models
+    at least) as the independent units. The variance has two parts:
+
+    - the jackknife's, from dropping each group's scores in turn;
+    - (`CHANCE` / n)^2, for n effective groups. The folds share their training runs, so a chance
+      correlation improves all of them alike, and no spread among their scores can show it.
+    """
+    groups = training.index(training.protocol.unit)[training.truths]
+    count = groups.max() + 1
+    if count < 2:
+        return np.full(crps.shape[1:], -np.inf), np.ones(crps.shape[1:])
+    votes = (groups == np.arange(count)[:, None]) * training.truth_votes  # (group, truth)
+    weights = np.vstack([votes.sum(axis=0), votes.sum(axis=0) - votes])
+    ours, theirs = (np.log(np.maximum(weights @ one, TINY)) for one in (crps, baseline))
+    whole, *without = (ours.T - theirs).T
+    chance = CHANCE * (votes.sum(axis=1) ** 2).sum() * (baseline != crps.T).any(axis=-1).T
+    error = np.sqrt((count - 1) * np.var(without, axis=0) + chance**2)
+    reach = standard_quantiles(0.95, count - 1) * error
+    with np.errstate(over="ignore"):
+        return 1 - np.exp(whole + reach), 1 - np.exp(whole - reach)
 
 
 @dataclass(frozen=True)
@@ -51,6 +76,11 @@ class Skill:
     coverage90: float
     width90: float
     correlation: float
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the test shows that the method beats the baseline."""
+        return self.crpss_p05 > 0 and self.groups >= FEWEST_GROUPS
 
     @classmethod
     def of(cls, method: str, trials: Trials, baseline: Trials, training: Training) -> "Skill":

@@ -143,7 +143,9 @@ class Protocol(Settings):
     members: PositiveInt = Field(
         3, description="How many of each model's members serve, singly, as pseudo-observations."
     )
-    bootstrap: int = Field(2000, ge=100, le=100_000, description="Resamples for the skill's range.")
+    bootstrap: int = Field(
+        2000, description="It has no effect: the skill's range is not resampled."
+    )
     error_draws: int = Field(
         4,
         ge=0,
@@ -152,7 +154,7 @@ class Protocol(Settings):
         description="How many times each pseudo-observation is given the real observation's error. "
         "0 tests a perfectly measured record, which flatters a method.",
     )
-    seed: NonNegativeInt = Field(0, description="Seeds the errors, resamples and permutations.")
+    seed: NonNegativeInt = Field(0, description="Seeds the errors and the permutations.")
 
     @property
     def unit(self) -> str:
