@@ -141,6 +141,7 @@ def _(outcome: ConstraintOutcome, result: AnalysisResult) -> Iterator[Note | Sec
         yield _on_hindcast(validation.hindcast)
     if validation.transfers:
         yield _on_transfers(validation.transfers)
+    yield from _on_transfers_by_variant(result)
     yield from _on_mean_skill([one.outcome.validation for one in result.variants])
     if outcome.search:
         yield from _on_search(outcome.search, unit)
@@ -261,6 +262,23 @@ def _on_transfers(transfers: list[Transfer]) -> Section:
         for one in transfers
     ]
     return Section("Does it hold in the other generation?", text, table)
+
+
+def _on_transfers_by_variant(result: AnalysisResult) -> Iterator[Section]:
+    """The headline's skill across generations, if several settings could be tested so."""
+    table: list[Row] = []
+    for variant in result.variants:
+        headline, scores = variant.outcome.headlines[0].method, {}
+        for one in variant.outcome.validation.transfers:
+            if one.skill.method == headline:
+                pair = f"{one.trained_on} to {one.tested_on}"
+                scores[f"CRPSS, {pair}"] = f"{one.skill.crpss:+z.2f}"
+                scores[f"In 5–95%, {pair}"] = f"{one.skill.coverage90:.0%}"
+        if scores:
+            table.append({"Variant": variant.label or "main setting", "Method": headline, **scores})
+    if len(table) > 1:
+        text = "The headline is trained on the first generation, and predicts the second."
+        yield Section("Each setting across generations", text, table)
 
 
 def _on_mean_skill(validations: list[Validation]) -> Iterator[Section]:
