@@ -65,6 +65,14 @@ def test_cox2018_reproduces_the_paper_and_fails_in_cmip6():
     assert r["cmip6", "r(psi-historical)"] == pytest.approx(0.081, abs=0.001)
 
 
+def test_schlund2020_agrees_in_all_22_cases_and_cmip5_is_overconfident_about_cmip6():
+    assert table("schlund2020", "published").agrees.tolist() == [True] * 22
+    evidence = table("schlund2020", "evidence").query("analysis == 'cmip5' and method == 'ols'")
+    held = evidence[evidence.quantity == "coverage90, trained on CMIP5 and tested on CMIP6"].value
+    assert len(held) == 11
+    assert held.max() < 0.85
+
+
 @pytest.mark.parametrize(
     ("study", "model", "words"),
     [

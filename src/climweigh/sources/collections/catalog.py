@@ -61,6 +61,22 @@ def _uhh(name: str, product: str) -> CatalogEntry:
     )
 
 
+def _ecs_constraints(generation: str = "") -> CatalogEntry:
+    citation = (
+        "Predictors of ECS: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020, as tabulated by "
+        f"P. Kuma (github.com/peterkuma/forces-ecs, MIT); {CMIP}"
+    )
+    return CatalogEntry("ecs_constraints", citation, options={"generation": generation})
+
+
+def _snow_albedo(generation: str = "") -> CatalogEntry:
+    citation = (
+        "Snow-albedo feedback: Hall and Qu 2006, doi:10.1029/2005GL025127; Qu and Hall 2014, "
+        f"Climate Dynamics 42, 69-81 (github.com/xinqu2016/snow-albedo-feedback); {CMIP}"
+    )
+    return CatalogEntry("snow_albedo", citation, options={"generation": generation})
+
+
 CATALOG = {
     "cmip5-global": CatalogEntry(
         "cmip5",
@@ -95,6 +111,12 @@ CATALOG = {
     "ar5": CatalogEntry(
         "sensitivities", "ECS: IPCC AR5 WG1, Table 9.5, as tabulated in ESMValTool"
     ),
+    "ecs-constraints-cmip5": _ecs_constraints("CMIP5"),
+    "ecs-constraints-cmip6": _ecs_constraints("CMIP6"),
+    "ecs-constraints-observed": _ecs_constraints(),
+    "snow-albedo-cmip3": _snow_albedo("CMIP3"),
+    "snow-albedo-cmip5": _snow_albedo("CMIP5"),
+    "snow-albedo-observed": _snow_albedo(),
     "hadcrut4": _temperatures("HadCRUT4.6", "Morice et al. 2012, doi:10.1029/2011JD017187"),
     "hadcrut5": _temperatures("HadCRUT5.1", "Morice et al. 2021, doi:10.1029/2019JD032361"),
     "cowtan-way": _temperatures(

@@ -1,15 +1,16 @@
 """The collections' files by name, and the faults in them that their values cannot show."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from climweigh.core.ensemble import exclude, remark
+from climweigh.core.ensemble import exclude, remark, run_coordinates
 from climweigh.core.errors import NotProvided, suggest
+from climweigh.core.names import model_key
 from climweigh.core.types import Repair
 from climweigh.sources.download import Remote
 
@@ -36,6 +37,18 @@ def require_held(name: str, variable: str, experiment: str | None, held: Iterabl
         raise NotProvided(f"{name} has no '{variable}'. {suggest(variable, held)}")
     if experiment not in (None, "historical"):
         raise NotProvided(f"{name} is observed, so it has no '{experiment}'.")
+
+
+def by_model(values: Mapping[str, float], units: str, generation: str = "") -> "xr.DataArray":
+    """One number for each model, under the name that the list of families has for it."""
+    import xarray as xr
+
+    from climweigh.sources.families import known_models
+
+    names = (known_models().get(model_key(name), {"model": name})["model"] for name in values)
+    coords = run_coordinates([{"model": name, "generation": generation} for name in names])
+    attrs = {"units": units, "per_model": 1}
+    return xr.DataArray(list(values.values()), dims="run", coords=coords, attrs=attrs)
 
 
 def apply_errata(ensemble: "xr.DataArray", checksums: list[str]) -> "xr.DataArray":

@@ -8,12 +8,14 @@ from climweigh.sources.collections import (
     cmip5,
     cmip6,
     cmip6_ice,
+    ecs_constraints,
     europe,
     indicators,
     observed_ice,
     records,
     scenario_forcing,
     sensitivities,
+    snow_albedo,
 )
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import require_held
@@ -26,12 +28,14 @@ READERS: dict[str, ModuleType | dict[str, ModuleType]] = {
     "cmip6": cmip6,
     "cmip6_arctic": {"siarea": cmip6_ice, "tas": atlas},
     "cmip6_ice": cmip6_ice,
+    "ecs_constraints": ecs_constraints,
     "europe": europe,
     "indicators": indicators,
     "observed_ice": observed_ice,
     "records": records,
     "scenario_forcing": scenario_forcing,
     "sensitivities": sensitivities,
+    "snow_albedo": snow_albedo,
 }
 
 
