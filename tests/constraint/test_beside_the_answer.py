@@ -115,7 +115,7 @@ def test_the_what_ifs_of_a_trend(study):
     assert medians(result) == pytest.approx(expected, abs=1e-3)
     (section,) = (one for one in result.chapter.sections if one.title.startswith("What if"))
     assert section.table[-1]["Change of the median"] == "+0.40"
-    assert "An SD of 0.013 K/decade was added" in str(result)
+    assert "an SD of 0.013 K/decade to 'trend'" in str(result)
     assert "model-recalled" in str(result)
     assert "not tested on another generation" in str(result)
 

@@ -51,11 +51,11 @@ def scores(method, training):
     return skill(*trials, training)
 
 
-@pytest.mark.parametrize("dof", [np.inf, 3])
-def test_the_errors_have_the_stated_distribution_and_the_method_is_told(dof):
-    training = like(world(), 0.5, dof=dof)
+@pytest.mark.parametrize(("dof", "draws"), [(np.inf, 2), (3, 2), (np.inf, 6)])
+def test_the_errors_have_the_stated_distribution_and_the_method_is_told(dof, draws):
+    training = like(world(error_draws=draws), 0.5, dof=dof)
     law = scipy.stats.norm(0, 0.5) if np.isinf(dof) else scipy.stats.t(dof, 0, 0.5)
-    assert scipy.stats.kstest(errors(training).ravel(), law.cdf).statistic < 1 / 240
+    assert scipy.stats.kstest(errors(training).ravel(), law.cdf).statistic < 1 / (60 * draws)
     assert {(one["x"].error, one["x"].dof) for one in training.pseudo_observations(0)} == {
         (0.5, dof)
     }

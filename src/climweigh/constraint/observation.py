@@ -102,7 +102,7 @@ def observe(
     """
     if not products and not settings.observed:
         return None, []
-    observation, findings = {}, list[Finding]()
+    observation, findings, widened = {}, list[Finding](), []
     for name in settings.observed_diagnostics():
         stated = settings.observed.get(name, ObservedValue())
         fields = {
@@ -128,7 +128,7 @@ def observe(
         if added.any():
             error = np.hypot(0 if error is None else error, added)
             sd = float(np.sqrt(added**2 @ training.diagnostics[name].area))
-            findings.append(BlendingError(name, sd, runs[name].attrs["units"]))
+            widened.append((name, sd, runs[name].attrs["units"]))
         variability = (
             None if stated.variability == "members" else _sd(name, stated.variability, fields)
         )
@@ -136,7 +136,7 @@ def observe(
             value, error if error is not None else 0.0, stated.dof or np.inf, variability
         )
         findings += _outside(name, value, training.diagnostics[name])
-    return observation, findings
+    return observation, [*findings, BlendingError(widened)] if widened else findings
 
 
 def use_own_masks(

@@ -11,7 +11,10 @@ import scipy
 from climweigh.core.distribution import levels, standard_quantiles
 from climweigh.core.types import Array
 
-FOR_SCORING = 2**11  # draws that suffice for a prediction whose score is averaged with many others
+
+def for_scoring(cells: int = 1) -> int:
+    """The draws that suffice for a prediction whose score is averaged with many others."""
+    return 2**11 if cells == 1 else 2**9
 
 
 def even_draws(count: int, dofs: Sequence[float]) -> Array:

@@ -18,7 +18,7 @@ from climweigh.core.distribution import Distribution
 from climweigh.core.errors import Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
-from climweigh.inference.draws import FOR_SCORING, even_draws
+from climweigh.inference.draws import even_draws, for_scoring
 from climweigh.methods.predictors import Measured, scalar_predictors
 from climweigh.validation.findings import CensoredFit
 from climweigh.validation.interface import Fit
@@ -50,7 +50,7 @@ class CensoredNormal(Fit):
         self.covariance = change @ covariance @ change.T  #: of the coefficients
 
     def predict_for_scoring(self, observation: Observation) -> Distribution:
-        return self.predict(observation, FOR_SCORING)
+        return self.predict(observation, for_scoring())
 
     def predict(self, observation: Observation, count: int = DRAWS) -> Distribution:
         observed, training = Measured(observation, self.training), self.training

@@ -20,7 +20,7 @@ from pydantic import Field, PositiveFloat
 from climweigh.core.distribution import Distribution, finite_moments
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
-from climweigh.inference.draws import FOR_SCORING, even_draws, student_scales
+from climweigh.inference.draws import even_draws, for_scoring, student_scales
 from climweigh.methods.ols import LeastSquares
 from climweigh.methods.predictors import Measured
 from climweigh.validation.interface import Fit, Method
@@ -79,7 +79,7 @@ class DiscrepancyFit(Fit):
         line, observed = self.reference, Measured(observation, self.training)
         cells, exact = len(line.variance), not observed.error.any()
         count = np.clip(2**20 // cells, 2**8, 2**13) * (1 if exact else 8)
-        count = min(count, FOR_SCORING) if coarse and not exact else count
+        count = min(count, for_scoring(cells)) if coarse and not exact else count
         dofs = [] if exact else observed.dofs
         noise, size, shift, *errors = even_draws(int(count), [np.inf] * 3 + dofs)
         x = observed.value[:, None] + observed.error[:, None] * np.array(errors or 0)
@@ -93,7 +93,7 @@ class DiscrepancyFit(Fit):
             self.correlation,
             terms,
             terms,
-            optimize=bool(not exact and cells * count > FOR_SCORING),
+            optimize=not exact and (cells > 1 or not coarse),
         )
         inflation = student_scales(size, line.dof)
         scatter = np.outer(np.sqrt(line.variance), inflation) + np.outer(self.of_scatter, shift)

@@ -19,7 +19,7 @@ from pydantic import Field
 from climweigh.core.distribution import Distribution, finite_moments
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
-from climweigh.inference.draws import FOR_SCORING, even_draws
+from climweigh.inference.draws import even_draws, for_scoring
 from climweigh.methods.censored_normal import CensoredNormal
 from climweigh.methods.predictors import Measured, require_distinct, scalar_predictors
 from climweigh.validation.interface import Fit, Method
@@ -79,7 +79,7 @@ class LeastSquares(Fit):
         self.dof = np.inf if gaussian else residual_dof
 
     def predict_for_scoring(self, observation: Observation) -> Distribution:
-        return self.predict(observation, FOR_SCORING)
+        return self.predict(observation, for_scoring(len(self.variance)))
 
     def predict(self, observation: Observation, most_draws: int = 2**16) -> Distribution:
         observed = Measured(observation, self.training)

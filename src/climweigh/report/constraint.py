@@ -77,10 +77,12 @@ def _across_generations(transfers: list[Transfer], method: str) -> Iterator[Note
         yield Note(f"{held}: it is overconfident about another generation.", "warning")
     else:
         yield Note(f"{held}.")
-    for one in own:
-        if method != Equal.name and not one.skill.is_shown:
-            gain = f"CRPSS {one.skill.crpss:+z.2f}; 5–95%: {crpss_range(one.skill)}"
-            yield Note(f"{method}, {one.direction}: no demonstrable skill ({gain}).", "warning")
+    if method != Equal.name and (weak := [one for one in own if not one.skill.is_shown]):
+        scores = ", or when ".join(
+            f"{one.direction} (CRPSS {one.skill.crpss:+z.2f}; 5–95%: {crpss_range(one.skill)})"
+            for one in weak
+        )
+        yield Note(f"{method} has no demonstrable skill when {scores}.", "warning")
 
 
 def _hindcast_as_grounds(hindcast: HindcastResult, method: str) -> Iterator[Note]:
@@ -380,11 +382,13 @@ def _(found: findings.ErrorNotStated) -> Note:
 
 @note.register
 def _(found: findings.BlendingError) -> Note:
-    added = f"{found.sd:.2g} {found.units}".strip()
+    added = ", ".join(
+        f"{sd:.2g} {units}".strip() + f" to '{name}'" for name, sd, units in found.added
+    )
     return Note(
-        f"The observed '{found.name}' blends air and sea temperature, and the models give air "
-        f"temperature. An SD of {added} was added to its error, since IPCC AR6 takes their changes "
-        f"as equal within {BLENDING_RANGE:.0%} (model-recalled, and read as a 5–95% range)."
+        "The observations blend air and sea temperature, and the models give air temperature. IPCC "
+        f"AR6 takes their changes as equal within {BLENDING_RANGE:.0%} (model-recalled, and read "
+        f"as a 5–95% range), so an error was added, with an SD of {added}."
     )
 
 

@@ -57,11 +57,10 @@ class ErrorNotStated(Finding):
 
 @dataclass(frozen=True)
 class BlendingError(Finding):
-    """The uncertainty between air and blended temperature was added to a predictor's error."""
+    """The uncertainty between air and blended temperature was added to predictors' errors."""
 
-    name: str
-    sd: float  #: what was added in quadrature; for a field, its root mean square
-    units: str
+    #: Each one's name, the SD that was added (for a field, its root mean square), and its units.
+    added: list[tuple[str, float, str]]
 
 
 @dataclass(frozen=True)

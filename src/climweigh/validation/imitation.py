@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from climweigh.validation.training import Observation, Observed, Training
 
 
+def _draws(training: "Training") -> int:
+    """A target of many cells is slow to score, and its scores are steadier."""
+    return training.protocol.error_draws or (4 if len(training.target.area) == 1 else 2)
+
+
 class Draws:
     """Standard errors for one diagnostic of one run, with a row for each pseudo-observation.
 
@@ -30,7 +35,7 @@ class Draws:
     def __init__(self, errors: "_Errors", run: str) -> None:
         self._errors, self._run, self._calls = errors, run, 0
         self._rng = errors.stream(run)
-        self._pairs = errors.training.protocol.error_draws // 2
+        self._pairs = _draws(errors.training) // 2
 
     def independent(self, size: int, dof: float = np.inf) -> Array:
         """(draw, size): normal or Student's t, and independent from one column to the next."""
@@ -61,7 +66,7 @@ class Imitations:
     def __init__(self, training: "Training", observation: "Observation") -> None:
         self._errors = {name: _Errors(training, name, one) for name, one in observation.items()}
         exact = all(one.is_exact for one in self._errors.values())
-        self.count = 1 if exact else training.protocol.error_draws  #: for each run
+        self.count = 1 if exact else _draws(training)  #: for each run
 
     def of(self, name: str, run: str, true_value: Array) -> list["Observed"] | None:
         """`count` observations of a run's diagnostic; None if it is not one that is observed."""

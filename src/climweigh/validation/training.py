@@ -146,13 +146,14 @@ class Protocol(Settings):
     bootstrap: int = Field(
         2000, description="It has no effect: the skill's range is not resampled."
     )
-    error_draws: int = Field(
-        4,
+    error_draws: int | None = Field(
+        None,
         ge=0,
         le=100,
         multiple_of=2,
         description="How many times each pseudo-observation is given the real observation's error. "
-        "0 tests a perfectly measured record, which flatters a method.",
+        "Default: 4, or 2 if the target is a series or a map. 0 tests a perfectly measured record, "
+        "which flatters a method.",
     )
     seed: NonNegativeInt = Field(0, description="Seeds the errors and the permutations.")
 
@@ -233,7 +234,7 @@ class Training:
     def observed_like(self, observation: Observation | None) -> "Training":
         """The same runs, whose pseudo-observations have the errors of this observation."""
         plain = replace(self, imitations=None)
-        if not (observation and self.protocol.error_draws):
+        if not observation or self.protocol.error_draws == 0:
             return plain
         return replace(self, imitations=Imitations(plain, observation))
 
