@@ -280,7 +280,8 @@ def _on_transfers_by_variant(result: AnalysisResult) -> Iterator[Section]:
             table.append({"Variant": variant.label or "main setting", "Method": headline, **scores})
     if len(table) > 1:
         text = "The headline is trained on the first generation, and predicts the second."
-        yield Section("Each setting across generations", text, table)
+        blank = {header: "" for row in table for header in row}  # generations may differ
+        yield Section("Each setting across generations", text, [blank | row for row in table])
 
 
 def _on_mean_skill(validations: list[Validation]) -> Iterator[Section]:
