@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import HEADER
 
 COMMANDS = ["end_to_end", "reading", "regions", "tables", "scale", "commands"]  # on all cores
-KERNELS = ["distances", "sigma", "sensitivity", "calibration"]  # on one thread
+KERNELS = ["distances", "sigma", "sensitivity", "calibration", "trajectory"]  # on one thread
 
 if __name__ == "__main__":
     print(HEADER, flush=True)

@@ -13,6 +13,8 @@ GROUPS = {"Global": "global", "CMIP6": "global-cmip6", "CMIP5": "global-cmip5", 
 
 def cells(cases: pd.DataFrame, group: str) -> str:
     """One method's mean CRPSS in a group; for a whole group also its coverage."""
+    if cases.empty:
+        return "" if group.startswith("CMIP") else " | | "
     crpss = f"{cases.crpss.mean():.2f}"
     if group.startswith("CMIP"):
         return crpss

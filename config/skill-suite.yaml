@@ -2,9 +2,9 @@ title: The skill suite
 description: >-
   Thirteen fixed perfect-model tests on real runs: ten of global warming from 1995–2014, given each
   run's own record to 2024, and three of September Arctic sea ice, given 1980–2013. Each model plays
-  the truth in turn, with its whole family withheld. The subject here is skill: the estimates only
-  show the methods at work, and compare modelled air temperature with observed blends of air and
-  sea temperature, without correction.
+  the truth in turn, with its whole family withheld. The suite's fixed rule gives the methods that
+  record exactly, so the scores are a little higher than with a real record's errors. The subject
+  here is skill: the estimates only show the methods at work.
 
 ensembles:
   ssp126: {collection: cmip6-global, scenario: ssp126, physics: pool}
@@ -56,6 +56,8 @@ analyses:
     ensemble: ssp126
     observations: [hadcrut5, noaa, berkeley]
     predictors: [trend-1961, trend-1981, trend-1995, recent, to-date, early]
+    record: [1850, 2024]
+    validation: {error_draws: 0}
     target: warming-2060
     variants:
       ssp126-2081-2100: {target: warming-2100}
@@ -78,6 +80,7 @@ analyses:
     ensemble: ice-ssp126
     observations: [osisaf, nasa-team, bootstrap]
     predictors: [ice-mean, ice-trend]
+    validation: {error_draws: 0}
     target: ice-2055
     variants:
       ice-ssp126-2090-2099: {target: ice-2099}

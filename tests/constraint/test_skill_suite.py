@@ -1,4 +1,4 @@
-"""The calibrated method on the real runs of the skill suite."""
+"""The leading methods on the real runs of the skill suite."""
 
 from dataclasses import replace
 
@@ -7,12 +7,15 @@ import pandas as pd
 import pytest
 
 import climweigh as cw
+from climweigh.constraint.beyond import last_observed_year, trials_beyond
 from climweigh.constraint.case import build_case
 from climweigh.methods.calibrated import Calibrated
+from climweigh.methods.kcc import KCC
+from climweigh.methods.trajectory import Trajectory
 from climweigh.methods.votes import Equal
 from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.scores import skill
-from climweigh.validation.training import Quantity
+from climweigh.validation.training import Protocol, Quantity
 
 FIRST = {
     "global-cmip6": "ssp126-2041-2060",
@@ -51,22 +54,40 @@ def test_the_runs_and_families_are_the_fixed_ones(cases, reference):
 
 
 def test_skill_and_coverage_reach_their_thresholds(cases):
-    """The thresholds are those of a perfectly measured record."""
-    exact = {name: case.training.observed_like(None) for name, case in cases.items()}
-    table = pd.DataFrame({name: scores(training) for name, training in exact.items()}).T
+    """An independent calculation with Kuma's families gives 0.335 and 94% for the globe."""
+    table = pd.DataFrame({name: scores(case.training) for name, case in cases.items()}).T
     cmip6, cmip5, arctic = (table[table.index.str.startswith(key)] for key in ("ssp", "rcp", "ice"))
     world = pd.concat([cmip6, cmip5])
     assert world.crpss.mean() >= 0.29
     assert min(cmip6.crpss.mean(), cmip5.crpss.mean()) >= 0.25
     assert arctic.crpss.mean() >= 0.42
     assert table.coverage90.min() >= 0.82
-    for group in (world, arctic):
-        assert 0.87 <= group.coverage90.mean() <= 0.93
+    assert world.crpss.mean() == pytest.approx(0.335, abs=0.005)
+    assert world.coverage90.mean() == pytest.approx(0.94, abs=0.005)
+    assert 0.87 <= arctic.coverage90.mean() <= 0.93
+
+
+def test_the_methods_that_read_the_record_match_an_independent_calculation(cases):
+    """It gives `kcc` 0.349 at 90%, and 0.205 to the warming that is observed with equal votes."""
+    rows = []
+    for case in (case for name, case in cases.items() if not name.startswith("ice")):
+        training = case.training
+        equal = perfect_model_test(Equal().fit, training)
+        trials = {m.name: perfect_model_test(m.fit, training) for m in (Trajectory(), KCC())}
+        trials["observed"] = trials_beyond(case, last_observed_year(case))
+        rows += [{"method": k} | skill(one, equal, training) for k, one in trials.items()]
+    means = pd.DataFrame(rows).set_index("method").astype(float).groupby("method").mean()
+    assert means.crpss["observed"] == pytest.approx(0.205, abs=0.003)
+    assert means.crpss["kcc"] == pytest.approx(0.349, abs=0.01)
+    assert means.coverage90["kcc"] == pytest.approx(0.90, abs=0.01)
+    assert means.crpss["trajectory"] >= 0.40
+    assert 0.88 <= means.coverage90["trajectory"] <= 0.93
 
 
 def test_the_products_disagreement_costs_skill_for_sea_ice_but_not_coverage(cases):
-    training = cases["ice-ssp585-2046-2055"].training
-    observed, exact = scores(training), scores(training.observed_like(None))
+    case = cases["ice-ssp585-2046-2055"]
+    with_errors = replace(case.training, protocol=Protocol()).observed_like(case.observation)
+    observed, exact = scores(with_errors), scores(case.training)
     assert 0 < observed["crpss_p05"] < observed["crpss"] < exact["crpss"]
     assert observed["coverage90"] >= 0.85
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,9 @@ import xarray as xr
 
 from climweigh.constraint.observation import Cells, observe, products_of, use_own_masks
 from climweigh.constraint.observed_terms import blending_of_formulas, with_observed_terms
+from climweigh.constraint.records import build_records, record_names
 from climweigh.constraint.settings import Constraint
+from climweigh.constraint.timing import mixing_of, timing_of, with_own_series
 from climweigh.constraint.warming_levels import levels_not_reached
 from climweigh.core.analysis import Data
 from climweigh.core.censoring import is_date, record_end
@@ -20,6 +23,7 @@ from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
 from climweigh.diagnostics.conversion import like
 from climweigh.diagnostics.join import join_by_run, pool
+from climweigh.methods.annual_series import filled
 from climweigh.sources.families import divided_families, relatives_by_name
 from climweigh.validation.findings import (
     CensoredRuns,
@@ -31,6 +35,7 @@ from climweigh.validation.findings import (
     RepeatedPredictor,
     UnlistedModels,
 )
+from climweigh.validation.records import GLOBAL_RECORD, record_of
 from climweigh.validation.significance import correlation
 from climweigh.validation.training import Observation, Quantity, Training, varies
 
@@ -54,7 +59,18 @@ class Case:
 
     def quantity(self, name: str) -> Quantity:
         """Any of the analysis's diagnostics, as methods take it."""
-        return _quantity(self.runs[name], self.cells[name])
+        runs, cells = self.runs[name], self.cells[name]
+        return _timed(_quantity(runs, cells), name, runs.attrs, cells, self.training)
+
+    def series_behind(self, name: str, series: xr.DataArray, cells: Cells) -> Quantity:
+        """The annual series behind a diagnostic, which is given less its baseline, without gaps."""
+        attrs = self.runs[name].attrs
+        baseline = attrs.get("baseline" if attrs["statistic"] == "mean" else "period")
+        of_series = {"statistic": "series", "baseline": baseline}
+        given = cells.quantity(series, attrs["limits"])
+        values = filled(given.values[:, None], self.training.votes)[:, 0]
+        quantity = Quantity(values, given.area, given.bounds)
+        return _timed(quantity, name, of_series, cells, self.training)
 
     def target_attrs(self) -> dict[str, Any]:
         """The attributes with which figures label the target, or its mean."""
@@ -73,19 +89,23 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     """
     names = [*settings.model_diagnostics(), settings.target, *settings.requires]
     names += [further] if further else []
-    joined = {ensemble: _joined(names, data, ensemble) for ensemble in settings.ensemble}
+    targets = [settings.target, *filter(None, [further])]
+    of_records = record_names(settings, data, targets)
+    joined = {one: _joined([*names, *of_records], data, one) for one in settings.ensemble}
+    for part in joined.values():  # only a record's changes count, so its baseline does not matter
+        part.update({name: part[name].assign_attrs(anomaly=1) for name in of_records})
     statuses = [row for name, part in joined.items() for row in ledger(part[names[0]], name)]
     runs = {
         name: _pooled(name, {ensemble: usable(part[name]) for ensemble, part in joined.items()})
-        for name in names
+        for name in (*names, *of_records)
     }
     labels = runs[settings.target]
     _require_size(labels, statuses)
     blending = blending_of_formulas(settings, data)
     settings, data, of_terms = with_observed_terms(settings, data)
-    products, listed = products_of(
-        settings.observations, settings.observed_diagnostics(), data, runs
-    )
+    observed = settings.observed_diagnostics()
+    of_predictors = _products_of_predictors(settings, data, of_records)
+    products, listed = products_of(of_predictors, observed, data, runs)
     cells = {name: _common_cells(name, runs[name], products.get(name)) for name in names}
     training = Training(
         {label: labels[label].values.astype(str) for label in TRAINING_LABELS},
@@ -101,6 +121,12 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
         if observation and len(training.diagnostics[name].area) > 1:
             own = training.diagnostics[name], observation[name]
             use_own_masks(*own, runs[name].value, products[name].value)
+    if of_records:
+        records = build_records(settings, data, of_records, runs, targets, training)
+        training, listed = records.added_to(training), list(dict.fromkeys(listed + records.ledger))
+        _timed(training.target, settings.target, labels.attrs, cells[settings.target], training)
+        observation = {**(observation or {}), **records.observation} or None
+        remarks += records.findings
     training = training.observed_like(observation)
     findings = [*dropped, *of_terms, *remarks, *_copied_runs(training), *_unlisted_models(labels)]
     findings += [*_censored_runs(runs), *levels_not_reached(settings, data, runs)]
@@ -118,7 +144,7 @@ def build_cases(settings: Constraint, data: Data) -> dict[str, Case]:
         main = cases[settings.target]
         with about(f"The further target '{name}'"):
             own = build_case(settings, data, name)
-        if np.array_equal(own.training.labels["run"], main.training.labels["run"]):
+        if _same_runs_and_years(own.training, main.training):
             own = replace(own, training=main.training, observation=main.observation)
         cases[name] = own
         about_it = [
@@ -132,6 +158,53 @@ def build_cases(settings: Constraint, data: Data) -> dict[str, Case]:
             findings=main.findings + [one for one in about_it if one not in main.findings],
         )
     return cases
+
+
+def _same_runs_and_years(one: Training, other: Training) -> bool:
+    if one.series.keys() != other.series.keys():
+        return False
+    if one.calendar and other.calendar and len(one.calendar.years) != len(other.calendar.years):
+        return False
+    return np.array_equal(one.labels["run"], other.labels["run"])
+
+
+def _products_of_predictors(settings: Constraint, data: Data, of_records: list[str]) -> list[str]:
+    """The products that must hold a predictor: all but those that serve only as records."""
+    observed, found = settings.observed_diagnostics(), []
+    records = [GLOBAL_RECORD, *map(record_of, settings.targets())] if of_records else []
+    for product in settings.observations:
+        held = [data[product, name] for name in records if (product, name) in data.found]
+        is_record = any(not one.fault.values[0] for one in held)
+        if not (observed or is_record) and of_records:
+            why = held[0].fault.values[0] if held else data.missing[product, GLOBAL_RECORD]
+            raise ClimweighError(
+                f"'{product}' holds neither the global record nor the target's own: "
+                f"{why.rstrip('.')}. Remove it from `observations`."
+            )
+        if observed and (not is_record or any((product, one) in data.found for one in observed)):
+            found.append(product)
+    return found or settings.observations * bool(observed and not settings.observed)
+
+
+def _timed(
+    quantity: Quantity, name: str, attrs: Mapping[Any, Any], cells: Cells, training: Training
+) -> Quantity:
+    """The quantity with its `timing`, if the runs have records and it follows from such series."""
+    calendar = training.calendar
+    if not calendar or not (timing := timing_of(attrs, cells, calendar.years)):
+        return quantity
+    quantity.timing = None if timing.crossing else timing
+    for record in (one for one in (calendar.lead, record_of(name)) if one in training.series):
+        series = training.series[record].values.reshape(
+            len(quantity.values), -1, len(calendar.years)
+        )
+        mixing = np.ones((1, 1)) if series.shape[1] == 1 else mixing_of(cells)
+        if own := with_own_series(
+            timing, quantity.values, quantity.censored_at, record, series, mixing
+        ):
+            quantity.timing = own
+            break
+    return quantity
 
 
 def _with_remarks_on(target: str, main: Case, further: Case) -> list[RunStatus]:
@@ -274,7 +347,7 @@ def _with_informative_predictors(training: Training) -> tuple[Training, list[Fin
             dropped.append(RepeatedPredictor(name, earlier))
         else:
             kept[name] = values
-    if not kept:
+    if training.predictors and not kept:
         raise ClimweighError(
             f"The predictor {some(training.predictors)} is the same in every model, so it cannot "
             "constrain anything. Choose another."

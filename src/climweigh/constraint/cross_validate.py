@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 import xarray as xr
 
+from climweigh.constraint.beyond import last_observed_year, trials_beyond
 from climweigh.constraint.case import Case, build_case
 from climweigh.constraint.generations import generations
 from climweigh.constraint.inputs import group_means, model_means
@@ -42,12 +43,17 @@ def cross_validate(problem: Problem) -> Validation:
     training = case.training
     trials, untested = _trials(problem.methods, training)
     skill = _skill(trials, training)
+    last = last_observed_year(case) if trials else None
+    if last and (known := trials_beyond(case, last)):
+        skill = {
+            name: one.with_beyond(trials[name], known, training) for name, one in skill.items()
+        }
     tested = {name: problem.methods[name] for name in trials}
     parts = generations(settings, problem.data, case)
     if not problem.data.detailed:
         leading = _beside_equal(problem.headline, tested) if len(parts) > 1 else {}
         return Validation(
-            skill, untested, _candidate(training), transfers=transfers(leading, parts)
+            skill, untested, _candidate(training), last, transfers=transfers(leading, parts)
         )
     curves = {name: one.tuning_curves(training, trials[Equal.name]) for name, one in tested.items()}
     headline, early = problem.methods[problem.headline], settings.hindcast
@@ -55,6 +61,7 @@ def cross_validate(problem: Problem) -> Validation:
         skill,
         untested,
         _candidate(training),
+        last,
         trials=_labelled(trials, case) if trials else None,
         tuning={name: one for name, one in curves.items() if one is not None},
         transfers=transfers(tested, parts),
@@ -130,6 +137,8 @@ def hindcast(settings: Constraint, data: Data, headline: str) -> HindcastResult:
     tested = _beside_equal(headline, settings.chosen())
     skill = _skill(_trials(tested, training)[0], training).get(headline)
     predictors = [case.runs[name].attrs["label"] for name in settings.predictors]
+    if settings.reads_record and settings.record.years:
+        predictors.append("annual temperature in {}–{}".format(*settings.record.years))
     return HindcastResult(observed.tolist(), predictors, scores, skill)
 
 
@@ -158,7 +167,7 @@ def _skill(trials: dict[str, Trials], training: Training) -> dict[str, Skill]:
 def _candidate(training: Training) -> Candidate | None:
     unit = training.protocol.unit
     groups = np.unique(training.labels[unit]).tolist()
-    if len(groups) < FEWEST_UNITS:
+    if len(groups) < FEWEST_UNITS or not training.predictors:
         return None
     return Candidate(groups, *(group_means(training, unit, one) for one in model_means(training)))
 
@@ -179,6 +188,12 @@ def _labelled(trials: dict[str, Trials], case: Case) -> xr.Dataset:
 
 def _require_earlier(settings: Constraint, case: Case) -> None:
     start = min(case.runs[settings.target].attrs.get("period", [np.inf]))
+    years = settings.record.years
+    if settings.reads_record and not (years and years[1] < start):
+        raise ClimweighError(
+            f"The hindcast's target '{settings.target}' starts in {start}. Give the hindcast a "
+            "`record` that ends before then."
+        )
     for name in settings.observed_diagnostics():
         attrs = case.runs[name].attrs
         if (end := max([*attrs.get("period", [0]), *attrs.get("baseline", [])])) >= start:

@@ -74,6 +74,8 @@ def group_means(training: Training, label: str, values: Array) -> Array:
 
 def relationships(training: Training) -> list[Relationship]:
     """Each predictor's correlation across models, across families, and without its key model."""
+    if not training.predictors:
+        return []
     x, y = model_means(training)
     family_x, family_y = (group_means(training, "family", values) for values in (x, y))
     models = np.unique(training.labels["model"])
@@ -105,7 +107,7 @@ def series_groups(settings: Constraint, cases: dict[str, Case]) -> dict[str, dic
     Each group goes by its first target. If the main target has no series, that of the first
     predictor is shown in its place.
     """
-    main, first = cases[settings.target], settings.predictors[0]
+    main, first = cases[settings.target], next(iter(settings.predictors), settings.target)
     groups: dict[bytes, dict[str, Case]] = {}
     if "record" not in main.runs[settings.target] and "record" in main.runs[first]:
         groups[b""] = {first: main}

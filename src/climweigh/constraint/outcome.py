@@ -201,6 +201,9 @@ class Validation:
     skill: dict[str, Skill]  #: by method
     untested: dict[str, str]  #: the reason, by method
     candidate: Candidate | None  #: the families' means, for the test of a search among variants
+    observed_to: int | None = (
+        None  #: the record's last year, if that is after the target's baseline
+    )
     trials: xr.Dataset | None = None  #: (method, run): each truth and its prediction
     tuning: dict[str, xr.Dataset] = field(default_factory=dict)  #: `Method.tuning_curves`
     transfers: list[Transfer] = field(default_factory=list)
@@ -309,7 +312,12 @@ def stepped_aside(method: str, reason: object, quantity: str = "") -> list[Findi
 
 def _by_method(summaries: dict[str, xr.Dataset]) -> xr.Dataset:
     stacked = xr.concat(
-        list(summaries.values()), "method", coords="minimal", compat="override", join="outer"
+        list(summaries.values()),
+        "method",
+        data_vars="all",
+        coords="minimal",
+        compat="override",
+        join="outer",
     )
     return stacked.assign_coords({"method": list(summaries)})
 

@@ -4,6 +4,7 @@
 group's settings leaves the other's results as they are.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -20,11 +21,13 @@ from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.outcome import PERCENTILES, Estimate, Finding
+from climweigh.core.types import Array
 from climweigh.methods.votes import Equal
 from climweigh.validation.interface import Fit, Method, WeightedFit
 from climweigh.validation.training import Observed, Quantity
 
 LEVELS = list(PERCENTILES.values())
+TRAJECTORIES = 100  # of a series, from a method that draws them
 BLOCK = 1_000_000  # values of a field that are weighted at once
 #: The CF attributes of a summary's coordinates.
 COORDINATES = {
@@ -83,6 +86,8 @@ class Problem:
                 ) from None
             return stated
         last, *others = reversed(self.methods)
+        if self.case.observation and not self.settings.observed_diagnostics():
+            self._require_a_record_method()
         plain = [name for name in others if self.methods[name].plain_regression]
         weights = [
             name
@@ -91,6 +96,18 @@ class Problem:
         ]
         first = weights if self.case.training.target.is_censored else []
         return next(filter(self.serves, (*first, last, *plain, *others)))
+
+    def _require_a_record_method(self) -> None:
+        """Without predictors, an unconstrained range must not pass for the answer."""
+        names = [name for name, method in self.methods.items() if method.reads_record]
+        if names and not any(map(self.serves, names)):
+            try:
+                self.estimate(names[-1], self.settings.target)
+            except Unsuitable as reason:
+                raise ClimweighError(
+                    f"{names[-1]} cannot constrain '{self.settings.target}' with the whole record: "
+                    f"{reason}. Change that, or give `predictors`."
+                ) from None
 
 
 def weight_models(problem: Problem) -> Weighting:
@@ -161,9 +178,9 @@ def _with_details(problem: Problem, name: str, found: Prediction, *, drawn: bool
     for first, group in series_groups(problem.settings, problem.cases).items() if drawn else ():
         if first in cases or name == Equal.name:  # a predictor's series has the unweighted band
             case = group[first]
-            bands[first] = _summary(
-                case, method, problem.fit(name, case), first, annual_series(group)
-            )
+            with suppress(Unsuitable):
+                fit = problem.fit(name, case)
+                bands[first] = _summary(case, method, fit, first, annual_series(group))
     alone = {}
     for diagnostic, restricted in method.with_each_diagnostic_alone(main.training).items():
         trainings = {id(case.training): case.training for case in cases.values()}
@@ -206,22 +223,33 @@ def _predict_other(
     observation = case.observation or {}
     if isinstance(fit, WeightedFit):
         return Distribution.from_sample(target.values.T, fit.weights(observation))
+    return _fit_other(case, method, fit, target, main=main).predict(observation)
+
+
+def _fit_other(case: Case, method: Method, fit: Fit, target: Quantity, *, main: bool) -> Fit:
     method = method if main else method.for_another_target()
-    return method.fit_if_suitable(replace(case.training, target=target)).predict(observation)
+    return fit.with_target(target) or method.fit_if_suitable(replace(case.training, target=target))
 
 
 def _summary(case: Case, method: Method, fit: Fit, name: str, values: xr.DataArray) -> xr.Dataset:
     """A method's mean and quantiles of (run, ...) values that belong to the diagnostic `name`."""
-    cells, attrs = Cells.of(values), case.runs[name].attrs
-    target = cells.quantity(values, attrs["limits"])
-    main = name == case.target and values.name == "value"
-    parts = _blocks(target) if isinstance(fit, WeightedFit) else [target]
-    predictions = (_predict_other(case, method, fit, part, main=main) for part in parts)
+    attrs, is_behind = case.runs[name].attrs, values.name != "value"
+    cells = _usual_years(case, values) if is_behind else case.cells[name]
+    target = case.series_behind(name, values, cells) if is_behind else case.quantity(name)
+    observation, trajectories = case.observation or {}, None
+    if isinstance(fit, WeightedFit):
+        predictions = _weighted(cells.flatten(values), fit.weights(observation))
+    else:
+        own = _fit_other(case, method, fit, target, main=name == case.target and not is_behind)
+        predictions = iter([own.predict(observation)])
+        trajectories = own.trajectories(observation, TRAJECTORIES) if values.ndim == 2 else None
     table = np.hstack([np.vstack([one.mean(), one.quantile(LEVELS)]) for one in predictions])
     variables = {
         "expected": cells.restore(table[0]).assign_attrs(values.attrs),
         "quantiles": cells.restore(table[1:], "level").assign_attrs(values.attrs),
     }
+    if trajectories is not None:
+        variables["trajectories"] = cells.restore(trajectories, "draw").assign_attrs(values.attrs)
     described = ("statistic", "variable", "season", "period", "baseline", "temperatures")
     definition = {key: attrs[key] for key in described if key in attrs}
     summary = xr.Dataset(variables, {"level": LEVELS}, values.attrs | definition | {"name": name})
@@ -231,10 +259,22 @@ def _summary(case: Case, method: Method, fit: Fit, name: str, values: xr.DataArr
     )
 
 
-def _blocks(target: Quantity) -> list[Quantity]:
-    """A few cells at a time, since a weighted sample holds every run twice for each cell."""
-    count = min(-(-target.values.size // BLOCK), len(target.area))
-    return [Quantity.of(part) for part in np.array_split(target.values, count, axis=1)]
+def _usual_years(case: Case, series: xr.DataArray) -> Cells:
+    """The years that at least half of the models have, so that a few gaps leave no hole."""
+    held = case.training.averaging @ series.transpose("run", "year").notnull().values > 0
+    return Cells(Cells.of(series).valid.copy(data=held.mean(axis=0) >= 0.5))
+
+
+def _weighted(values: Array, weights: Array) -> Iterator[Distribution]:
+    """A few cells of (run, cell) at a time, since a weighted sample holds every run twice for each.
+
+    Where a run has no value, the others share its weight.
+    """
+    for part in np.array_split(values.T, min(-(-values.size // BLOCK), values.shape[1])):
+        held = np.isfinite(part)
+        yield Distribution.from_sample(
+            np.where(held, part, np.nanmax(part, axis=1, keepdims=True)), held * (weights + 1e-300)
+        )
 
 
 def _weights(case: Case, fit: WeightedFit) -> list[Weight]:

@@ -16,7 +16,7 @@ from pydantic import (
 
 from climweigh.core.analysis import Analysis, Data, Stage, Use
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.settings import Names, Settings
+from climweigh.core.settings import Names, Settings, Years
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.interface import Method
@@ -92,10 +92,60 @@ else:
     ChosenMethods = Annotated[Methods, BeforeValidator(_by_name, _Written)]
 
 
+class Record(Settings):
+    """The observed annual temperature that `trajectory` and `kcc` read."""
+
+    years: Years | None = Field(None, description="Default: the years that the observations share.")
+    regional: bool | None = Field(
+        None,
+        description="Whether to read the record of the target's own regions too. Default: if a "
+        "product holds it.",
+    )
+    error: NonNegativeFloat | None = Field(
+        None,
+        description="The whole error of each year, as one SD in K. Default: the products' spread "
+        "or their own stated error, and the uncertainty between air and blended temperature.",
+    )
+    regional_error: NonNegativeFloat | None = Field(
+        None, description="The same for the regions' own record."
+    )
+    source: str | None = Field(
+        None, description="Take the runs' global mean from the same runs of this other ensemble."
+    )
+    forcing: bool | str = Field(
+        True,
+        description="The scenario whose published forcing shapes the prior, such as `ssp245`. "
+        "`true` takes the ensemble's, which is downloaded, and `false` none.",
+    )
+
+
+def _from_years(record: Any) -> Any:
+    return record if isinstance(record, dict | Record) else {"years": record}
+
+
+RecordOrYears = Annotated[Record, BeforeValidator(_from_years, Record | Years)]
+
+
+def _default_methods(settings: dict[str, Any]) -> list[str]:
+    """All that have their inputs. Beside predictors, the record is read only if it is asked for."""
+    has_predictors = bool(settings.get("predictors"))
+    reads_record = not has_predictors or settings.get("record") != Record()
+    return [
+        name
+        for name, method in METHODS.items()
+        if (
+            reads_record if method.reads_record else has_predictors or not method().needs_predictors
+        )
+    ]
+
+
 class Hindcast(Settings):
     """A test against the real record, with the same ensemble, observations and methods."""
 
-    predictors: Names = Field(min_length=1, description="Diagnostics of the early record.")
+    predictors: Names = Field([], description="Diagnostics of the early record.")
+    record: Years | None = Field(
+        None, description="The early years, for methods that read them all."
+    )
     target: str = Field(description="A diagnostic of later years that have been observed.")
     observed: dict[str, ObservedValue] = Field(
         {}, description="The observed value or error of each predictor, by its name."
@@ -106,16 +156,27 @@ class Hindcast(Settings):
         "a diagnostic chosen for the projection need not suit the hindcast.",
     )
 
+    @model_validator(mode="after")
+    def _has_an_early_record(self) -> Self:
+        if not (self.predictors or self.record):
+            raise ValueError("a hindcast needs `predictors`, or `record: [first year, last year]`.")
+        return self
+
 
 class Constraint(Analysis):
-    """Predict a target from observed predictors by every method, and test each method."""
+    """Predict a target from the observed record or from predictors, and test each method."""
 
     kind: Literal["constraint"] = "constraint"
     ensemble: Names = Field(min_length=1, description="An ensemble, or several to pool.")
     observations: Names = Field(
-        [], description="Observed products. Each serves the predictors that it holds."
+        [], description="Observed products. Each serves the predictors and records that it holds."
     )
-    predictors: Names = Field(min_length=1, description="Diagnostics, or a table's columns.")
+    predictors: Names = Field(
+        [], description="Diagnostics, or a table's columns. Without any, the whole record is read."
+    )
+    record: RecordOrYears = Field(
+        Record(), description="[first year, last year] of the observed record, or its settings."
+    )
     target: str = Field(description="The diagnostic to predict: a number, a series or a map.")
     also: Names = Field(
         [], description="Further targets, given the same weights. Each uses the runs that have it."
@@ -140,15 +201,16 @@ class Constraint(Analysis):
         "both have values, and runs with each other wherever all runs have.",
     )
     methods: ChosenMethods = Field(
-        list(METHODS),
+        default_factory=_default_methods,
         validate_default=True,
-        description="Names, or settings by name. Default: all. `equal` always runs.",
+        description="Names, or settings by name. `equal` always runs. Default: all that suit the "
+        "`predictors` and the `record` that are given; with neither, those that read the record.",
     )
     headline: str | None = Field(
         None,
         description="The method that the report leads with. Default: the last in the tables, which "
-        "is `calibrated` if that runs; `ols` if the last cannot serve; and the first weighting "
-        "that uses the observations if some runs never cross.",
+        "is `calibrated` with predictors and `trajectory` without; `ols` if the last cannot "
+        "serve; and the first weighting that uses the observations if some runs never cross.",
     )
     validation: Protocol = Field(Protocol(), description="How the perfect-model test is run.")
     thresholds: list[float] = Field(
@@ -181,6 +243,13 @@ class Constraint(Analysis):
             raise ValueError(f"the headline '{self.headline}' is not among `methods`. {choices}")
         if self.target in self.observed_diagnostics():
             raise ValueError(f"'{self.target}' is both target and predictor. Choose another.")
+        if not (self.observed_diagnostics() or self.reads_record) and any(
+            method.needs_observation for method in self.chosen().values()
+        ):
+            whole = [name for name, method in METHODS.items() if method.reads_record]
+            raise ValueError(
+                f"these methods need `predictors`. Give some, or choose from {', '.join(whole)}."
+            )
         if self.other_generation in (*self.ensemble, *self.observations):
             raise ValueError(
                 f"`other_generation` is '{self.other_generation}', which the analysis uses "
@@ -206,13 +275,24 @@ class Constraint(Analysis):
         shared = self.model_dump(
             include={"ensemble", "observations", "validation", "mask", "blending_error"}
         )
-        own = hindcast.model_dump() | ({} if hindcast.methods else {"methods": list(self.chosen())})
+        own = hindcast.model_dump()
+        own["record"] = self.record.model_dump() | {"years": hindcast.record}
+        if not hindcast.methods:
+            methods = self.chosen().items()
+            own["methods"] = [
+                name for name, one in methods if hindcast.record or not one.reads_record
+            ]
         return Constraint.model_validate(shared | own)
 
     def chosen(self) -> dict[str, Method]:
         """The methods to run, by name: the registered ones in their order, then the user's own."""
         listed = {name: getattr(self.methods, name) for name in METHODS} | self._own_methods
         return {name: method for name, method in listed.items() if method}
+
+    @property
+    def reads_record(self) -> bool:
+        """Whether any of its methods reads the whole record."""
+        return any(method.reads_record for method in self.chosen().values())
 
     def observed_diagnostics(self) -> list[str]:
         """The diagnostics that are compared with observations."""

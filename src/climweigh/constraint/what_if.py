@@ -25,6 +25,7 @@ from climweigh.core.types import Array
 from climweigh.core.units import OtherUnits, conversion
 from climweigh.diagnostics import statistics
 from climweigh.sources.archive.variables import cmip_name
+from climweigh.validation.records import FEWEST_YEARS, GLOBAL_RECORD
 from climweigh.validation.training import Observation, Training
 
 YEARS_BACK = (10, 4, 2)  #: the record is also ended so many years earlier
@@ -50,7 +51,8 @@ def what_ifs(problem: Problem) -> list[WhatIf]:
     main, found = problem.estimate(problem.headline, case.target), []
     names = ("method", "quantity", "units", "label", "scenario", "censored_at")
     described = {name: getattr(main, name) for name in names}
-    for one in alternatives(problem.settings, problem.data, case):
+    kinds = record_alternatives if method.reads_record else alternatives
+    for one in kinds(problem.settings, problem.data, case):
         training = one.training if len(one.training.target.area) == 1 else None
         with suppress(Unsuitable):
             if training is case.training:
@@ -70,6 +72,26 @@ def alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alter
         yield from _other_last_years(settings, data, case)
         with suppress(OtherUnits):
             yield from _pattern_effects(case)
+
+
+def record_alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alternative]:
+    """Those of a method that reads the whole record."""
+    calendar = case.training.calendar
+    assert calendar
+    first, last = calendar.years[calendar.seen[calendar.lead][[0, -1]]].tolist()
+    for year in (last - back for back in YEARS_BACK):
+        regional = False if settings.record.regional is False else None
+        shorter = settings.record.model_copy(update={"years": (first, year), "regional": regional})
+        if (calendar.years[calendar.seen[calendar.lead]] <= year).sum() >= FEWEST_YEARS:
+            other = build_case(settings.model_copy(update={"record": shorter}), data)
+            yield Alternative("last year", year, other.training, other.observation or {})
+    for rate in PATTERN_RATES if calendar.lead == GLOBAL_RECORD and last > PATTERN_START else ():
+        observation = dict(case.observation or {})
+        for name, seen in calendar.seen.items():  # a region is taken to lack as much as the globe
+            values = observation[name].value.reshape(-1, len(seen))
+            raised = values + held_down(calendar.years[seen], rate)
+            observation[name] = replace(observation[name], value=raised.ravel())
+        yield Alternative("pattern effect", rate, case.training, observation)
 
 
 def held_down(years: Array, rate: float) -> Array:

@@ -110,7 +110,8 @@ def _crossing(crossing: Crossing, series: xr.Dataset) -> xr.Dataset:
         window=crossing.window,
         coverage=crossing.coverage,
     )
-    return result.assign_attrs(temperatures=DIFFERENCES)
+    rule = {"threshold": value, "above": int(crossing.above is not None), "window": crossing.window}
+    return result.assign_attrs(rule, temperatures=DIFFERENCES)
 
 
 def _formula(formula: Formula, terms: dict[str, xr.Dataset]) -> xr.Dataset:

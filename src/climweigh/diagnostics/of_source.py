@@ -234,6 +234,7 @@ def _diagnose(
         inputs=join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs),
         named=json.dumps(source.models or []),
         scenario=str(source.scenario or ""),
+        forced_by=source.forced_by,
         blended=int(source.is_blended and is_tas and diagnostic.surface != "land"),
         citations=json.dumps([one for one in citations if one]),
     )

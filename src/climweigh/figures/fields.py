@@ -14,6 +14,7 @@ from climweigh.methods.votes import Equal
 
 MOST_FIELDS = 3  # in one figure
 MOST_REGIONS = 12  # whose series are drawn
+DRAWN_TRAJECTORIES = 5
 ICE = ("siconc", "siconca", "sic")
 
 
@@ -78,6 +79,10 @@ def _by_year(name: str, field: xr.Dataset, methods: list[str]) -> Drawing:
             panel.fill_between(own.year, low, high, color=colour(method), alpha=0.25, lw=0)
             entry = "unweighted" if method == Equal.name else method
             panel.plot(own.year, median, color=colour(method), label=entry)
+            if "trajectories" in own and own.trajectories.loc[method].notnull().any():
+                some = own.trajectories.loc[method][:DRAWN_TRAJECTORIES].T
+                lines = panel.plot(own.year, some, color=colour(method), lw=0.4, alpha=0.7)
+                lines[0].set_label("some of its trajectories")
         if "observed" in own:
             panel.plot(own.year, own.observed, color=BLACK, lw=1, label="observed")
         panel.set_title(letter(index, str(region)) if count > 1 else str(region))
@@ -89,7 +94,7 @@ def _by_year(name: str, field: xr.Dataset, methods: list[str]) -> Drawing:
             panel.tick_params(labelbottom=True)
     for unused in axes[count:]:
         unused.remove()
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     caption = "Medians and 5–95% ranges, year by year."
     if count < len(regions):
         caption += f" These are the first {count} regions; projections.csv has all {len(regions)}."

@@ -49,7 +49,7 @@ def _drawing(name: str, record: xr.Dataset, outcome: ConstraintOutcome) -> Drawi
     caption = "Runs and observations, year by year, with"
     if weighting:
         caption = f"(a) Runs, coloured by their model's {weighting} weight. Below,"
-    caption += " means and 5–95% ranges over the years that all runs cover."
+    caption += " means and 5–95% ranges from the runs that have each year."
     if alone:
         caption += (
             " The markers in (b) are the mean and range of a target period under the weights from "
@@ -77,9 +77,6 @@ def _runs(axes: Axes, record: xr.Dataset, weights: Array | None) -> None:
 
 def _ranges(axes: Axes, record: xr.Dataset, constrained: str) -> None:
     """The unweighted band, and a method's over it."""
-    covered = record.quantiles.notnull().any(["method", "level"]).values
-    lone_gap = ~covered & np.roll(covered, 1) & np.roll(covered, -1)
-    record = record.isel(year=~lone_gap)  # one run's missing year does not cut the bands
     for method in dict.fromkeys([Equal.name, constrained]):
         low, median, high = record.quantiles.loc[method, [0.05, 0.5, 0.95]].values
         mean, tint = record.expected.loc[method].values, colour(method)

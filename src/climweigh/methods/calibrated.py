@@ -29,11 +29,10 @@ from climweigh.core.errors import Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
 from climweigh.methods.predictors import Patterns
-from climweigh.validation.findings import NoRelationship, SpreadFromFewGroups
+from climweigh.validation.findings import FEW_GROUPS, NoRelationship, SpreadFromFewGroups
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.training import Observation, Observed, Quantity, Training
 
-FEW_FAMILIES = 6  # fewer draw a warning
 PENALTIES = np.append(np.logspace(-4, 1, 11), np.inf)  # the last ignores the predictors
 PRIOR = np.append(np.full(11, 0.5 / 11), 0.5)  # even odds that the predictors say nothing
 MOST_COLUMNS = 30  # a fit keeps this many predictors and patterns: those with the largest r x
@@ -91,7 +90,7 @@ class CalibratedFit(Fit):
         unit, found = self.training.protocol.unit, list[Finding]()
         if ridge.shares[-1] > 0.5:
             found.append(NoRelationship(unit))
-        if self.families < FEW_FAMILIES:
+        if self.families < FEW_GROUPS:
             found.append(SpreadFromFewGroups(self.families, unit))
         return found
 

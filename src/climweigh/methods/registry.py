@@ -4,9 +4,11 @@ from climweigh.methods.bayes import Bayes
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.discrepancy import Discrepancy
 from climweigh.methods.kalman import Kalman
+from climweigh.methods.kcc import KCC
 from climweigh.methods.knutti import Knutti
 from climweigh.methods.likelihood import LikelihoodWeights
 from climweigh.methods.ols import OLS
+from climweigh.methods.trajectory import Trajectory
 from climweigh.methods.votes import Equal, Family
 from climweigh.validation.interface import Method
 
@@ -22,6 +24,8 @@ METHODS: dict[str, type[Method]] = {
         Bayes,
         Kalman,
         Discrepancy,
+        KCC,
+        Trajectory,
         Calibrated,
     )
 }

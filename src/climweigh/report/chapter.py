@@ -42,6 +42,15 @@ class Chapter:
             return None
         return self.main.estimate(Equal.name, estimate.quantity)
 
+    @property
+    def further(self) -> list[Estimate]:
+        """The headline method's estimates of a constraint's further targets that are one number."""
+        if not isinstance(self.main, ConstraintOutcome):
+            return []
+        first = self.answers[0].estimate
+        own = self.main.predictions[first.method]
+        return [one for one in own.estimates[1:] if one.quantity not in own.fields]
+
     @cached_property
     def notes(self) -> list[Note]:
         """The headline's skill and coverage, and the notes that bear on the headline."""

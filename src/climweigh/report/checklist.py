@@ -20,7 +20,7 @@ from climweigh.validation.scores import Skill
 TOPICS = {
     "Observed products": ("observations", "observed"),
     "Models": ("ensemble", "ensembles"),
-    "Periods": ("period", "baseline", "window"),
+    "Periods": ("period", "baseline", "window", "record"),
     "Seasons": ("season", "months"),
     "Cells, regions and area means": ("cells", "regions", "lat", "lon", "grid"),
     "Diagnostics and metrics": (
@@ -167,10 +167,10 @@ def _relevance(result: AnalysisResult[ConstraintOutcome]) -> Point:
         f"r({one.predictor}) = {number(one.across_models.r, 2)}"
         for one in result.main.inputs.relationships
     )
+    correlations = f" Correlations with the target across models: {values}." if values else ""
     return Point(
         "Why do these diagnostics matter for the target?",
-        f"The physical reasons are {reasons}. Correlations with the target across models: "
-        f"{values}.",
+        f"The physical reasons are {reasons}.{correlations}",
         "info" if described else "untested",
     )
 

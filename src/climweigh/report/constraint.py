@@ -23,6 +23,7 @@ from climweigh.core.errors import some
 from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
 from climweigh.methods.votes import Equal
+from climweigh.report.records import beyond_the_observed
 from climweigh.report.wording import Note, Section, narrate, note, number, span, stated
 from climweigh.validation import findings
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
@@ -31,6 +32,7 @@ from climweigh.validation.significance import PERMUTATIONS
 OVERCONFIDENT = 0.85  # a 5-95% range that holds fewer truths than this
 FEW_MODELS = 3  # an effective ensemble size below this draws a warning
 SIGNIFICANT = 0.05
+PROMISING = 0.15  # a skill score above this is worth quoting, even if it could be chance
 SHARED_ERRORS = (
     "The perfect-model test compares models with each other, so an error that all models share is "
     "invisible to it."
@@ -51,6 +53,7 @@ def trust(validation: Validation, method: str) -> Iterator[Note]:
     if skill := validation.skill.get(method):
         if method != Equal.name:
             yield _on_skill(skill)
+            yield from beyond_the_observed(skill, validation.observed_to)
         held = f"The 5–95% range of {method} held {skill.coverage90:.0%} of the withheld truths"
         if skill.coverage90 < OVERCONFIDENT:
             yield Note(f"{held}, not 90%: it is overconfident.", "warning")
@@ -124,13 +127,19 @@ def _on_skill(skill: Skill) -> Note:
     if skill.is_shown:
         return Note(f"{skill.method} has skill: {test}.")
     advice = "Prefer the unweighted range."
+    if skill.crpss > PROMISING and skill.groups >= FEWEST_GROUPS:
+        advice = (
+            f"It did better than equal weights, but {skill.groups} independent tests cannot rule "
+            "out chance. Quote the unweighted range beside it."
+        )
     return Note(f"{skill.method} has no demonstrable skill: {test}. {advice}", "warning")
 
 
 @narrate.register
 def _(outcome: ConstraintOutcome, result: AnalysisResult) -> Iterator[Note | Section]:
     validation, unit = outcome.validation, cast(Constraint, result.settings).validation.unit
-    yield from _on_relationships(outcome.inputs)
+    if outcome.inputs.relationships:
+        yield from _on_relationships(outcome.inputs)
     for method, prediction in outcome.predictions.items():
         if prediction.weights and (size := prediction.effective_size) < FEW_MODELS - 1e-9:
             text = f"The {method} weights have an effective ensemble size {size:.1f}"
@@ -297,6 +306,7 @@ def _on_mean_skill(validations: list[Validation]) -> Iterator[Section]:
         {
             "Method": method,
             "Mean CRPSS": f"{mean[method]:+z.2f}",
+            **_mean_beyond(by_method[method]),
             "In 17–83%": f"{np.mean([one.coverage66 for one in by_method[method]]):.0%}",
             "In 5–95%": f"{np.mean([one.coverage90 for one in by_method[method]]):.0%}",
             "Lowest in 5–95%": f"{min(one.coverage90 for one in by_method[method]):.0%}",
@@ -305,6 +315,11 @@ def _on_mean_skill(validations: list[Validation]) -> Iterator[Section]:
     ]
     if table:
         yield Section(f"Skill over all {len(tested)} settings", "Each setting counts once.", table)
+
+
+def _mean_beyond(skills: list[Skill]) -> Row:
+    mean = np.mean([one.crpss_beyond for one in skills])
+    return {} if np.isnan(mean) else {"Beyond the observed": f"{mean:+z.2f}"}
 
 
 def _on_search(search: Search, unit: str) -> Iterator[Note | Section]:

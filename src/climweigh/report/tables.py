@@ -16,7 +16,7 @@ _COLUMNS = {
     "estimates": "analysis variant method quantity kind units mean sd p05 p17 p50 p83 p95 n_models "
     "inputs",
     "skill": "analysis variant method leave_out crps crpss crpss_p05 crpss_p95 coverage66 "
-    "coverage90 width90 correlation inputs",
+    "coverage90 width90 correlation inputs crpss_beyond",
     "weights": "analysis variant method model member family weight model_weight",
     "diagnostics": "analysis variant dataset diagnostic model member value units window_sd "
     "undefined_windows",

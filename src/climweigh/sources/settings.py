@@ -87,6 +87,8 @@ class Source(Settings):
 
     #: Whether it holds fields, which are reduced model by model and can be masked.
     gridded: ClassVar[bool] = False
+    #: Whether its runs are synthetic.
+    is_made_up: ClassVar[bool] = False
     #: Whether an analysis may name its columns as if they were diagnostics.
     has_columns: ClassVar[bool] = False
 
@@ -138,6 +140,16 @@ class Source(Settings):
     def credit(self) -> str:
         """Whom to credit for the user's own gridded files."""
         return ""
+
+    @property
+    def forced_by(self) -> str:
+        """The one scenario whose real forcing its runs follow, if there is one."""
+        scenarios = [
+            name for name in self.experiments(None) if not name.endswith(("historical", "hist"))
+        ]
+        return (
+            scenarios[0].removeprefix("esm-") if len(scenarios) == 1 and not self.is_made_up else ""
+        )
 
     @property
     def is_blended(self) -> bool:
@@ -566,6 +578,7 @@ class World(Settings):
 class Synthetic(SmallSource):
     """A synthetic ensemble, or its held-out real world."""
 
+    is_made_up = True
     synthetic: World
 
     def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
@@ -577,7 +590,7 @@ class Synthetic(SmallSource):
 class SyntheticArchive(NetCDF):
     """The same world as an archive of netCDF files: monthly `tas`, `siconc` and `pr`."""
 
-    generated = True
+    generated = is_made_up = True
     synthetic_archive: World = Field(description="The files go to `work/synthesize/NAME`.")
 
     @property

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -13,20 +14,22 @@ from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data, Use
 from climweigh.core.distribution import Bounds
 from climweigh.core.ensemble import exclude, run_coordinates
-from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.errors import ClimweighError, NotProvided, suggest
 from climweigh.core.names import LABELS
 from climweigh.core.settings import validated
 from climweigh.diagnostics.compute import describe
 from climweigh.diagnostics.conversion import with_stated_units
-from climweigh.diagnostics.of_source import diagnose_source
+from climweigh.diagnostics.of_source import Evaluator, diagnose_source
 from climweigh.diagnostics.settings import Value
 from climweigh.methods.registry import METHODS
 from climweigh.sources.families import label_families
 from climweigh.sources.labelled import as_ensemble, as_rows
 from climweigh.sources.settings import RunTable, Source
 from climweigh.study import running
+from climweigh.study.records import forcing_reads, global_series, stated_error
 from climweigh.study.results import Results
 from climweigh.validation.interface import Method
+from climweigh.validation.records import GLOBAL_RECORD, RECORD_ERROR, is_record
 
 ENSEMBLE = "runs"  # the data set's name in the tables
 OF_STUDIES = {"ensemble", "observations", "hindcast", "other_generation", "vary", "variants"}
@@ -60,7 +63,9 @@ def constrain(
             a mapping with the keys of a study's `observed`; or what `cw.diagnose` gives for an
             observed product, or a list of those.
             Without any, name the `predictors`, and the methods are only tested.
-        methods: Names, settings by name, or `Method` objects. The default is all of them.
+            To read the whole record instead, give `runs` and `observed` a "global record": a
+            `cw.source`, or annual series. The "record of TARGET" adds the target's own regions.
+        methods: Names, settings by name, or `Method` objects. The default is all that suit.
         leave_out: What the perfect-model test withholds with each truth. The default is `family`.
         bounds: Physical limits on the target, such as `(0, None)`. That is the default for ECS
             and TCR, which `(None, None)` undoes.
@@ -82,12 +87,17 @@ def constrain(
     if unused := settings.keys() & OF_STUDIES:
         raise ClimweighError(f"`{min(unused)}` needs a study: see `cw.Study`.")
     observed = _by_name("observed", observed, "{'trend': (0.21, 0.01)}")
-    if not observed and "predictors" not in settings:
+    if not observed and not settings.keys() & {"predictors", "record"}:
         raise ClimweighError(
             "There is no predictor. Give each with its observed value and error, as in "
-            "`observed={'trend': (0.21, 0.01)}`, or name `predictors` to test the methods alone."
+            "`observed={'trend': (0.21, 0.01)}`, or name `predictors` to test the methods alone. "
+            f"Or give the runs and `observed` a '{GLOBAL_RECORD}'."
         )
+    records = {name: observed.pop(name) for name in list(observed) if is_record(name)}
     stated, products = _split_observed(observed)
+    products |= _observed_records(records)
+    if records and observed and methods is None:
+        methods = list(METHODS)
     listed, own = _split_methods(methods)
     if leave_out:
         protocol = _by_name("validation", settings.get("validation"), "{'seed': 1}")
@@ -97,7 +107,11 @@ def constrain(
     analysis: Constraint = validated(Constraint, content | listed | settings, methods=own)
     analysis.require_observed_names()
     columns = _Columns(runs, _by_name("families", families, "{'MyModel': 'CESM'}"))
-    found, missing = dict(products), {}
+    found, missing = dict(products), dict[Use, str]()
+    if analysis.reads_record:
+        found |= columns.records(analysis)
+        for dataset in (ENSEMBLE, *analysis.observations):
+            missing[dataset, GLOBAL_RECORD] = f"No '{GLOBAL_RECORD}' was given for it."
     for dataset, key in analysis.uses():
         if dataset == ENSEMBLE:
             limits = bounds if key == analysis.target else None
@@ -150,6 +164,18 @@ class _Columns:
             runs = _table(runs)
         self.runs = runs if isinstance(runs, Source) else {str(k): one for k, one in runs.items()}
         self.families = {model: str(family) for model, family in families.items()}
+
+    def records(self, analysis: Constraint) -> dict[Use, xr.Dataset]:
+        """Those of the runs' series that were given, and the forcing of their scenario."""
+        given = {} if isinstance(self.runs, Source) else self.runs
+        found = {
+            (ENSEMBLE, name): _as_record(name, values, self.families)
+            for name, values in given.items()
+            if is_record(name)
+        }
+        scenario = next((one.attrs.get("forced_by", "") for one in found.values()), "")
+        evaluator, reads = Evaluator(), forcing_reads(analysis, scenario)
+        return found | {use: evaluator.diagnose(read) for use, read in reads.items()}
 
     def get(self, diagnostic: Value) -> xr.Dataset:
         name, values = diagnostic.variable, self.runs
@@ -216,6 +242,42 @@ def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, s
     return result if diagnosed else with_stated_units(result, diagnostic, None)
 
 
+def _as_record(name: str, given: Any, families: dict[str, str]) -> xr.Dataset:
+    """Annual series from a labelled array, or the global mean temperature of a source."""
+    if isinstance(given, Source) and name == GLOBAL_RECORD:
+        source = given.model_copy(update={"families": given.families | families})
+        return diagnose_source(source, global_series())
+    if not isinstance(given, xr.DataArray) or "year" not in given.dims:
+        raise ClimweighError(
+            f"The '{name}' is {reprlib.repr(given)}. Give a DataArray with a `year` dimension, "
+            "such as `cw.diagnose(..., statistic='series')` gives."
+        )
+    return _as_diagnostic(given, Value(variable=name), families)
+
+
+def _observed_records(records: Mapping[str, Any]) -> dict[Use, xr.Dataset]:
+    """The products' series by their names, with the errors that published ones state."""
+    products = {}
+    for name, given in records.items():
+        for number, one in enumerate(given if isinstance(given, tuple | list) else [given], 1):
+            found = _as_record(name, _as_product(one, number), {})
+            if (use := (str(found.model.values[0]), name)) in products:
+                raise ClimweighError(f"The observed '{name}' has {use[0]} twice. Give it once.")
+            products[use] = found
+            if isinstance(one, Source) and (read := stated_error(one)):
+                with suppress(NotProvided):
+                    products[use[0], RECORD_ERROR] = Evaluator().diagnose(read)
+    return products
+
+
+def _as_product(given: Any, number: int) -> Any:
+    """An array without runs becomes the one run of a product."""
+    if not isinstance(given, xr.DataArray) or "run" in given.dims:
+        return given
+    labels = run_coordinates([{"model": f"observed {number}"}])
+    return given.expand_dims("run").assign_coords(labels)
+
+
 def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Use, xr.Dataset]]:
     """The values that are stated, as a study has them, and the products by name and predictor."""
     stated, products = {}, {}
@@ -236,11 +298,7 @@ def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[U
         stated[name] = {} if arrays else {"sd": 0.0}
         stated[name] |= dict(zip(keys, map(float, numbers), strict=False))
         for number, array in enumerate(arrays, 1):
-            if "run" not in array.dims:
-                array = array.expand_dims("run").assign_coords(
-                    run_coordinates([{"model": f"observed {number}"}])
-                )
-            product = _as_diagnostic(array, Value(variable=name), {})
+            product = _as_diagnostic(_as_product(array, number), Value(variable=name), {})
             if (use := (str(product.model.values[0]), name)) in products:
                 raise ClimweighError(f"The observed '{name}' has {use[0]} twice. Give it once.")
             products[use] = product

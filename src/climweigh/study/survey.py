@@ -96,6 +96,8 @@ class Survey:
                 found_runs = self._look(read)
                 datasets.setdefault(dataset, {})[name] = found_runs
             except NotProvided:
+                if (dataset, name) not in variant.analysis.uses() and not is_term:
+                    continue  # one record may stand in for another
                 gives_nothing = [name] == predictors[-1:] and dataset not in datasets
                 is_formula = isinstance(read.diagnostic, Formula)  # its terms may be held apart
                 if dataset not in products or (gives_nothing and not is_formula):

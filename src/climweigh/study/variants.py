@@ -14,6 +14,7 @@ from climweigh.core.errors import ClimweighError, suggest
 from climweigh.diagnostics.settings import Diagnostic, Formula, Read
 from climweigh.sources.settings import NetCDF
 from climweigh.study.rain import require_units_of_rain
+from climweigh.study.records import record_reads
 from climweigh.study.settings import StudyFile
 
 MOST_VARIANTS = 1000  # of one analysis
@@ -50,6 +51,11 @@ def changed(study: StudyFile, name: str, changes: dict[str, Any]) -> dict[str, A
     """The content of a study that holds only this analysis, with the changes made."""
     content = study.model_dump(include=set(SHARED), exclude_unset=True)
     analysis = study.analyses[name].model_dump(exclude=PRESENTATION)
+    given = study.analyses[name].model_fields_set | {
+        key for path in changes for key in path.split(".")
+    }
+    if "methods" not in given:  # their default follows the variant's own settings
+        analysis.pop("methods", None)
     for path, value in changes.items():
         *parents, last = path.removeprefix(f"analyses.{name}.").split(".")
         node = analysis
@@ -89,6 +95,7 @@ def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] =
             for name in (path, given)
         )
         analysis.require_observed_names([name for name in names if isinstance(name, str)])
+        reads |= record_reads(analysis, definitions)
     require_units_of_rain(analysis, reads)
     for use in product(products, terms):  # each term may be observed by another product
         reads |= {(use[0], path): read for path, (_, read) in _terms(use[1], reads[use])}

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from climweigh.core.outcome import Finding
 
+FEW_GROUPS = 6  #: a spread that rests on fewer families draws `SpreadFromFewGroups`
+
 
 @dataclass(frozen=True)
 class ConstantPredictor(Finding):
@@ -61,6 +63,21 @@ class BlendingError(Finding):
 
     #: Each one's name, the SD that was added (for a field, its root mean square), and its units.
     added: list[tuple[str, float, str]]
+
+
+@dataclass(frozen=True)
+class RecordsRead(Finding):
+    """The observed records that the methods which read them are conditioned on."""
+
+    years: list[int]
+    products: list[str]
+    is_global: bool  #: if not, the target's own series leads
+    has_error: bool
+    is_blended: bool
+    scenario: str  #: of the forcing; empty if there is none
+    regional_products: list[str]  #: those that hold the target's own regions, beside the globe
+    regional_years: list[int]
+    regions: tuple[int, int]  #: how many are observed, and how many there are
 
 
 @dataclass(frozen=True)

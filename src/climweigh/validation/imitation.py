@@ -119,6 +119,7 @@ class _Errors:
             if self.excess.any():
                 added = zip(found, self.excess * draws.coherent(), strict=True)
                 found = [replace(one, value=one.value + more) for one, more in added]
-            self.quantity.remember_near(true_value, np.stack([one.value for one in found]))
+            if self.name not in self.training.series:  # no method takes a record's distances
+                self.quantity.remember_near(true_value, np.stack([one.value for one in found]))
             self._imitated[key] = found
         return self._imitated[key]

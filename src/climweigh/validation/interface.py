@@ -5,6 +5,7 @@ perfect-model test can therefore take any method, and the withheld truth cannot 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.settings import Settings, explain
 from climweigh.core.types import Array
-from climweigh.validation.training import Observation, Training
+from climweigh.validation.training import Observation, Quantity, Training
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -39,6 +40,20 @@ class Fit(ABC):
     def predict_for_scoring(self, observation: Observation) -> Distribution:
         """`predict`, but it may integrate more coarsely, since a test averages many of them."""
         return self.predict(observation)
+
+    def predict_each_for_scoring(
+        self, observations: Sequence[Observation]
+    ) -> Iterable[Distribution]:
+        """`predict_for_scoring` for all of a fold's truths, which some fits do faster together."""
+        return map(self.predict_for_scoring, observations)
+
+    def with_target(self, target: Quantity) -> "Fit | None":
+        """The fit for another target of the same runs, if it can share this one's work."""
+        return None
+
+    def trajectories(self, observation: Observation, count: int) -> Array | None:
+        """(trajectory, year): possible courses of a target that is one series, if it has those."""
+        return None
 
     def parameters(self, observation: Observation | None) -> dict[str, float]:
         """Fitted values by name, for `evidence.csv`."""
@@ -87,6 +102,8 @@ class Method(Settings, ABC, metaclass=_MethodType):
     name: ClassVar[str]
     cites: ClassVar[tuple[str, ...]] = ()
     needs_observation: ClassVar[bool] = True
+    #: Whether it reads the whole record of annual temperature, and not predictors.
+    reads_record: ClassVar[bool] = False
     #: Whether it is fitted in the stage `weight_models`, and not in `fit_constraints`.
     gives_weights: ClassVar[bool] = False
     #: Whether it draws the line through the models, and leads if the default headline cannot serve.
@@ -99,6 +116,11 @@ class Method(Settings, ABC, metaclass=_MethodType):
         """Learn from the training runs, or raise `Unsuitable` with the reason."""
 
     @property
+    def needs_predictors(self) -> bool:
+        """Whether it has nothing to go on in an analysis without predictors."""
+        return self.needs_observation and not (self.reads_record or self.observed_diagnostics())
+
+    @property
     def takes_censored_target(self) -> bool:
         """Whether `fit` can use runs whose target is infinite. Weights can, and little else."""
         return self.gives_weights
@@ -109,7 +131,9 @@ class Method(Settings, ABC, metaclass=_MethodType):
         return not self.needs_observation
 
     def require_suitable(self, training: Training) -> None:
-        """Raise `Unsuitable` if some runs are censored in a way that the method cannot take."""
+        """Raise `Unsuitable` if it lacks predictors, or cannot take the runs that are censored."""
+        if self.needs_predictors and not training.predictors:
+            raise Unsuitable("it needs `predictors`")
         if training.target.is_censored and not self.takes_censored_target:
             raise Unsuitable(
                 "it needs a value of the target from every run, and some have not crossed by "

@@ -66,10 +66,9 @@ def _predictions(
             raise Unsuitable(f"all runs belong to one {group}; leave out less, such as a model")
         try:
             fitted = fit(source.subset(remaining))
-            for run in truths:
-                seen = training.pseudo_observations(run)
-                for observation in seen[:1] if fitted.ignores_observation else seen:
-                    yield run, fitted.predict_for_scoring(observation)
+            draws = 1 if fitted.ignores_observation else training.draws
+            seen = [one for run in truths for one in training.pseudo_observations(run)[:draws]]
+            yield from zip(truths.repeat(draws), fitted.predict_each_for_scoring(seen), strict=True)
         except Unsuitable as reason:
             withheld = training.labels[group][truths[0]]
             raise Unsuitable(f"once {withheld} is withheld, {reason}") from None

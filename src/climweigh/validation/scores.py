@@ -1,6 +1,6 @@
 """Skill, from the trials of a perfect-model test. Each truth model counts once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -76,6 +76,9 @@ class Skill:
     coverage90: float
     width90: float
     correlation: float
+    #: The skill against what is already observed plus equal votes, and its 5% point.
+    crpss_beyond: float = np.nan
+    crpss_beyond_p05: float = np.nan
 
     @property
     def is_shown(self) -> bool:
@@ -88,6 +91,13 @@ class Skill:
         scores = {name: float(one) for name, one in skill(trials, baseline, training).items()}
         groups = len(set(training.labels[training.protocol.unit]))
         return cls(method, training.protocol.leave_out, groups, **scores)
+
+    def with_beyond(self, trials: Trials, observed: Trials, training: Training) -> "Skill":
+        """With `crpss_beyond`, from the trials of the forecast that knows what is `observed`."""
+        found = skill(trials, observed, training)
+        return replace(
+            self, crpss_beyond=float(found["crpss"]), crpss_beyond_p05=float(found["crpss_p05"])
+        )
 
 
 def _correlation(trials: Trials, votes: Array) -> Array:

@@ -15,6 +15,7 @@ from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.core.uncertain import Uncertain
 from climweigh.validation.imitation import Draws, Imitations
+from climweigh.validation.timing import Calendar, Timing
 
 ROUNDING = 1e-12  # values that differ by less than this share of themselves are the same
 
@@ -28,6 +29,7 @@ class Quantity:
     """One diagnostic of every run. A number is a field of one cell."""
 
     parent: "tuple[Quantity, Array] | None" = None  #: what this is a subset of, and which runs
+    timing: Timing | None = None  #: how a target follows from annual series, if it does
 
     def __init__(
         self, values: Array, area: Array, bounds: Bounds = (None, None), censored_at: float = np.inf
@@ -54,7 +56,7 @@ class Quantity:
         """These runs only."""
         whole, among = self.parent or (self, None)
         part = Quantity(self._values, self.area, self.bounds, self.censored_at)
-        part.parent = whole, runs if among is None else among[runs]
+        part.parent, part.timing = (whole, runs if among is None else among[runs]), self.timing
         return part
 
     @cached_property
@@ -83,7 +85,9 @@ class Quantity:
 
     def mean(self) -> "Quantity":
         """The mean over the cells, as a quantity."""
-        return Quantity.of(self.area_means, bounds=self.bounds, censored_at=self.censored_at)
+        mean = Quantity.of(self.area_means, bounds=self.bounds, censored_at=self.censored_at)
+        mean.timing = self.timing and self.timing.mean(self.area)
+        return mean
 
     @cached_property
     def distances(self) -> Array:
@@ -196,6 +200,9 @@ class Training:
     target: Quantity
     protocol: Protocol = field(default_factory=Protocol)
     imitations: Imitations | None = None  #: set by `observed_like`
+    #: The runs' whole annual temperature (run, place and year), for methods that read the record.
+    series: Mapping[str, Quantity] = field(default_factory=dict)
+    calendar: Calendar | None = None  #: of `series`
 
     @classmethod
     def of(
@@ -229,6 +236,7 @@ class Training:
             labels={name: labels[runs] for name, labels in self.labels.items()},
             diagnostics={name: values.subset(runs) for name, values in self.diagnostics.items()},
             target=self.target.subset(runs),
+            series={name: values.subset(runs) for name, values in self.series.items()},
         )
 
     def observed_like(self, observation: Observation | None) -> "Training":

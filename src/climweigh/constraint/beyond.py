@@ -1,0 +1,128 @@
+"""The forecast that adds nothing to what is already observed.
+
+A change from 1995-2014 is partly known once the record runs to 2024. This forecast takes that part
+from the truth itself, as the mean of the record's last ten years, and gives the rest equal votes.
+Skill against it is `crpss_beyond`.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from climweigh.constraint.case import Case
+from climweigh.constraint.timing import timing_of, years_of
+from climweigh.core.distribution import Distribution
+from climweigh.core.types import Array
+from climweigh.validation.interface import Fit
+from climweigh.validation.perfect_model import Trials, perfect_model_test
+from climweigh.validation.timing import Timing
+from climweigh.validation.training import Observation, Quantity, Training
+
+LAST_YEARS = 10  # their mean is the present level
+PAST = "the series up to the last observed year"
+
+
+@dataclass(frozen=True)
+class _Observed:
+    """The series from which a target is partly known."""
+
+    timing: Timing
+    years: Array
+    series: Array  #: (run, place, year), with gaps
+    is_own: bool  #: if not, it is one series, which is scaled to each of the target's cells
+    record: str = ""  #: its name among the records, if it is one of them
+
+
+def last_observed_year(case: Case) -> int | None:
+    """The record's last year, if that is after the target's baseline and before its end."""
+    calendar, target = case.training.calendar, case.runs[case.target]
+    used = (case.runs[name] for name in case.training.predictors)
+    ends = [max(years_of(one), default=0) for one in used if not one.attrs["experiment"]]
+    ends += [int(calendar.years[calendar.seen[calendar.lead][-1]])] if calendar else []
+    spans = years_of(target)
+    if not (ends and spans):
+        return None
+    timing = timing_of(target.attrs, case.cells[case.target], np.arange(min(spans), max(spans) + 1))
+    return max(ends) if timing and timing.baseline_end < max(ends) < max(spans) else None
+
+
+def trials_beyond(case: Case, last: int) -> Trials | None:
+    """The perfect-model test of that forecast, if the runs' series up to `last` are at hand."""
+    if not (observed := _observed(case)) or last not in observed.years:
+        return None
+    training, timing = case.training, observed.timing
+    series = _without_gaps(observed.series)
+    slope: float | Array = 1.0
+    if not observed.is_own:
+        whole = (series[:, 0] @ timing.weights.T)[:, timing.row]
+        slope = timing.slopes(whole, training.target.values, training.votes)[timing.place]
+    past = Quantity.of(series[..., observed.years <= last])
+    diagnostics = {name: training.diagnostics[name] for name in filter(None, [observed.record])}
+    training = replace(
+        training,
+        diagnostics=diagnostics | {PAST: past},
+        series={PAST: Quantity.of(series)},
+        imitations=training.imitations if observed.record else None,
+    )
+    return perfect_model_test(lambda runs: _Continued(runs, observed, slope), training)
+
+
+class _Continued(Fit):
+    """The truth's past, which then goes on from its present level as each training run's does."""
+
+    def __init__(self, training: Training, observed: _Observed, slope: float | Array) -> None:
+        self.training, self.observed, self.slope = training, observed, slope
+        runs, places = len(training.votes), observed.series.shape[1]
+        whole = training.target.values
+        if observed.timing.crossing:
+            whole = observed.timing.cells(training.series[PAST].values.reshape(runs, places, -1))
+        self.rest = whole - self._known(training.diagnostics[PAST].values.reshape(runs, places, -1))
+
+    def _known(self, past: Array) -> Array:
+        """(..., cell): the target if the series (..., place, year) stayed at its present level."""
+        timing, years = self.observed.timing, past.shape[-1]
+        present = past[..., -LAST_YEARS:].mean(axis=-1, keepdims=True)
+        sums = past @ timing.weights[:, :years].T + present * timing.weights[:, years:].sum(axis=1)
+        return np.asarray(self.slope * sums[..., timing.place * self.observed.is_own, timing.row])
+
+    def predict(self, observation: Observation) -> Distribution:
+        observed, calendar = self.observed, self.training.calendar
+        past = observation[PAST].value.reshape(observed.series.shape[1], -1).copy()
+        if calendar and observed.record:  # with the errors that the methods are given too
+            seen = calendar.seen[observed.record]
+            record = observation[observed.record].value.reshape(-1, len(seen))
+            record = observed.timing.at_places(record) if observed.is_own else record
+            past[:, seen] = np.where(np.isnan(record), past[:, seen], record)
+        values = self._known(past) + self.rest
+        if rule := observed.timing.crossing:
+            values = rule.first_years(values, self.training.target.censored_at)[:, None]
+        return Distribution.from_sample(values.T, self.training.votes)
+
+
+def _observed(case: Case) -> _Observed | None:
+    """The target's own series if the methods see it, or else the one that they do see."""
+    training, calendar = case.training, case.training.calendar
+    if calendar and (timing := training.target.timing):
+        is_own = timing.series in calendar.seen or bool(timing.crossing)
+        name = timing.series if is_own else calendar.lead
+        values = training.series[name].values
+        series = values.reshape(len(values), -1, len(calendar.years))
+        series = timing.at_places(series) if is_own else series
+        return _Observed(timing, calendar.years, series, is_own, name * (name in calendar.seen))
+    target = case.runs[case.target]
+    for runs in (case.runs[name] for name in (case.target, *training.predictors)):
+        if "record" in runs:
+            record = runs.record.transpose("run", "year").dropna("year", how="all")
+            years = np.arange(record.year[0], record.year[-1] + 1)
+            timing = timing_of(target.attrs, case.cells[case.target], years)
+            if timing and not timing.crossing and years[-1] >= max(years_of(target)):
+                return _Observed(timing, years, record.reindex(year=years).values[:, None], False)
+    return None
+
+
+def _without_gaps(series: Array) -> Array:
+    filled, years = series.reshape(-1, series.shape[-1]).copy(), np.arange(series.shape[-1])
+    for one in filled:
+        if not (held := np.isfinite(one)).all():
+            one[:] = np.interp(years, years[held], one[held]) if held.any() else 0
+    return filled.reshape(series.shape)

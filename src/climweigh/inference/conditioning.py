@@ -1,0 +1,162 @@
+"""Conditioning a Gaussian prior for a whole annual series on its values in some of the years.
+
+The prior's covariance is B + F S F'. B is one of several candidates, which are averaged with the
+likelihood of the observed series as their weights. F S F' is the spread of an ensemble, along a few
+curves F. B is factorised once, so that another spread S, as when a family is withheld, costs only a
+solve of the size of S.
+
+Only the steps from one observed year to the next are used, so a series needs no baseline. Every
+array may have further dimensions in front, such as one for regions.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy
+
+from climweigh.core.types import Array
+
+
+@lru_cache(maxsize=64)
+def persistence(correlation: float, length: int) -> Array:
+    """The correlation matrix of an AR(1) process.
+
+    >>> persistence(0.5, 3)[0].tolist()
+    [1.0, 0.5, 0.25]
+    """
+    return np.asarray(correlation ** np.abs(np.subtract.outer(*2 * [np.arange(length)])))
+
+
+def random_walk(length: int) -> Array:
+    """The covariance of a random walk with steps of variance 1."""
+    return np.asarray(np.minimum.outer(*2 * [np.arange(1.0, length + 1)]))
+
+
+def steps(values: Array, *axes: int) -> Array:
+    """The differences between neighbours along each of these axes."""
+    for axis in axes:
+        values = np.diff(values, axis=axis)
+    return values
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Covariances that are sums of the same shapes, in other amounts."""
+
+    shapes: Array  #: (shape, year, year)
+    amounts: Array  #: (..., candidate, shape)
+
+    def of(self, reduced: Array) -> Array:
+        """(..., candidate, *rest), from something linear in each of the shapes (shape, *rest)."""
+        return np.tensordot(self.amounts, reduced, 1)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What observing the series leaves of an ensemble's spread."""
+
+    remaining: Array  #: (..., candidate, curve, curve): the covariance of the curves' amplitudes
+    log_size: Array  #: (..., candidate): the log determinant of the observed steps' covariance
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """Weighted sums over the years, such as a change between two periods, as seen by the prior."""
+
+    weights: Array  #: (row, year)
+    with_steps: Array  #: (..., candidate, step, row): B's covariance with the whitened steps
+    with_curves: Array  #: (..., candidate, row, curve): the effect of each amplitude
+    variance: Array  #: (..., candidate, row): what is left of B
+
+
+@dataclass(frozen=True)
+class Update:
+    """What each of several observed series says."""
+
+    whitened: Array  #: (..., candidate, step, series)
+    amplitudes: Array  #: (..., candidate, curve, series)
+    shares: Array  #: (..., candidate, series): the candidates' probabilities
+    spread: Spread
+
+    def moments(self, contrasts: Contrasts) -> tuple[Array, Array]:
+        """Each contrast's shift from its prior mean, and its variance: (..., row, series)."""
+        shifts, effect = self.shifts(contrasts), contrasts.with_curves
+        variances = contrasts.variance + ((effect @ self.spread.remaining) * effect).sum(-1)
+        shares = self.shares[..., None, :]
+        shift = (shares * shifts).sum(-3, keepdims=True)
+        variance = (shares * (variances[..., None] + (shifts - shift) ** 2)).sum(-3)
+        return shift[..., 0, :, :], np.maximum(variance, 0)
+
+    def shifts(self, contrasts: Contrasts) -> Array:
+        """(..., candidate, row, series): the shift under each candidate."""
+        direct = contrasts.with_steps.mT @ self.whitened
+        return np.asarray(direct + contrasts.with_curves @ self.amplitudes)
+
+
+class Conditioning:
+    """A prior that is ready for series which are observed in the same years with the same error.
+
+    Args:
+        candidates: The covariances B.
+        seen: The positions of the observed years.
+        error: (..., seen, seen): the covariance of the measurement error.
+        curves: (..., year, curve): F, if there is an ensemble's spread.
+    """
+
+    def __init__(
+        self, candidates: Candidates, seen: Array, error: Array, curves: Array | None = None
+    ) -> None:
+        self.candidates, self.seen = candidates, seen
+        self.curves = np.empty((candidates.shapes.shape[1], 0)) if curves is None else curves
+        observed = candidates.of(steps(candidates.shapes[:, seen[:, None], seen], -1, -2))
+        observed += steps(error, -1, -2)[..., None, :, :]
+        self._whitening = _inverse_cholesky(observed)
+        self._log_size = -2 * np.log(np.diagonal(self._whitening, 0, -1, -2)).sum(-1)
+        self._white_curves = self.whiten(self.curves[..., seen, :])
+        self._information = self._white_curves.mT @ self._white_curves
+
+    def whiten(self, values: Array) -> Array:
+        """(..., candidate, step, series) from (..., seen, series). B makes them independent."""
+        return np.asarray(self._whitening @ steps(values, -2)[..., None, :, :])
+
+    def spread(self, factor: Array | None = None) -> Spread:
+        """The effect of the amplitudes' prior covariance S = `factor` `factor`', by default I."""
+        factor = np.eye(self.curves.shape[-1]) if factor is None else factor
+        precision = np.eye(factor.shape[1]) + factor.T @ self._information @ factor
+        remaining = factor @ np.linalg.inv(precision) @ factor.T
+        return Spread(remaining, self._log_size + np.linalg.slogdet(precision)[1])
+
+    def update(self, whitened: Array, spread: Spread) -> Update:
+        """Condition on series, given as their whitened departures from the prior mean."""
+        along_curves = self._white_curves.mT @ whitened
+        amplitudes = spread.remaining @ along_curves
+        misfit = np.einsum("...ij,...ij->...j", whitened, whitened)
+        misfit += spread.log_size[..., None] - (along_curves * amplitudes).sum(-2)
+        likelihood = np.exp((misfit.min(-2, keepdims=True) - misfit) / 2)
+        return Update(whitened, amplitudes, likelihood / likelihood.sum(-2, keepdims=True), spread)
+
+    def contrasts(self, weights: Array) -> Contrasts:
+        """Prepare to predict these weighted sums (row, year). Each row's weights sum to 0."""
+        across = self.candidates.shapes @ weights.T
+        with_steps = self._whitening @ self.candidates.of(steps(across[:, self.seen], -2))
+        prior = self.candidates.of((across * weights.T).sum(-2))
+        with_curves = (weights @ self.curves)[..., None, :, :] - with_steps.mT @ self._white_curves
+        return Contrasts(weights, with_steps, with_curves, prior - (with_steps**2).sum(-2))
+
+    def covariances(self, contrasts: Contrasts, spread: Spread) -> Array:
+        """(..., candidate, row, row): between the contrasts, once the series is observed."""
+        weights, direct, effect = contrasts.weights, contrasts.with_steps, contrasts.with_curves
+        prior = self.candidates.of(weights @ self.candidates.shapes @ weights.T)
+        return np.asarray(prior - direct.mT @ direct + effect @ spread.remaining @ effect.mT)
+
+
+def _inverse_cholesky(covariances: Array) -> Array:
+    """The inverse of each lower Cholesky factor, in place. NumPy has no triangular inverse."""
+    for one in covariances.reshape(-1, *covariances.shape[-2:]):
+        # LAPACK sees the transpose, so its upper triangle is the lower one here.
+        factor, failed = scipy.linalg.lapack.dpotrf(one.T, overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("A covariance is not positive definite.")
+        one[:] = scipy.linalg.lapack.dtrtri(factor, overwrite_c=True)[0].T
+    return covariances

@@ -1,0 +1,344 @@
+"""Conditioning the models' whole course of warming on the whole observed record.
+
+The prior for the global series has the models' mean. Its covariance is half that of their smoothed
+series and half a structured one: what an energy-balance model makes of uncertain forcing and
+feedback, plus a random walk, in the amounts that fit the models. The internal variability of the
+record is learnt from the record itself, by averaging over candidates. The spread is then checked,
+and corrected, on training families that are withheld in turn.
+
+Any other target is the same contrast of the global series times a pattern, plus a residual. A
+region's own record informs its residual. `docs/methods/trajectory.md` has the equations.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from climweigh.core.errors import Unsuitable
+from climweigh.core.outcome import Finding
+from climweigh.core.types import Array
+from climweigh.inference.conditioning import (
+    Candidates,
+    Conditioning,
+    Contrasts,
+    Spread,
+    Update,
+    persistence,
+    random_walk,
+    steps,
+)
+from climweigh.methods.annual_series import covariance_factor, smoother, spline
+from climweigh.methods.whole_record import Forecast, RecordFit, RecordMethod, lead_error
+from climweigh.validation.findings import FEW_GROUPS, SpreadFromFewGroups
+from climweigh.validation.records import errors_of
+from climweigh.validation.training import Observation, Observed, Training
+
+FREEDOM = 10  # of a model's forced response over 1850-2100
+ENSEMBLE_SHARE = 0.5  # of the prior's covariance; the structured prior has the rest
+CURVES = 15  # along which the smoothed models differ
+MOST_FOLDS = 12  # beyond this, several training families are withheld together
+#: The candidates for internal variability, in units of the runs' variance about their smooth: the
+#: lag-1 correlation of a fast part and its variances, and the same for a slow part.
+GLOBAL_NOISE = (0.3, (0.3, 0.5, 0.8, 1.25, 2.0)), ((0.75, 0.98), (0.07, 0.2, 0.7, 2.0))
+REGIONAL_NOISE = (0.1, (0.5, 1.0, 2.0)), ((0.98,), (0.03, 0.15, 0.7))
+Noise = tuple[tuple[float, tuple[float, ...]], tuple[tuple[float, ...], tuple[float, ...]]]
+
+
+class Trajectory(RecordMethod):
+    """The models' course of warming, conditioned on every observed year."""
+
+    name = "trajectory"
+    cites = ("The trajectory method: climweigh itself (CITATION.cff; docs/methods/trajectory.md)",)
+
+    def fit(self, training: Training) -> "TrajectoryFit":
+        return TrajectoryFit(training)
+
+
+class TrajectoryFit(RecordFit):
+    """The forecast of the leading series, and the pattern that carries it to the target."""
+
+    _prior: "LeadPrior | None" = None
+
+    def learn_target(self) -> None:
+        self._prior = self.prior = self._prior or LeadPrior(self)
+        self._calibrated: dict[Ready, tuple[Contrasts, float]] = {}
+        self._covariances: dict[Ready, Array] = {}
+        self._pattern = None if self.follows_lead else Pattern(self)
+        self._region = RegionalPrior(self, self._pattern) if self.own_is_observed else None
+
+    def forecast(self, observations: Sequence[Observation]) -> Forecast:
+        centre, variance = np.empty((2, len(observations), len(self.timing.row)))
+        weights, row = self.timing.weights, self.timing.row
+        for ready, chosen, update in self._updates(observations):
+            contrasts, widening = self._calibration(ready)
+            shift, spread = update.moments(contrasts)
+            centre[chosen] = (weights @ self.prior.mean + shift.T)[:, row]
+            variance[chosen] = widening**2 * spread.T[:, row]
+        if pattern := self._pattern:
+            shift, share = np.zeros_like(centre), np.ones_like(centre)
+            for index, one in enumerate(observations if self._region else ()):
+                assert self._region
+                shift[index], share[index] = self._region.update(one)
+            centre = pattern.slope * centre + pattern.offset + shift
+            variance = pattern.slope**2 * variance + pattern.variance * share
+        return Forecast(centre, np.sqrt(variance), self.training.n_models - 1)
+
+    def covariance(self, observation: Observation) -> Array:
+        ((ready, _, update),) = self._updates([observation])
+        contrasts, widening = self._calibration(ready)
+        if ready not in self._covariances:
+            self._covariances[ready] = ready.conditioning.covariances(contrasts, ready.spread)
+        shares, shifts = update.shares[:, 0], update.shifts(contrasts)[..., 0]
+        between = shifts - shares @ shifts
+        mixed = np.tensordot(shares, self._covariances[ready], 1) + (between.T * shares) @ between
+        covariance = widening**2 * mixed[np.ix_(self.timing.row, self.timing.row)]
+        if pattern := self._pattern:
+            residuals = pattern.errors * np.sqrt(self.prior.run_votes)[:, None]
+            covariance = np.outer(pattern.slope, pattern.slope) * covariance
+            covariance += residuals.T @ residuals
+        return np.asarray(covariance)
+
+    def parameters(self, observation: Observation | None) -> dict[str, float]:
+        values = {"degrees of freedom": self.training.n_models - 1.0}
+        if observation:
+            ((ready, _, update),) = self._updates([observation])
+            noise = update.shares[:, 0] @ self.prior.candidates.amounts[:, 1:].sum(axis=1)
+            values["widening from withheld families"] = self._calibration(ready)[1]
+            values["SD of the record's internal variability"] = float(np.sqrt(noise))
+        return values
+
+    def findings(self, observation: Observation | None) -> list[Finding]:
+        groups, unit = int(self.prior.groups.max()) + 1, self.training.protocol.unit
+        return [SpreadFromFewGroups(groups, unit)] if groups < FEW_GROUPS else []
+
+    def _updates(
+        self, observations: Sequence[Observation]
+    ) -> Iterator[tuple["Ready", list[int], Update]]:
+        """The observations that have the same years and errors are conditioned on together."""
+        records = [self.lead_record(one) for one in observations]
+        alike: dict[Ready, list[int]] = {}
+        for index, record in enumerate(records):
+            alike.setdefault(self.prior.ready_for(record), []).append(index)
+        for ready, chosen in alike.items():
+            conditioning = ready.conditioning
+            values = np.stack([records[index].value[ready.held] for index in chosen])
+            whitened = conditioning.whiten((values - self.prior.mean[conditioning.seen]).T)
+            yield ready, chosen, conditioning.update(whitened, ready.spread)
+
+    def _calibration(self, ready: "Ready") -> tuple[Contrasts, float]:
+        """The factor on the spread. Its square lies midway between 1 and what the errors show."""
+        if ready not in self._calibrated:
+            weights, future = self.timing.weights, self.is_future
+            contrasts = ready.conditioning.contrasts(weights)
+            votes = np.zeros(len(self.training.votes))
+            votes[self.training.truths] = self.training.truth_votes
+            squared = 0.0
+            for runs, departures, update in ready.withheld:
+                shift, variance = update.moments(contrasts)
+                errors = (weights @ departures.T - shift)[future]
+                squared += (errors**2 / variance[future]).mean(axis=0) @ votes[runs]
+            self._calibrated[ready] = contrasts, float(np.sqrt((1 + squared) / 2))
+        return self._calibrated[ready]
+
+
+@dataclass(frozen=True, eq=False)
+class Ready:
+    """The prior, made ready for records that have certain years and errors."""
+
+    held: Array  #: which of the years in `Calendar.seen` they have
+    conditioning: Conditioning
+    spread: Spread
+    #: For each training family: its truths, their departures from the other families' mean, and
+    #: what their records say when the family is withheld from the ensemble.
+    withheld: list[tuple[Array, Array, Update]]
+
+
+class LeadPrior:
+    """The prior for the leading series, which is usually the global mean."""
+
+    def __init__(self, fit: RecordFit) -> None:
+        training, series, unit = fit.training, fit.lead, fit.training.protocol.unit
+        self.training, self.calendar = training, fit.calendar
+        self.runs, self.models = series.runs[:, 0], series.models[:, 0]
+        self.groups = (training.averaging @ training.index(unit)).round().astype(int)  #: by model
+        if not self.groups.any():
+            raise Unsuitable(
+                f"its spread is checked by withholding one {unit} at a time, and there is only "
+                "one: add models, or leave out less"
+            )
+        votes = np.bincount(self.groups)[self.groups] ** -0.5
+        self.votes = votes / votes.sum()  #: by model: a family of four counts twice
+        self.run_votes = self.votes @ training.averaging
+        self.mean = self.votes @ self.models
+        years, forcing = self.calendar.years, self.calendar.forcing
+        smoothing = smoother(FREEDOM, years, forcing)
+        self.course = smoothing @ self.mean
+        departures = self.models @ smoothing.T - self.course
+        self.curves = np.linalg.svd(departures, full_matrices=False)[2][:CURVES].T
+        self.amplitudes = departures @ self.curves
+        responses = np.outer(self.course, self.course)
+        if forcing:
+            responses = forcing.covariance[np.ix_(*2 * [years - forcing.years[0]])]
+        shapes = np.stack([responses, random_walk(len(years))])
+        structured = np.tensordot(fitted_amounts(self.models, self.votes, shapes), shapes, 1)
+        variance = training.votes @ np.square(self.runs - self.runs @ smoothing.T).mean(axis=1)
+        share = np.array([1 - ENSEMBLE_SHARE])
+        self.candidates = with_noise(structured[None], share, variance, GLOBAL_NOISE)
+        self._ready: dict[object, Ready] = {}
+
+    def ready_for(self, record: Observed) -> Ready:
+        """The prior for a record's years and errors. Each kind is worked out once."""
+        held, errors = np.isfinite(record.value), errors_of(record)
+        if (key := (held.tobytes(), errors)) not in self._ready:
+            seen = self.calendar.seen[self.calendar.lead]
+            error = lead_error(errors, self.course[seen], held)
+            conditioning = Conditioning(self.candidates, seen[held], error, self.curves)
+            spread, withheld = self._spread(conditioning, self.votes), self._withheld(conditioning)
+            self._ready[key] = Ready(held, conditioning, spread, withheld)
+        return self._ready[key]
+
+    def _spread(self, conditioning: Conditioning, votes: Array) -> Spread:
+        factor = covariance_factor(self.amplitudes, votes) * ENSEMBLE_SHARE**0.5
+        return conditioning.spread(np.transpose(np.linalg.qr(factor.T, mode="r")))
+
+    def _withheld(self, conditioning: Conditioning) -> list[tuple[Array, Array, Update]]:
+        training, lead, truths = self.training, self.calendar.lead, self.training.truths
+        folds = self.groups % MOST_FOLDS
+        votes = self.votes * (folds != np.arange(folds.max() + 1)[:, None])
+        votes /= votes.sum(axis=1, keepdims=True)
+        fold = folds[training.model_index[truths]]
+        departures = self.runs[truths] - (votes @ self.models)[fold]
+        as_observed = departures.copy()
+        imitated = np.stack([training.pseudo_observations(run)[0][lead].value for run in truths])
+        errors = imitated - training.diagnostics[lead].values[truths]
+        as_observed[:, self.calendar.seen[lead]] += np.nan_to_num(errors)
+        whitened = conditioning.whiten(as_observed[:, conditioning.seen].T)
+        withheld = []
+        for number, own_votes in enumerate(votes):
+            own, spread = fold == number, self._spread(conditioning, own_votes)
+            update = conditioning.update(whitened[..., own], spread)
+            withheld.append((truths[own], departures[own], update))
+        return withheld
+
+
+class Pattern:
+    """The target as `slope` times the same contrast of the leading series, plus a residual.
+
+    The slope is that of a line through the origin, for all years of a place together. Arrays are by
+    cell, and the residual has the mean `offset`.
+    """
+
+    def __init__(self, fit: TrajectoryFit) -> None:
+        timing, prior, target = fit.timing, fit.prior, fit.values
+        lead, votes = (prior.runs @ timing.weights.T)[:, timing.row], prior.run_votes
+        self.by_place = timing.slopes(lead, target, votes)
+        self.slope = self.by_place[timing.place]
+        residuals = target - self.slope * lead
+        self.offset = votes @ residuals
+        group = prior.groups[fit.training.model_index]
+        others = votes * (group != np.arange(group.max() + 1)[:, None])
+        #: (run, cell): from the mean residual of the other families
+        self.errors = residuals - (others @ residuals / others.sum(axis=1)[:, None])[group]
+        self.variance = votes @ self.errors**2
+
+
+class RegionalPrior:
+    """The prior for what a region's series holds beyond its share of the leading series.
+
+    That is a multiple of the global course, a random walk and the region's own variability.
+    """
+
+    def __init__(self, fit: TrajectoryFit, pattern: Pattern | None) -> None:
+        assert fit.own
+        assert pattern
+        self.fit, self.slopes, prior = fit, pattern.by_place[:, None], fit.prior
+        models = fit.own.models - self.slopes * prior.models[:, None]
+        runs = fit.own.runs - self.slopes * prior.runs[:, None]
+        self.mean = np.tensordot(prior.votes, models, 1)
+        self.seen = fit.calendar.seen[fit.timing.series]
+        since, length = slice(self.seen[0], None), len(prior.course)
+        shapes = np.stack([np.outer(prior.course, prior.course), random_walk(length)])
+        amounts = fitted_amounts(models[..., since], prior.votes, shapes[:, since, since])
+        wiggles = (runs - runs @ spline(FREEDOM, length))[..., since]
+        variance = fit.training.votes @ np.square(wiggles).mean(axis=-1)
+        self.candidates = with_noise(shapes, amounts, variance, REGIONAL_NOISE)
+        weights = fit.timing.weights
+        prior_variances = self.candidates.of(((weights @ self.candidates.shapes) * weights).sum(-1))
+        self.usual = np.median(prior_variances, axis=1)  #: (place, row), before any is observed
+        self._ready: dict[object, tuple[Conditioning, Spread, Contrasts]] = {}
+
+    def update(self, observation: Observation) -> tuple[Array, Array]:
+        """By cell: how far the record shifts the residual, and the share of its variance left."""
+        fit, timing, calendar = self.fit, self.fit.timing, self.fit.calendar
+        places, years, record = fit.own_record(observation)
+        shift, share = np.zeros_like(self.usual), np.ones_like(self.usual)
+        if len(places):
+            conditioning, spread, contrasts = self._ready_for(observation, places, years)
+            seen = self.seen[years]
+            lead = observation[calendar.lead].value[
+                np.searchsorted(calendar.seen[calendar.lead], seen)
+            ]
+            departures = record - self.slopes[places] * lead - self.mean[np.ix_(places, seen)]
+            update = conditioning.update(conditioning.whiten(departures[..., None]), spread)
+            moved, variance = update.moments(contrasts)
+            shift[places] = moved[..., 0]
+            share[places] = variance[..., 0] / np.maximum(self.usual[places], 1e-300)
+        return shift[timing.place, timing.row], share[timing.place, timing.row]
+
+    def _ready_for(
+        self, observation: Observation, places: Array, years: Array
+    ) -> tuple[Conditioning, Spread, Contrasts]:
+        errors = errors_of(observation[self.fit.timing.series])
+        if (key := (places.tobytes(), years.tobytes(), errors)) not in self._ready:
+            error = self.fit.own_error(errors, self.slopes * self.fit.prior.course, places, years)
+            candidates = Candidates(self.candidates.shapes, self.candidates.amounts[places])
+            conditioning = Conditioning(candidates, self.seen[years], error)
+            contrasts = conditioning.contrasts(self.fit.timing.weights)
+            self._ready[key] = conditioning, conditioning.spread(), contrasts
+        return self._ready[key]
+
+
+def with_noise(shapes: Array, amounts: Array, variance: Array, noise: Noise) -> Candidates:
+    """The shapes in their amounts (..., shape), plus each candidate for internal variability."""
+    (fast, fast_variances), (slow, slow_variances) = noise
+    grid = np.array(
+        [
+            [of_fast, *(of_slow * np.equal(slow, chosen))]
+            for of_fast, of_slow, chosen in product(fast_variances, slow_variances, slow)
+        ]
+    )
+    forced = amounts @ np.einsum("kii->k", steps(shapes, 1, 2)) / shapes.shape[1]
+    variance = np.maximum(variance, 1e-6 * forced + 1e-12)  # so that a smooth series has a solution
+    of_noise = np.multiply.outer(variance, grid)
+    of_shapes = np.broadcast_to(amounts[..., None, :], (*of_noise.shape[:-1], len(shapes)))
+    noises = [persistence(correlation, shapes.shape[1]) for correlation in (fast, *slow)]
+    return Candidates(np.stack([*shapes, *noises]), np.concatenate([of_shapes, of_noise], -1))
+
+
+def fitted_amounts(models: Array, votes: Array, shapes: Array) -> Array:
+    """(..., shape): the amounts of the shapes that best give the covariance of (model, ..., year).
+
+    They maximise the likelihood of the steps between five-year means, beside an amount of internal
+    variability that is then dropped.
+    """
+    length = models.shape[-1]
+    means = np.repeat(np.eye(length // 5), 5, axis=1) / 5
+    reduce = steps(np.pad(means, ((0, 0), (length % 5, 0))), 0)
+    factor = covariance_factor(models @ reduce.T, votes)
+    noise = persistence(0.3, length) + 0.3 * persistence(0.75, length)
+    parts = reduce @ np.stack([*shapes, noise]) @ reduce.T
+    sizes = np.maximum(np.einsum("kii->k", parts), 1e-300)
+    amounts = (
+        np.maximum(np.square(factor).sum(axis=(-1, -2)), 1e-12)[..., None] / sizes / len(parts)
+    )
+    least, flat = 1e-8 * amounts, parts.reshape(len(parts), -1).T
+    for _ in range(15):
+        precision = np.linalg.inv(np.tensordot(amounts, parts, 1))
+        solved = precision @ factor
+        found, expected = (
+            one.reshape(*one.shape[:-2], -1) @ flat for one in (solved @ solved.mT, precision)
+        )
+        amounts = np.maximum(amounts * np.abs(found / np.maximum(expected, 1e-300)) ** 0.75, least)
+    return np.asarray(amounts[..., :-1])

@@ -1,0 +1,82 @@
+"""How a target and the records lie in time, for the methods that read whole annual series."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from climweigh.core.types import Array
+from climweigh.physics.forced_warming import Forcing
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """The years of an analysis's series, and the forcing in them if that is known."""
+
+    years: Array  #: consecutive
+    lead: str  #: the series that is conditioned on: the global one, or else the target's own
+    seen: dict[str, Array]  #: by record, the positions of its observed years
+    forcing: Forcing | None = None
+
+
+@dataclass(frozen=True)
+class CrossingRule:
+    """When a series counts as having passed a value."""
+
+    value: float
+    above: bool
+    window: int
+    years: Array  #: those that are searched
+
+    def first_years(self, paths: Array, end: float) -> Array:
+        """The middle year of the first window beyond the value in (..., year); inf after `end`."""
+        totals = np.insert(np.cumsum(paths, axis=-1), 0, 0, axis=-1)
+        means = (totals[..., self.window :] - totals[..., : -self.window]) / self.window
+        passed = means > self.value if self.above else means < self.value
+        years = self.years[passed.argmax(-1)] + self.window // 2
+        return np.where(passed.any(-1) & (years <= end), years, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """How a target follows from annual series: each cell is a weighted sum over one place's years.
+
+    For a crossing, the cells here are the years of the series that is searched.
+    """
+
+    weights: Array  #: (row, year), summing to 0 in each row
+    row: Array  #: (cell,): the row of `weights` that gives each cell
+    place: Array  #: (cell,): the region or the grid cell, numbered from 0
+    baseline_end: int  #: the last year of the baseline, or the year before a trend starts
+    series: str = ""  #: the name of the places' own series, if they are known
+    #: (place, place of `series`): how the places are made of those of the series.
+    mixing: Array | None = None
+    crossing: CrossingRule | None = None
+
+    def mean(self, area: Array) -> "Timing":
+        """The timing of the mean over the cells."""
+        if len(area) == 1 or self.crossing:
+            return self
+        weights = (np.bincount(self.row, area, len(self.weights)) @ self.weights)[None]
+        mixing = self.mixing
+        if mixing is not None:
+            mixing = (np.bincount(self.place, area, len(mixing)) @ mixing)[None]
+        only = np.zeros(1, int)
+        return replace(self, weights=weights, row=only, place=only, mixing=mixing)
+
+    def at_places(self, series: Array) -> Array:
+        """(..., place, year) from the (..., place of `series`, year) that are held.
+
+        A place lacks a year if any of its parts does.
+        """
+        assert self.mixing is not None
+        lacking = (self.mixing != 0) @ np.isnan(series)
+        return np.where(lacking, np.nan, self.mixing @ np.nan_to_num(series))
+
+    def slopes(self, lead: Array, target: Array, votes: Array) -> Array:
+        """(place,): of a target against `lead`, both (run, cell), through the origin."""
+        products, squares = (np.bincount(self.place, votes @ (lead * y)) for y in (target, lead))
+        return np.asarray(products / np.maximum(squares, 1e-300))
+
+    def cells(self, series: Array) -> Array:
+        """(..., cell) from series (..., place, year) that have no gaps."""
+        return np.asarray((series @ self.weights.T)[..., self.place, self.row])

@@ -1,0 +1,305 @@
+"""`trajectory` and `kcc` on made-up worlds, whose truths are planted."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.signal import lfilter
+
+import climweigh as cw
+from climweigh.constraint.case import build_case
+from climweigh.inference.conditioning import persistence, random_walk
+from climweigh.methods.annual_series import filled
+from climweigh.methods.kcc import fitted_noise
+from climweigh.methods.trajectory import Trajectory, fitted_amounts
+from climweigh.validation.timing import CrossingRule
+
+YEARS = np.arange(1950, 2061)
+COURSE = ((YEARS - 1950) / 70) ** 2
+BASELINE, PERIOD, LAST = (1981, 2000), (2041, 2060), 2020
+MODELS = [f"M{number}" for number in range(12)]
+FAMILIES = {model: f"F{number // 2}" for number, model in enumerate(MODELS)}
+RATES = np.random.default_rng(5).permutation(np.linspace(0.6, 1.6, 12))
+BOTH = ["kcc", "trajectory"]
+
+
+def noise(seed, *shape, sd=0.05):
+    return lfilter([sd], [1, -0.3], np.random.default_rng(seed).normal(size=(*shape, len(YEARS))))
+
+
+def labelled(values, *dims):
+    coords = {"model": MODELS, "year": YEARS, "region": ["north", "south"]}
+    dims = (*dims, "year")
+    return xr.DataArray(values, {dim: coords[dim] for dim in dims}, dims, attrs={"units": "K"})
+
+
+def mean_of(series, years):
+    return series.sel(year=slice(*years)).mean("year")
+
+
+def diagnosed(values, statistic, **attrs):
+    """An array with the attributes that `cw.diagnose` gives."""
+    known = {"statistic": statistic, "limits": [np.nan] * 2, "temperatures": "differences"}
+    return values.assign_attrs(known | {"units": "K", "baseline": BASELINE} | attrs)
+
+
+def change(series):
+    return diagnosed(mean_of(series, PERIOD) - mean_of(series, BASELINE), "mean", period=PERIOD)
+
+
+GLOBE = labelled(287 + RATES[:, None] * COURSE + noise(0, 12), "model")
+
+
+def world(rate, seed=1):
+    return labelled(rate * COURSE + noise(seed))
+
+
+def constrain(observed, runs=GLOBE, target=None, more=(), **keys):
+    arrays = {"target": change(runs) if target is None else target, "global record": runs}
+    keys = {"record": (1950, LAST), "detailed": False, "families": FAMILIES} | keys
+    given = observed if isinstance(observed, dict) else {"global record": observed}
+    return cw.constrain(arrays | dict(more), target="target", observed=given, **keys)
+
+
+def percentiles(out, method="trajectory"):
+    return out.distribution(method).quantile([0.05, 0.5, 0.95])
+
+
+@pytest.mark.parametrize("rate", [0.7, 1.4])
+def test_a_planted_rate_of_warming_is_found(rate):
+    out, truth = constrain(world(rate)), float(change(labelled(rate * COURSE)))
+    assert out.outcome.headlines[0].method == "trajectory"
+    assert out.estimates.method.tolist() == ["equal", "family", *BOTH]
+    for method in BOTH:
+        low, _, high = percentiles(out, method)
+        assert low < truth < high < low + np.ptp(percentiles(out, "equal")) / 2
+    beyond = out.skill.set_index("method").crpss_beyond
+    assert beyond["trajectory"] > 0.7 > beyond["kcc"] > 0.3
+
+
+@settings(max_examples=3)
+@given(st.floats(-300, 300), st.permutations(range(12)))
+def test_baselines_and_the_order_of_the_runs_do_not_matter(offset, order):
+    runs = (GLOBE + np.arange(12)[:, None]).isel(model=list(order)).assign_attrs(units="K")
+    moved = constrain((world(1) + offset).assign_attrs(units="K"), runs)
+    for method in BOTH:
+        assert percentiles(moved, method) == pytest.approx(
+            percentiles(constrain(world(1)), method), abs=1e-6
+        )
+
+
+def test_years_after_the_record_are_never_seen():
+    spoiled = world(1).where(YEARS <= LAST, 5)
+    assert constrain(spoiled).estimates.equals(constrain(world(1)).estimates)
+
+
+def test_a_future_that_the_past_says_nothing_about_gives_no_skill():
+    future = np.maximum(YEARS - LAST, 0) / 40
+    runs = labelled(COURSE + RATES[:, None] * future + noise(2, 12), "model")
+    skill = constrain(world(1), runs).skill.set_index("method")
+    assert (skill.crpss_p05[BOTH] < 0).all()
+    assert (skill.crpss[BOTH] < 0.15).all()
+
+
+def test_gaps_in_runs_and_in_the_record_change_little():
+    runs = GLOBE.copy()
+    runs[:3, :20] = runs[5, 55:60] = np.nan
+    observed = world(1.2).where((YEARS > 1955) & (YEARS != 1990))
+    for method in BOTH:
+        whole = percentiles(constrain(world(1.2)), method)[1]
+        assert percentiles(constrain(observed, runs), method)[1] == pytest.approx(whole, abs=0.05)
+
+
+def test_a_gap_is_bridged_along_the_other_runs():
+    values = np.array([[0.0, 1, 4, 9, 16], [10, 11, np.nan, np.nan, 26]])[:, None]
+    assert filled(values, np.full(2, 0.5))[1, 0].tolist() == pytest.approx([10, 11, 14, 19, 26])
+
+
+def test_a_record_with_a_large_error_loses_its_skill():
+    exact, vague = (
+        constrain(world(1), record={"years": (1950, LAST), "error": sd}) for sd in (0, 3)
+    )
+    for method in BOTH:
+        assert np.ptp(percentiles(vague, method)) > 3 * np.ptp(percentiles(exact, method))
+    assert (vague.skill.set_index("method").crpss_p05[BOTH] < 0).all()
+
+
+def test_a_series_is_tied_to_the_record_and_drawn_whole():
+    series = diagnosed(GLOBE - mean_of(GLOBE, BASELINE), "series")
+    observed = world(1.3)
+    field = constrain(observed, target=series).outcome.fields()["target"]
+    expected = (observed - mean_of(observed, BASELINE)).sel(year=slice(LAST)).values
+    for method in BOTH:
+        own = field.sel({"method": method})
+        assert own.expected.sel(year=slice(LAST)).values == pytest.approx(expected, abs=1e-6)
+        assert np.corrcoef(own.trajectories.sel(year=[2050, 2060]).T)[0, 1] > 0.3
+
+
+def test_a_crossing_is_the_middle_of_the_first_window_beyond_the_value():
+    rule = CrossingRule(1.5, True, 3, np.arange(2000, 2006))
+    paths = np.array([[0, 0, 3, 0, 3, 3], [0, 0, 0, 1, 1, 9], [0, 0, 0, 0, 0, 0]])
+    assert rule.first_years(paths, 2004).tolist() == [2003, 2004, np.inf]
+    assert rule.first_years(paths, 2003).tolist() == [2003, np.inf, np.inf]
+
+
+def test_the_year_of_a_crossing_is_that_of_the_planted_course():
+    rule = CrossingRule(1.0, True, 11, YEARS)
+    first = rule.first_years((GLOBE - mean_of(GLOBE, BASELINE)).values, 2055)
+    keys = {"threshold": 1.0, "above": 1, "window": 11, "censored_at": 2055, "units": "year"}
+    years = diagnosed(xr.DataArray(first, {"model": MODELS}), "crossing", **keys)
+    truth = rule.first_years(1.1 * (COURSE - COURSE[31:51].mean()), 2055)
+    out = constrain(world(1.1), target=years)
+    for method in BOTH:
+        low, _, high = percentiles(out, method)
+        assert low <= truth <= high < low + 10
+    assert out.skill.set_index("method").crpss_beyond["trajectory"] > 0.3
+
+
+def regional(globe, amplification, seed):
+    local = noise(seed, *np.shape(amplification), sd=0.15)
+    return np.asarray(amplification)[..., None] * np.asarray(globe)[..., None, :] + local
+
+
+def test_a_region_follows_the_globe_and_its_own_record_tells_more():
+    amplification = np.random.default_rng(3).normal([2, 0.8], [0.4, 0.01], (12, 2))
+    regions = labelled(regional(GLOBE - 287, amplification, 4), "model", "region")
+    own = labelled(regional(world(1), [2.6, 0.8], 6), "region")
+    keys = {"target": change(regions), "more": {"record of target": regions}}
+    alone = constrain(world(1), **keys).projections
+    both = constrain({"global record": world(1), "record of target": own}, **keys).projections
+    warming = float(change(labelled(COURSE)))
+    for method in BOTH:
+        before, after = (one[one.method == method].set_index("region") for one in (alone, both))
+        assert before.p50["south"] == pytest.approx(0.8 * warming, rel=0.12)
+        missed, misses = (abs(one.p50["north"] - 2.6 * warming) for one in (before, after))
+        assert misses < missed
+        assert (after.p95 - after.p05)["north"] < 0.7 * (before.p95 - before.p05)["north"]
+    assert after.p05["north"] < 2.6 * warming < after.p95["north"]  # by trajectory
+
+
+def test_the_amounts_of_planted_shapes_are_found():
+    shapes = np.stack([np.outer(COURSE, COURSE), random_walk(len(YEARS))])
+    covariance = 0.09 * shapes[0] + 0.001 * shapes[1] + 0.01 * persistence(0.3, len(YEARS))
+    models = np.random.default_rng(0).multivariate_normal(COURSE, covariance, 3000)
+    found = fitted_amounts(models, np.full(3000, 1 / 3000), shapes)
+    assert found == pytest.approx([0.09, 0.001], rel=0.3)
+
+
+def test_the_noise_of_kcc_is_that_of_planted_series():
+    covariance = 0.03 * persistence(0.2, 150) + 0.01 * persistence(0.85, 150)
+    series = np.random.default_rng(0).multivariate_normal(np.full(150, 7.0), covariance, 60)
+    found = fitted_noise(series, np.arange(150), 150)
+    first = found.of(found.shapes[:, 0, :4]).mean(axis=(0, 1))
+    assert first[0] - first[1:] == pytest.approx(covariance[0, 0] - covariance[0, 1:4], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"record": (2005, 2020)}, "share 16 years of the record in 2005-2020, and at least 20"),
+        ({"record": (1950, 2060)}, "the target lies within the record, which ends in 2060"),
+        ({"target": mean_of(GLOBE, PERIOD)}, "predicts a change from a `baseline`.*`predictors`"),
+        ({"observed": 100 * world(1)}, "from one year to the next.*their true `units`"),
+        ({"observed": labelled(COURSE / 2)}, "annual means that are not smoothed"),
+        ({"observed": (1.1, 0.1)}, "Give a DataArray with a `year` dimension"),
+        ({"methods": ["ols"]}, "these methods need `predictors`"),
+        ({"record": {"forcing": "ssp999"}}, "no forcing for 'ssp999'"),
+        ({"record": {"years": (1950, LAST), "regional": True}}, "`regional: true`, but no"),
+    ],
+)
+def test_what_cannot_be_constrained_is_refused_with_the_remedy(changes, message):
+    with pytest.raises(cw.ClimweighError, match=message):
+        constrain(**{"observed": world(1)} | changes)
+
+
+def change_to(period, **keys):
+    return {"statistic": "mean", "period": period, "baseline": [1995, 2014]} | keys
+
+
+REAL = {
+    "ensembles": {
+        "globe": {"collection": "cmip6-global", "scenario": "ssp245", "members": "first"},
+        "europe": {"collection": "cmip6-europe", "scenario": "ssp245", "members": "first"},
+        "other": {"collection": "cmip6-global", "scenario": "ssp585"},
+    },
+    "observations": {
+        name: {"collection": name}
+        for name in ("hadcrut5", "noaaglobaltemp", "berkeley", "hadcrut5-europe")
+    },
+    "diagnostics": {
+        "warming": change_to([2081, 2100]),
+        "europe": change_to([2081, 2100], regions=["EU"]),
+        "trend": {"statistic": "trend", "period": [1981, 2024]},
+        "early": {"statistic": "trend", "period": [1981, 2014]},
+    },
+}
+PRODUCTS = ["hadcrut5", "noaaglobaltemp", "berkeley"]
+
+
+def real(**keys):
+    analysis = {"ensemble": "globe", "observations": PRODUCTS, "target": "warming"} | keys
+    return cw.Study(REAL | {"analyses": {"one": analysis}})
+
+
+def case_of(study):
+    (variant,) = study.variants["one"]
+    return build_case(variant.analysis, study.data(variant))
+
+
+def test_real_answers_lie_near_those_of_an_independent_calculation(mirror):
+    """With all members it gives 2.06 K, and 1.83, 2.03 and 1.86 K for three earlier ends."""
+    study = real(record={"error": 0}, methods=["trajectory"])
+    content = study.settings.model_dump(exclude_unset=True)
+    content["ensembles"]["globe"]["members"] = "all"
+    out = cw.Study(content).run()
+    assert percentiles(out)[1] == pytest.approx(2.06, abs=0.06)
+    earlier = [one.estimate.p50 for one in out.outcome.validation.what_ifs[:3]]
+    assert earlier == pytest.approx([1.83, 2.03, 1.86], abs=0.06)
+    assert any("already observed, up to 2024" in note for note in out.notes)
+
+
+def test_a_pseudo_observation_holds_the_observed_years_alone(mirror):
+    case = case_of(real(record=[1900, 2010]))
+    for seen in case.training.pseudo_observations(0):
+        assert [len(one.value) for one in seen.values()] == [111]
+    errors = case.observation["global record"].errors
+    assert errors.scale_sd == pytest.approx(0.1 / 1.645, rel=1e-3)
+    assert errors.sd[0, 0] > 3 * errors.sd[0, -1] > 0.03
+
+
+def test_a_notebook_and_a_study_give_the_same_answer(mirror):
+    models = cw.source(**REAL["ensembles"]["globe"])
+    runs = {
+        "warming": cw.diagnose(models, **REAL["diagnostics"]["warming"]),
+        "global record": models,
+    }
+    observed = {"global record": [cw.source(collection=name) for name in PRODUCTS]}
+    out = cw.constrain(
+        runs, target="warming", observed=observed, methods="trajectory", detailed=False
+    )
+    case = case_of(real())
+    found = Trajectory().fit(case.training).predict(case.observation)[0]
+    assert percentiles(out) == pytest.approx(found.quantile([0.05, 0.5, 0.95]))
+
+
+def test_skill_beyond_the_observed_is_empty_if_the_record_ends_with_the_baseline(mirror):
+    late, early = (
+        real(predictors=[one], methods=["ols"]).run().skill for one in ("trend", "early")
+    )
+    assert (late.crpss_beyond < late.crpss).all()
+    assert early.crpss_beyond.isna().all()
+
+
+def test_a_region_is_read_beside_the_globe_or_else_leads(mirror):
+    keys = {"ensemble": "europe", "target": "europe"}
+    both = real(**keys, observations=[*PRODUCTS, "hadcrut5-europe"], record={"source": "globe"})
+    calendar = case_of(both).training.calendar
+    spans = {name: calendar.years[seen[[0, -1]]].tolist() for name, seen in calendar.seen.items()}
+    assert spans == {"global record": [1850, 2024], "record of europe": [1950, 2024]}
+    alone = case_of(real(**keys, observations=["hadcrut5-europe"]))
+    assert alone.training.calendar.lead == "record of europe"
+    with pytest.raises(cw.ClimweighError, match=r"'europe' has none.*`record: .source: NAME"):
+        case_of(real(**keys))
+    with pytest.raises(cw.ClimweighError, match="'other', which follows ssp585"):
+        real(**keys, record={"source": "other"})
