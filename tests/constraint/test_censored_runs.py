@@ -157,7 +157,7 @@ def test_a_censored_predictor_serves_no_method_that_uses_it():
 @pytest.mark.parametrize("free", [YEARS, [2030, 2050, *[NEVER] * 6]])
 def test_nothing_is_shown_as_infinite_or_as_no_number(free):
     out = constrained(free, methods=["knutti", "likelihood", "ols"])
-    assert np.isfinite(out.skill.select_dtypes("number")).all().all()
+    assert np.isfinite(out.skill.loc[:, "crps":"correlation"]).all().all()
     assert out.estimates.loc[:, "p05":"p95"].notna().all().all()
     assert out.evidence.value.notna().all()
     html = page.report({"title": "", "description": ""}, [out.result], {}, [])

@@ -94,6 +94,16 @@ def test_years_after_the_record_are_never_seen():
     assert constrain(spoiled).estimates.equals(constrain(world(1)).estimates)
 
 
+def test_the_withheld_familys_future_cannot_change_its_prediction():
+    changed = GLOBE.copy()
+    changed[:2, YEARS > LAST] += 5
+    before, after = (constrain(world(1), one, detailed=True) for one in (GLOBE, changed))
+    before, after = (out.outcome.validation.trials.upper.loc[BOTH] for out in (before, after))
+    own = (before.family == "F0").values
+    assert after[:, own].values == pytest.approx(before[:, own].values, abs=1e-6)
+    assert (abs(after - before)[:, ~own].max("run") > 0.1).all()
+
+
 def test_a_future_that_the_past_says_nothing_about_gives_no_skill():
     future = np.maximum(YEARS - LAST, 0) / 40
     runs = labelled(COURSE + RATES[:, None] * future + noise(2, 12), "model")
@@ -265,7 +275,7 @@ def test_a_pseudo_observation_holds_the_observed_years_alone(mirror):
         assert [len(one.value) for one in seen.values()] == [111]
     errors = case.observation["global record"].errors
     assert errors.scale_sd == pytest.approx(0.1 / 1.645, rel=1e-3)
-    assert errors.sd[0, 0] > 3 * errors.sd[0, -1] > 0.03
+    assert errors.sd[0, [0, -1]] == pytest.approx([0.06, 0.02], abs=0.01)  # as HadCRUT5 states
 
 
 def test_a_notebook_and_a_study_give_the_same_answer(mirror):
@@ -289,6 +299,17 @@ def test_skill_beyond_the_observed_is_empty_if_the_record_ends_with_the_baseline
     )
     assert (late.crpss_beyond < late.crpss).all()
     assert early.crpss_beyond.isna().all()
+
+
+def test_beside_predictors_the_record_is_read_if_it_is_asked_for(mirror):
+    assert "trajectory" not in real(predictors=["trend"]).settings.analyses["one"].chosen()
+    assert (
+        "trajectory"
+        in real(predictors=["trend"], record=[1850, 2024]).settings.analyses["one"].chosen()
+    )
+    out = real(predictors=["trend"], methods=["trajectory", "calibrated"]).run().outcome
+    assert out.headlines[0].method == "calibrated"
+    assert len(out.validation.what_ifs) == 5
 
 
 def test_a_region_is_read_beside_the_globe_or_else_leads(mirror):

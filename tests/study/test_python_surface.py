@@ -143,7 +143,7 @@ def test_the_tables_have_the_public_columns():
     columns = {
         "estimates": "method quantity kind units mean sd p05 p17 p50 p83 p95 n_models inputs",
         "skill": "method leave_out crps crpss crpss_p05 crpss_p95 coverage66 coverage90 width90 "
-        "correlation inputs",
+        "correlation inputs crpss_beyond",
         "weights": "method model member family weight model_weight",
         "diagnostics": "dataset diagnostic model member value units window_sd undefined_windows",
         "evidence": "method quantity kind value inputs",

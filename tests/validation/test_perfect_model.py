@@ -25,7 +25,7 @@ def related(seed=0, **protocol):
     return Training.of({"x": x}, y, model=model, family=model // 2, protocol=Protocol(**protocol))
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [name for name, one in METHODS.items() if not one.reads_record])
 def test_the_withheld_familys_targets_cannot_change_their_prediction(name):
     training = related()
     withheld = training.labels["family"] == 2

@@ -71,7 +71,7 @@ def alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alter
     if names and all(_is_global_warming(case.runs[name]) for name in names):
         yield from _other_last_years(settings, data, case)
         with suppress(OtherUnits):
-            yield from _pattern_effects(case)
+            yield from _pattern_effects(case, names)
 
 
 def record_alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alternative]:
@@ -115,11 +115,11 @@ def _is_global_warming(runs: xr.Dataset) -> bool:
     )
 
 
-def _pattern_effects(case: Case) -> Iterator[Alternative]:
+def _pattern_effects(case: Case, names: list[str]) -> Iterator[Alternative]:
     for rate in PATTERN_RATES:
-        observation, moved = {}, False
-        for name, observed in (case.observation or {}).items():
-            attrs = case.runs[name].attrs
+        observation, moved = dict(case.observation or {}), False
+        for name in names:
+            observed, attrs = observation[name], case.runs[name].attrs
             spans = [attrs[key] for key in ("period", "baseline") if key in attrs]
             years = np.arange(np.min(spans), np.max(spans) + 1)
             lacking = xr.DataArray([held_down(years, rate)], {"year": years}, ("run", "year"))
