@@ -15,7 +15,7 @@ HEADERS = {
     "estimates": "analysis variant method quantity kind units mean sd p05 p17 p50 p83 p95 n_models "
     "inputs",
     "skill": "analysis variant method leave_out crps crpss crpss_p05 crpss_p95 coverage66 "
-    "coverage90 width90 correlation inputs",
+    "coverage90 width90 correlation inputs crpss_beyond",
     "weights": "analysis variant method model member family weight model_weight",
     "diagnostics": "analysis variant dataset diagnostic model member value units window_sd "
     "undefined_windows",
@@ -73,6 +73,15 @@ def test_schlund2020_agrees_in_all_22_cases_and_cmip5_is_overconfident_about_cmi
     assert held.max() < 0.85
 
 
+def test_warming_is_near_an_independent_calculation_in_all_four_scenarios():
+    ours = table("warming", "estimates").query("variant == '' and method == 'trajectory'")
+    ours = ours.set_index(["analysis", "quantity"])
+    for scenario, median in {"126": 1.08, "245": 2.06, "370": 3.05, "585": 3.85}.items():
+        own = ours.loc[f"ssp{scenario}-2100"]
+        assert own.p50["warming-2100"] == pytest.approx(median, abs=0.1)
+        assert 2020 < own.p05["year-of-1.5"] < own.p95["year-of-1.5"] < own.p95["year-of-2"]
+
+
 @pytest.mark.parametrize(
     ("study", "model", "words"),
     [
@@ -80,7 +89,7 @@ def test_schlund2020_agrees_in_all_22_cases_and_cmip5_is_overconfident_about_cmi
         ("cox2018", "HadGEM2-ES", "first control year dropped"),
         ("warming", "KIOST-ESM", "identical to those of IPSL-CM5A2-INCA"),
         ("warming", "INM-CM5-0", "identical to INM-CM5-0 r3i1p1f1"),
-        ("warming", "EC-Earth3-Veg", "1880 missing"),
+        ("cox2018", "EC-Earth3-Veg", "1880 missing"),
         ("warming", "HadCRUT5.1", "2025 dropped"),
     ],
 )
