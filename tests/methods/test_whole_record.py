@@ -324,3 +324,88 @@ def test_a_region_is_read_beside_the_globe_or_else_leads(mirror):
         case_of(real(**keys))
     with pytest.raises(cw.ClimweighError, match="'other', which follows ssp585"):
         real(**keys, record={"source": "other"})
+
+
+def from_tables(folder, target, runs=GLOBE, units="K", **keys):
+    """A study of a user's own tables, which are in K."""
+    runs.to_dataframe("tas").dropna().reset_index().to_csv(folder / "runs.csv", index=False)
+    world(1.1).sel(year=slice(LAST)).to_dataframe("tas").to_csv(folder / "record.csv")
+    content = {
+        "ensembles": {"runs": {"table": str(folder / "runs.csv"), "units": "K"}},
+        "observations": {"record": {"path": str(folder / "record.csv"), "units": "K"}},
+        "diagnostics": {"target": {"baseline": list(BASELINE), "units": units} | target},
+    }
+    analysis = {"ensemble": "runs", "observations": ["record"], "target": "target"}
+    analysis |= {"methods": ["trajectory"]} | keys
+    return cw.Study(content | {"analyses": {"one": analysis}})
+
+
+def answer_of(study):
+    case = case_of(study)
+    return Trajectory().fit(case.training).predict(case.observation)[0].quantile([0.05, 0.5, 0.95])
+
+
+def crossing(value):
+    return {"statistic": "crossing", "above": value, "window": 11}
+
+
+def test_a_crossing_in_fahrenheit_is_that_in_kelvin(tmp_path):
+    expected = answer_of(from_tables(tmp_path, crossing(1)))
+    found = answer_of(from_tables(tmp_path, crossing(1.8), units="degF"))
+    assert found.tolist() == expected.tolist()
+
+
+def test_a_crossing_is_constrained_if_every_run_lacks_a_year(tmp_path):
+    runs = GLOBE.copy()
+    runs.values[np.arange(12), 2 + np.arange(12)] = np.nan
+    expected = answer_of(from_tables(tmp_path, crossing(1)))
+    found = answer_of(from_tables(tmp_path, crossing(1) | {"coverage": 0.9}, runs))
+    assert found == pytest.approx(expected, abs=1)
+
+
+def test_a_crossing_that_is_past_has_no_skill_beyond_the_observed(tmp_path):
+    skill = from_tables(tmp_path, crossing(0.1)).run().skill.set_index("method")
+    assert skill.crpss["trajectory"] == pytest.approx(1)
+    assert skill.crpss_beyond["trajectory"] == 0
+
+
+def test_products_that_share_no_year_are_refused():
+    parts = [world(1).sel(year=slice(1980)), world(1).sel(year=slice(1990, LAST))]
+    with pytest.raises(cw.ClimweighError, match="one ends in 1980, and another starts in 1990"):
+        constrain({"global record": parts}, record={})
+
+
+def beyond_by_hand(known, truth):
+    """The CRPSS of equal votes against the known part plus equal votes for the rest."""
+
+    def crps(sample, value):
+        return np.abs(sample - value).mean() - np.abs(sample - sample[:, None]).mean() / 2
+
+    others = np.arange(12) // 2 != np.arange(12)[:, None] // 2
+    equal = sum(crps(truth[others[run]], truth[run]) for run in range(12))
+    rest = truth - known
+    return 1 - equal / sum(crps(rest[others[run]], rest[run]) for run in range(12))
+
+
+@pytest.mark.parametrize(("first", "level"), [(1950, BASELINE), (2001, (2001, 2010))])
+def test_skill_beyond_the_observed_knows_no_year_before_the_record(first, level):
+    known = mean_of(GLOBE, (LAST - 9, LAST)) - mean_of(GLOBE, level)
+    skill = constrain(world(1), record=(first, LAST)).skill.set_index("method")
+    expected = beyond_by_hand(known.values, change(GLOBE).values)
+    assert skill.crpss_beyond["equal"] == pytest.approx(expected)
+
+
+def test_skill_beyond_the_observed_knows_no_year_after_a_regions_record():
+    regions = labelled(regional(GLOBE - 287, np.tile([2, 0.8], (12, 1)), 4), "model", "region")
+    own = labelled(regional(world(1), [2, 0.8], 6), "region").sel(year=slice(2005))
+    unseen = (YEARS > 2005) & (YEARS <= LAST)
+    spoiled = regions.copy(data=regions.values + unseen * RATES[:, None, None])
+    first, second = (
+        constrain(
+            {"global record": world(1), "record of target": own},
+            target=change(regions),
+            more={"record of target": one},
+        ).skill.set_index("method")
+        for one in (regions, spoiled)
+    )
+    assert second.crpss_beyond["equal"] == pytest.approx(first.crpss_beyond["equal"])

@@ -2,7 +2,7 @@
 
 A change from 1995-2014 is partly known once the record runs to 2024. This forecast takes that part
 from the truth itself, as the mean of the record's last ten years, and gives the rest equal votes.
-Skill against it is `crpss_beyond`.
+It knows no year that the records lack. Skill against it is `crpss_beyond`.
 """
 
 from dataclasses import dataclass, replace
@@ -56,7 +56,7 @@ def trials_beyond(case: Case, last: int) -> Trials | None:
     if not observed.is_own:
         whole = (series[:, 0] @ timing.weights.T)[:, timing.row]
         slope = timing.slopes(whole, training.target.values, training.votes)[timing.place]
-    past = Quantity.of(series[..., observed.years <= last])
+    past = Quantity.of(_as_far_as_observed(series, observed, training)[..., observed.years <= last])
     diagnostics = {name: training.diagnostics[name] for name in filter(None, [observed.record])}
     training = replace(
         training,
@@ -118,6 +118,46 @@ def _observed(case: Case) -> _Observed | None:
             if timing and not timing.crossing and years[-1] >= max(years_of(target)):
                 return _Observed(timing, years, record.reindex(year=years).values[:, None], False)
     return None
+
+
+def _as_far_as_observed(series: Array, observed: _Observed, training: Training) -> Array:
+    """The series (run, place, year), with nothing that the records do not tell of them.
+
+    Where a place has no record of its own, it follows its share of the leading series.
+    """
+    if not (calendar := training.calendar) or not training.target.timing:
+        return series
+
+    def held(name: str) -> Array:
+        """(place, year): 0 where a record has a value, and NaN elsewhere."""
+        seen, values = calendar.seen[name], training.diagnostics[name].values
+        has = np.isfinite(values).any(axis=0).reshape(-1, len(seen))
+        marks = np.full((len(has), len(calendar.years)), np.nan)
+        marks[:, seen] = np.where(has, 0, np.nan)
+        return marks
+
+    whole = _without_gaps(training.series[calendar.lead].values[:, None])
+    lead, timing = _carried_on(whole, held(calendar.lead)), observed.timing
+    if observed.record == calendar.lead:
+        return lead
+    of_lead = (whole[:, 0] @ timing.weights.T)[:, timing.row]
+    share = timing.slopes(of_lead, timing.cells(series), training.votes)[:, None] * lead
+    if not observed.record:
+        return np.asarray(share)
+    return np.asarray(share + _carried_on(series - share, timing.at_places(held(observed.record))))
+
+
+def _carried_on(series: Array, marks: Array) -> Array:
+    """Series (run, place, year) from the years whose `marks` are not NaN.
+
+    Between them a series is a straight line, and beyond them it keeps its nearest level.
+    """
+    known, years = np.zeros_like(series), np.arange(series.shape[-1])
+    for place, held in enumerate(np.isfinite(marks)):
+        for run, values in enumerate(series[:, place, held] if held.any() else ()):
+            ends = values[:LAST_YEARS].mean(), values[-LAST_YEARS:].mean()
+            known[run, place] = np.interp(years, years[held], values, *ends)
+    return known
 
 
 def _without_gaps(series: Array) -> Array:

@@ -51,7 +51,13 @@ def shared_years(products: dict[str, xr.Dataset]) -> tuple[int, int]:
             "methods alone, give the years that would be observed: `record: [1850, 2024]`."
         )
     held = [one.value.dropna("year", how="all").year.values for one in products.values()]
-    return max(int(years[0]) for years in held), min(int(years[-1]) for years in held)
+    first, last = max(int(years[0]) for years in held), min(int(years[-1]) for years in held)
+    if first > last:
+        raise ClimweighError(
+            f"The products {some(list(products))} share no year: one ends in {last}, and another "
+            f"starts in {first}. Use products that overlap."
+        )
+    return first, last
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,7 @@ class JointRecord:
 def _aligned(values: Array, products: list[str]) -> Array:
     """The products' values (product, place, year), less their means over the same recent years."""
     held = np.isfinite(values)
-    shared = (held | ~held.any(axis=-1, keepdims=True)).all(axis=0) & held.any(axis=0)
+    shared: Array = np.all(held | ~held.any(axis=-1, keepdims=True), axis=0) & held.any(axis=0)
     if (held.any(axis=(0, 2)) & ~shared.any(axis=-1)).any():
         raise ClimweighError(
             f"The products {some(products)} share no year, so their baselines cannot be matched. "

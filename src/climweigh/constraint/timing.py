@@ -1,6 +1,7 @@
 """How a target follows from annual series: which years it weighs, and which series are its own."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,8 @@ import xarray as xr
 
 from climweigh.constraint.observation import Cells
 from climweigh.core.types import Array
+from climweigh.core.units import OtherUnits, conversion
+from climweigh.methods.annual_series import filled
 from climweigh.validation.timing import CrossingRule, Timing
 
 Attributes = Mapping[Any, Any]
@@ -54,7 +57,7 @@ def timing_of(attrs: Attributes, cells: Cells, years: Array) -> Timing | None:
         picked = np.equal.outer(dates, years)
     elif statistic == "crossing" and "window" in attrs:
         dates = years if period is None else years[period > 0]
-        rule = CrossingRule(attrs["threshold"], bool(attrs["above"]), int(attrs["window"]), dates)
+        rule = CrossingRule(_threshold(attrs), bool(attrs["above"]), int(attrs["window"]), dates)
         picked, row = np.equal.outer(dates, years), np.arange(len(dates))
         place = np.zeros_like(row)
     else:
@@ -62,6 +65,14 @@ def timing_of(attrs: Attributes, cells: Cells, years: Array) -> Timing | None:
     if not picked.any(axis=1).all():
         return None
     return Timing(picked - baseline, row, place, int(attrs["baseline"][1]), crossing=rule)
+
+
+def _threshold(attrs: Attributes) -> float:
+    """The value that is crossed. A change of temperature is given in K, as the records are."""
+    with suppress(OtherUnits):
+        in_kelvin = conversion(attrs.get("threshold_units", "K"), "K", difference=True)
+        return float(in_kelvin(attrs["threshold"]))
+    return float(attrs["threshold"])
 
 
 def _mean_over(span: Any, years: Array) -> Array | None:
@@ -81,8 +92,10 @@ def with_own_series(
     own = replace(timing, series=name, mixing=mixing)
     series = own.at_places(series)
     complete = np.isfinite(series[..., timing.weights.any(axis=0)]).all(axis=(1, 2))
-    if len(mixing) != timing.place.max() + 1 or not complete.any():
+    if len(mixing) != timing.place.max() + 1:
         return None
+    if not complete.any():
+        return own if _crosses_when_bridged(own, values, end, series) else None
     expected, values = own.cells(np.nan_to_num(series[complete])), values[complete]
     if timing.crossing:
         return (
@@ -94,6 +107,15 @@ def with_own_series(
     if not scale or not np.allclose(scale * expected, values, 0, 1e-3 * np.abs(values).max()):
         return None
     return replace(own, weights=scale * timing.weights)
+
+
+def _crosses_when_bridged(timing: Timing, values: Array, end: float, series: Array) -> bool:
+    """Whether series that all have gaps give the years of a crossing, to a year on average."""
+    if not timing.crossing:
+        return False
+    bridged = filled(series, np.full(len(series), 1 / len(series)))
+    years = timing.crossing.first_years(timing.cells(bridged), end)
+    return bool(np.abs(np.minimum(years, end) - np.minimum(values[:, 0], end)).mean() <= 1)
 
 
 def mixing_of(cells: Cells) -> Array:

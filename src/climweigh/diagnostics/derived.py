@@ -111,7 +111,8 @@ def _crossing(crossing: Crossing, series: xr.Dataset) -> xr.Dataset:
         coverage=crossing.coverage,
     )
     rule = {"threshold": value, "above": int(crossing.above is not None), "window": crossing.window}
-    return result.assign_attrs(rule, temperatures=DIFFERENCES)
+    units = series.value.attrs.get("units", "")
+    return result.assign_attrs(rule, threshold_units=units, temperatures=DIFFERENCES)
 
 
 def _formula(formula: Formula, terms: dict[str, xr.Dataset]) -> xr.Dataset:

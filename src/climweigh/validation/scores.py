@@ -94,6 +94,8 @@ class Skill:
 
     def with_beyond(self, trials: Trials, observed: Trials, training: Training) -> "Skill":
         """With `crpss_beyond`, from the trials of the forecast that knows what is `observed`."""
+        if not (trials.crps.any() or observed.crps.any()):  # as for a crossing that is past
+            return replace(self, crpss_beyond=0.0, crpss_beyond_p05=0.0)
         found = skill(trials, observed, training)
         return replace(
             self, crpss_beyond=float(found["crpss"]), crpss_beyond_p05=float(found["crpss_p05"])
