@@ -62,7 +62,11 @@ def parser() -> argparse.ArgumentParser:
         metavar="COL=VALUE[:SD]",
         help="a predictor, its observed value and that value's one-sigma error",
     )
-    add("--method", action="extend", nargs="+", metavar="M", help="default: all; equal always runs")
+    add("--method", action="extend", nargs="+", metavar="M", help="equal always runs")
+    setting = "a method's setting, such as subset.size=3 or matched.range=2.5,4"
+    add("--set", dest="setting", action="extend", nargs="+", metavar="M.KEY=VALUE", help=setting)
+    add("--also", action="extend", nargs="+", metavar="COL", help="further targets")
+    add("--weights", action="store_true", help="print each run's weights as CSV")
     add("--leave-out", choices=["family", "institution", "model", "run"], default="family")
     lower = "a physical bound on the target; 0 for ecs and tcr, which --lower=-inf undoes"
     add("--lower", type=float, metavar="X", help=lower)

@@ -1,8 +1,10 @@
 """`climweigh constrain`: every method and its skill on one table."""
 
 import math
+import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from climweigh.constraint.case import MOST_RUNS
 from climweigh.core.analysis import AnalysisResult
@@ -26,6 +28,9 @@ def main(
     csv: bool,
     lower: float | None = None,
     upper: float | None = None,
+    setting: list[str] | None = None,
+    also: list[str] | None = None,
+    weights: bool = False,
 ) -> None:
     """Print a row per method; notes go to standard error."""
     if not Path(table).exists():
@@ -35,29 +40,55 @@ def main(
         raise ClimweighError(
             f"{table} has {length:,} rows, and the limit for one analysis is {MOST_RUNS:,} runs."
         )
-    method = [name.lower() for name in method or METHODS]
-    if unknown := set(method) - set(METHODS):
-        raise ClimweighError(
-            f"There is no method '{min(unknown)}'. {suggest(min(unknown), METHODS)}"
-        )
     values = _observed(observed)
     out = constrain(
         RunTable(table=Path(table)),
         target=target,
         observed=values,
-        methods=method,
+        methods=_methods(method, setting or []),
         leave_out=leave_out,
         bounds=_bounds(target, lower, upper),
         name=Path(table).stem,
         detailed=False,
+        also=also or [],
     )
-    print(_csv(out.result) if csv else f"{out.chapter.summary_text()}\n", end="", flush=True)
+    if weights:
+        print(
+            tables.to_csv(tables.rows("weights", out.result), tables.COLUMNS["weights"]),
+            end="",
+            flush=True,
+        )
+    else:
+        print(_csv(out.result) if csv else f"{out.chapter.summary_text()}\n", end="", flush=True)
     exact = [
         f"'{column}' is taken as exact. Give its one-sigma error as {column}={parts[0]:g}:SD."
         for column, parts in values.items()
         if len(parts) == 1
     ]
     print(*exact, *out.notes, sep="\n", file=sys.stderr)
+
+
+def _methods(names: list[str] | None, settings: list[str]) -> dict[str, dict[str, Any]]:
+    """The methods by name, with their settings. Giving a method a setting asks for it too."""
+    default = [
+        name for name, one in METHODS.items() if one.runs_by_default and not one.reads_record
+    ]
+    methods: dict[str, dict[str, Any]] = {name.lower(): {} for name in names or default}
+    for argument in settings:
+        if not (parts := re.fullmatch(r"(\w+)\.(\w+)=(.+)", argument)):
+            raise ClimweighError(
+                f"--set {argument} should read METHOD.KEY=VALUE, as in subset.size=3."
+            )
+        name, key, text = parts.groups()
+        values = text.strip("[]").split(",")
+        methods.setdefault(name.lower(), {})[key] = (
+            [one.strip() for one in values] if values[1:] else values[0]
+        )
+    if unknown := set(methods) - set(METHODS):
+        raise ClimweighError(
+            f"There is no method '{min(unknown)}'. {suggest(min(unknown), METHODS)}"
+        )
+    return methods
 
 
 def _bounds(target: str, lower: float | None, upper: float | None) -> Bounds:
@@ -69,7 +100,11 @@ def _bounds(target: str, lower: float | None, upper: float | None) -> Bounds:
 def _csv(result: AnalysisResult) -> str:
     """Each method's estimate and its skill in one row."""
     skill = {row["method"]: row for row in tables.rows("skill", result)}
-    rows = [row | skill.get(row["method"], {}) for row in tables.rows("estimates", result)]
+    main = result.main.headlines[0].quantity
+    rows = [
+        row | (skill.get(row["method"], {}) if row["quantity"] == main else {})
+        for row in tables.rows("estimates", result)
+    ]
     return tables.to_csv(
         rows, list(dict.fromkeys(tables.COLUMNS["estimates"] + tables.COLUMNS["skill"]))
     )

@@ -43,6 +43,8 @@ def last_observed_year(case: Case) -> int | None:
     if not (ends and spans):
         return None
     timing = timing_of(target.attrs, case.cells[case.target], np.arange(min(spans), max(spans) + 1))
+    if timing and timing.level:  # the warming up to the baseline is known, and the level is given
+        return max(ends) if timing.weights.any() and timing.baseline_end <= max(ends) else None
     return max(ends) if timing and timing.baseline_end < max(ends) < max(spans) else None
 
 

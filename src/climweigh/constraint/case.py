@@ -157,7 +157,20 @@ def build_cases(settings: Constraint, data: Data) -> dict[str, Case]:
             ledger=_with_remarks_on(name, main, own),
             findings=main.findings + [one for one in about_it if one not in main.findings],
         )
-    return cases
+    if any(method.chooses_runs for method in settings.chosen().values()):
+        cases[settings.target] = _with_further_targets(cases.pop(settings.target), cases)
+    return {name: cases[name] for name in settings.targets()}
+
+
+def _with_further_targets(main: Case, others: dict[str, Case]) -> Case:
+    """The main case, whose training holds the other cases' targets too."""
+    runs, further = main.training.labels["run"], {}
+    for name, case in others.items():
+        own, held = case.quantity(name), np.isin(runs, case.training.labels["run"])
+        values = np.full((len(runs), len(own.area)), np.nan)
+        values[held] = own.values
+        further[name] = Quantity(values, own.area, own.bounds, own.censored_at)
+    return replace(main, training=replace(main.training, further=further))
 
 
 def _same_runs_and_years(one: Training, other: Training) -> bool:

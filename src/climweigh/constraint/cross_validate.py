@@ -1,14 +1,16 @@
 """Whether a constraint is real: its skill on withheld models, on another generation, and on the
 real record."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import xarray as xr
 
 from climweigh.constraint.beyond import last_observed_year, trials_beyond
-from climweigh.constraint.case import Case, build_case
+from climweigh.constraint.case import Case
 from climweigh.constraint.generations import generations
 from climweigh.constraint.inputs import group_means, model_means
 from climweigh.constraint.observation import products_of
@@ -18,6 +20,7 @@ from climweigh.constraint.outcome import (
     Influence,
     Transfer,
     Validation,
+    is_projection,
 )
 from climweigh.constraint.predictions import Problem
 from climweigh.constraint.settings import Constraint
@@ -28,8 +31,8 @@ from climweigh.core.outcome import Estimate
 from climweigh.core.types import Array
 from climweigh.methods.votes import Equal
 from climweigh.validation.interface import Method
-from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_test
-from climweigh.validation.scores import Skill
+from climweigh.validation.perfect_model import CENTRAL, Trials, perfect_model_tests
+from climweigh.validation.scores import Skill, skill_by_cell
 from climweigh.validation.significance import FEWEST_UNITS, Candidate
 from climweigh.validation.training import Observation, Training
 
@@ -40,44 +43,48 @@ def cross_validate(problem: Problem) -> Validation:
     If the data are `detailed`, the other tests are run too.
     """
     settings, case = problem.settings, problem.case
-    training = case.training
-    trials, untested = _trials(problem.methods, training)
+    training, by_cell = case.training, is_projection(case.runs[case.target].value)
+    trials, untested = _trials(problem, problem.methods, training, by_cell=by_cell)
     skill = _skill(trials, training)
     last = last_observed_year(case) if trials else None
     if last and (known := trials_beyond(case, last)):
         skill = {
             name: one.with_beyond(trials[name], known, training) for name, one in skill.items()
         }
-    tested = {name: problem.methods[name] for name in trials}
     parts = generations(settings, problem.data, case)
-    if not problem.data.detailed:
-        leading = _beside_equal(problem.headline, tested) if len(parts) > 1 else {}
-        return Validation(
-            skill, untested, _candidate(training), last, transfers=transfers(leading, parts)
-        )
-    curves = {name: one.tuning_curves(training, trials[Equal.name]) for name, one in tested.items()}
-    headline, early = problem.methods[problem.headline], settings.hindcast
-    return Validation(
+    across = [
+        name for name in trials if problem.data.detailed or name in (Equal.name, problem.headline)
+    ]
+    found = Validation(
         skill,
         untested,
         _candidate(training),
         last,
+        by_cell=_by_cell(trials, case) if by_cell else {},
+        transfers=transfers(problem, across, parts),
+    )
+    if not problem.data.detailed:
+        return found
+    tested, equal = {name: problem.methods[name] for name in trials}, trials.get(Equal.name)
+    curves = {name: one.tuning_curves(training, equal) for name, one in tested.items() if equal}
+    sizes = {name: one.skill_by_size(training, equal) for name, one in tested.items() if equal}
+    early = settings.hindcast and settings.as_hindcast(settings.hindcast)
+    return replace(
+        found,
         trials=_labelled(trials, case) if trials else None,
         tuning={name: one for name, one in curves.items() if one is not None},
-        transfers=transfers(tested, parts),
-        influence=influence(headline, training, case.observation),
-        hindcast=hindcast(settings.as_hindcast(early), problem.data, headline.name)
-        if early
-        else None,
+        by_size={name: one for name, one in sizes.items() if one is not None},
+        influence=influence(problem.methods[problem.headline], training, case.observation),
+        hindcast=hindcast(early, problem.data, problem.leader) if early else None,
         what_ifs=what_ifs(problem),
     )
 
 
-def transfers(methods: dict[str, Method], parts: dict[str, Training]) -> list[Transfer]:
-    """Each method's skill from one generation of models to another, the best first."""
+def transfers(problem: Problem, names: list[str], parts: dict[str, Training]) -> list[Transfer]:
+    """These methods' skill from one generation of models to another, the best first."""
     found = []
     for source, tested in permutations(parts, 2):
-        trials, _ = _trials(methods, parts[tested], parts[source])
+        trials, _ = _trials(problem, names, parts[tested], parts[source])
         ranked = sorted(_skill(trials, parts[tested]).values(), key=lambda one: one.crps)
         found += [Transfer(source, tested, skill) for skill in ranked]
     return found
@@ -109,7 +116,8 @@ def hindcast(settings: Constraint, data: Data, headline: str) -> HindcastResult:
 
     One outcome may beat equal votes by luck, so the headline is tested on withheld models too.
     """
-    case = build_case(settings, data)
+    problem = Problem(settings, data)
+    case = problem.case
     _require_earlier(settings, case)
     observed, attrs = _observed_target(settings, data, case), case.runs[settings.target].attrs
     truth, training = float(observed.mean()), case.training.of_mean_target()
@@ -127,37 +135,51 @@ def hindcast(settings: Constraint, data: Data, headline: str) -> HindcastResult:
     }
     scores: list[HindcastScore] = []
     baseline = float(Equal().fit(training).predict({})[0].crps(truth, until=end))
-    for name, method in settings.chosen().items():
+    for name, method in problem.methods.items():
         with suppress(Unsuitable):
             predicted = method.fit_if_suitable(training).predict(case.observation or {})[0]
             found = Estimate.of(predicted, method=name, n_models=training.n_models, **names)
             crps, below = float(predicted.crps(truth, until=end)), float(predicted.cdf(truth))
             held, crpss = found.p05 <= truth <= found.p95, 1 - crps / baseline if baseline else 0.0
             scores.append(HindcastScore(found, crps, 100 * below, held, crpss))
-    tested = _beside_equal(headline, settings.chosen())
-    skill = _skill(_trials(tested, training)[0], training).get(headline)
+    tested = [name for name in problem.methods if name in (Equal.name, headline)]
+    skill = _skill(_trials(problem, tested, training)[0], training).get(headline)
     predictors = [case.runs[name].attrs["label"] for name in settings.predictors]
     if settings.reads_record and settings.record.years:
         predictors.append("annual temperature in {}–{}".format(*settings.record.years))
     return HindcastResult(observed.tolist(), predictors, scores, skill)
 
 
-def _beside_equal(headline: str, methods: dict[str, Method]) -> dict[str, Method]:
-    return {name: one for name, one in methods.items() if name in (Equal.name, headline)}
-
-
 def _trials(
-    methods: dict[str, Method], training: Training, source: Training | None = None
+    problem: Problem,
+    names: Iterable[str],
+    training: Training,
+    source: Training | None = None,
+    *,
+    by_cell: bool = False,
 ) -> tuple[dict[str, Trials], dict[str, str]]:
-    """The trials of the methods that can be tested, and the reasons of those that cannot."""
-    trials, untested = {}, {}
-    for name, method in methods.items():
+    """The trials of those methods that can be tested, and the reasons of those that cannot."""
+    untested = {}
+    for name in names:
         try:
-            method.require_suitable(training)
-            trials[name] = perfect_model_test(method.fit_if_suitable, training, source)
+            problem.methods[name].require_suitable(training)
+            untested[name] = problem.methods[name].why_untestable
         except Unsuitable as reason:
             untested[name] = str(reason)
-    return trials, untested
+    fits = {name: problem.fitters[name] for name, reason in untested.items() if not reason}
+    trials, failed = perfect_model_tests(fits, training, source, by_cell=by_cell)
+    return trials, {name: reason for name, reason in (untested | failed).items() if reason}
+
+
+def _by_cell(trials: dict[str, Trials], case: Case) -> dict[str, xr.Dataset]:
+    scores = {
+        name: skill_by_cell(one, trials[Equal.name], case.training) for name, one in trials.items()
+    }
+    cells = case.cells[case.target]
+    return {
+        name: xr.Dataset({key: cells.restore(values) for key, values in own.items()})
+        for name, own in scores.items()
+    }
 
 
 def _skill(trials: dict[str, Trials], training: Training) -> dict[str, Skill]:
@@ -177,7 +199,7 @@ def _labelled(trials: dict[str, Trials], case: Case) -> xr.Dataset:
     variables = {
         name: (("method", "run"), np.stack([vars(one)[name] for one in trials.values()]))
         for name in vars(trials[Equal.name])
-        if name not in ("covered", "centres")
+        if name not in ("covered", "centres", "by_cell")
     }
     curves = [training.truth_votes @ one.covered for one in trials.values()]
     variables["coverage"] = ("method", "nominal"), np.stack(curves)

@@ -16,6 +16,7 @@ from climweigh.core.outcome import (
     RunStatus,
     SteppedAside,
 )
+from climweigh.validation.interface import Method
 from climweigh.validation.scores import Skill
 from climweigh.validation.significance import Candidate, search_p_value
 
@@ -206,6 +207,9 @@ class Validation:
     )
     trials: xr.Dataset | None = None  #: (method, run): each truth and its prediction
     tuning: dict[str, xr.Dataset] = field(default_factory=dict)  #: `Method.tuning_curves`
+    by_size: dict[str, xr.Dataset] = field(default_factory=dict)  #: `Method.skill_by_size`
+    #: By method, for a target by region or year: each cell's own `scores.skill_by_cell`.
+    by_cell: dict[str, xr.Dataset] = field(default_factory=dict)
     transfers: list[Transfer] = field(default_factory=list)
     influence: Influence | None = None
     hindcast: HindcastResult | None = None
@@ -231,6 +235,7 @@ class ConstraintOutcome(Outcome):
     validation: Validation
     drawn: list[str]  #: the methods whose series and maps are drawn, the unweighted one first
     weighting: str | None  #: the first method whose weights the observations inform
+    carrying: str | None = None  #: the first whose weights carry the headline over to the models
     search: Search | None = None
 
     def field(self, target: str) -> xr.Dataset:
@@ -259,17 +264,15 @@ def assemble(
     weighting: Weighting,
     regressions: dict[str, Prediction],
     validation: Validation,
-    order: list[str],
-    informed: list[str],
+    methods: Mapping[str, Method],
 ) -> ConstraintOutcome:
-    """The outcome of the three stages.
-
-    `order` lists the methods as the tables do, and `informed` those that need an observation.
-    """
+    """The outcome of the three stages. The `methods` are in the order of the tables."""
     inputs, found = weighting.inputs, weighting.predictions | regressions
-    predictions = {name: found[name] for name in order}
+    predictions = {name: found[name] for name in methods}
     estimates = [one for prediction in predictions.values() for one in prediction.estimates]
-    weighted = [name for name in informed if predictions[name].weights][:1]
+    with_weights = [one for name, one in methods.items() if predictions[name].weights]
+    weighted = [one.name for one in with_weights if one.has_own_weights][:1]
+    carrying = [one.name for one in with_weights if one.follows_leader]
     headline = next(one.method for one in estimates if one.headline)
     return ConstraintOutcome(
         estimates=estimates,
@@ -280,8 +283,9 @@ def assemble(
         inputs=inputs,
         predictions=predictions,
         validation=validation,
-        drawn=list(dict.fromkeys([order[0], headline, *weighted])),
+        drawn=list(dict.fromkeys([next(iter(methods)), headline, *weighted])),
         weighting=next(iter(weighted), None),
+        carrying=next(iter(carrying), None),
     )
 
 

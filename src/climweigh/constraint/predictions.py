@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import xarray as xr
@@ -22,9 +23,9 @@ from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.outcome import PERCENTILES, Estimate, Finding
 from climweigh.core.types import Array
-from climweigh.methods.votes import Equal
+from climweigh.methods.votes import Equal, FixedWeights
 from climweigh.validation.interface import Fit, Method, WeightedFit
-from climweigh.validation.training import Observed, Quantity
+from climweigh.validation.training import Observed, Quantity, Training
 
 LEVELS = list(PERCENTILES.values())
 TRAJECTORIES = 100  # of a series, from a method that draws them
@@ -37,6 +38,19 @@ COORDINATES = {
 }
 
 
+class _Remembering:
+    """Fits a method, and keeps the last fit for a method that follows it in the same fold."""
+
+    def __init__(self, method: Method) -> None:
+        self.method = method
+        self._last: tuple[Training, Fit] | None = None
+
+    def __call__(self, training: Training) -> Fit:
+        if not self._last or self._last[0] is not training:
+            self._last = training, self.method.fit_if_suitable(training)
+        return self._last[1]
+
+
 class Problem:
     """A constraint that is ready to be solved. Each method is fitted once, when first asked for."""
 
@@ -46,11 +60,27 @@ class Problem:
         self.case = self.cases[settings.target]
         self._fits: dict[tuple[int, str], Fit] = {}
         self._estimates: dict[tuple[str, str], Estimate] = {}
+        for method in self.methods.values():
+            method.require_possible(self.case.training)
+        #: By method, its `fit_if_suitable`. Called again for the same runs, it gives the same fit.
+        self.fitters = {name: _Remembering(one) for name, one in self.methods.items()}
+        for name, method in self.methods.items():
+            if method.follows_leader:
+                leader, beside = self.fitters[self.leader], self.methods.values()
+                self.methods[name] = method.following(leader.method, leader, beside)
+                self.fitters[name] = _Remembering(self.methods[name])
 
     def fit(self, name: str, case: Case) -> Fit:
         """A method fitted to the runs of a case. Raises `Unsuitable` if it cannot be."""
         if (key := (id(case.training), name)) not in self._fits:
-            self._fits[key] = self.methods[name].fit_if_suitable(case.training)
+            if self.methods[name].chooses_runs and case is not self.case:
+                chosen = cast(WeightedFit, self.fit(name, self.case)).weights(
+                    self.case.observation or {}
+                )
+                held = np.isin(self.case.training.labels["run"], case.training.labels["run"])
+                self._fits[key] = FixedWeights(case.training, chosen[held])
+            else:
+                self._fits[key] = self.fitters[name](case.training)
         return self._fits[key]
 
     def estimate(self, name: str, target: str) -> Estimate:
@@ -71,11 +101,9 @@ class Problem:
 
     @cached_property
     def headline(self) -> str:
-        """The method that the report leads with.
+        """The method that the report leads with: the stated one, or else the `leader`.
 
-        By default it is the last one asked for. If that cannot serve, the plain regression is the
-        safest. If some runs never cross, weights lead: they do not assume that those runs follow
-        the others' line.
+        If that is an unconstrained one, weights that match a stated range come first.
         """
         if stated := self.settings.headline:
             try:
@@ -85,17 +113,41 @@ class Problem:
                     f"The headline method {stated} cannot serve: {reason}."
                 ) from None
             return stated
-        last, *others = reversed(self.methods)
+        is_informed = self.methods[self.leader].needs_observation
+        if is_informed and self.serves(self.leader):
+            return self.leader
+        followers = [name for name, method in self.methods.items() if method.follows_leader]
+        return next(filter(self.serves, (*followers, *self._in_order())))
+
+    @cached_property
+    def leader(self) -> str:
+        """The method that others follow. If nothing is observed, it need only be fitted."""
+        stated = self.settings.headline
+        if stated and not self.methods[stated].follows_leader:
+            return stated
         if self.case.observation and not self.settings.observed_diagnostics():
             self._require_a_record_method()
-        plain = [name for name in others if self.methods[name].plain_regression]
-        weights = [
-            name
-            for name, method in self.methods.items()
-            if method.gives_weights and method.needs_observation
-        ]
-        first = weights if self.case.training.target.is_censored else []
-        return next(filter(self.serves, (*first, last, *plain, *others)))
+        return next(
+            filter(self.serves if self.case.observation else self._fits_at_all, self._in_order())
+        )
+
+    def _in_order(self) -> list[str]:
+        """The methods that could lead, the first choice first.
+
+        That is the last one asked for. If that cannot serve, the plain regression is the safest. If
+        some runs never cross, weights lead: they do not assume that those runs follow the others'
+        line.
+        """
+        methods = {name: one for name, one in self.methods.items() if not one.follows_leader}
+        last, *others = reversed(methods)
+        plain = [name for name in others if methods[name].plain_regression]
+        weights = [name for name, method in methods.items() if method.has_own_weights]
+        return [*(weights if self.case.training.target.is_censored else []), last, *plain, *others]
+
+    def _fits_at_all(self, name: str) -> bool:
+        with suppress(Unsuitable):
+            return bool(self.fit(name, self.case))
+        return False
 
     def _require_a_record_method(self) -> None:
         """Without predictors, an unconstrained range must not pass for the answer."""
@@ -113,7 +165,7 @@ class Problem:
 def weight_models(problem: Problem) -> Weighting:
     """The predictions of the methods that weight runs, and a description of the inputs."""
     names = [name for name, method in problem.methods.items() if method.gives_weights]
-    informed = [name for name in names if problem.methods[name].needs_observation]
+    informed = [name for name in names if problem.methods[name].has_own_weights]
     drawn = [Equal.name, problem.headline, *list(filter(problem.serves, informed))[:1]]
     predictions = {name: _prediction(problem, name, drawn=name in drawn) for name in names}
     return Weighting(describe_inputs(problem.settings, problem.data, problem.cases), predictions)

@@ -17,6 +17,7 @@ from pydantic import (
 from climweigh.core.analysis import Analysis, Data, Stage, Use
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.settings import Names, Settings, Years
+from climweigh.methods.matched import default_leader
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.interface import Method
@@ -130,12 +131,11 @@ def _default_methods(settings: dict[str, Any]) -> list[str]:
     """All that have their inputs. Beside predictors, the record is read only if it is asked for."""
     has_predictors = bool(settings.get("predictors"))
     reads_record = not has_predictors or settings.get("record") != Record()
+    methods = (method() for method in METHODS.values() if method.runs_by_default)
     return [
-        name
-        for name, method in METHODS.items()
-        if (
-            reads_record if method.reads_record else has_predictors or not method().needs_predictors
-        )
+        one.name
+        for one in methods
+        if (reads_record if one.reads_record else has_predictors or not one.needs_predictors)
     ]
 
 
@@ -278,15 +278,26 @@ class Constraint(Analysis):
         own = hindcast.model_dump()
         own["record"] = self.record.model_dump() | {"years": hindcast.record}
         if not hindcast.methods:
-            methods = self.chosen().items()
+            methods = [
+                (name, one)
+                for name, one in self.chosen().items()
+                if one.runs_by_default and not one.follows_leader
+            ]
             own["methods"] = [
                 name for name, one in methods if hindcast.record or not one.reads_record
             ]
         return Constraint.model_validate(shared | own)
 
     def chosen(self) -> dict[str, Method]:
-        """The methods to run, by name: the registered ones in their order, then the user's own."""
+        """The methods to run, by name: the registered ones in their order, then the user's own.
+
+        A method that follows another brings the default headline with it, if there is no other.
+        """
         listed = {name: getattr(self.methods, name) for name in METHODS} | self._own_methods
+        informed = [one for one in listed.values() if one and one.needs_observation]
+        if informed and all(method.follows_leader for method in informed):
+            leader = default_leader(has_predictors=bool(self.predictors))
+            listed[leader.name] = leader
         return {name: method for name, method in listed.items() if method}
 
     @property
@@ -343,8 +354,7 @@ class Constraint(Analysis):
         from climweigh.constraint.outcome import assemble
 
         weighting, regressions, validation = (products[stage] for stage in self.stages)
-        informed = [name for name, method in self.chosen().items() if method.needs_observation]
-        return assemble(weighting, regressions, validation, list(self.chosen()), informed)
+        return assemble(weighting, regressions, validation, self.chosen())
 
     def across_variants(self, outcomes: Mapping[str, Any]) -> "ConstraintOutcome":
         from climweigh.constraint.outcome import with_search

@@ -20,7 +20,9 @@ Attributes = Mapping[Any, Any]
 def years_of(runs: xr.Dataset) -> list[int]:
     """The first and the last years of a diagnostic's period, its baseline and its values."""
     attrs = runs.attrs
-    years = [*attrs.get("period", ()), *attrs.get("baseline", ())]
+    years = [
+        year for key in ("period", "baseline", "level_baseline") for year in attrs.get(key, ())
+    ]
     if "year" in runs.value.dims:
         shared = runs.value.notnull().all("run")
         shared = shared.any([dim for dim in shared.dims if dim != "year"]).values
@@ -33,10 +35,10 @@ def years_of(runs: xr.Dataset) -> list[int]:
 def timing_of(attrs: Attributes, cells: Cells, years: Array) -> Timing | None:
     """The timing of a diagnostic with these attributes and cells, among these years.
 
-    It is None unless the diagnostic is a change between dates, a trend, or a change's crossing.
+    It is None unless the diagnostic is a change from a baseline, a trend, or a change's crossing.
     """
     statistic, valid = attrs.get("statistic"), cells.valid
-    if attrs.get("experiment") or "warming_level" in attrs:
+    if attrs.get("experiment"):
         return None
     baseline, period = (_mean_over(attrs.get(key), years) for key in ("baseline", "period"))
     rule, position = None, np.flatnonzero(valid.values)
@@ -44,6 +46,12 @@ def timing_of(attrs: Attributes, cells: Cells, years: Array) -> Timing | None:
     space = [index[dim] for dim in valid.dims if dim != "year"] or [0 * position]
     place = np.unique(space, axis=1, return_inverse=True)[1].ravel()
     row = np.zeros_like(place)
+    if "warming_level" in attrs:
+        start = _mean_over(attrs.get("level_baseline"), years)
+        if statistic != "mean" or start is None or baseline is None:
+            return None
+        end = int(attrs["baseline"][1])
+        return Timing((start - baseline)[None], row, place, end, level=attrs["warming_level"])
     if statistic == "trend" and period is not None:
         centred = (years - period @ years) * period
         return Timing((centred / (centred @ years))[None], row, place, int(attrs["period"][0]))
@@ -92,7 +100,7 @@ def with_own_series(
     own = replace(timing, series=name, mixing=mixing)
     series = own.at_places(series)
     complete = np.isfinite(series[..., timing.weights.any(axis=0)]).all(axis=(1, 2))
-    if len(mixing) != timing.place.max() + 1:
+    if len(mixing) != timing.place.max() + 1 or timing.level:
         return None
     if not complete.any():
         return own if _crosses_when_bridged(own, values, end, series) else None

@@ -51,7 +51,7 @@ def what_ifs(problem: Problem) -> list[WhatIf]:
     main, found = problem.estimate(problem.headline, case.target), []
     names = ("method", "quantity", "units", "label", "scenario", "censored_at")
     described = {name: getattr(main, name) for name in names}
-    kinds = record_alternatives if method.reads_record else alternatives
+    kinds = record_alternatives if problem.methods[problem.leader].reads_record else alternatives
     for one in kinds(problem.settings, problem.data, case):
         training = one.training if len(one.training.target.area) == 1 else None
         with suppress(Unsuitable):

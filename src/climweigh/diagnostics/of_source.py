@@ -168,6 +168,7 @@ class Evaluator:
         credits = (json.loads(one.attrs["citations"]) for one in (result, levels))
         return result.reset_coords(OF_LEVELS).assign_attrs(
             warming_level=level.warming_level,
+            level_baseline=list(level.baseline),
             inputs=join_notes(result.attrs["inputs"], levels.attrs["inputs"]),
             citations=json.dumps(list(dict.fromkeys(one for own in credits for one in own))),
         )

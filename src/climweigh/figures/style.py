@@ -30,12 +30,11 @@ BLUE, SKY, GREEN, ORANGE, RED, PINK = (
 )
 INDIGO, OLIVE, GREY, BLACK = "#332288", "#999933", "#777777", "#000000"
 CYCLE = [RED, BLUE, GREEN, ORANGE, PINK, SKY, INDIGO, OLIVE]
-#: The registered methods take these in their order, so each has one colour in every figure. The
-#: last method, which is the default headline, is red.
-PALETTE = [GREY, OLIVE, GREEN, SKY, BLUE, PINK, ORANGE, INDIGO]
-PALETTE += ["#882255", "#44AA99", "#DDCC77", "#AA4499", "#117733", "#CC6677"]  # more of Tol's
-METHOD_COLOURS = dict(zip(METHODS, PALETTE, strict=False))
-METHOD_COLOURS |= {list(METHODS)[-1]: RED, "prior": GREY, "combined": RED}
+#: The registered methods take these in their order, so each has one colour in every figure. The two
+#: default headlines are red and teal. The colours beyond the eight above are Paul Tol's too.
+PALETTE = [GREY, OLIVE, "#DDCC77", "#AA4499", GREEN, SKY, BLUE, PINK, ORANGE, INDIGO]
+PALETTE += ["#882255", "#009988", RED, "#6699CC", "#117733", "#CC6677"]
+METHOD_COLOURS = dict(zip(METHODS, PALETTE, strict=False)) | {"prior": GREY, "combined": RED}
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,

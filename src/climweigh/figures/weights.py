@@ -18,8 +18,8 @@ MARKERS = "osD^v"
 
 def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
     """The weights if the observations inform any, and the first method's family tree."""
-    if outcome.weighting:
-        yield _weights(outcome, outcome.weighting)
+    if leading := outcome.weighting or outcome.carrying:
+        yield _weights(outcome, leading)
     trees = [one.family_tree for one in outcome.predictions.values() if one.family_tree is not None]
     yield from map(_family_tree, trees[:1])
 

@@ -74,7 +74,7 @@ class TrajectoryFit(RecordFit):
         for ready, chosen, update in self._updates(observations):
             contrasts, widening = self._calibration(ready)
             shift, spread = update.moments(contrasts)
-            centre[chosen] = (weights @ self.prior.mean + shift.T)[:, row]
+            centre[chosen] = (weights @ self.prior.mean + shift.T)[:, row] + self.timing.level
             variance[chosen] = widening**2 * spread.T[:, row]
         if pattern := self._pattern:
             shift, share = np.zeros_like(centre), np.ones_like(centre)
@@ -138,7 +138,7 @@ class TrajectoryFit(RecordFit):
             for runs, departures, update in ready.withheld:
                 shift, variance = update.moments(contrasts)
                 errors = (weights @ departures.T - shift)[future]
-                squared += (errors**2 / variance[future]).mean(axis=0) @ votes[runs]
+                squared += (errors**2 / (variance[future] + 1e-300)).mean(axis=0) @ votes[runs]
             self._calibrated[ready] = contrasts, float(np.sqrt((1 + squared) / 2))
         return self._calibrated[ready]
 
@@ -235,7 +235,7 @@ class Pattern:
         lead, votes = (prior.runs @ timing.weights.T)[:, timing.row], prior.run_votes
         self.by_place = timing.slopes(lead, target, votes)
         self.slope = self.by_place[timing.place]
-        residuals = target - self.slope * lead
+        residuals = target - self.slope * (lead + timing.level)
         self.offset = votes @ residuals
         group = prior.groups[fit.training.model_index]
         others = votes * (group != np.arange(group.max() + 1)[:, None])

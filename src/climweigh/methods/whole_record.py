@@ -95,7 +95,9 @@ class RecordFit(Fit):
             self.values = self.timing.cells(self.own.runs)
         last_seen = self.calendar.seen[self.calendar.lead][-1]
         #: (row,): which of the timing's sums reach beyond the record
-        self.is_future = self.timing.weights[:, last_seen + 1 :].any(axis=1)
+        self.is_future = self.timing.weights[:, last_seen + 1 :].any(axis=1) | bool(
+            self.timing.level
+        )
         if not self.is_future.any():
             raise Unsuitable(
                 f"the target lies within the record, which ends in {self.calendar.years[last_seen]}"

@@ -24,6 +24,7 @@ from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
 from climweigh.methods.votes import Equal
 from climweigh.report.records import beyond_the_observed
+from climweigh.report.subsets import subset_sections
 from climweigh.report.wording import Note, Section, narrate, note, number, span, stated
 from climweigh.validation import findings
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
@@ -141,9 +142,15 @@ def _(outcome: ConstraintOutcome, result: AnalysisResult) -> Iterator[Note | Sec
     if outcome.inputs.relationships:
         yield from _on_relationships(outcome.inputs)
     for method, prediction in outcome.predictions.items():
-        if prediction.weights and (size := prediction.effective_size) < FEW_MODELS - 1e-9:
+        is_chosen = any(isinstance(one, findings.SubsetChosen) for one in prediction.findings)
+        if (
+            prediction.weights
+            and not is_chosen
+            and (size := prediction.effective_size) < FEW_MODELS - 1e-9
+        ):
             text = f"The {method} weights have an effective ensemble size {size:.1f}"
             yield Note(f"{text}: the result rests on very few models.", "warning", method)
+    yield from subset_sections(outcome)
     if validation.influence:
         yield _on_influence(validation.influence, outcome.headlines[0])
     if validation.what_ifs:

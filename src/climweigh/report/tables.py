@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 
+import numpy as np
+
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult, Published, VariantResult
 from climweigh.core.errors import ClimweighError, join_notes, some
@@ -22,9 +24,11 @@ _COLUMNS = {
     "undefined_windows",
     "evidence": "analysis variant method quantity kind value inputs",
     "runs": "analysis variant dataset model member institution family generation status reason",
-    "projections": "analysis variant method quantity units year region mean p05 p17 p50 p83 p95",
+    "projections": "analysis variant method quantity units year region mean p05 p17 p50 p83 p95 "
+    "crpss crpss_p05 crpss_p95 coverage90",
     "published": "analysis quantity published ours tolerance agrees inputs source",
 }
+OWN_SKILL = ("crpss", "crpss_p05", "crpss_p95", "coverage90")  # of each row of projections.csv
 COLUMNS = {table: columns.split() for table, columns in _COLUMNS.items()}
 
 
@@ -86,12 +90,18 @@ def _projections(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
             years = summary.year.values.tolist() if "year" in summary.dims else [None]
             means = summary.expected.values.ravel().tolist()
             ranges = summary.quantiles.values.reshape(len(means), -1).tolist()
-            for (region, year), mean, own in zip(
-                product(regions, years), means, ranges, strict=True
+            tested = variant.outcome.validation.by_cell.get(method)
+            scores = np.full((len(means), len(OWN_SKILL)), np.nan)
+            if tested is not None and target == variant.outcome.headlines[0].quantity:
+                table = tested[list(OWN_SKILL)].to_dataarray().transpose(*space, ..., "variable")
+                scores = table.values.reshape(len(means), -1)
+            for (region, year), mean, own, skill in zip(
+                product(regions, years), means, ranges, scores.tolist(), strict=True
             ):
                 if not math.isnan(own[0]):
                     place = {"year": year, "region": region, "mean": mean}
-                    yield names | place | dict(zip(PERCENTILES, own, strict=True))
+                    numbers = zip((*PERCENTILES, *OWN_SKILL), (*own, *skill), strict=True)
+                    yield names | place | dict(numbers)
 
 
 def _differing(own: Sequence[object], main: Sequence[object]) -> Iterator[Row]:

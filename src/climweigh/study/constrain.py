@@ -97,7 +97,7 @@ def constrain(
     stated, products = _split_observed(observed)
     products |= _observed_records(records)
     if records and observed and methods is None:
-        methods = list(METHODS)
+        methods = [name for name, method in METHODS.items() if method.runs_by_default]
     listed, own = _split_methods(methods)
     if leave_out:
         protocol = _by_name("validation", settings.get("validation"), "{'seed': 1}")

@@ -64,7 +64,12 @@ def own_series(target: Diagnostic | None) -> Series | None:
         or cmip_name(target.variable) != "tas"
     ):
         return None
-    if target.is_map or target.experiment or target.season.startswith("monthly"):
+    if (
+        target.is_map
+        or target.experiment
+        or target.level_asked
+        or target.season.startswith("monthly")
+    ):
         return None
     keys = {name: getattr(target, name) for name in Selection.model_fields}
     return global_series(target.source).model_copy(update=keys)

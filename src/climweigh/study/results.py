@@ -124,7 +124,7 @@ class Results:
             values: A number for each model, or for each run. If a model has here just the runs that
                 were weighted, each takes its own weight. Otherwise its values share the model's.
             method: Whose weights to use. The default is the headline if it gives weights, or
-                else the first method whose weights the observations inform.
+                else `matched`, or else the first method whose weights the observations inform.
             missing: What to do if a weighted model has no value. `drop` shares its weight among
                 the others.
         """
@@ -203,7 +203,8 @@ class Results:
             raise ClimweighError(f"An analysis of kind {self.result.settings.kind} has no weights.")
         weights = {name: one.weights for name, one in outcome.predictions.items() if one.weights}
         headline = outcome.headlines[0].method
-        if not (method := method or (headline if headline in weights else outcome.weighting)):
+        best = headline if headline in weights else outcome.carrying or outcome.weighting
+        if not (method := method or (best)):
             raise ClimweighError(
                 "No method of this analysis weights the models by the observations. Add one to "
                 f"`methods`, or ask for those of {some(weights)} with `method`."

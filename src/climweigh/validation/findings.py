@@ -81,6 +81,51 @@ class RecordsRead(Finding):
 
 
 @dataclass(frozen=True)
+class Match(Finding):
+    """How well weights give the target the mean and the SD that they are meant to."""
+
+    wanted_mean: float
+    wanted_sd: float
+    mean: float
+    sd: float
+    effective_size: float
+    stated: bool  #: whether those are of a stated range, and not of the headline
+
+
+@dataclass(frozen=True)
+class ChosenRun:
+    """A run of a subset, and the run of another model that would best take its place."""
+
+    run: str
+    family: str
+    value: float  #: of the target, or of its mean
+    alternative: str  #: empty if no other is allowed
+    extra_cost: float
+
+
+@dataclass(frozen=True)
+class SubsetChosen(Finding):
+    """The runs that a method chooses."""
+
+    runs: list[ChosenRun]
+    is_exact: bool  #: whether every subset was tried
+    cost: float
+    #: The shares of the weight that lie below and above all chosen runs, as a mean over the cells.
+    outside: tuple[float, float] | None = None
+    lacking: int = 0  #: the runs that lack a further target
+
+
+@dataclass(frozen=True)
+class Screened(Finding):
+    """The models that pass a screen on a diagnostic, and those that do not."""
+
+    name: str
+    range: tuple[float, float]
+    kept: int
+    dropped: list[str]
+
+
+@dataclass(frozen=True)
 class OutsideEnsemble(Finding):
     """An observed predictor lies beyond every run, in this `share` of its area."""
 

@@ -5,7 +5,7 @@ perfect-model test can therefore take any method, and the withheld truth cannot 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -108,6 +108,12 @@ class Method(Settings, ABC, metaclass=_MethodType):
     gives_weights: ClassVar[bool] = False
     #: Whether it draws the line through the models, and leads if the default headline cannot serve.
     plain_regression: ClassVar[bool] = False
+    #: Whether it runs in an analysis that lists no `methods`.
+    runs_by_default: ClassVar[bool] = True
+    #: Whether it builds on the method that leads the analysis, which `following` gives it.
+    follows_leader: ClassVar[bool] = False
+    #: Whether it chooses a few runs, which are then the same for every target.
+    chooses_runs: ClassVar[bool] = False
     #: The settings that state something about the target, and so suit no other.
     of_target: ClassVar[tuple[str, ...]] = ()
 
@@ -121,6 +127,12 @@ class Method(Settings, ABC, metaclass=_MethodType):
         return self.needs_observation and not (self.reads_record or self.observed_diagnostics())
 
     @property
+    def has_own_weights(self) -> bool:
+        """Whether it weights all runs by the observations, and not through another method."""
+        is_derived = self.follows_leader or self.chooses_runs
+        return self.gives_weights and self.needs_observation and not is_derived
+
+    @property
     def takes_censored_target(self) -> bool:
         """Whether `fit` can use runs whose target is infinite. Weights can, and little else."""
         return self.gives_weights
@@ -129,6 +141,20 @@ class Method(Settings, ABC, metaclass=_MethodType):
     def takes_censored_predictors(self) -> bool:
         """Whether `fit` can use runs with an infinite predictor. It can if it ignores them."""
         return not self.needs_observation
+
+    @property
+    def why_untestable(self) -> str:
+        """Why the perfect-model test would say nothing of it, if that is so."""
+        return ""
+
+    def following(
+        self, leader: "Method", fit: Callable[[Training], Fit], beside: Iterable["Method"]
+    ) -> Self:
+        """The method, built on the `leader`. Its `fit` may reuse the leader's own fit."""
+        return self
+
+    def require_possible(self, training: Training) -> None:
+        """Refuse settings that ask what the whole ensemble cannot give."""
 
     def require_suitable(self, training: Training) -> None:
         """Raise `Unsuitable` if it lacks predictors, or cannot take the runs that are censored."""
@@ -168,6 +194,10 @@ class Method(Settings, ABC, metaclass=_MethodType):
     def with_each_diagnostic_alone(self, training: Training) -> dict[str, Self]:
         """The method restricted to each of its diagnostics in turn, if that is worth showing."""
         return {}
+
+    def skill_by_size(self, training: Training, baseline: "Trials") -> "xr.Dataset | None":
+        """Its scores by `size` if it chose other numbers of runs. `baseline` is of equal votes."""
+        return None
 
     def tuning_curves(self, training: Training, baseline: "Trials") -> "xr.Dataset | None":
         """Its scores (test, setting) at fixed values of a parameter that it tunes, if it has one.

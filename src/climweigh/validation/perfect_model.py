@@ -1,8 +1,7 @@
 """Each model in turn plays the real world, and a method fitted without it predicts its target."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import groupby, islice
 
 import numpy as np
 
@@ -35,6 +34,8 @@ class Trials:
     covered90: Array
     covered: Array  #: (truth, ..., range): for each of the central ranges `CENTRAL`
     centres: Array | None = None  #: (truth, draw, ...): `predicted` for every draw
+    #: (truth, cell): `crps` and `covered90` before the cells are averaged, if that is asked for.
+    by_cell: tuple[Array, Array] | None = None
 
 
 def perfect_model_test(
@@ -44,50 +45,89 @@ def perfect_model_test(
 
     With a `source`, the fits learn from its runs instead, less the truths' relatives among them.
     """
-    target = training.target
-    outcomes: dict[int, list[tuple[Array, ...]]] = {run: [] for run in training.truths}
-    for runs, stacked in _batches(_predictions(fit, training, source or training)):
-        truths = np.expand_dims(target.values[runs], tuple(range(1, stacked.values.ndim - 2)))
-        truth, *scores = score(stacked, truths, target.area, target.censored_at)
-        for run, *outcome in zip(runs, truth.ravel(), *scores, strict=True):
-            outcomes[run].append(tuple(outcome))
-    by_truth = (zip(*draws, strict=True) for draws in outcomes.values())
-    truth, centres, lower, upper, *scores = map(np.array, zip(*by_truth, strict=True))
-    first = (one[:, 0] for one in (truth, centres, lower, upper))
-    return Trials(*first, *(one.mean(axis=1) for one in scores), centres=centres)  # type: ignore[misc]
+    trials, reasons = perfect_model_tests({"": fit}, training, source)
+    if reasons:
+        raise Unsuitable(reasons[""])
+    return trials[""]
 
 
-def _predictions(
-    fit: Callable[[Training], Fit], training: Training, source: Training
-) -> Iterator[tuple[int, Distribution]]:
-    group = training.protocol.leave_out
+def perfect_model_tests(
+    fits: Mapping[str, Callable[[Training], Fit]],
+    training: Training,
+    source: Training | None = None,
+    *,
+    by_cell: bool = False,
+) -> tuple[dict[str, Trials], dict[str, str]]:
+    """The trials of several methods by name, and the reasons of those that cannot be tested.
+
+    In each fold all are given the very same `Training`, so that one may reuse another's fit.
+    """
+    scorers = {name: _Scorer(training, by_cell) for name in fits}
+    reasons, group, source = {}, training.protocol.leave_out, source or training
     for truths, remaining in training.folds(source):
         if not remaining.any():
-            raise Unsuitable(f"all runs belong to one {group}; leave out less, such as a model")
-        try:
-            fitted = fit(source.subset(remaining))
-            draws = 1 if fitted.ignores_observation else training.draws
-            seen = [one for run in truths for one in training.pseudo_observations(run)[:draws]]
-            yield from zip(truths.repeat(draws), fitted.predict_each_for_scoring(seen), strict=True)
-        except Unsuitable as reason:
-            withheld = training.labels[group][truths[0]]
-            raise Unsuitable(f"once {withheld} is withheld, {reason}") from None
+            alone = f"all runs belong to one {group}; leave out less, such as a model"
+            return {}, dict.fromkeys(fits, alone)
+        runs, seen = source.subset(remaining), list(map(training.pseudo_observations, truths))
+        for name, scorer in list(scorers.items()):
+            try:
+                fitted = fits[name](runs)
+                draws = 1 if fitted.ignores_observation else training.draws
+                predictions = fitted.predict_each_for_scoring(
+                    [x for one in seen for x in one[:draws]]
+                )
+                for run, prediction in zip(truths.repeat(draws), predictions, strict=True):
+                    scorer.add(run, prediction)
+            except Unsuitable as reason:
+                reasons[name] = f"once {training.labels[group][truths[0]]} is withheld, {reason}"
+                del scorers[name]
+    return {name: scorer.trials() for name, scorer in scorers.items()}, reasons
 
 
-def _batches(
-    predictions: Iterator[tuple[int, Distribution]],
-) -> Iterator[tuple[list[int], Distribution]]:
-    """Like predictions stacked, since scoring a small one is nearly all overhead."""
-    for _, alike in groupby(predictions, lambda pair: (pair[1].values.shape, pair[1].moments)):
-        for run, first in alike:
-            batch = [(run, first), *islice(alike, BATCH // first.values.size)]  # noqa: B031
-            values = np.stack([one.values for _, one in batch])
-            cumulative = np.stack([one.cumulative for _, one in batch])
-            yield [run for run, _ in batch], Distribution(values, cumulative, first.moments)
+class _Scorer:
+    """Scores like predictions together, since scoring a small one is nearly all overhead."""
+
+    def __init__(self, training: Training, by_cell: bool) -> None:
+        self._target, self._by_cell = training.target, by_cell
+        self._outcomes: dict[int, list[tuple[Array, ...]]] = {run: [] for run in training.truths}
+        self._waiting: list[tuple[int, Distribution]] = []
+
+    def add(self, run: int, prediction: Distribution) -> None:
+        if self._waiting:
+            first = self._waiting[0][1]
+            alike = (first.values.shape, first.moments) == (
+                prediction.values.shape,
+                prediction.moments,
+            )
+            if not alike or len(self._waiting) * first.values.size > BATCH:
+                self._score()
+        self._waiting.append((run, prediction))
+
+    def trials(self) -> Trials:
+        self._score()
+        by_truth = (zip(*draws, strict=True) for draws in self._outcomes.values())
+        truth, centres, lower, upper, *scores = map(np.array, zip(*by_truth, strict=True))
+        crps, covered66, covered90, covered, *cells = (one.mean(axis=1) for one in scores)
+        first = truth[:, 0], centres[:, 0], lower[:, 0], upper[:, 0]
+        by_cell = (cells[0], cells[1]) if cells else None
+        return Trials(*first, crps, covered66, covered90, covered, centres, by_cell)
+
+    def _score(self) -> None:
+        (runs, predictions), target = zip(*self._waiting, strict=True), self._target
+        self._waiting = []
+        values = np.stack([one.values for one in predictions])
+        cumulative = np.stack([one.cumulative for one in predictions])
+        truths = np.expand_dims(target.values[list(runs)], tuple(range(1, values.ndim - 2)))
+        stacked = Distribution(values, cumulative, predictions[0].moments)
+        cells = _cell_scores(stacked, truths, target.censored_at)
+        truth, *scores = (one @ target.area for one in cells)
+        scores += [cells[4], cells[6]] if self._by_cell else []
+        for run, *outcome in zip(runs, truth.ravel(), *scores, strict=True):
+            self._outcomes[run].append(tuple(outcome))
 
 
-def score(prediction: Distribution, truth: Array, area: Array, end: float = np.inf) -> list[Array]:
-    """The fields of `Trials` for one prediction, or for a stack of them.
+def _cell_scores(prediction: Distribution, truth: Array, end: float) -> list[Array]:
+    """The first eight fields of `Trials` in each cell, for a stack of predictions.
 
     Scores stop at the `end` of the record. A range holds a truth of "never" if it reaches beyond
     that end.
@@ -95,14 +135,13 @@ def score(prediction: Distribution, truth: Array, area: Array, end: float = np.i
     prediction = prediction.censor(end)
     p05, p17, p50, p83, p95 = prediction.quantile(list(PERCENTILES.values()))
     centre = prediction.mean() if prediction.moments and np.isinf(end) else p50
-    covered = [(p17 <= truth) & (truth <= p83), (p05 <= truth) & (truth <= p95)]
-    fields = (
+    return [
         *(np.minimum(one, end) for one in (truth, centre, p05, p95)),
         prediction.crps(truth, until=end),
-        *covered,
+        (p17 <= truth) & (truth <= p83),
+        (p05 <= truth) & (truth <= p95),
         _in_central(prediction, truth),
-    )
-    return [cells @ area for cells in fields]
+    ]
 
 
 def _in_central(prediction: Distribution, truth: Array) -> Array:

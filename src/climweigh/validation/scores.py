@@ -36,8 +36,19 @@ def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Arr
         }
 
 
+def skill_by_cell(trials: Trials, baseline: Trials, training: Training) -> dict[str, Array]:
+    """Each cell's own skill with its range, and its coverage. The trials must have `by_cell`."""
+    assert trials.by_cell
+    assert baseline.by_cell
+    (crps, covered), (reference, _), votes = trials.by_cell, baseline.by_cell, training.truth_votes
+    with np.errstate(invalid="ignore", divide="ignore"):
+        low, high = crpss_range(crps, reference, training)
+        crpss = 1 - (votes @ crps) / (votes @ reference)
+    return {"crpss": crpss, "crpss_p05": low, "crpss_p95": high, "coverage90": votes @ covered}
+
+
 def crpss_range(crps: Array, baseline: Array, training: Training) -> tuple[Array, Array]:
-    """The 5-95% range of the skill of `crps` (truth, ...) against `baseline` (truth,).
+    """The 5-95% range of the skill of `crps` (truth, ...) against the `baseline`'s.
 
     It is Student's t on log(1 - CRPSS), with the groups that were withheld together (whole models
     at least) as the independent units. The variance has two parts:
@@ -53,8 +64,8 @@ def crpss_range(crps: Array, baseline: Array, training: Training) -> tuple[Array
     votes = (groups == np.arange(count)[:, None]) * training.truth_votes  # (group, truth)
     weights = np.vstack([votes.sum(axis=0), votes.sum(axis=0) - votes])
     ours, theirs = (np.log(np.maximum(weights @ one, TINY)) for one in (crps, baseline))
-    whole, *without = (ours.T - theirs).T
-    chance = CHANCE * (votes.sum(axis=1) ** 2).sum() * (baseline != crps.T).any(axis=-1).T
+    whole, *without = (ours.T - theirs.T).T
+    chance = CHANCE * (votes.sum(axis=1) ** 2).sum() * (baseline.T != crps.T).any(axis=-1).T
     error = np.sqrt((count - 1) * np.var(without, axis=0) + chance**2)
     reach = standard_quantiles(0.95, count - 1) * error
     with np.errstate(over="ignore"):
@@ -96,6 +107,8 @@ class Skill:
         """With `crpss_beyond`, from the trials of the forecast that knows what is `observed`."""
         if not (trials.crps.any() or observed.crps.any()):  # as for a crossing that is past
             return replace(self, crpss_beyond=0.0, crpss_beyond_p05=0.0)
+        if not observed.crps.any():  # all is known already, so nothing can be gained
+            return self
         found = skill(trials, observed, training)
         return replace(
             self, crpss_beyond=float(found["crpss"]), crpss_beyond_p05=float(found["crpss_p05"])

@@ -51,6 +51,8 @@ class Timing:
     #: (place, place of `series`): how the places are made of those of the series.
     mixing: Array | None = None
     crossing: CrossingRule | None = None
+    #: Of a target at a warming level: the global change is this plus the weighted sum.
+    level: float = 0.0
 
     def mean(self, area: Array) -> "Timing":
         """The timing of the mean over the cells."""
@@ -74,6 +76,7 @@ class Timing:
 
     def slopes(self, lead: Array, target: Array, votes: Array) -> Array:
         """(place,): of a target against `lead`, both (run, cell), through the origin."""
+        lead = lead + self.level
         products, squares = (np.bincount(self.place, votes @ (lead * y)) for y in (target, lead))
         return np.asarray(products / np.maximum(squares, 1e-300))
 

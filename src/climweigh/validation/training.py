@@ -203,6 +203,8 @@ class Training:
     #: The runs' whole annual temperature (run, place and year), for methods that read the record.
     series: Mapping[str, Quantity] = field(default_factory=dict)
     calendar: Calendar | None = None  #: of `series`
+    #: The further targets, for methods that choose runs. A run that lacks one has NaN.
+    further: Mapping[str, Quantity] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -237,6 +239,7 @@ class Training:
             diagnostics={name: values.subset(runs) for name, values in self.diagnostics.items()},
             target=self.target.subset(runs),
             series={name: values.subset(runs) for name, values in self.series.items()},
+            further={name: values.subset(runs) for name, values in self.further.items()},
         )
 
     def observed_like(self, observation: Observation | None) -> "Training":

@@ -1,0 +1,134 @@
+"""The few runs that best stand for a constrained distribution, over all of an analysis's targets.
+
+With D the distance between two runs and w the `matched` weights, the chosen runs minimise the
+energy distance 2 mean_i sum_k w_k D_ik - mean_ij D_ij. That is least if they are typical of the
+weighted runs and also unlike each other.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from climweigh.core.distribution import Distribution
+from climweigh.core.errors import Unsuitable
+from climweigh.core.outcome import Finding
+from climweigh.core.types import Array
+from climweigh.methods.choosing import Candidates, Choice, distances_in_targets
+from climweigh.methods.matched import Matched, MatchedFit
+from climweigh.validation.findings import SubsetChosen
+from climweigh.validation.interface import Fit, Method
+from climweigh.validation.perfect_model import Trials, perfect_model_tests
+from climweigh.validation.scores import skill
+from climweigh.validation.training import Observation, Training
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15)  # whose skill is shown beside that of the size asked for
+
+
+class Subset(Choice, Matched):
+    """The runs that best stand for the headline's distribution, or for a stated range."""
+
+    name = "subset"
+    runs_by_default = False
+    chooses_runs = True
+
+    def following(
+        self, leader: Method, fit: Callable[[Training], Fit], beside: Iterable[Method]
+    ) -> Self:
+        """A range that the analysis's matched weights state serves it too, if it has none."""
+        stated = (one for one in (self, *beside) if isinstance(one, Matched) and one.range)
+        source = next(stated, self)
+        same = self.model_copy(update={"range": source.range, "level": source.level})
+        return super(Subset, same).following(leader, fit, beside)
+
+    def require_possible(self, training: Training) -> None:
+        super().require_possible(training)
+        self.require_choosable(training, self.name)
+
+    def fit(self, training: Training) -> "SubsetFit":
+        return SubsetFit(training, self)
+
+    def skill_by_size(self, training: Training, baseline: Trials) -> "xr.Dataset":
+        import xarray as xr
+
+        shared: list[SubsetFit] = []
+
+        def of_size(size: int) -> Callable[[Training], Fit]:
+            def fit(runs: Training) -> Fit:
+                if not shared or shared[0].training is not runs:
+                    shared[:] = [self.fit(runs)]
+                return shared[0].of_size(size)
+
+            return fit
+
+        sizes = sorted({*SIZES, self.size})
+        trials, _ = perfect_model_tests({str(size): of_size(size) for size in sizes}, training)
+        scores = [skill(one, baseline, training) for one in trials.values()]
+        variables = {key: ("size", [float(one[key]) for one in scores]) for key in scores[0]}
+        return xr.Dataset(variables, {"size": list(map(int, trials))}, {"used": self.size})
+
+
+class SubsetFit(MatchedFit):
+    """Equal weights on the chosen runs."""
+
+    def __init__(self, training: Training, settings: Subset) -> None:
+        super().__init__(training, settings)
+        self.choice, self.candidates = settings, Candidates(training, settings)
+        self.distances = distances_in_targets(training, self.candidates.has_targets)
+        self.search = self.candidates.search(-2 * self.distances / settings.size**2)
+        self._matched: dict[tuple[int, ...], Array] = {}
+
+    def of_size(self, size: int) -> "SubsetFit":
+        """The fit for another size, which shares the matched weights of this one."""
+        other = copy(self)
+        other.choice = self.choice.model_copy(update={"size": size})
+        other.candidates = Candidates(self.training, other.choice)
+        other.search = other.candidates.search(-2 * self.distances / size**2)
+        return other
+
+    def weights(self, observation: Observation) -> Array:
+        return self._equal_on_the_best(super().weights(observation))
+
+    def predict_each_for_scoring(self, observations: Sequence[Observation]) -> list[Distribution]:
+        key = tuple(hash(one.value.tobytes()) for each in observations for one in each.values())
+        if key not in self._matched:
+            self._matched[key] = self.matched(observations)
+        values, predictions = self.training.target.values, []
+        for matched in self._matched[key]:
+            chosen = np.flatnonzero(self._equal_on_the_best(matched))
+            predictions.append(Distribution.from_sample(values[chosen].T))
+        return predictions
+
+    def findings(self, observation: Observation | None) -> list[Finding]:
+        if observation is None and self.leader:
+            return []
+        weights = self._of_usable(super().weights(observation or {}))
+        single = self._costs(weights)
+        chosen = self.search.best(single)
+        energy = float(self.search.cost(single, chosen) - weights @ self.distances @ weights)
+        runs = list(self.candidates.described(self.search, single, chosen))
+        target = self.training.target
+        own = target.values[self.candidates.runs[chosen]]
+        below, above = (
+            float(weights @ beyond @ target.area)
+            for beyond in (target.values < own.min(axis=0), target.values > own.max(axis=0))
+        )
+        found = SubsetChosen(runs, self.search.is_exact, energy, (below, above))
+        return [replace(found, lacking=int((~self.candidates.has_targets).sum()))]
+
+    def _of_usable(self, matched: Array) -> Array:
+        weights = matched * self.candidates.has_targets
+        if not weights.any():
+            raise Unsuitable("the runs that have every target in `also` have no weight")
+        return np.asarray(weights / weights.sum())
+
+    def _costs(self, weights: Array) -> Array:
+        return np.asarray(2 * (self.distances @ weights)[self.candidates.runs] / self.choice.size)
+
+    def _equal_on_the_best(self, matched: Array) -> Array:
+        return self.candidates.weights(self.search.best(self._costs(self._of_usable(matched))))
