@@ -284,7 +284,7 @@ def _fit_other(case: Case, method: Method, fit: Fit, target: Quantity, *, main: 
 
 
 def _summary(case: Case, method: Method, fit: Fit, name: str, values: xr.DataArray) -> xr.Dataset:
-    """A method's mean and quantiles of (run, ...) values that belong to the diagnostic `name`."""
+    """A method's mean, quantiles and signs of (run, ...) values of the diagnostic `name`."""
     attrs, is_behind = case.runs[name].attrs, values.name != "value"
     cells = _usual_years(case, values) if is_behind else case.cells[name]
     target = case.series_behind(name, values, cells) if is_behind else case.quantity(name)
@@ -295,20 +295,33 @@ def _summary(case: Case, method: Method, fit: Fit, name: str, values: xr.DataArr
         own = _fit_other(case, method, fit, target, main=name == case.target and not is_behind)
         predictions = iter([own.predict(observation)])
         trajectories = own.trajectories(observation, TRAJECTORIES) if values.ndim == 2 else None
-    table = np.hstack([np.vstack([one.mean(), one.quantile(LEVELS)]) for one in predictions])
+    table = np.hstack(
+        [np.vstack([one.mean(), one.quantile(LEVELS), *_signs(one)]) for one in predictions]
+    )
     variables = {
         "expected": cells.restore(table[0]).assign_attrs(values.attrs),
-        "quantiles": cells.restore(table[1:], "level").assign_attrs(values.attrs),
+        "quantiles": cells.restore(table[1:-2], "level").assign_attrs(values.attrs),
+        "above_zero": cells.restore(table[-2]).assign_attrs(_chance_of("above")),
+        "below_zero": cells.restore(table[-1]).assign_attrs(_chance_of("below")),
     }
     if trajectories is not None:
         variables["trajectories"] = cells.restore(trajectories, "draw").assign_attrs(values.attrs)
     described = ("statistic", "variable", "season", "period", "baseline", "temperatures")
-    definition = {key: attrs[key] for key in described if key in attrs}
+    definition = {key: attrs[key] for key in (*described, "outlines") if key in attrs}
     summary = xr.Dataset(variables, {"level": LEVELS}, values.attrs | definition | {"name": name})
     known = COORDINATES.keys() & summary.coords.keys()
     return summary.assign_coords(
         {key: summary[key].assign_attrs(COORDINATES[key]).variable for key in known}
     )
+
+
+def _signs(prediction: Distribution) -> tuple[Array, Array]:
+    """The probabilities above and below zero. What is exactly zero, as lost ice is, has no sign."""
+    return 1 - prediction.cdf(0.0), prediction.cdf(-np.finfo(float).tiny)
+
+
+def _chance_of(side: str) -> dict[str, str]:
+    return {"long_name": f"probability of a value {side} zero", "units": "1"}
 
 
 def _usual_years(case: Case, series: xr.DataArray) -> Cells:
