@@ -188,6 +188,8 @@ def _labelled(
             if years := [year for one in given for year in one.get(key, ())]:
                 attrs.setdefault(key, [min(years), max(years)])
     attrs["inputs"] = join_notes(*(one.get("inputs", "") for one in given))
+    if outlines := [one["outlines"] for one in given if "outlines" in one]:
+        attrs["outlines"] = outlines[0]
     for key in ("named", "citations"):
         listed = (entry for one in given for entry in json.loads(one.get(key, "[]")))
         attrs[key] = json.dumps(list(dict.fromkeys(listed)))

@@ -225,11 +225,15 @@ def _diagnose(
     result.value.attrs = sound.value.attrs
     result = with_stated_units(result, diagnostic, getattr(source, "anomaly", None))
     result = label_families(result, source.families)
+    if outlined := source.outlined(diagnostic):
+        from climweigh.sources.outlines import to_carry  # which loads shapely
+
+        result = result.assign_attrs(outlines=to_carry(outlined))
     citations = [
         diagnostic.citation,
         family_credit(result),
         source.credit,
-        *(diagnostic.credits() if source.gridded else ()),
+        *source.credits(diagnostic),
     ]
     return result.assign_attrs(
         inputs=join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs),

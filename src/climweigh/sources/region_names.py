@@ -22,10 +22,19 @@ COMPASS = r"(?i)(n)orth(?:ern)?|(s)outh(?:ern)?|(e)ast(?:ern)?|(w)est(?:ern)?|(c
 
 @cache
 def ar6_regions() -> dict[str, dict[str, str]]:
-    """By acronym: each region's `name` and `kind`, and its `area` and `land` in million km2."""
+    """By acronym: each region's `name`, `full_name`, `kind`, `area` and `land` (million km2)."""
     path = Path(__file__).parent / "collections" / "atlas_regions.csv"
     with path.open(encoding="utf-8", newline="") as file:
         return {row["region"]: row for row in csv.DictReader(file)}
+
+
+def full_name(label: str) -> str:
+    """An AR6 region's name for its acronym. Any other label stays as it is.
+
+    >>> full_name("NWN"), full_name("Spain")
+    ('North-Western North America', 'Spain')
+    """
+    return ar6_regions()[label]["full_name"] if label in ar6_regions() else label
 
 
 def name_key(name: str) -> str:
@@ -53,7 +62,11 @@ def _acronyms(name: str) -> list[str]:
     for group, kinds in GROUPS.items():
         if key == name_key(group):
             return [acronym for acronym, row in regions.items() if row["kind"] in kinds]
-    found = [acronym for acronym, row in regions.items() if _short(row["name"]) == _short(name)]
+    found = [
+        acronym
+        for acronym, row in regions.items()
+        if _short(name) in (_short(row["name"]), _short(row["full_name"]))
+    ]
     if found and found[0] in ALSO_COUNTRIES:
         raise ClimweighError(
             f"'{name}' is both a country and an AR6 region, which takes in the sea around it. "

@@ -33,7 +33,7 @@ from climweigh.core.settings import (
     validated,
 )
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.selection import DERIVED, Needs, Selection
+from climweigh.sources.selection import DERIVED, OUTLINE_CREDITS, Needs, Selection
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -122,6 +122,14 @@ class Source(Settings):
     def downloads(self, selection: Selection) -> list["Remote"]:
         """The published files that a series is read from. May raise `NotProvided`."""
         return []
+
+    def outlined(self, selection: Selection) -> Selection | None:
+        """The selection with its regions named, if it keeps apart regions of known shapes."""
+        return selection if self.gridded and selection.by_region else None
+
+    def credits(self, selection: Selection) -> list[str]:
+        """For the pinned outlines and the pinned mask that a series, or its map, may need."""
+        return selection.credits() if self.gridded else []
 
     def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> "Source":
         """The part of it that these series and periods are read from, which is mostly all of it."""
@@ -250,11 +258,25 @@ class Collection(SmallSource):
         return "all"
 
     def downloads(self, selection: Selection) -> list["Remote"]:
+        from climweigh.sources.collections.pinned import pinned
         from climweigh.sources.collections.readers import reader_of
 
         self._require_its_region(selection)
         reader, part = reader_of(self.collection, selection.variable), self._part_for(selection)
-        return list(reader.downloads(part, selection.variable, selection.experiment))
+        series = reader.downloads(part, selection.variable, selection.experiment)
+        return [*series, *map(pinned, self._pinned_outlines(selection))]
+
+    def outlined(self, selection: Selection) -> Selection | None:
+        if not (selection.cells and CATALOG[self.collection].reader == "atlas"):
+            return None
+        return selection.model_copy(update={"regions": selection.regions or ["AR6"]})
+
+    def credits(self, selection: Selection) -> list[str]:
+        return [OUTLINE_CREDITS[name] for name in self._pinned_outlines(selection)]
+
+    def _pinned_outlines(self, selection: Selection) -> list[str]:
+        outlined = self.outlined(selection)
+        return outlined.pinned_outlines() if outlined else []
 
     def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> "Collection":
         alike = len({selection.surface for selection in selections}) == 1

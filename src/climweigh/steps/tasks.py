@@ -29,6 +29,7 @@ OVERVIEW = "all-analyses"  # the task that draws the figure of the whole study
 # known by their status, which is as safe but also changes when they are copied.
 SMALL_MODEL = 32e6
 SMALL_PRODUCT = 1e9
+DECIDING_DOWNLOADS = ("variable", "experiment", "surface", "regions", "cells")  # of a selection
 SomeSettings = TypeVar("SomeSettings", bound=Settings)
 
 
@@ -190,9 +191,7 @@ def _fetch(reads: Sequence[Read], pinned: set[str]) -> Task:
     series = [
         (
             _without(read.source, {"families", "inputs"}),
-            Selection.model_construct(
-                variable=one.variable, experiment=one.experiment, surface=one.surface
-            ),
+            Selection.model_construct(**{key: getattr(one, key) for key in DECIDING_DOWNLOADS}),
         )
         for read in reads
         if isinstance(read.source, Collection)
