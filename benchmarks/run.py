@@ -8,7 +8,14 @@ from pathlib import Path
 from harness import HEADER
 
 COMMANDS = ["end_to_end", "reading", "regions", "tables", "scale", "commands"]  # on all cores
-KERNELS = ["distances", "sigma", "sensitivity", "calibration", "trajectory"]  # on one thread
+KERNELS = [
+    "distances",
+    "sigma",
+    "sensitivity",
+    "calibration",
+    "trajectory",
+    "subsets",
+]  # on one thread
 
 if __name__ == "__main__":
     print(HEADER, flush=True)

@@ -9,7 +9,6 @@ from scipy import stats
 
 from climweigh.cli import main
 from climweigh.constraint.case import MOST_MODELS, MOST_RUNS
-from climweigh.methods.registry import METHODS
 
 NUMBERS = ["p05", "p50", "p95", "crpss", "coverage90"]
 
@@ -43,7 +42,9 @@ def constrain(tmp_path, capsys, monkeypatch):
 
 def test_csv_has_a_row_per_method_and_the_columns_of_both_tables(constrain):
     table, notes = constrain(runs())
-    assert list(table.index) == list(METHODS)
+    assert " ".join(table.index) == (
+        "equal family knutti likelihood ols bayes kalman discrepancy calibrated matched"
+    )
     assert " ".join(table.columns) == (
         "analysis variant quantity kind units mean sd p05 p17 p50 p83 p95 n_models inputs "
         "leave_out crps crpss crpss_p05 crpss_p95 coverage66 coverage90 width90 correlation"

@@ -73,7 +73,9 @@ def test_censoring_keeps_every_probability_within_the_record(centre, scale, year
 @pytest.mark.parametrize(("never", "held"), [(0.04, [0, 0]), (0.1, [0, 1]), (0.2, [1, 1])])
 def test_a_range_holds_never_only_if_it_reaches_beyond_the_record(never, held):
     prediction = Distribution.from_sample([[2050, 2150]], [1 - never, never])
-    *_, crps, in66, in90, central = score(prediction, np.array([NEVER]), np.ones(1), 2100)
+    *_, crps, in66, in90, central = (
+        one[..., 0] for one in score(prediction, np.array([NEVER]), 2100)
+    )
     assert [in66, in90] == held
     assert central[17] == in90
     assert_allclose(crps, 50 * (1 - never) ** 2)

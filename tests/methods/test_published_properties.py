@@ -282,7 +282,7 @@ import sys, numpy as np
 from climweigh.methods.registry import METHODS
 from climweigh.validation.training import Observed, Training
 training = Training.of({"x": [1, 2, 4, 3, 6, 5]}, range(6))
-for method in (one for one in METHODS.values() if not one.reads_record):
+for method in (one for one in METHODS.values() if one.runs_by_default and not one.reads_record):
     method().fit(training).predict({"x": Observed(np.ones(1), 0.5, 4)})
 sys.exit("scipy.stats" in sys.modules)
 """

@@ -70,7 +70,7 @@ def percentiles(out, method="trajectory"):
 def test_a_planted_rate_of_warming_is_found(rate):
     out, truth = constrain(world(rate)), float(change(labelled(rate * COURSE)))
     assert out.outcome.headlines[0].method == "trajectory"
-    assert out.estimates.method.tolist() == ["equal", "family", *BOTH]
+    assert out.estimates.method.tolist() == ["equal", "family", *BOTH, "matched"]
     for method in BOTH:
         low, _, high = percentiles(out, method)
         assert low < truth < high < low + np.ptp(percentiles(out, "equal")) / 2

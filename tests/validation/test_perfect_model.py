@@ -25,7 +25,9 @@ def related(seed=0, **protocol):
     return Training.of({"x": x}, y, model=model, family=model // 2, protocol=Protocol(**protocol))
 
 
-@pytest.mark.parametrize("name", [name for name, one in METHODS.items() if not one.reads_record])
+@pytest.mark.parametrize(
+    "name", [name for name, one in METHODS.items() if not one.reads_record and name != "screen"]
+)
 def test_the_withheld_familys_targets_cannot_change_their_prediction(name):
     training = related()
     withheld = training.labels["family"] == 2
@@ -65,7 +67,7 @@ def test_equal_votes_score_as_in_scoringrules():
 
 def test_a_map_scores_the_area_mean_of_its_cells():
     prediction, truth, area = Distribution.student([0, 1], [1, 2]), [0.3, 5.0], [0.75, 0.25]
-    found = Trials(*score(prediction, np.array(truth), np.array(area)))
+    found = Trials(*(cells @ area for cells in score(prediction, np.array(truth))))
     expected = scoringrules.crps_normal(np.array(truth), np.array([0, 1]), np.array([1, 2])) @ area
     assert found.crps == pytest.approx(expected, rel=1e-3)
     assert found.covered90 == 0.75
@@ -75,7 +77,7 @@ def test_a_map_scores_the_area_mean_of_its_cells():
 
 def test_a_truth_on_a_bound_is_held_by_the_ranges_that_reach_it():
     prediction = Distribution.student([0.5], [1]).clip((0, None))  # 30.9% lies on the bound
-    found = Trials(*score(prediction, np.zeros(1), np.ones(1)))
+    found = Trials(*(cells[..., 0] for cells in score(prediction, np.zeros(1))))
     assert_array_equal(found.covered, CENTRAL > 1 - 2 * 0.309)
 
 

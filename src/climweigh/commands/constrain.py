@@ -105,9 +105,8 @@ def _csv(result: AnalysisResult) -> str:
         row | (skill.get(row["method"], {}) if row["quantity"] == main else {})
         for row in tables.rows("estimates", result)
     ]
-    return tables.to_csv(
-        rows, list(dict.fromkeys(tables.COLUMNS["estimates"] + tables.COLUMNS["skill"]))
-    )
+    columns = dict.fromkeys(tables.COLUMNS["estimates"] + tables.COLUMNS["skill"])
+    return tables.to_csv(rows, [one for one in columns if one != "crpss_beyond"])  # it needs years
 
 
 def _observed(arguments: list[str]) -> dict[str, list[float]]:

@@ -271,7 +271,7 @@ def assemble(
     predictions = {name: found[name] for name in methods}
     estimates = [one for prediction in predictions.values() for one in prediction.estimates]
     with_weights = [one for name, one in methods.items() if predictions[name].weights]
-    weighted = [one.name for one in with_weights if one.has_own_weights][:1]
+    weighted = [one.name for one in with_weights if one.weighs_by_observations][:1]
     carrying = [one.name for one in with_weights if one.follows_leader]
     headline = next(one.method for one in estimates if one.headline)
     return ConstraintOutcome(

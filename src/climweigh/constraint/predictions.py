@@ -141,7 +141,11 @@ class Problem:
         methods = {name: one for name, one in self.methods.items() if not one.follows_leader}
         last, *others = reversed(methods)
         plain = [name for name in others if methods[name].plain_regression]
-        weights = [name for name, method in methods.items() if method.has_own_weights]
+        weights = [
+            name
+            for name, method in methods.items()
+            if method.gives_weights and method.weighs_by_observations
+        ]
         return [*(weights if self.case.training.target.is_censored else []), last, *plain, *others]
 
     def _fits_at_all(self, name: str) -> bool:
@@ -165,7 +169,7 @@ class Problem:
 def weight_models(problem: Problem) -> Weighting:
     """The predictions of the methods that weight runs, and a description of the inputs."""
     names = [name for name, method in problem.methods.items() if method.gives_weights]
-    informed = [name for name in names if problem.methods[name].has_own_weights]
+    informed = [name for name in names if problem.methods[name].weighs_by_observations]
     drawn = [Equal.name, problem.headline, *list(filter(problem.serves, informed))[:1]]
     predictions = {name: _prediction(problem, name, drawn=name in drawn) for name in names}
     return Weighting(describe_inputs(problem.settings, problem.data, problem.cases), predictions)

@@ -58,7 +58,7 @@ class Candidates:
 
     def __init__(self, training: Training, choice: Choice, *, is_whole: bool = False) -> None:
         self.training, self.choice, unit = training, choice, choice.one_per
-        keys = np.array([model_key(model) for model in training.labels["model"]])
+        keys = np.array([model_key(str(model)) for model in training.labels["model"]])
         groups = training.index(unit)
         self.has_targets = np.ones(len(keys), bool)
         for quantity in training.further.values():

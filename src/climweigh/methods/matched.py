@@ -1,6 +1,6 @@
 """Weights that carry a constrained distribution over to the models.
 
-With z = (y - m) / s, for the mean m and the SD s of that distribution, and one vote p per family:
+With z = (y - m) / s, for the mean m and the SD s of that distribution, and the runs' votes p:
 
     w is proportional to p exp(a z + b (z^2 - 1))
 
@@ -11,13 +11,13 @@ For a series or a map, y is the mean over its cells.
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, field_validator
 
 from climweigh.core.distribution import Distribution, standard_quantiles
-from climweigh.core.errors import ClimweighError
+from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
 from climweigh.methods.calibrated import Calibrated
@@ -52,6 +52,12 @@ class Matched(Method):
         "[low, high] or [low, median, high].",
     )
     level: float = Field(0.9, gt=0, lt=1, description="The probability within `range`.")
+
+    votes: Literal["family", "between", "model"] = Field(
+        "between",
+        description="The votes that are tilted: one per family, one per model, or between those, "
+        "where a family of four counts twice.",
+    )
 
     _leader: tuple[Method, Callable[[Training], Fit]] | None = PrivateAttr(None)
 
@@ -102,6 +108,8 @@ class Matched(Method):
         """The method that it follows, fitted to the mean of the target."""
         default = default_leader(has_predictors=bool(training.predictors))
         leader, fit_of = self._leader or (default, default.fit_if_suitable)
+        if not leader.needs_observation:
+            raise Unsuitable("no method gives a constrained distribution for it to follow")
         fit = fit_of(training)
         if len(training.target.area) == 1:
             return fit
@@ -110,12 +118,13 @@ class Matched(Method):
 
 
 class MatchedFit(WeightedFit):
-    """The families' votes, tilted for each observation."""
+    """The votes, tilted for each observation."""
 
     def __init__(self, training: Training, settings: Matched) -> None:
         super().__init__(training)
         self.settings, self.values = settings, training.target.capped().area_means
-        votes = training.group_votes("family")
+        share = {"family": 1, "between": 0.5, "model": 0}[settings.votes]
+        votes = training.group_votes("family") ** share * training.votes ** (1 - share)
         self.votes = votes / votes.sum()
         self.leader = None if settings.range else settings.leading_fit(training)
 
@@ -134,7 +143,9 @@ class MatchedFit(WeightedFit):
         mean = float(weights @ self.values)
         sd = float(np.sqrt(weights @ (self.values - mean) ** 2))
         size = float(1 / np.square(np.bincount(self.training.model_index, weights)).sum())
-        return [Match(*map(float, wanted), mean, sd, size, stated=self.leader is None)]
+        return [
+            Match(float(wanted[0]), float(wanted[1]), mean, sd, size, stated=self.leader is None)
+        ]
 
     def matched(self, observations: Sequence[Observation], *, exactly: bool = False) -> Array:
         """(observation, run): the matched weights. For scoring, they need not be had `exactly`."""

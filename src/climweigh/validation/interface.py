@@ -127,10 +127,9 @@ class Method(Settings, ABC, metaclass=_MethodType):
         return self.needs_observation and not (self.reads_record or self.observed_diagnostics())
 
     @property
-    def has_own_weights(self) -> bool:
-        """Whether it weights all runs by the observations, and not through another method."""
-        is_derived = self.follows_leader or self.chooses_runs
-        return self.gives_weights and self.needs_observation and not is_derived
+    def weighs_by_observations(self) -> bool:
+        """Whether any weights that it gives come from the observations directly, for all runs."""
+        return self.needs_observation and not (self.follows_leader or self.chooses_runs)
 
     @property
     def takes_censored_target(self) -> bool:

@@ -119,14 +119,14 @@ class _Scorer:
         cumulative = np.stack([one.cumulative for one in predictions])
         truths = np.expand_dims(target.values[list(runs)], tuple(range(1, values.ndim - 2)))
         stacked = Distribution(values, cumulative, predictions[0].moments)
-        cells = _cell_scores(stacked, truths, target.censored_at)
+        cells = score(stacked, truths, target.censored_at)
         truth, *scores = (one @ target.area for one in cells)
         scores += [cells[4], cells[6]] if self._by_cell else []
         for run, *outcome in zip(runs, truth.ravel(), *scores, strict=True):
             self._outcomes[run].append(tuple(outcome))
 
 
-def _cell_scores(prediction: Distribution, truth: Array, end: float) -> list[Array]:
+def score(prediction: Distribution, truth: Array, end: float = np.inf) -> list[Array]:
     """The first eight fields of `Trials` in each cell, for a stack of predictions.
 
     Scores stop at the `end` of the record. A range holds a truth of "never" if it reaches beyond
