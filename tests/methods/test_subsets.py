@@ -179,6 +179,8 @@ def test_skill_is_given_against_the_size():
     assert curve["size"].values.tolist() == [1, 2, 3, 4, 5, 6, 8, 10]
     assert curve.crpss.sel(size=4) == pytest.approx(out.skill.crpss.iloc[-1])
     assert curve.coverage90.sel(size=2) < 0.5 < curve.coverage90.sel(size=8)
+    line = out.plot("subset-size").axes[0].lines[0]
+    assert line.get_ydata().tolist() == curve.crpss.values.tolist()
     assert {"The runs that subset chooses", "How many runs are enough?"} <= {
         section.title for section in out.chapter.sections
     }

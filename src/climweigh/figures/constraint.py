@@ -37,6 +37,7 @@ def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Drawing]:
     yield from scatter(outcome)
     yield from distributions(result, [e for e in outcome.estimates if e.quantity not in mapped])
     yield from weights.draw(outcome)
+    yield from skill.by_size(outcome)
     yield from skill.draw(outcome)
     yield from variants(result)
     yield from skill.tuning(outcome)

@@ -137,6 +137,32 @@ def _hindcast(hindcast: HindcastResult) -> Drawing:
     return Drawing("hindcast", figure, caption)
 
 
+def by_size(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+    """For a method that chooses a few runs: its skill and its coverage against their number."""
+    for method, curve in outcome.validation.by_size.items():
+        sizes, tint = curve["size"].values, colour(method)
+        figure, (skill, held) = panels(1, 2, height=2.9, sharex=True)
+        skill.fill_between(sizes, curve.crpss_p05, curve.crpss_p95, color=tint, alpha=0.15, lw=0)
+        skill.plot(sizes, curve.crpss, "o-", color=tint, ms=4, label="the chosen runs")
+        skill.axhline(0, color=GREY, lw=0.8)
+        held.plot(sizes, 100 * curve.coverage90, "o-", color=tint, ms=4)
+        held.plot(sizes, 100 * (sizes - 1) / (sizes + 1), "--", color=GREY, label="random runs")
+        held.axhline(90, color=GREY, lw=0.8)
+        held.set_ylim(0, 100)
+        for index, score in enumerate(("crpss", "coverage90")):
+            axes = (skill, held)[index]
+            axes.axvline(curve.attrs["used"], color=BLACK, lw=0.9, ls=":")
+            axes.set(xlabel="Number of runs", xticks=sizes, title=letter(index))
+            axes.set_ylabel(TUNING_SCORES[score][0])
+        figure.legend(loc="outside upper center", ncols=2)
+        caption = (
+            f"The perfect-model test of {method} at each size. (a) Skill against all models with "
+            "equal votes, with its 5–95% range. (b) How many withheld models the runs' range holds. "
+            "The dotted line is the size that is used."
+        )
+        yield Drawing("subset-size", figure, caption)
+
+
 def tuning(outcome: ConstraintOutcome) -> Iterator[Drawing]:
     """For a method that tunes a parameter: its test, and its scores at fixed values of that."""
     validation = outcome.validation
