@@ -157,8 +157,8 @@ def by_size(outcome: ConstraintOutcome) -> Iterator[Drawing]:
         figure.legend(loc="outside upper center", ncols=2)
         caption = (
             f"The perfect-model test of {method} at each size. (a) Skill against all models with "
-            "equal votes, with its 5–95% range. (b) How many withheld models the runs' range holds. "
-            "The dotted line is the size that is used."
+            "equal votes, with its 5–95% range. (b) How many withheld models the runs' range "
+            "holds. The dotted line is the size that is used."
         )
         yield Drawing("subset-size", figure, caption)
 

@@ -35,7 +35,7 @@ def _weights(outcome: ConstraintOutcome, leading: str) -> Drawing:
     models = ranked[:MOST_MODELS]
     figure, (axes,) = panels(width=max(4.8, min(9, 0.13 * len(models) + 1.5)), height=3.6)
     for index, (method, values) in enumerate(by_method.items()):
-        heights = [100 * values[model] for model in models]
+        heights = [100 * values[model] or np.nan for model in models]
         if method == leading:
             axes.bar(range(len(models)), heights, color=colour(method), label=method)
         else:
