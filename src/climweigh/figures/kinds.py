@@ -6,10 +6,11 @@ from typing import Any
 from climweigh.constraint.combined import CombinedOutcome
 from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Outcome
-from climweigh.figures import constraint, distributions, evidence, simulators
+from climweigh.figures import constraint, distributions, evidence, simulators, spread
 from climweigh.figures.style import Drawing, stamp
 from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.calibration import CalibrationOutcome
@@ -22,6 +23,7 @@ from climweigh.sensitivity.whole_series import SeriesOutcome
 PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Drawing]]] = {
     ConstraintOutcome: constraint.draw,
     ComparisonOutcome: distributions.comparison,
+    SpreadOutcome: spread.draw,
     CombinedOutcome: evidence.combined,
     PsiOutcome: evidence.variability_psi,
     SeriesOutcome: evidence.variability_series,

@@ -26,7 +26,7 @@ class Chapter:
         if isinstance(self.main, ConstraintOutcome):
             self.validation = self.main.validation
         else:
-            import climweigh.report.sensitivity  # noqa: F401  (registers the other kinds' wording)
+            from climweigh.report import sensitivity, spread  # noqa: F401  (they register wording)
         self.estimates = [UnderVariant(result.variants[0], one) for one in self.main.estimates]
         leading = [one for one in self.estimates if one.estimate.headline]
         self.answers = leading or self.estimates[:1]  #: to the analysis's question
@@ -35,6 +35,11 @@ class Chapter:
         worded = ((note(found), found.method) for found in self.main.findings)
         self._notes = [replace(words, method=method) for words, method in worded if words]
         self._notes += [part for part in told if isinstance(part, Note)]
+
+    @property
+    def caveat(self) -> str:
+        """On the inputs of the answer, if they are synthetic, fitted or unchecked."""
+        return (self.answers or self.result.variants)[0].caveat
 
     def unweighted(self, estimate: Estimate) -> Estimate | None:
         """The estimate by equal votes that stands beside a constrained one."""
@@ -114,6 +119,8 @@ class Chapter:
 
     def heading(self) -> str:
         """What is estimated, in what units, and from how many models."""
+        if not self.answers:
+            return self.title
         first = self.answers[0].estimate
         units = f" ({first.shown_units})" if first.shown_units else ""
         models = (
@@ -123,6 +130,8 @@ class Chapter:
 
     def summary(self) -> list[list[str]]:
         """A header, then each method's estimate of the main quantity and its skill."""
+        if not self.answers:
+            return [[]]
         tested = ["CRPSS", "its 5–95%", "in 5–95%", ""] if self.validation else []
         lines = [["method", "median", "17–83%", "5–95%", *tested]]
         for one in self.estimates:

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import AnalysisResult, Published, VariantResult
 from climweigh.core.errors import ClimweighError, join_notes, some
 from climweigh.core.outcome import PERCENTILES
@@ -78,7 +79,24 @@ def _weights(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
             yield from ({"method": method, **vars(weight)} for weight in prediction.weights)
 
 
+def _variances(outcome: SpreadOutcome) -> Iterator[Row]:
+    """A variance stands in the column `mean`, and has no percentiles."""
+    variance = outcome.variance.transpose("method", "source", ..., "year")
+    regions = variance.cell.values.tolist() if "cell" in variance.dims else [""]
+    methods, sources, years = (
+        variance[dim].values.tolist() for dim in ("method", "source", "year")
+    )
+    blank = dict.fromkeys((*PERCENTILES, *OWN_SKILL), math.nan) | {"units": variance.attrs["units"]}
+    for (method, source, region, year), value in zip(
+        product(methods, sources, regions, years), variance.values.ravel().tolist(), strict=True
+    ):
+        names = {"method": method, "quantity": f"{source} variance"}
+        yield blank | names | {"year": year, "region": region, "mean": value}
+
+
 def _projections(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
+    if isinstance(variant.outcome, SpreadOutcome):
+        yield from _variances(variant.outcome)
     if not isinstance(variant.outcome, ConstraintOutcome):
         return
     for method, prediction in variant.outcome.predictions.items():

@@ -181,7 +181,7 @@ class Results:
 
     def __repr__(self) -> str:
         notes = [one.text for one in self.chapter.notes]
-        if caveat := self.chapter.answers[0].caveat:
+        if caveat := self.chapter.caveat:
             notes.append(f"Inputs: {caveat}.")
         return "\n".join([self.chapter.summary_text(), *notes])
 

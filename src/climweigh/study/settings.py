@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from climweigh.constraint.combined import Combined
 from climweigh.constraint.comparison import Comparison
 from climweigh.constraint.settings import Constraint
+from climweigh.constraint.spread import Spread
 from climweigh.core.analysis import Analysis
 from climweigh.core.settings import Settings
 from climweigh.diagnostics.plans import Definitions
@@ -25,6 +26,7 @@ KINDS: tuple[type[Analysis], ...] = (
     Constraint,
     Combined,
     Comparison,
+    Spread,
     PsiAnalysis,
     SeriesAnalysis,
     Budget,

@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any, cast
 
 from climweigh.constraint.settings import Constraint
+from climweigh.constraint.spread import Spread, in_scenario
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.changes import set_setting
 from climweigh.core.errors import ClimweighError, suggest
@@ -96,6 +97,9 @@ def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] =
         )
         analysis.require_observed_names([name for name in names if isinstance(name, str)])
         reads |= record_reads(analysis, definitions)
+    for ensemble, part in analysis.constraints().items() if isinstance(analysis, Spread) else ():
+        own = record_reads(part, definitions)
+        reads |= {in_scenario(use, ensemble): read for use, read in own.items()}
     require_units_of_rain(analysis, reads)
     for use in product(products, terms):  # each term may be observed by another product
         reads |= {(use[0], path): read for path, (_, read) in _terms(use[1], reads[use])}
