@@ -311,7 +311,8 @@ def _summary(case: Case, method: Method, fit: Fit, name: str, values: xr.DataArr
     if trajectories is not None:
         variables["trajectories"] = cells.restore(trajectories, "draw").assign_attrs(values.attrs)
     described = ("statistic", "variable", "season", "period", "baseline", "temperatures")
-    definition = {key: attrs[key] for key in (*described, "outlines") if key in attrs}
+    placed = ("outlines", "surface", "warming_level")
+    definition = {key: attrs[key] for key in (*described, *placed) if key in attrs}
     summary = xr.Dataset(variables, {"level": LEVELS}, values.attrs | definition | {"name": name})
     known = COORDINATES.keys() & summary.coords.keys()
     return summary.assign_coords(

@@ -70,6 +70,7 @@ def describe(diagnostic: Diagnostic, attrs: Mapping[str, Any]) -> dict[str, Any]
         "measure": diagnostic.measure,
         "season": diagnostic.season,
         "region": diagnostic.region,
+        "surface": diagnostic.surface,
         **{key: list(span) for key, span in diagnostic.spans().items() if isinstance(span, tuple)},
     }
 

@@ -36,6 +36,8 @@ def report(
     `study` holds its settings with every default. `pictures` go by analysis, and those of the whole
     study by the empty name.
     """
+    from climweigh.report.regions import picker  # which loads Matplotlib
+
     chapters = list(map(Chapter, results))
     caveats = [variant.caveat for result in results for variant in result.variants]
     caveats += [one.caveat for chapter in chapters for one in chapter.estimates]
@@ -46,6 +48,7 @@ def report(
         study=study,
         chapters=chapters,
         pictures=pictures,
+        picker=picker(results),
         caveats=" ".join(caveats),
         shared_errors=SHARED_ERRORS if tested else "",
         settings=yaml.safe_dump(

@@ -1,0 +1,337 @@
+"""The part of a report where a reader picks a region, and gets its sentence, figures and tables."""
+
+import calendar
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import median
+from typing import Literal
+
+from climweigh.constraint.by_region import (
+    Answer,
+    Date,
+    OwnSkill,
+    Question,
+    Range,
+    Region,
+    Span,
+    Subject,
+    dates_of,
+    regions_of,
+)
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.outcome import Estimate
+from climweigh.core.seasons import MONTHS
+from climweigh.core.units import typeset
+from climweigh.diagnostics.compute import VARIABLES
+from climweigh.figures.regions import RangesFigure, SpreadFigure, WorldMap
+from climweigh.report.constraint import OVERCONFIDENT, PROMISING
+from climweigh.report.spread import shares_in_words
+from climweigh.report.wording import chance, span, stated
+from climweigh.sources.outlines import Outline, outlines_of
+from climweigh.sources.region_names import full_name
+from climweigh.validation.scores import FEWEST_GROUPS, Skill
+
+Advice = Literal["constrained", "both", "unweighted"]  #: the range to use
+MOST_DRAWN = 100  # regions that get figures; with more, each has its sentence and table alone
+MOST_ROWS = 24  # of a figure
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One answer in a table."""
+
+    constrained: str
+    unweighted: str
+    skill: str
+    advice: Advice
+
+
+@dataclass(frozen=True)
+class Table:
+    """Answers by row and by column. A cell is None where the study does not ask."""
+
+    title: str
+    columns: list[str]
+    rows: dict[str, list[Cell | None]]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """All that is shown of one region."""
+
+    name: str
+    label: str
+    value: str  #: the median that the text recommends, in large type
+    range: str
+    sentence: str
+    trust: str
+    warns: bool
+    figures: list[tuple[bytes, str]]  #: each as SVG, with its caption
+    tables: list[Table]
+
+
+@dataclass(frozen=True)
+class Picker:
+    """The regions in the order of their names, their map, and the dates of any crossings."""
+
+    panels: list[Panel]
+    map: WorldMap | None
+    dates: Table | None
+
+
+def picker(results: Sequence[AnalysisResult]) -> Picker | None:
+    """It is None for a study without targets by region."""
+    if not (regions := regions_of(results)):
+        return None
+    outlines: dict[str, Outline] = {}
+    for field in {id(one.field): one.field for one in regions}.values():
+        outlines = outlines_of(field) | outlines
+    names = {one.label: full_name(one.label) for one in regions}
+    names |= {label: one.name for label, one in outlines.items()}
+    regions.sort(key=lambda one: names[one.label].casefold())
+    painter = _Painter() if len(regions) <= MOST_DRAWN else None
+    rings = [outlines[one.label].rings(5) if one.label in outlines else [] for one in regions]
+    return Picker(
+        [_panel(one, names[one.label], painter) for one in regions],
+        WorldMap.of(rings) if any(rings) else None,
+        dates_table(dates_of(results)),
+    )
+
+
+def scenario_name(scenario: str) -> str:
+    """A scenario as papers write it.
+
+    >>> scenario_name("ssp245"), scenario_name("rcp85"), scenario_name("mine")
+    ('SSP2-4.5', 'RCP8.5', 'mine')
+    """
+    scenario = re.sub(r"\bssp(\d)(\d)(\d)\b", r"SSP\1-\2.\3", scenario)
+    return re.sub(r"\brcp(\d)(\d)\b", r"RCP\1.\2", scenario)
+
+
+def sentence(answer: Answer, name: str, decimals: int) -> str:
+    """One answer for the region of this name, with all that is needed to quote it."""
+    question, subject = answer.question, answer.question.subject
+    when = f" in {_years(question.period)}" if question.period else ""
+    if subject.at_level:
+        when = f" at {question.level:g} K of global warming"
+    if subject.baseline:
+        when += f", relative to {_years(subject.baseline)},"
+    under = f"under {scenario_name(question.scenario)}, " if question.scenario else ""
+    models = f"{answer.n_models} models" + " that reach this level" * subject.at_level
+
+    def told(values: Range) -> str:
+        low, _, middle, _, high = (_number(one, decimals) for one in values)
+        units = f" {typeset(subject.units)}".rstrip()
+        return f"{middle}{units} (median; 5–95%: {low} to {high}{units})"
+
+    text = f"{name}: {under}the {_quantity(subject, question.season)}{when} is "
+    if answer.constrained:
+        evidence = "the observations"
+        if answer.record:
+            evidence = f"the observed temperature record of {_years(answer.record)}"
+        text += f"{told(answer.constrained)}, from {models} constrained by {evidence}. "
+        text += f"Unweighted, it is {told(answer.unweighted)}."
+    else:
+        text += f"{told(answer.unweighted)}, from {models}, unweighted."
+    return text + (f" Inputs: {answer.caveat}." if answer.caveat else "")
+
+
+def trust(answer: Answer) -> str:
+    """How the constraint fared in the region, and which range to use."""
+    if not answer.constrained:
+        return "No observation constrains this range."
+    if not (skill := answer.skill):
+        return "The constraint was not tested for this quantity here. Use the unweighted range."
+    size = f"{abs(skill.crpss):.0%} {'smaller' if skill.crpss >= 0 else 'larger'}"
+    text = (
+        f"On withheld models, the errors in this region were {size} than with equal weights, and "
+        f"the 5–95% range held {skill.coverage90:.0%} of the truths"
+    )
+    text += ", so it is too narrow." if skill.coverage90 < OVERCONFIDENT else "."
+    if advice(skill) == "constrained":
+        return text
+    if advice(skill) == "both":
+        return (
+            f"{text} With {skill.groups} independent tests, that gain could be chance: quote the "
+            "unweighted range beside the constrained one."
+        )
+    return f"{text} The constraint shows no skill here: use the unweighted range."
+
+
+def advice(skill: OwnSkill | Skill | None) -> Advice:
+    """Which range to use, by the rule that the report applies to a whole analysis."""
+    if not skill or skill.groups < FEWEST_GROUPS:
+        return "unweighted"
+    if skill.crpss_p05 > 0:
+        return "constrained"
+    return "both" if skill.crpss > PROMISING else "unweighted"
+
+
+def dates_table(dates: dict[tuple[str, str], Date]) -> Table | None:
+    """Each crossing under each scenario."""
+    if not dates:
+        return None
+    names, scenarios = (sorted(set(keys)) for keys in zip(*dates, strict=True))
+    cells = {key: _date_cell(one) for key, one in dates.items()}
+    rows = {scenario_name(one): [cells.get((name, one)) for name in names] for one in scenarios}
+    return Table("The year in which each value is reached", names, rows)
+
+
+def _date_cell(date: Date) -> Cell:
+    def told(one: Estimate, never: str) -> str:
+        (end, reached), *_ = one.crossed_by().items()
+        if not reached:
+            return f"{never} by {end:g}"
+        likely = f"{chance(reached)} chance by {end:g}"
+        if math.isinf(one.p50):
+            return likely
+        return f"{stated(one, one.p50)} ({span(one)})" + f"; {likely}" * math.isinf(one.p95)
+
+    return Cell(
+        told(date.constrained, "not reached"),
+        told(date.unweighted, "no run reaches it"),
+        _score(date.skill),
+        advice(date.skill),
+    )
+
+
+class _Painter:
+    """Regions with the same rows share a figure."""
+
+    def __init__(self) -> None:
+        self._ranges, self._spread = cache(RangesFigure), cache(SpreadFigure)
+
+    def figures(self, region: Region, name: str) -> list[tuple[bytes, str]]:
+        """The ranges of the first answer's variable and season, and the split of spread."""
+        lead = region.answers[0].question
+
+        def kind(one: Question) -> tuple[object, ...]:
+            own = one.subject
+            return one.season, own.variable, own.surface, own.label, own.units, bool(own.baseline)
+
+        rows: list[tuple[str, Answer | None]] = []
+        alike = [one for one in region.answers if kind(one.question) == kind(lead)][:MOST_ROWS]
+        for subject, answers in _by_subject(alike).items():
+            rows += [(f"From {_years(subject.baseline)}", None)] if subject.baseline else []
+            rows += [(_row(one.question), one) for one in answers]
+        labels, shown = zip(*rows, strict=True)
+        quantity = _quantity(lead.subject, lead.season)
+        figure = self._ranges(labels, _capital(quantity), lead.subject.units)
+        caption = f"{name}: the {quantity}. Bars span 17–83% and 5–95%, and ticks are medians."
+        drawn = [(figure.draw(shown).encode(), caption)]
+        if spread := region.spread:
+            variance, attrs = region.variance, spread.variance.attrs
+            what = (
+                f"{_season(attrs['season'])} {VARIABLES.get(attrs['variable'], attrs['variable'])}"
+            )
+            caption = f"The sources of spread in {what}. {shares_in_words(spread, variance)}"
+            drawn.append((self._spread(spread.window).draw(variance).encode(), caption))
+        return drawn
+
+
+def _panel(region: Region, name: str, painter: _Painter | None) -> Panel:
+    lead, groups = region.answers[0], _by_subject(region.answers)
+    subject = lead.question.subject
+    decimals = _decimals(groups[subject])
+    constrained = lead.constrained if advice(lead.skill) != "unweighted" else None
+    low, _, middle, _, high = (_number(one, decimals) for one in constrained or lead.unweighted)
+    return Panel(
+        name,
+        region.label,
+        f"{middle} {typeset(subject.units)}",
+        f"5–95%: {low} to {high}, {'constrained' if constrained else 'unweighted'}",
+        sentence(lead, name, decimals),
+        trust(lead),
+        not (constrained and lead.skill and lead.skill.coverage90 >= OVERCONFIDENT),
+        painter.figures(region, name) if painter else [],
+        [_table(one, answers) for one, answers in groups.items()],
+    )
+
+
+def _by_subject(answers: Sequence[Answer]) -> dict[Subject, list[Answer]]:
+    """Within a subject, by time and then by scenario."""
+    groups: dict[Subject, list[Answer]] = {one.question.subject: [] for one in answers}
+    for one in sorted(
+        answers, key=lambda a: (a.question.period, a.question.level, a.question.scenario)
+    ):
+        groups[one.question.subject].append(one)
+    return groups
+
+
+def _table(subject: Subject, answers: list[Answer]) -> Table:
+    decimals = _decimals(answers)
+    seasons = sorted(
+        {one.question.season for one in answers}, key=lambda one: (one != "annual", one)
+    )
+
+    def told(values: Range) -> str:
+        low, _, middle, _, high = (_number(one, decimals) for one in values)
+        return f"{middle} ({low} to {high})".replace(
+            " to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"
+        )
+
+    rows: dict[str, list[Cell | None]] = {}
+    for one in answers:
+        constrained = told(one.constrained) if one.constrained else ""
+        score = _score(one.skill) if one.constrained else ""
+        cell = Cell(constrained, told(one.unweighted), score, advice(one.skill))
+        row = (
+            f"{_row(one.question)}, {one.n_models} models"
+            if subject.at_level
+            else _row(one.question)
+        )
+        rows.setdefault(row, [None] * len(seasons))[seasons.index(one.question.season)] = cell
+    title = _capital(_quantity(subject))
+    title += f" from {_years(subject.baseline)}" if subject.baseline else ""
+    title += " at each level of global warming" * subject.at_level
+    title += f" ({typeset(subject.units)})" if subject.units else ""
+    return Table(title, [_capital(_season(one)) for one in seasons], rows)
+
+
+def _score(skill: OwnSkill | Skill | None) -> str:
+    if not skill:
+        return "not tested"
+    verdict = {"constrained": "skill", "both": "unproven", "unweighted": "no skill"}[advice(skill)]
+    gain = f"{skill.crpss:+z.0%}".replace("-", "−") if skill.crpss >= -1 else "errors over double"
+    return f"{verdict} ({gain}), held\N{NO-BREAK SPACE}{skill.coverage90:.0%}"
+
+
+def _row(question: Question) -> str:
+    when = f"{question.level:g} K" if question.subject.at_level else _years(question.period)
+    parts = when, scenario_name(question.scenario), question.setting
+    return ", ".join(filter(None, parts))
+
+
+def _quantity(subject: Subject, season: str = "") -> str:
+    if subject.label:
+        return f"value of “{subject.label}”"
+    what = f"{_season(season)} {VARIABLES.get(subject.variable, subject.variable)}".strip()
+    what += f" over {subject.surface}" if subject.surface != "all" else ""
+    if subject.statistic == "trend":
+        return f"trend in {what}"
+    return f"change in {what}" if subject.baseline else f"mean {what}"
+
+
+def _season(season: str) -> str:
+    return calendar.month_name[MONTHS.index(season) + 1] if season in MONTHS else season
+
+
+def _years(years: Span) -> str:
+    return "–".join(map(str, dict.fromkeys(years)))
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _decimals(answers: list[Answer]) -> int:
+    """Enough to tell about a tenth of the usual unweighted range."""
+    width = median(one.unweighted[-1] - one.unweighted[0] for one in answers)
+    return max(0, 1 - math.floor(math.log10(2 * width))) if width > 0 else 2
+
+
+def _number(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}".replace("-", "−")
