@@ -37,7 +37,7 @@ def main() -> None:
         within("`constrain`, all methods, 40 models: wall", constrain(folder, 40, 1, 40).wall, 3)
         within("The same, 1,000 runs of 100 models", constrain(folder, 100, 10, 35).wall, 60)
         for study, path in shipped_studies().items():
-            if study == "my-archive":
+            if study in ("my-archive", "atlas"):  # the atlas has a benchmark of its own
                 continue
             if "collection:" in path.read_text("utf-8") and not os.environ.get("CLIMWEIGH_MIRROR"):
                 row(f"`run {study}`", "", "CLIMWEIGH_MIRROR is not set")

@@ -7,7 +7,15 @@ from pathlib import Path
 
 from harness import HEADER
 
-COMMANDS = ["end_to_end", "reading", "regions", "tables", "scale", "commands"]  # on all cores
+COMMANDS = [
+    "end_to_end",
+    "reading",
+    "regions",
+    "tables",
+    "scale",
+    "atlas",
+    "commands",
+]  # on all cores
 KERNELS = [
     "distances",
     "sigma",
