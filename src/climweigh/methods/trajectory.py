@@ -86,11 +86,21 @@ class TrajectoryFit(RecordFit):
         return Forecast(centre, np.sqrt(variance), self.training.n_models - 1)
 
     def covariance(self, observation: Observation) -> Array:
-        ((ready, _, update),) = self._updates([observation])
+        return self.covariances([observation])[0]
+
+    def covariances(self, observations: Sequence[Observation]) -> list[Array]:
+        found = {}
+        for ready, chosen, update in self._updates(observations):
+            shifts = update.shifts(self._calibration(ready)[0])
+            for column, index in enumerate(chosen):
+                found[index] = self._mixed(ready, update.shares[:, column], shifts[..., column])
+        return [found[index] for index in range(len(observations))]
+
+    def _mixed(self, ready: "Ready", shares: Array, shifts: Array) -> Array:
+        """The covariance over all candidates, given their probabilities and their shifts."""
         contrasts, widening = self._calibration(ready)
         if ready not in self._covariances:
             self._covariances[ready] = ready.conditioning.covariances(contrasts, ready.spread)
-        shares, shifts = update.shares[:, 0], update.shifts(contrasts)[..., 0]
         between = shifts - shares @ shifts
         mixed = np.tensordot(shares, self._covariances[ready], 1) + (between.T * shares) @ between
         covariance = widening**2 * mixed[np.ix_(self.timing.row, self.timing.row)]

@@ -117,10 +117,15 @@ class RecordFit(Fit):
     def covariance(self, observation: Observation) -> Array:
         """(cell, cell), for a target with one place. Only its correlations are used."""
 
+    def covariances(self, observations: Sequence[Observation]) -> list[Array]:
+        """The `covariance` from each observation. A method may work them out together."""
+        return list(map(self.covariance, observations))
+
     def predict(self, observation: Observation) -> Distribution:
         forecast = self.forecast([observation])
         if self.timing.crossing:
-            return self._crossing(self._draw(observation, forecast, 0, TRAJECTORIES))
+            covariance = self.covariance(observation)
+            return self._crossing(self._draw(covariance, forecast, 0, TRAJECTORIES))
         student = Distribution.student(forecast.centre[0], forecast.scale[0], forecast.dof)
         return student.clip(self.training.target.bounds)
 
@@ -129,7 +134,7 @@ class RecordFit(Fit):
         if self.timing.crossing:
             return [
                 self._crossing(self._draw(one, forecast, index, TRAJECTORIES_FOR_SCORING))
-                for index, one in enumerate(observations)
+                for index, one in enumerate(self.covariances(observations))
             ]
         standard = standard_quantiles(levels(KNOTS_FOR_SCORING), forecast.dof)
         return [
@@ -142,7 +147,8 @@ class RecordFit(Fit):
     def trajectories(self, observation: Observation, count: int) -> Array | None:
         if self.timing.place.any() or len(self.timing.row) == 1:
             return None
-        return self._draw(observation, self.forecast([observation]), 0, 2 * count)[:count]
+        forecast = self.forecast([observation])
+        return self._draw(self.covariance(observation), forecast, 0, 2 * count)[:count]
 
     def lead_record(self, observation: Observation) -> Observed:
         """The observation of the leading series, if it has enough years."""
@@ -177,9 +183,8 @@ class RecordFit(Fit):
         own = replace(errors, years=errors.years[years], sd=sd)
         return own.covariance(course[np.ix_(places, seen[years])])
 
-    def _draw(self, observation: Observation, forecast: Forecast, index: int, count: int) -> Array:
+    def _draw(self, covariance: Array, forecast: Forecast, index: int, count: int) -> Array:
         """(trajectory, cell), with the forecast's distribution in each cell."""
-        covariance = self.covariance(observation)
         covariance = covariance + 1e-9 * covariance.diagonal().max() * np.eye(len(covariance))
         spreads = forecast.scale[index] / np.sqrt(covariance.diagonal())
         standard = _student_draws(count, len(covariance), forecast.dof)
