@@ -34,7 +34,7 @@ diagnostics:
 
 ensembles:
   # The IPCC Atlas's regional means. A country is made up of the regions that it lies in.
-  land-126: &land {collection: cmip6-regions, scenario: ssp126}
+  land-126: &land {collection: cmip6-regions, scenario: ssp126, countries: approximate}
   land-245: {<<: *land, scenario: ssp245}
   land-370: {<<: *land, scenario: ssp370}
   land-585: {<<: *land, scenario: ssp585}

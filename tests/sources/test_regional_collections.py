@@ -43,7 +43,7 @@ def test_land_temperature(reference):
     # A union weights its regions by their land, of which the South Atlantic has none.
     union = cw.diagnose(source, regions=["MED", "SAO"], **keys)
     assert_allclose(union, apart.sel(cell="MED"))
-    with pytest.raises(cw.ClimweighError, match="need gridded data"):
+    with pytest.raises(cw.ClimweighError, match="Spain lies in MED"):
         cw.diagnose(source, regions="Spain", **keys)
 
 

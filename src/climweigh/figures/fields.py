@@ -1,5 +1,7 @@
 """Unweighted and weighted fields: the bias where a field is observed, and otherwise its value."""
 
+import json
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,13 +11,15 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.outcome import ConstraintOutcome, is_projection
 from climweigh.diagnostics.conversion import LEVELS
+from climweigh.figures.colours import ICE_COVER, in_round_units
 from climweigh.figures.style import BLACK, Drawing, axis_label, colour, label_of, letter, panels
 from climweigh.methods.votes import Equal
+from climweigh.sources.region_names import full_name
 
 MOST_FIELDS = 3  # in one figure
+MOST_REGION_MAPS = 3  # of one analysis: its first targets that are by region
 MOST_REGIONS = 12  # whose series are drawn
 DRAWN_TRAJECTORIES = 5
-ICE = ("siconc", "siconca", "sic")
 
 
 def spatial_fields(outcome: ConstraintOutcome) -> dict[str, xr.Dataset]:
@@ -31,22 +35,27 @@ def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
     ]
     for number, field in enumerate(one for one in summaries if "year" in one.dims):
         methods = [one for one in outcome.drawn[:2] if one in field["method"]]
-        yield _by_year(f"projection-{number + 1}" if number else "projection", field, methods)
+        yield _by_year(_numbered("projection", number), field, methods)
     found = list(spatial_fields(outcome).values())
     shown = [one for one in outcome.drawn if all(one in field["method"] for field in found)]
     gridded = [field for field in found if "south" in field.coords]
     for number, group in enumerate(_groups([f for f in found if "south" not in f.coords])):
-        yield _by_region(f"regions-{number + 1}" if number else "regions", group, shown)
-    if gridded:
-        from climweigh.figures.maps import maps  # cartopy takes long to import
+        yield _by_region(_numbered("regions", number), group, shown)
+    outlined = [field for field in found if field.attrs.get("outlines")][:MOST_REGION_MAPS]
+    if not (gridded or outlined):
+        return
+    from climweigh.figures.maps import maps  # which loads shapely
 
-        ice = [field for field in gridded if _is_ice_cover(field)]
-        filled = [field for field in gridded if not _is_ice_cover(field)] or ice
-        views = [(field, *departure(field)) for field in filled]
-        for method in shown[1:] or shown:
-            for number, group in enumerate(_groups(views)):
-                suffix = f"-{number + 1}" if number else ""
-                yield maps(f"maps-{method}{suffix}", group, ice, method)
+    for number, field in enumerate(outlined):
+        yield maps(_numbered("regions-map", number), field, shown[:2][-1], [])
+    ice = [field for field in gridded if _is_ice_cover(field)]
+    for method in shown[1:] or shown:
+        for number, field in enumerate([one for one in gridded if not _is_ice_cover(one)] or ice):
+            yield maps(_numbered(f"maps-{method}", number), field, method, ice)
+
+
+def _numbered(name: str, index: int) -> str:
+    return f"{name}-{index + 1}" if index else name
 
 
 def departure(field: xr.Dataset) -> tuple[xr.DataArray | float, str]:
@@ -57,7 +66,13 @@ def departure(field: xr.Dataset) -> tuple[xr.DataArray | float, str]:
 
 def _is_ice_cover(field: xr.Dataset) -> bool:
     level = field.attrs["statistic"] == "mean" and field.attrs["temperatures"] == LEVELS
-    return bool(level and field.attrs["variable"] in ICE)
+    return bool(level and field.attrs["variable"] in ICE_COVER)
+
+
+def _name(field: xr.Dataset, label: object) -> str:
+    """A region's full name. The labels of a user's own polygons or table stay as they are."""
+    published = json.loads(field.attrs.get("outlines", "{}")).get("regions")
+    return full_name(str(label)) if published else str(label)
 
 
 def _groups(items: list[Any]) -> list[list[Any]]:
@@ -85,7 +100,8 @@ def _by_year(name: str, field: xr.Dataset, methods: list[str]) -> Drawing:
                 lines[0].set_label("some of its trajectories")
         if "observed" in own:
             panel.plot(own.year, own.observed, color=BLACK, lw=1, label="observed")
-        panel.set_title(letter(index, str(region)) if count > 1 else str(region))
+        title = _name(field, region)
+        panel.set_title(letter(index, textwrap.fill(title, 28)) if count > 1 else title)
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         if index % columns == 0:
             panel.set_ylabel(label_of(field.attrs, 28))
@@ -104,25 +120,43 @@ def _by_year(name: str, field: xr.Dataset, methods: list[str]) -> Drawing:
 def _by_region(name: str, group: list[xr.Dataset], methods: list[str]) -> Drawing:
     most = max(field.sizes["cell"] for field in group)
     height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
-    figure, axes = panels(1, len(group), width=min(7.2, 1.2 + 3 * len(group)), height=height)
+    figure, axes = panels(1, len(group), width=min(7.2, 2.4 + 3 * len(group)), height=height)
     for index, (panel, field) in enumerate(zip(axes, group, strict=True)):
         origin, label = departure(field)
+        factor, units = in_round_units((field.quantiles - origin).values, field.attrs["units"])
         for order, method in enumerate(methods):
             one = field.sel({"method": method})
             y = np.arange(field.sizes["cell"]) + (order - (len(methods) - 1) / 2) * 0.7 / len(
                 methods
             )
-            low, high = (one.quantiles.sel(level=level) - origin for level in (0.05, 0.95))
+            low, high = ((one.quantiles.sel(level=at) - origin) / factor for at in (0.05, 0.95))
             panel.hlines(y, low, high, color=colour(method), lw=1.3)
             entry = "unweighted" if method == Equal.name else method
             panel.plot(
-                one.expected - origin, y, "osD"[order], color=colour(method), ms=4, label=entry
+                (one.expected - origin) / factor,
+                y,
+                "osD"[order],
+                color=colour(method),
+                ms=4,
+                label=entry,
             )
-        if "observed" in field:
+        if "observed" in field or (field.quantiles.min() < 0 < field.quantiles.max()):
             panel.axvline(0, color=BLACK, lw=0.8, zorder=0)
-        panel.set_yticks(range(field.sizes["cell"]), map(str, field.cell.values))
+        if index and field.cell.equals(group[index - 1].cell):
+            panel.set_yticks([])
+        else:
+            names = [_name(field, one) for one in field.cell.values]
+            panel.set_yticks(range(len(names)), names)
+        panel.hlines(
+            np.arange(1, field.sizes["cell"]) - 0.5,
+            0,
+            1,
+            "0.9",
+            lw=0.5,
+            transform=panel.get_yaxis_transform(),
+        )
         panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index) * (len(group) > 1))
-        panel.set_xlabel(axis_label(label, field.attrs["units"], 66 // max(2, len(group))))
+        panel.set_xlabel(axis_label(label, units, 66 // max(2, len(group))))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     caption = "Means and 5–95% ranges by region."
     if any("observed" in field for field in group):

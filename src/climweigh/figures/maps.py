@@ -1,22 +1,28 @@
-"""Maps of unweighted and weighted fields, with the edge of the sea ice."""
+"""Maps of a field, unweighted beside constrained: its median, its range and its sign."""
 
 from collections.abc import Iterator
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.colors import BoundaryNorm
+from matplotlib.cm import ScalarMappable
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.types import Array
-from climweigh.core.units import is_temperature
-from climweigh.figures.globe import CellLattice, Map
-from climweigh.figures.style import BLACK, BLUE, Drawing, axis_label, letter, panels
+from climweigh.diagnostics.conversion import LEVELS
+from climweigh.figures.colours import Scale, in_round_units, palette, scale_of
+from climweigh.figures.layers import HATCH, THIN_HATCH, CellLattice, GridLayer, Layer, RegionLayer
+from climweigh.figures.style import BLACK, BLUE, WIDE, Drawing, axis_label, letter, panels
 from climweigh.methods.votes import Equal
+from climweigh.sources.outlines import outlines_of
 
+AGREED = 0.8  # the probability on one side of zero at which the sign is agreed, as in IPCC AR6
+ROUNDING = 1e-9  # so that eight of ten equal votes are 80%
+FLAT = 0.68  # maps with less height over width are drawn two abreast, and not three
 EDGE = 15.0  # per cent of ice cover
 EDGE_LOOKS = ((BLACK, "-"), (BLUE, "-"), (BLACK, "--"), (BLUE, "--"))
 OBSERVED_LOOK = {
@@ -25,75 +31,129 @@ OBSERVED_LOOK = {
     "path_effects": [withStroke(linewidth=2.2, foreground="0.2")],
 }
 HALO = [withStroke(linewidth=2.0, foreground="white")]
-#: A field, what is subtracted from it, and the name of the remainder.
-View = tuple[xr.Dataset, xr.DataArray | float, str]
 
 
-def maps(name: str, views: list[View], ice: list[xr.Dataset], method: str) -> Drawing:
-    """A row for each field: unweighted, by the method, and their difference."""
-    charts = [Map(CellLattice(field)) for field, _, _ in views]
+def maps(name: str, field: xr.Dataset, method: str, ice: list[xr.Dataset]) -> Drawing:
+    """A field's median and the width of its range, unweighted and by a method, and what it changes.
+
+    An observed field is drawn as its bias. `ice` are fields of ice cover, whose edges are added.
+    """
+    layer = GridLayer(field) if "south" in field.coords else RegionLayer(outlines_of(field))
     methods = list(dict.fromkeys([Equal.name, method]))
-    columns = 2 * len(methods) - 1
-    heights = [2.25 * min(chart.aspect, 1.4) + 1.2 for chart in charts]
-    figure, axes = panels(
-        len(views),
-        columns,
-        width=2.4 * max(columns, 1.5),
-        height=sum(heights) + 0.4 * bool(ice),
-        height_ratios=[height - 1.1 for height in heights],
+    low, median, high = (
+        field.quantiles.sel({"method": methods, "level": level}).values
+        for level in (0.05, 0.5, 0.95)
     )
-    legend: dict[str, Line2D] = {}
-    for row, ((field, origin, label), chart) in enumerate(zip(views, charts, strict=True)):
-        own, units = axes[row * columns : (row + 1) * columns], field.attrs["units"]
-        values = [(_centre(field, one) - origin).values for one in methods]
-        look = _colours(np.array(values), field, signed="observed" in field)
-        for panel, one, shown in zip(own, methods, values, strict=False):
-            mesh = chart.fill(panel, shown, **look)
-            for text, lines, style in _edges(field, ice, one):
-                chart.trace(panel, lines, **style)
-                legend[text] = Line2D([], [], **style)
-        _bar(mesh, own[: len(methods)], axis_label(label, units, 30 * len(methods)))
-        if columns > 1:
-            change = values[1] - values[0]
-            mesh = chart.fill(own[2], change, **_colours(change, field, signed=True))
-            _bar(mesh, own[2:], axis_label("Difference", units))
-        for column, title in enumerate(["unweighted", method, f"{method} − unweighted"][:columns]):
-            own[column].set_title(letter(row * columns + column, title))
-    caption = f"Ensemble means. {charts[0].describe()}".strip()
-    if any("observed" in field for field, _, _ in views):
-        caption += " A bias is the models' mean less the observations."
-    if legend:
-        figure.legend(legend.values(), legend, loc="outside upper center", ncols=3)
+    label, units, biased = field.attrs["long_name"], field.attrs["units"], "observed" in field
+    median, width = median - (field.observed.values if biased else 0), high - low
+    signed = biased or is_change(field)
+    figure, axes = _panels(layer.view.aspect, len(methods))
+    figure.suptitle(axis_label(label, "", 85 if len(methods) > 1 else 50), size=9.5)
+    centre = "Median bias" if biased else "Median"
+    _paint(layer, axes[0, :2], median, centre, units, palette(field.attrs, signed=signed), signed)
+    _paint(layer, axes[1, :2], width, "Width of the 5–95% range", units, "Purples", False)
+    titles = [["unweighted", *methods[1:]] for _ in axes]
+    if len(methods) > 1:
+        shift, colours = np.diff(median, axis=0), palette(field.attrs, signed=True)
+        _paint(layer, axes[0, 2:], shift, "Shift of the median", units, colours, True)
+        ratio = width[1:] / np.where(width[0] > ROUNDING * np.nanmax(width), width[0], np.nan)
+        _paint(layer, axes[1, 2:], 100 * (ratio - 1), "Change in width", "%", "PuOr_r", True)
+        titles = [[*row, f"{method} − unweighted"] for row in titles]
+    title_of = dict(zip(axes.ravel(), np.ravel(titles), strict=True))
+    for index, panel in enumerate(one for one in figure.axes if one in title_of):
+        layer.view.frame(panel)
+        panel.set_title(letter(index, title_of[panel]), y=1, pad=4)
+    legend: dict[str, Any] = {}
+    caption = "The median and the width of the 5–95% range"
+    caption += f", unweighted and by {method} on the same scales." if len(methods) > 1 else "."
+    if biased:
+        caption += " A bias is the models' median less the observations."
+    elif signed:
+        shares = [agreement(field.sel({"method": one})) for one in methods]
+        for panel, share in zip(axes[0], shares, strict=False):
+            layer.hatch(panel, share, AGREED - ROUNDING)
+        if (np.array(shares) < AGREED - ROUNDING).any():
+            with mpl.rc_context(THIN_HATCH):
+                legend["sign not agreed"] = Patch(**HATCH | {"lw": 0.4})
+            caption += f" Hatching marks less than {AGREED:.0%} of the probability on one side"
+        else:
+            caption += f" Everywhere, at least {AGREED:.0%} of the probability is on one side"
+        caption += " of zero."
+    layer.name(axes[0, 0], 0.85 * figure.get_figwidth() / axes[0, 0].get_gridspec().ncols)
+    for panel, one in zip(axes[0], methods, strict=False):
+        for text, lines, style in _edges(field, ice, one):
+            layer.view.trace(panel, lines, **style)
+            legend[text] = Line2D([], [], **style)
+    if any("ice edge" in text for text in legend):
         caption += f" An ice edge is where the mean ice cover is {EDGE:g}%."
-    return Drawing(name, figure, f"{caption} Coasts are from Natural Earth.")
+    if legend:
+        _legend(figure, legend)
+    caption += f" {layer.describe()} Grey has no value. {layer.view.describe()}"
+    return Drawing(name, figure, caption)
 
 
-def _centre(field: xr.Dataset, method: str) -> xr.DataArray:
+def is_change(field: xr.Dataset) -> bool:
+    """Whether a field's sign has a meaning, as that of a change or a trend has."""
+    if "baseline" in field.attrs or field.attrs.get("statistic") == "trend":
+        return True
+    return field.attrs.get("temperatures") != LEVELS and bool((field.quantiles < 0).any())
+
+
+def agreement(summary: xr.Dataset) -> Array:
+    """The probability of the likeliest of a gain, a loss, and exactly no change."""
+    above, below = summary.above_zero.values, summary.below_zero.values
+    return np.asarray(np.max([above, below, 1 - above - below], axis=0))
+
+
+def _panels(aspect: float, methods: int) -> tuple[Any, Any]:
+    """A figure, and its axes by (median or width, method and then their difference)."""
+    if methods == 1:
+        figure, axes = panels(1, 2, height=3.1 * min(aspect, 1.4) + 1.6)
+        return figure, axes[:, None]
+    if aspect >= FLAT:
+        figure, axes = panels(2, 3, height=2 * (1.95 * min(aspect, 1.5) + 0.95) + 0.5)
+        return figure, axes.reshape(2, 3)
+    figure, axes = panels(3, 2, height=3 * (0.44 * WIDE * aspect + 0.9) + 0.5)
+    return figure, axes[[[0, 1, 4], [2, 3, 5]],]
+
+
+def _paint(
+    layer: Layer, axes: Any, values: Array, label: str, units: str, colours: str, signed: bool
+) -> None:
+    """(panel, cell) values on one scale, with its bar."""
+    factor, units = in_round_units(values, units)
+    scale = scale_of(values / factor, colours, signed=signed)
+    for panel, own in zip(axes, values / factor, strict=True):
+        layer.fill(panel, own, scale)
+    _bar(scale, list(axes), axis_label(label, units, 34 * len(axes)))
+
+
+def _bar(scale: Scale, axes: list[Axes], label: str) -> None:
+    abreast = axes[0].get_gridspec().ncols  # type: ignore[union-attr]
+    shape: Any = {"aspect": 54 * len(axes) / abreast, "shrink": 0.8, "pad": 0.03}
+    shown = ScalarMappable(scale.norm, scale.colours)
+    bar = axes[0].figure.colorbar(shown, ax=axes, location="bottom", extend=scale.beyond, **shape)
+    every = -(-len(scale.steps) * abreast // (16 * len(axes)))
+    ticks = scale.steps[abs(scale.steps).argmin() % every :: every].round(10) + 0.0
+    bar.set_ticks(list(ticks), labels=[f"{tick:g}".replace("-", "−") for tick in ticks])
+    bar.minorticks_off()
+    bar.set_label(label, size=8, labelpad=2)
+    bar.ax.tick_params(labelsize=7, length=2)
+
+
+def _legend(figure: Any, entries: dict[str, Any]) -> None:
+    """The legend goes under the title, which makes room for it with an empty line."""
+    title, rows = figure.get_suptitle(), -(-len(entries) // 4)
+    figure.suptitle(title + "\n " * rows, size=9.5, linespacing=1.4)
+    top = 1 - (0.03 + 0.17 * (title.count("\n") + 1)) / figure.get_figheight()
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, top), "borderaxespad": 0}
+    figure.legend(entries.values(), entries, ncols=4, columnspacing=1.2, fontsize=7.5, **place)
+
+
+def _mean(field: xr.Dataset, method: str) -> xr.DataArray:
     """The mean, or the median of a distribution that has none."""
     one = field.sel({"method": method}, drop=True)
     return one.expected.fillna(one.quantiles.sel(level=0.5, drop=True))
-
-
-def _colours(values: Array, field: xr.Dataset, *, signed: bool) -> dict[str, Any]:
-    """Steps that span nearly all values: about zero for a difference, or if both signs occur."""
-    low, high = np.nanquantile(values, [0.01, 0.99]) if np.isfinite(values).any() else (0, 0)
-    warm = is_temperature(field.attrs["units"].partition("/")[0])
-    if signed or low < 0 < high:
-        low, high = np.array([-1, 1]) * (max(-low, high) or 1)
-        name = "RdBu_r" if warm else "BrBG"
-    else:
-        name = "YlOrRd" if warm and high > 0 else "viridis"
-    steps = MaxNLocator(10, symmetric=low == -high).tick_values(low, high)
-    return {"cmap": name, "norm": BoundaryNorm(steps, 256, extend="both")}
-
-
-def _bar(mesh: Any, axes: list[Axes], label: str) -> None:
-    shape = {"aspect": 16 * len(axes), "shrink": 0.9, "pad": 0.03}
-    bar = mesh.figure.colorbar(mesh, ax=axes, location="bottom", label=label, **shape)
-    steps = mesh.norm.boundaries
-    every = 1 if len(axes) > 1 or len(steps) < 6 else 2
-    bar.set_ticks(steps[len(steps) // 2 % every :: every])
-    bar.ax.tick_params(labelsize=7)
 
 
 def _edges(
@@ -114,4 +174,4 @@ def _edges(
             yield f"observed ice edge, {years}", lines, OBSERVED_LOOK
         tint, dashes = EDGE_LOOKS[index % len(EDGE_LOOKS)]
         style = {"color": tint, "ls": dashes, "lw": 1.1, "path_effects": HALO}
-        yield f"ice edge, {years}", grid.contours(_centre(cover, method).values, level), style
+        yield f"ice edge, {years}", grid.contours(_mean(cover, method).values, level), style

@@ -18,7 +18,8 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.by_region import Answer
 from climweigh.core.types import Array
-from climweigh.figures.globe import _coasts
+from climweigh.figures.globe import coastlines
+from climweigh.figures.projections import EqualEarth
 from climweigh.figures.spread import LAYERS, STATES
 from climweigh.figures.style import GREY, RED, axis_label, panels, styled
 
@@ -138,7 +139,7 @@ class WorldMap:
             placed = (((line - corner) * scale).round().astype(int) for line in lines)
             return "".join("M" + " ".join(map(str, line.ravel())) + end for line in placed)
 
-        steps = ((line, abs(np.diff(line[:, 0])) > 180) for line in _coasts())
+        steps = ((line, abs(np.diff(line[:, 0])) > 180) for line in coastlines())
         pieces = (one for line, wraps in steps for one in np.split(line, np.flatnonzero(wraps) + 1))
         coasts = path(list(map(equal_earth, pieces)))
         areas = [path(rings, "z") for rings in shapes]
@@ -146,12 +147,5 @@ class WorldMap:
 
 
 def equal_earth(degrees: Array) -> Array:
-    """(point, 2) longitudes and latitudes as x and y, with y down (Šavrič et al. 2019).
-
-    >>> equal_earth(np.array([[180, 0], [0, -90]])).round(3).tolist()
-    [[2.707, -0.0], [0.0, 1.317]]
-    """
-    lon, lat = np.radians(degrees).T
-    angle = np.arcsin(3**0.5 / 2 * np.sin(lat))
-    y = np.polynomial.Polynomial([0, 1.340264, 0, -0.081106, 0, 0, 0, 0.000893, 0, 0.003796])
-    return np.asarray(np.c_[2 * lon * np.cos(angle) / (3**0.5 * y.deriv()(angle)), -y(angle)])
+    """(point, 2) longitudes and latitudes as x and y, with y down as in SVG."""
+    return np.asarray(EqualEarth(0)(*degrees.T) * [1, -1])

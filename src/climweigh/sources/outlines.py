@@ -58,8 +58,7 @@ def outlines_of(result: "xr.Dataset | xr.DataArray") -> dict[str, Outline]:
         }
     box = {key: carried[key] and tuple(carried[key]) for key in ("lat", "lon")}
     asked = Selection(regions=carried["regions"], cells=True, **box)
-    regions = [one for one in regions_of(asked) if one.name in labels]
-    shapes = _simplified(regions)
+    shapes = _simplified(regions_of(asked))
     return {label: Outline(full_name(label), shapes[label]) for label in labels}
 
 

@@ -210,7 +210,7 @@ class SmallSource(Source):
         raise NotImplementedError
 
     def _selected(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
-        from climweigh.sources.small import select_cells, select_season
+        from climweigh.sources.small import select_season
 
         gridded = selection.lat or selection.lon or selection.level or selection.surface != "all"
         if gridded or selection.measure != "mean":
@@ -218,20 +218,35 @@ class SmallSource(Source):
                 f"'{selection.variable}' has no grid here, so `lat`, `lon`, `surface`, `level` and "
                 "`measure` do not apply. Use netCDF files."
             )
-        runs = reader.whole(self, selection.variable, selection.experiment)
-        return select_season(select_cells(runs, selection), selection)
+        return select_season(self._in_regions(selection, reader), selection)
+
+    def _in_regions(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
+        from climweigh.sources.small import select_cells
+
+        return select_cells(reader.whole(self, selection.variable, selection.experiment), selection)
 
 
 class Collection(SmallSource):
     """A published collection, downloaded on first use."""
 
     collection: str = Field(description=f"One of {', '.join(CATALOG)}.")
+    countries: Literal["refuse", "approximate"] = Field(
+        "refuse",
+        description="For the collections of AR6 regions: `approximate` takes a country to be the "
+        "mean of the regions that it lies in, weighted by its area in each. Results then say so.",
+    )
 
     @model_validator(mode="after")
     def _is_known(self) -> Self:
         name = self.collection
         if name not in CATALOG:
             raise ValueError(f"no collection is named '{name}'. {suggest(name, CATALOG)}")
+        if self.countries != "refuse" and not self._is_atlas:
+            fitting = ", ".join(key for key, one in CATALOG.items() if one.reader == "atlas")
+            raise ValueError(
+                f"{name} is no collection of AR6 regions, so it cannot approximate `countries`. "
+                f"Remove the key, or use one of {fitting}."
+            )
         known = CATALOG[name].scenarios
         if self.scenario and self.scenario not in known:
             raise ValueError(
@@ -267,14 +282,23 @@ class Collection(SmallSource):
         return [*series, *map(pinned, self._pinned_outlines(selection))]
 
     def outlined(self, selection: Selection) -> Selection | None:
-        if not (selection.cells and CATALOG[self.collection].reader == "atlas"):
+        if not (selection.cells and self._is_atlas):
             return None
         return selection.model_copy(update={"regions": selection.regions or ["AR6"]})
 
     def credits(self, selection: Selection) -> list[str]:
         return [OUTLINE_CREDITS[name] for name in self._pinned_outlines(selection)]
 
+    @property
+    def _is_atlas(self) -> bool:
+        return CATALOG[self.collection].reader == "atlas"
+
+    def _names_countries(self, selection: Selection) -> bool:
+        return self._is_atlas and "countries" in selection.pinned_outlines()
+
     def _pinned_outlines(self, selection: Selection) -> list[str]:
+        if self._names_countries(selection):
+            return ["ar6-regions", "countries"]
         outlined = self.outlined(selection)
         return outlined.pinned_outlines() if outlined else []
 
@@ -303,6 +327,15 @@ class Collection(SmallSource):
         if (part := self._part_for(selection)) is self:
             return super()._selected(selection, reader)
         return part._selected(selection.model_copy(update={"surface": "all"}), reader)
+
+    def _in_regions(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
+        if not self._names_countries(selection):
+            return super()._in_regions(selection, reader)
+        from climweigh.sources.countries import approximate, require_allowed  # these load shapely
+
+        allowed = self.countries == "approximate"
+        require_allowed(self.collection, selection, self.over, allowed=allowed)
+        return approximate(reader.whole(self, selection.variable, selection.experiment), selection)
 
     def _load(self, variable: str, experiment: str | None) -> "xr.DataArray":
         from climweigh.sources.collections.readers import reader_of
