@@ -88,7 +88,7 @@ def arctic():
 
 def drawn(painter, result):
     with styled():
-        return {drawing.name: drawing.figure for drawing in painter(result)}
+        return {offer.name: offer.draw().figure for offer in painter(result)}
 
 
 def test_maps_show_the_planted_bias_and_the_edges_of_their_own_years(arctic):

@@ -23,7 +23,7 @@ HEADERS = {
     "runs": "analysis variant dataset model member institution family generation status reason",
     "projections": "analysis variant method quantity units year region mean p05 p17 p50 p83 p95 "
     "crpss crpss_p05 crpss_p95 coverage90",
-    "published": "analysis quantity published ours tolerance agrees inputs source",
+    "published": "analysis quantity published ours tolerance agrees inputs source status",
 }
 
 

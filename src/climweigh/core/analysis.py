@@ -13,6 +13,7 @@ from pydantic import Field, NonNegativeFloat
 
 from climweigh.core.errors import NotProvided
 from climweigh.core.outcome import Estimate, Outcome, RunStatus
+from climweigh.core.presentation import Status
 from climweigh.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -57,9 +58,24 @@ class Published(Settings):
         description="Columns of `estimates.csv`, or `value` for a quantity in `evidence.csv`."
     )
     tolerance: NonNegativeFloat | None = Field(
-        None, description="The largest difference that counts as agreement; none for context."
+        None,
+        description="The largest difference that counts as agreement. Leave it out only if "
+        "the values are of other data, so that ours need not match.",
     )
-    inputs: str = Field("", description="A caveat on the values, such as `model-recalled`.")
+    status: Literal["fitted", "unchecked input", "other data"] | None = Field(
+        None,
+        description="Why agreement would not count as `reproduced`. Default: `other data` without "
+        "a tolerance, and `unchecked input` if ours or theirs has a caveat in `inputs`.",
+    )
+    inputs: str = Field("", description="A caveat on the values, shown beside them.")
+
+    def status_of(self, difference: float, *, has_caveat: bool) -> Status:
+        """The status of a value from which ours differs by this much. A miss always shows."""
+        if self.tolerance is None:
+            return self.status or "other data"
+        if not abs(difference) <= self.tolerance + 1e-12:
+            return "differs"
+        return self.status or ("unchecked input" if has_caveat else "reproduced")
 
 
 class Analysis(Settings):

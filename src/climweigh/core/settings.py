@@ -22,6 +22,8 @@ from pydantic import (
 
 from climweigh.core.errors import ClimweighError, suggest
 
+WHOLE_STUDY = "all-analyses"  #: the name under which the figures of a whole study are saved
+
 
 class Settings(BaseModel):
     """A part of a study file."""
@@ -51,13 +53,23 @@ class Settings(BaseModel):
         return list(_paths(self.model_dump()))
 
 
+def slug(name: str) -> str:
+    """A name that is safe in paths and commands. Different names stay different.
+
+    >>> slug("ssp245-2100"), slug("Arctic ice")[:11]
+    ('ssp245-2100', 'arctic-ice-')
+    """
+    safe = re.sub(r"[^a-z0-9_.-]+", "-", name.lower()).strip("-.")[:60]
+    return safe if safe == name != WHOLE_STUDY else f"{safe or 'x'}-{digest(name)[:6]}"
+
+
 def validated(kind: Any, content: Any, folder: Path | None = None, **context: Any) -> Any:
     """Settings of a class, or of one of a union of classes, from what a user wrote.
 
     Paths are taken relative to `folder`, if there is one, and the class's validators see any
     further `context`. Raises `ClimweighError`.
     """
-    is_class = isinstance(kind, type)
+    is_class = isinstance(kind, type) and issubclass(kind, BaseModel)
     validate = kind.model_validate if is_class else TypeAdapter(kind).validate_python
     try:
         return validate(content, context={"folder": folder or Path(), **context})

@@ -1,6 +1,7 @@
 """The figures of a constraint in their order, and its emergent relationship."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -16,6 +17,7 @@ from climweigh.figures.style import (
     GREY,
     ORANGE,
     Drawing,
+    Offer,
     axis_label,
     label_of,
     letter,
@@ -27,7 +29,7 @@ MOST_NUMBERED = 20
 MARKERS = {"o": "models", "^": "target at least this", ">": "predictor at least this"}
 
 
-def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Drawing]:
+def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:
     """Every figure for which the result has the data."""
     outcome = result.main
     # The mean of a map that is only drawn beside the target is of no interest.
@@ -43,10 +45,13 @@ def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Drawing]:
     yield from skill.tuning(outcome)
 
 
-def scatter(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+def scatter(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """The target against each of the first few predictors that are one number."""
-    if (points := outcome.inputs.scatter) is None:
-        return
+    if (points := outcome.inputs.scatter) is not None:
+        yield Offer("constraint", partial(_scatter, outcome, points), is_main=True)
+
+
+def _scatter(outcome: ConstraintOutcome, points: xr.Dataset) -> Drawing:
     line = next((p.line for p in outcome.predictions.values() if p.line is not None), None)
     r = {one.predictor: one.across_models.r for one in outcome.inputs.relationships}
     count = min(points.sizes["predictor"], MOST_PANELS)
@@ -84,7 +89,7 @@ def scatter(outcome: ConstraintOutcome) -> Iterator[Drawing]:
             " Runs that never cross are drawn at the end of the record, so a triangle is a lower "
             "bound on its model's mean."
         )
-    yield Drawing("constraint", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _panel(axes: Axes, points: xr.Dataset, line: xr.DataArray | None, *, numbered: bool) -> None:

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,20 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.distribution import Distribution
 from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.core.types import Array
-from climweigh.figures.style import BLACK, GREY, Drawing, axis_label, colour, panels
+from climweigh.figures.style import (
+    BLACK,
+    GREY,
+    Drawing,
+    Offer,
+    axis_label,
+    colour,
+    of_quantity,
+    panels,
+)
 from climweigh.methods.votes import Equal
 
 RANGES = "Dots are medians, thick bars 17–83% ranges and thin bars 5–95% ranges."
 MOST_LABELLED = 40  # variants
-MOST_ROWS = 45  # beyond this, a study's figure has only the headline and unweighted estimates
-HEADING: dict[str, Any] = {"size": 8, "style": "italic", "va": "center"}
 MARKERS = "Ds^vP*X"
 NO_BAR = (np.nan,) * len(PERCENTILES)
 
@@ -110,50 +117,55 @@ def bin_edges(distribution: Distribution, bins: int) -> Array | None:
 
 def distributions(
     result: AnalysisResult, estimates: Sequence[Estimate] | None = None
-) -> Iterator[Drawing]:
+) -> Iterator[Offer]:
     """For each quantity: every method's density and range, and any published ranges."""
     estimates = result.main.estimates if estimates is None else estimates
-    published = [one for one in result.settings.published if one.label and not one.variant]
     for number, quantity in enumerate(dict.fromkeys(one.quantity for one in estimates)):
         own = [one for one in estimates if one.quantity == quantity]
-        context = [one for one in published if (one.quantity or estimates[0].quantity) == quantity]
-        suffix = f"-{number + 1}" if number else ""
-        bars = 0.22 * (len(own) + len(context)) + 0.2
-        figure, (top, bottom) = panels(
-            2, width=5.6, height=2.5 + bars, sharex=True, height_ratios=[1.9, bars]
-        )
-        colours = [
-            GREY if one.kind == "envelope" else colour(one.method, index)
-            for index, one in enumerate(own)
-        ]
-        for index, (one, tint) in enumerate(zip(own, colours, strict=True)):
-            prominent = one.headline or one.method == Equal.name
-            style = "--" if tint in colours[:index] else "-"
-            if one.has_end:
-                _draw_cumulative(top, one, tint, prominent=prominent, style=style)
-            elif one.distribution:
-                draw_density(top, one.distribution, tint, prominent=prominent, style=style)
-        stated: list[Any] = [entry.values for entry in context]
-        draw_ranges(
-            bottom,
-            [one.percentiles for one in own]
-            + [tuple(values.get(key, np.nan) for key in PERCENTILES) for values in stated],
-            [one.method + " (envelope)" * (one.kind == "envelope") for one in own]
-            + [entry.label for entry in context],
-            colours + [BLACK] * len(context),
-            own,
-        )
-        bottom.set_xlabel(axis_label(own[0].name, own[0].shown_units, 70))
-        if own[0].has_end:
-            yield Drawing(f"crossing{suffix}", figure, _finish_cumulative(top, own))
-            continue
-        low, high = bottom.dataLim.intervalx
-        if high > low:
-            bottom.set_xlim(low - 0.2 * (high - low), high + 0.2 * (high - low))
-        top.set(ylabel="Probability density", ylim=(0, None))
-        dashed = " (dashed where a colour comes again)" * (len(set(colours)) < len(colours))
-        caption = f"Each method's distribution, in the colour of its bar{dashed}. {RANGES}"
-        yield Drawing(f"distributions{suffix}", figure, caption)
+        name = of_quantity("crossing" if own[0].has_end else "distributions", quantity, number)
+        yield Offer(name, partial(draw_distributions, result, own), is_main=not number)
+
+
+def draw_distributions(result: AnalysisResult, own: Sequence[Estimate]) -> Drawing:
+    """The densities and the ranges of these estimates of one quantity."""
+    first = result.main.estimates[0].quantity
+    published = [one for one in result.settings.published if one.label and not one.variant]
+    context = [one for one in published if (one.quantity or first) == own[0].quantity]
+    bars = 0.22 * (len(own) + len(context)) + 0.2
+    figure, (top, bottom) = panels(
+        2, width=5.6, height=2.5 + bars, sharex=True, height_ratios=[1.9, bars]
+    )
+    colours = [
+        GREY if one.kind == "envelope" else colour(one.method, index)
+        for index, one in enumerate(own)
+    ]
+    for index, (one, tint) in enumerate(zip(own, colours, strict=True)):
+        prominent = one.headline or one.method == Equal.name
+        style = "--" if tint in colours[:index] else "-"
+        if one.has_end:
+            _draw_cumulative(top, one, tint, prominent=prominent, style=style)
+        elif one.distribution:
+            draw_density(top, one.distribution, tint, prominent=prominent, style=style)
+    stated: list[Any] = [entry.values for entry in context]
+    draw_ranges(
+        bottom,
+        [one.percentiles for one in own]
+        + [tuple(values.get(key, np.nan) for key in PERCENTILES) for values in stated],
+        [one.method + " (envelope)" * (one.kind == "envelope") for one in own]
+        + [entry.label for entry in context],
+        colours + [BLACK] * len(context),
+        own,
+    )
+    bottom.set_xlabel(axis_label(own[0].name, own[0].shown_units, 70))
+    if own[0].has_end:
+        return Drawing(figure, _finish_cumulative(top, own))
+    low, high = bottom.dataLim.intervalx
+    if high > low:
+        bottom.set_xlim(low - 0.2 * (high - low), high + 0.2 * (high - low))
+    top.set(ylabel="Probability density", ylim=(0, None))
+    dashed = " (dashed where a colour comes again)" * (len(set(colours)) < len(colours))
+    caption = f"Each method's distribution, in the colour of its bar{dashed}. {RANGES}"
+    return Drawing(figure, caption)
 
 
 def _draw_cumulative(
@@ -190,11 +202,14 @@ def _finish_cumulative(axes: Axes, estimates: Sequence[Estimate]) -> str:
     )
 
 
-def variants(result: AnalysisResult) -> Iterator[Drawing]:
+def variants(result: AnalysisResult) -> Iterator[Offer]:
     """The headline estimate under every setting that has the main setting's units."""
     leading = [pair for pair in result.headlines if pair[1].units == result.headlines[0][1].units]
-    if len(leading) < 2:
-        return
+    if len(leading) > 1:
+        yield Offer("variants", partial(_variants, leading), is_main=True)
+
+
+def _variants(leading: list[tuple[str, Estimate]]) -> Drawing:
     labels = [label.removeprefix("diagnostics.") or "main setting" for label, _ in leading]
     estimates = [one for _, one in leading]
     main, labelled = estimates[0], len(estimates) <= MOST_LABELLED
@@ -219,10 +234,15 @@ def variants(result: AnalysisResult) -> Iterator[Drawing]:
     order = "" if labelled else ", in the order of the report's table"
     caption = f"The headline estimate under every setting{order}. {RANGES}"
     line = " The dashed line is the main setting's median." * bool(np.isfinite(main.p50))
-    yield Drawing("variants", figure, caption + line)
+    return Drawing(figure, caption + line)
 
 
-def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Drawing]:
+def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Offer]:
+    """The one figure of a comparison."""
+    yield Offer("comparison", partial(_comparison, result), is_main=True)
+
+
+def _comparison(result: AnalysisResult[ComparisonOutcome]) -> Drawing:
     """A row for each sample: its range, its values beneath, and the observations above."""
     estimates, samples = result.main.estimates, result.main.values
     colours = [colour(label, place) for place, label in enumerate(samples)]
@@ -242,53 +262,4 @@ def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Drawing]:
         figure.legend(loc="outside upper right", ncols=4)
     axes.set_xlabel(axis_label(estimates[0].name, estimates[0].shown_units, 70))
     caption = f"Each sample's n values as ticks, and their spread with one vote per model. {RANGES}"
-    yield Drawing("comparison", figure, caption + " Open symbols are observed." * bool(by_product))
-
-
-def overview(results: Sequence[AnalysisResult]) -> Iterator[Drawing]:
-    """One figure of a study's main settings, with a panel for each unit."""
-    rows = [(r.name, one) for r in results for one in r.main.estimates if one.method != "prior"]
-    if len(rows) > MOST_ROWS:
-        leading = {(name, one.quantity) for name, one in rows if one.headline}
-        rows = [
-            (name, one)
-            for name, one in rows
-            if (name, one.quantity) in leading and (one.headline or one.method == Equal.name)
-        ][: 2 * MOST_ROWS]
-    by_units: dict[tuple[str, bool, bool], list[tuple[str, Estimate]]] = {}
-    quantities: dict[str, dict[str, None]] = {}
-    for name, one in rows:
-        absolute = one.units == "K" and one.p05 > 100  # it would dwarf a warming
-        by_units.setdefault((one.shown_units, absolute, one.has_end), []).append((name, one))
-        quantities.setdefault(name, {})[one.quantity] = None
-    if not by_units:
-        return
-    lines = [len(group) + len({name for name, _ in group}) for group in by_units.values()]
-    height = 0.18 * sum(lines) + 0.65 * len(lines) + 0.3
-    figure, axes = panels(len(lines), height=height, height_ratios=lines)
-    for panel, ((units, *_), group) in zip(axes, by_units.items(), strict=True):
-        _overview_panel(panel, group, {name: list(own) for name, own in quantities.items()})
-        names = {one.name for _, one in group}
-        panel.set_xlabel(axis_label(names.pop() if len(names) == 1 else "Estimate", units, 70))
-    caption = f"The study's estimates by analysis, with the headlines in bold. {RANGES}"
-    yield Drawing("estimates", figure, caption)
-
-
-def _overview_panel(
-    axes: Axes, group: list[tuple[str, Estimate]], quantities: dict[str, list[str]]
-) -> None:
-    """Each analysis's name on a line of its own, then its bars."""
-    lines: list[tuple[Sequence[float], str, str, bool]] = []
-    for analysis, pairs in groupby(group, lambda pair: pair[0]):
-        order = quantities[analysis]
-        axes.text(0, len(lines), f" {analysis}", transform=axes.get_yaxis_transform(), **HEADING)
-        lines.append((NO_BAR, "", "none", False))
-        for one in sorted((one for _, one in pairs), key=lambda one: order.index(one.quantity)):
-            kind = "" if one.kind == "distribution" else f" ({one.kind})"
-            label = f"{one.quantity}: " * (len(order) > 1) + one.method + kind
-            tint = colour(one.method, list(quantities).index(analysis))
-            lines.append((one.percentiles, label, tint, one.headline))
-    ranges, labels, colours, bold = zip(*lines, strict=True)
-    draw_ranges(axes, ranges, labels, colours, [one for _, one in group])
-    for text, headline in zip(axes.get_yticklabels(), bold, strict=True):
-        text.set_fontweight("bold" if headline else "normal")
+    return Drawing(figure, caption + " Open symbols are observed." * bool(by_product))

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from climweigh.constraint.combined import CombinedOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Outcome
-from climweigh.figures.distributions import RANGES, distributions, draw_density, variants
+from climweigh.figures.distributions import (
+    RANGES,
+    distributions,
+    draw_density,
+    draw_distributions,
+    variants,
+)
 from climweigh.figures.simulators import legend_lines
 from climweigh.figures.style import (
     BLACK,
@@ -21,6 +28,7 @@ from climweigh.figures.style import (
     RED,
     SKY,
     Drawing,
+    Offer,
     axis_label,
     colour,
     letter,
@@ -41,13 +49,18 @@ def _sensitivity_label(outcome: Outcome) -> str:
     return axis_label(outcome.estimates[0].name, "K")
 
 
-def combined(result: AnalysisResult[CombinedOutcome]) -> Iterator[Drawing]:
+def combined(result: AnalysisResult[CombinedOutcome]) -> Iterator[Offer]:
+    """The one figure of combined constraints."""
+    yield Offer("distributions", partial(_combined, result), is_main=True)
+
+
+def _combined(result: AnalysisResult[CombinedOutcome]) -> Drawing:
     """The prior and the posteriors. A vague prior runs off the edge."""
     prior, *posteriors = result.main.estimates
     assert prior.distribution
     low, high = min(one.p05 for one in posteriors), max(one.p95 for one in posteriors)
     reach = (high - low) * 0.7
-    (drawing,) = distributions(result, [replace(prior, distribution=None), *posteriors])
+    drawing = draw_distributions(result, [replace(prior, distribution=None), *posteriors])
     curves, bars = drawing.figure.axes[:2]
     left, right = bars.get_xlim()
     left, right = (
@@ -61,13 +74,13 @@ def combined(result: AnalysisResult[CombinedOutcome]) -> Iterator[Drawing]:
     curves.set_ylim(0, 1.05 * curves.dataLim.ymax)
     bars.set_xlim(left, right)
     caption = "The prior, each constraint alone and all together, in the colours of their bars."
-    yield replace(drawing, caption=f"{caption} {RANGES} A vague prior runs off the edge.")
+    return replace(drawing, caption=f"{caption} {RANGES} A vague prior runs off the edge.")
 
 
-def variability_psi(result: AnalysisResult[PsiOutcome]) -> Iterator[Drawing]:
+def variability_psi(result: AnalysisResult[PsiOutcome]) -> Iterator[Offer]:
     """Psi against sensitivity, the posteriors, and the variants."""
-    yield _psi(result.main)
-    yield _psi_posteriors(result.main)
+    yield Offer("psi", partial(_psi, result.main), is_main=True)
+    yield Offer("posteriors", partial(_psi_posteriors, result.main), is_main=True)
     yield from variants(result)
 
 
@@ -95,7 +108,7 @@ def _psi(outcome: PsiOutcome) -> Drawing:
     axes.legend(shown.values(), shown, loc="upper left")
     label = _sensitivity_label(outcome)
     axes.set(xlabel=label, ylabel="Ψ (K)", xlim=(0, None), ylim=(0, None))
-    return Drawing("psi", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _psi_posteriors(outcome: PsiOutcome) -> Drawing:
@@ -110,12 +123,15 @@ def _psi_posteriors(outcome: PsiOutcome) -> Drawing:
         axes.set(title=letter(index, name), ylabel="Probability density", ylim=(0, None))
     panes[0].legend([shown[label] for label in labels], labels)
     panes[-1].set(xlabel=_sensitivity_label(outcome), xlim=(0, None))
-    return Drawing("posteriors", figure, "The posterior from one value of Ψ, under each model.")
+    return Drawing(figure, "The posterior from one value of Ψ, under each model.")
 
 
-def variability_series(result: AnalysisResult[SeriesOutcome]) -> Iterator[Drawing]:
+def variability_series(result: AnalysisResult[SeriesOutcome]) -> Iterator[Offer]:
     """The posterior of an observed series or those of simulated ones, and the variants."""
-    yield from [_replicates(result.main)] if result.main.replicates else distributions(result)
+    if result.main.replicates:
+        yield Offer("replicates", partial(_replicates, result.main), is_main=True)
+    else:
+        yield from distributions(result)
     yield from variants(result)
 
 
@@ -133,20 +149,21 @@ def _replicates(outcome: SeriesOutcome) -> Drawing:
         f"The posterior from each of the first {len(truths[0].densities)} simulated series. Dashed "
         "lines mark the truth."
     )
-    return Drawing("replicates", figure, caption)
+    return Drawing(figure, caption)
 
 
-def energy_budget(result: AnalysisResult[BudgetOutcome]) -> Iterator[Drawing]:
+def energy_budget(result: AnalysisResult[BudgetOutcome]) -> Iterator[Offer]:
     """The ratio beside Bayes' theorem, their priors, and the variants."""
     implicit = result.main.implicit_prior
     of_sensitivity, *others = distributions(result)
     same = " The curves of the ratio and of its implicit prior lie on each other." * bool(implicit)
-    yield replace(of_sensitivity, caption=of_sensitivity.caption + same)
+    yield of_sensitivity.with_caption(lambda caption: caption + same)
     yield from others
     if implicit:
-        yield _priors(result.main, result.main.priors | {"assumed by the sampled ratio": implicit})
+        shapes = result.main.priors | {"assumed by the sampled ratio": implicit}
+        yield Offer("priors", partial(_priors, result.main, shapes))
     if 1 < len(result.headlines) <= MOST_CURVES:
-        yield _variant_densities(result)
+        yield Offer("variants", partial(_variant_densities, result), is_main=True)
     else:
         yield from variants(result)
 
@@ -167,7 +184,7 @@ def _priors(outcome: BudgetOutcome, shapes: dict[str, SensitivityCurve]) -> Draw
         "times the same likelihood, gives the ratio's distribution. It falls towards high "
         "sensitivity, although nobody chose it."
     )
-    return Drawing("priors", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _variant_densities(result: AnalysisResult[BudgetOutcome]) -> Drawing:
@@ -184,14 +201,12 @@ def _variant_densities(result: AnalysisResult[BudgetOutcome]) -> Drawing:
     axes.set(xlim=(0, None), ylim=(0, 1.08 * axes.get_ylim()[1]))
     method = result.main.headlines[0].method
     caption = f"{method}, under each setting. Ticks mark the 5%, 50% and 95% points."
-    return Drawing("variants", figure, caption)
+    return Drawing(figure, caption)
 
 
-def synthesis(result: AnalysisResult[SynthesisOutcome]) -> Iterator[Drawing]:
+def synthesis(result: AnalysisResult[SynthesisOutcome]) -> Iterator[Offer]:
     """The lines of evidence, the posterior with its tests, and the variants."""
-    yield _likelihoods(result.main)
-    drawing = next(distributions(result))
-    caption = f"The posterior and its tests of robustness. {drawing.caption}"
+    caption = ""
     estimates = [one for one in result.main.estimates if one.quantity == "S"]
     if envelope := next((one for one in estimates if one.kind == "envelope"), None):
         caption += " The envelope joins the tests' outermost percentiles: it is no distribution."
@@ -200,7 +215,10 @@ def synthesis(result: AnalysisResult[SynthesisOutcome]) -> Iterator[Drawing]:
         ]
         if beyond:
             caption += f" It leaves out: {'; '.join(beyond)}."
-    yield replace(drawing, caption=caption)
+    yield next(distributions(result)).with_caption(
+        lambda own: f"The posterior and its tests of robustness. {own}{caption}"
+    )
+    yield Offer("likelihoods", partial(_likelihoods, result.main), is_main=True)
     yield from variants(result)
 
 
@@ -225,4 +243,4 @@ def _likelihoods(outcome: SynthesisOutcome) -> Drawing:
         "posterior from all of them. The posterior is not just the curves' product: the lines "
         "share those parameters, and the prior counts too."
     )
-    return Drawing("likelihoods", figure, caption)
+    return Drawing(figure, caption)

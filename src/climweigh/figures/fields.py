@@ -2,7 +2,9 @@
 
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +14,21 @@ from matplotlib.ticker import MaxNLocator
 from climweigh.constraint.outcome import ConstraintOutcome, is_projection
 from climweigh.diagnostics.conversion import LEVELS
 from climweigh.figures.colours import ICE_COVER, in_round_units
-from climweigh.figures.style import BLACK, Drawing, axis_label, colour, label_of, letter, panels
+from climweigh.figures.style import (
+    BLACK,
+    Drawing,
+    Offer,
+    axis_label,
+    colour,
+    label_of,
+    letter,
+    of_quantity,
+    panels,
+)
 from climweigh.methods.votes import Equal
 from climweigh.sources.region_names import full_name
 
 MOST_FIELDS = 3  # in one figure
-MOST_REGION_MAPS = 3  # of one analysis: its first targets that are by region
 MOST_REGIONS = 12  # whose series are drawn
 DRAWN_TRAJECTORIES = 5
 
@@ -28,34 +39,33 @@ def spatial_fields(outcome: ConstraintOutcome) -> dict[str, xr.Dataset]:
     return {name: field for name, field in fields if field.expected.dims == ("method", "cell")}
 
 
-def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """Maps of gridded fields, and charts of those that are by region or by year."""
-    summaries = [
-        one for one in outcome.fields().values() if is_projection(one.expected.isel({"method": 0}))
-    ]
+    every = outcome.fields().values()
+    summaries = [one for one in every if is_projection(one.expected.isel({"method": 0}))]
     for number, field in enumerate(one for one in summaries if "year" in one.dims):
         methods = [one for one in outcome.drawn[:2] if one in field["method"]]
-        yield _by_year(_numbered("projection", number), field, methods)
+        yield _offer("projection", field, number, partial(_by_year, field, methods))
     found = list(spatial_fields(outcome).values())
     shown = [one for one in outcome.drawn if all(one in field["method"] for field in found)]
     gridded = [field for field in found if "south" in field.coords]
+    outlined = [field for field in found if field.attrs.get("outlines")]
+    if gridded or outlined:
+        from climweigh.figures.maps import maps  # which loads shapely
+
+        for number, field in enumerate(outlined):
+            yield _offer("regions-map", field, number, partial(maps, field, shown[:2][-1], []))
+        ice = [field for field in gridded if _is_ice_cover(field)]
+        for method in shown[1:] or shown:
+            for number, field in enumerate([x for x in gridded if not _is_ice_cover(x)] or ice):
+                offer = _offer(f"maps-{method}", field, number, partial(maps, field, method, ice))
+                yield replace(offer, is_main=method in shown[:2])
     for number, group in enumerate(_groups([f for f in found if "south" not in f.coords])):
-        yield _by_region(_numbered("regions", number), group, shown)
-    outlined = [field for field in found if field.attrs.get("outlines")][:MOST_REGION_MAPS]
-    if not (gridded or outlined):
-        return
-    from climweigh.figures.maps import maps  # which loads shapely
-
-    for number, field in enumerate(outlined):
-        yield maps(_numbered("regions-map", number), field, shown[:2][-1], [])
-    ice = [field for field in gridded if _is_ice_cover(field)]
-    for method in shown[1:] or shown:
-        for number, field in enumerate([one for one in gridded if not _is_ice_cover(one)] or ice):
-            yield maps(_numbered(f"maps-{method}", number), field, method, ice)
+        yield _offer("regions", group[0], number, partial(_by_region, group, shown))
 
 
-def _numbered(name: str, index: int) -> str:
-    return f"{name}-{index + 1}" if index else name
+def _offer(kind: str, field: xr.Dataset, number: int, draw: Callable[[], Drawing]) -> Offer:
+    return Offer(of_quantity(kind, field.attrs["name"], number), draw, is_main=not number)
 
 
 def departure(field: xr.Dataset) -> tuple[xr.DataArray | float, str]:
@@ -79,7 +89,7 @@ def _groups(items: list[Any]) -> list[list[Any]]:
     return [items[start : start + MOST_FIELDS] for start in range(0, len(items), MOST_FIELDS)]
 
 
-def _by_year(name: str, field: xr.Dataset, methods: list[str]) -> Drawing:
+def _by_year(field: xr.Dataset, methods: list[str]) -> Drawing:
     """A target that is a series, with a panel for each region."""
     space = [dim for dim in field.expected.dims if dim not in ("method", "year")]
     regions = field[space[0]].values if space else [""]
@@ -114,10 +124,10 @@ def _by_year(name: str, field: xr.Dataset, methods: list[str]) -> Drawing:
     caption = "Medians and 5–95% ranges, year by year."
     if count < len(regions):
         caption += f" These are the first {count} regions; projections.csv has all {len(regions)}."
-    return Drawing(name, figure, caption)
+    return Drawing(figure, caption)
 
 
-def _by_region(name: str, group: list[xr.Dataset], methods: list[str]) -> Drawing:
+def _by_region(group: list[xr.Dataset], methods: list[str]) -> Drawing:
     most = max(field.sizes["cell"] for field in group)
     height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
     figure, axes = panels(1, len(group), width=min(7.2, 2.4 + 3 * len(group)), height=height)
@@ -161,4 +171,4 @@ def _by_region(name: str, group: list[xr.Dataset], methods: list[str]) -> Drawin
     caption = "Means and 5–95% ranges by region."
     if any("observed" in field for field in group):
         caption += " A bias is the models' value less the observed one."
-    return Drawing(name, figure, caption)
+    return Drawing(figure, caption)

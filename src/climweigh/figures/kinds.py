@@ -1,6 +1,7 @@
 """The figures of each kind of analysis."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from climweigh.constraint.combined import CombinedOutcome
@@ -10,8 +11,8 @@ from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Outcome
-from climweigh.figures import constraint, distributions, evidence, simulators, spread
-from climweigh.figures.style import Drawing, stamp
+from climweigh.figures import constraint, distributions, evidence, overview, simulators, spread
+from climweigh.figures.style import Drawing, Offer, stamp
 from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.calibration import CalibrationOutcome
 from climweigh.sensitivity.confirmation import ConfirmationOutcome
@@ -20,7 +21,7 @@ from climweigh.sensitivity.psi import PsiOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
 from climweigh.sensitivity.whole_series import SeriesOutcome
 
-PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Drawing]]] = {
+PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Offer]]] = {
     ConstraintOutcome: constraint.draw,
     ComparisonOutcome: distributions.comparison,
     SpreadOutcome: spread.draw,
@@ -35,20 +36,24 @@ PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Drawing]]] = {
 }
 
 
-def draw(result: AnalysisResult) -> Iterator[Drawing]:
-    """Every figure of an analysis, one at a time. Call it within `style.styled`."""
-    return _stamped(PAINTERS[type(result.main)](result), [result])
+def offers_of(result: AnalysisResult) -> dict[str, Offer]:
+    """Every figure that an analysis can give, by name. None is drawn yet."""
+    return {offer.name: offer for offer in PAINTERS[type(result.main)](result)}
 
 
-def draw_overview(results: list[AnalysisResult]) -> Iterator[Drawing]:
-    """The figure of a whole study. Call it within `style.styled`."""
-    return _stamped(distributions.overview(results), results)
+def offers_of_study(results: Sequence[AnalysisResult]) -> dict[str, Offer]:
+    """The figures that set a study's analyses side by side."""
+    return {offer.name: offer for offer in overview.offers(results)}
 
 
-def _stamped(drawings: Iterator[Drawing], results: list[AnalysisResult]) -> Iterator[Drawing]:
+def with_caveats(
+    drawing: Drawing, results: Iterable[AnalysisResult], where: str = "image"
+) -> Drawing:
+    """The drawing with the caveats on these analyses' inputs, in the `image` or the `caption`."""
     caveats = join_notes(
         *(one.caveat for result in results for one in (*result.main.estimates, result.variants[0]))
     )
-    for drawing in drawings:
-        stamp(drawing.figure, caveats)
-        yield drawing
+    if caveats and where == "caption":
+        return replace(drawing, caption=f"{drawing.caption} Inputs: {caveats}.")
+    stamp(drawing.figure, caveats)
+    return drawing

@@ -16,7 +16,7 @@ from climweigh.core.types import Array
 from climweigh.diagnostics.conversion import LEVELS
 from climweigh.figures.colours import Scale, in_round_units, palette, scale_of
 from climweigh.figures.layers import HATCH, THIN_HATCH, CellLattice, GridLayer, Layer, RegionLayer
-from climweigh.figures.style import BLACK, BLUE, WIDE, Drawing, axis_label, letter, panels
+from climweigh.figures.style import BLACK, BLUE, WIDE, Drawing, axis_label, letter, panels, size_of
 from climweigh.methods.votes import Equal
 from climweigh.sources.outlines import outlines_of
 
@@ -33,7 +33,7 @@ OBSERVED_LOOK = {
 HALO = [withStroke(linewidth=2.0, foreground="white")]
 
 
-def maps(name: str, field: xr.Dataset, method: str, ice: list[xr.Dataset]) -> Drawing:
+def maps(field: xr.Dataset, method: str, ice: list[xr.Dataset]) -> Drawing:
     """A field's median and the width of its range, unweighted and by a method, and what it changes.
 
     An observed field is drawn as its bias. `ice` are fields of ice cover, whose edges are added.
@@ -74,12 +74,12 @@ def maps(name: str, field: xr.Dataset, method: str, ice: list[xr.Dataset]) -> Dr
             layer.hatch(panel, share, AGREED - ROUNDING)
         if (np.array(shares) < AGREED - ROUNDING).any():
             with mpl.rc_context(THIN_HATCH):
-                legend["sign not agreed"] = Patch(**HATCH | {"lw": 0.4})
+                legend["sign not agreed"] = Patch(**dict[str, Any](HATCH, lw=0.4))
             caption += f" Hatching marks less than {AGREED:.0%} of the probability on one side"
         else:
             caption += f" Everywhere, at least {AGREED:.0%} of the probability is on one side"
         caption += " of zero."
-    layer.name(axes[0, 0], 0.85 * figure.get_figwidth() / axes[0, 0].get_gridspec().ncols)
+    layer.name(axes[0, 0], 0.85 * size_of(figure)[0] / axes[0, 0].get_gridspec().ncols)
     for panel, one in zip(axes[0], methods, strict=False):
         for text, lines, style in _edges(field, ice, one):
             layer.view.trace(panel, lines, **style)
@@ -89,7 +89,7 @@ def maps(name: str, field: xr.Dataset, method: str, ice: list[xr.Dataset]) -> Dr
     if legend:
         _legend(figure, legend)
     caption += f" {layer.describe()} Grey has no value. {layer.view.describe()}"
-    return Drawing(name, figure, caption)
+    return Drawing(figure, caption)
 
 
 def is_change(field: xr.Dataset) -> bool:
@@ -145,7 +145,7 @@ def _legend(figure: Any, entries: dict[str, Any]) -> None:
     """The legend goes under the title, which makes room for it with an empty line."""
     title, rows = figure.get_suptitle(), -(-len(entries) // 4)
     figure.suptitle(title + "\n " * rows, size=9.5, linespacing=1.4)
-    top = 1 - (0.03 + 0.17 * (title.count("\n") + 1)) / figure.get_figheight()
+    top = 1 - (0.03 + 0.17 * (title.count("\n") + 1)) / size_of(figure)[1]
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, top), "borderaxespad": 0}
     figure.legend(entries.values(), entries, ncols=4, columnspacing=1.2, fontsize=7.5, **place)
 

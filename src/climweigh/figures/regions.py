@@ -13,7 +13,7 @@ import matplotlib as mpl
 import numpy as np
 import xarray as xr
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.by_region import Answer
@@ -99,7 +99,8 @@ class SpreadFigure:
         return _svg(self.figure)
 
 
-def _svg(figure: Figure) -> str:
+def _svg(figure: Figure | SubFigure) -> str:
+    assert isinstance(figure, Figure), "a region's figure is no part of another"
     """Its text stays text, which is small and quick. The first drawing fixes the layout."""
     with styled(), mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "climweigh"}):
         if engine := figure.get_layout_engine():
@@ -148,4 +149,4 @@ class WorldMap:
 
 def equal_earth(degrees: Array) -> Array:
     """(point, 2) longitudes and latitudes as x and y, with y down as in SVG."""
-    return np.asarray(EqualEarth(0)(*degrees.T) * [1, -1])
+    return np.asarray(EqualEarth()(*degrees.T) * [1, -1])

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -10,7 +11,17 @@ from matplotlib.collections import LineCollection
 
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.types import Array, Row
-from climweigh.figures.style import BLACK, BLUE, Drawing, colour, label_of, letter, panels
+from climweigh.figures.style import (
+    BLACK,
+    BLUE,
+    Drawing,
+    Offer,
+    colour,
+    label_of,
+    letter,
+    of_quantity,
+    panels,
+)
 from climweigh.methods.votes import Equal
 
 #: A weight of more than so many equal shares, and its colour. Darker is heavier.
@@ -19,13 +30,14 @@ MARKERS = "s^Dv<>PX*"
 BESIDE = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "alignment": "left"}
 
 
-def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """One figure for each series that lies behind a target."""
-    for number, record in enumerate(outcome.series().values()):
-        yield _drawing(f"series-{number + 1}" if number else "series", record, outcome)
+    for number, (target, record) in enumerate(outcome.series().items()):
+        name = of_quantity("series", target, number)
+        yield Offer(name, partial(_drawing, record, outcome), is_main=not number)
 
 
-def _drawing(name: str, record: xr.Dataset, outcome: ConstraintOutcome) -> Drawing:
+def _drawing(record: xr.Dataset, outcome: ConstraintOutcome) -> Drawing:
     """With weights, a panel for the runs and one for each method; without, all in one."""
     weighting = outcome.weighting if outcome.weighting in record["method"].values.tolist() else None
     weights = None
@@ -55,7 +67,7 @@ def _drawing(name: str, record: xr.Dataset, outcome: ConstraintOutcome) -> Drawi
             " The markers in (b) are the mean and range of a target period under the weights from "
             "each diagnostic alone, and from all together."
         )
-    return Drawing(name, figure, caption)
+    return Drawing(figure, caption)
 
 
 def _runs(axes: Axes, record: xr.Dataset, weights: Array | None) -> None:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -17,7 +18,7 @@ from climweigh.core.types import Array
 from climweigh.core.units import SUPERSCRIPTS
 from climweigh.figures import style
 from climweigh.figures.distributions import NO_BAR, RANGES, draw_ranges
-from climweigh.figures.style import CYCLE, NARROW, Drawing, axis_label, letter, panels
+from climweigh.figures.style import CYCLE, NARROW, Drawing, Offer, axis_label, letter, panels
 from climweigh.sensitivity.calibration import CalibrationOutcome, ConversionFactor
 from climweigh.sensitivity.confirmation import ConfirmationOutcome, method_name
 from climweigh.sensitivity.priors_compared import JeffreysSurfaces, Misses, PriorsOutcome
@@ -89,7 +90,7 @@ def surface(axes: Axes, x: Array, y: Array, values: Array, label: str) -> None:
     )
 
 
-def across_variants(result: AnalysisResult, colours: Mapping[str, str]) -> Iterator[Drawing]:
+def across_variants(result: AnalysisResult, colours: Mapping[str, str]) -> Iterator[Offer]:
     """The headline's quantity by these methods, under each variant."""
     lead = result.main.headlines[0]
     found = {
@@ -102,8 +103,15 @@ def across_variants(result: AnalysisResult, colours: Mapping[str, str]) -> Itera
         for variant in result.variants
     }
     variants = [label for label, own in found.items() if own]
-    if len(variants) < 2:
-        return
+    if len(variants) > 1:
+        draw = partial(_across_variants, lead, {label: found[label] for label in variants}, colours)
+        yield Offer("settings", draw, is_main=True)
+
+
+def _across_variants(
+    lead: Estimate, found: dict[str, list[Estimate]], colours: Mapping[str, str]
+) -> Drawing:
+    variants = list(found)
     shown = variants[:24]
     rows = [(label, one) for label in shown for one in found[label]]
     figure, (axes,) = panels(height=1.2 + 0.15 * len(rows))
@@ -117,18 +125,18 @@ def across_variants(result: AnalysisResult, colours: Mapping[str, str]) -> Itera
     axes.set_xlabel(name_of(lead))
     figure.legend(handles=legend_lines(colours), loc="outside upper right", ncols=len(colours))
     which = "each setting" if shown == variants else f"the first {len(shown)} settings"
-    yield Drawing("settings", figure, f"The estimates under {which}. {RANGES} {PROFILE}")
+    return Drawing(figure, f"The estimates under {which}. {RANGES} {PROFILE}")
 
 
 # Calibration
 
 
-def calibration(result: AnalysisResult[CalibrationOutcome]) -> Iterator[Drawing]:
+def calibration(result: AnalysisResult[CalibrationOutcome]) -> Iterator[Offer]:
     """The marginals, the joint regions, the conversion factor and the variants."""
-    yield _marginals(result)
+    yield Offer("marginals", partial(_marginals, result), is_main=True)
     if factor := result.main.factor:
-        yield _joint(result.main)
-        yield _factor(result.main, factor)
+        yield Offer("joint", partial(_joint, result.main))
+        yield Offer("factor", partial(_factor, result.main, factor))
     yield from across_variants(result, COLOURS)
 
 
@@ -169,7 +177,7 @@ def _marginals(result: AnalysisResult[CalibrationOutcome]) -> Drawing:
         "Each parameter's posterior under the objective and the uniform prior. The dashed line is "
         f"the profile likelihood, scaled to the same height. {RANGES} {PROFILE}"
     )
-    return Drawing("marginals", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _joint(outcome: CalibrationOutcome) -> Drawing:
@@ -195,7 +203,7 @@ def _joint(outcome: CalibrationOutcome) -> Drawing:
         "The smallest regions that hold 50% (thick) and 90% (thin) of each pair's posterior, the "
         "other parameters integrated out. A region that is open runs into the grid's end."
     )
-    return Drawing("joint", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _factor(outcome: CalibrationOutcome, factor: ConversionFactor) -> Drawing:
@@ -212,19 +220,19 @@ def _factor(outcome: CalibrationOutcome, factor: ConversionFactor) -> Drawing:
         f"The factor that converts the density of the whitened data to one of the parameters{at}. "
         "It acts as a noninformative prior. The white line holds 90% of the objective posterior."
     )
-    return Drawing("factor", figure, caption)
+    return Drawing(figure, caption)
 
 
 # Priors compared
 
 
-def priors_compared(result: AnalysisResult[PriorsOutcome]) -> Iterator[Drawing]:
+def priors_compared(result: AnalysisResult[PriorsOutcome]) -> Iterator[Offer]:
     """The densities, the prior, the coverage test and the variants."""
-    yield _densities(result)
+    yield Offer("densities", partial(_densities, result), is_main=True)
     if result.main.jeffreys:
-        yield _prior(result.main, result.main.jeffreys)
+        yield Offer("prior", partial(_prior, result.main, result.main.jeffreys))
     if result.main.coverage:
-        yield _coverage(result.main.coverage)
+        yield Offer("coverage", partial(_coverage, result.main.coverage))
     main = ("jeffreys", "profile", "uniform")
     yield from across_variants(result, {method: LOOKS[method][1] for method in main})
 
@@ -259,7 +267,7 @@ def _densities(result: AnalysisResult[PriorsOutcome]) -> Drawing:
         "2005 did."
     )
     grey = "".join(f" Grey, {one.label}: {one.caveat}." for one in others)
-    return Drawing("densities", figure, caption + grey)
+    return Drawing(figure, caption + grey)
 
 
 def _box(axes: Axes, points: list[float], place: int, tint: str, line: Any, right: float) -> None:
@@ -285,7 +293,7 @@ def _prior(outcome: PriorsOutcome, jeffreys: JeffreysSurfaces) -> Drawing:
         "Jeffreys' prior, which is high where the observables change fast with the parameters. Its "
         "peak depends on where the grid starts. The white line holds 90% of the posterior."
     )
-    return Drawing("prior", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _coverage(misses: list[Misses]) -> Drawing:
@@ -324,13 +332,13 @@ def _coverage(misses: list[Misses]) -> Drawing:
         f"How often each method misses a known truth in {misses[0].draws:,} simulated sets of "
         "observations. The band is the ideal 5%, within two standard errors of the simulation."
     )
-    return Drawing("coverage", figure, caption)
+    return Drawing(figure, caption)
 
 
 # Confirmation
 
 
-def confirmation(result: AnalysisResult[ConfirmationOutcome]) -> Iterator[Drawing]:
+def confirmation(result: AnalysisResult[ConfirmationOutcome]) -> Iterator[Offer]:
     """The Bayes factors, and the calibration that came with them."""
     factors = [
         (variant.label, one)
@@ -339,8 +347,8 @@ def confirmation(result: AnalysisResult[ConfirmationOutcome]) -> Iterator[Drawin
         if one.kind == "Bayes factor"
     ]
     if factors:
-        yield _bayes_factors(factors)
-    yield _base_models(result.main)
+        yield Offer("bayes-factors", partial(_bayes_factors, factors), is_main=True)
+    yield Offer("calibration", partial(_base_models, result.main), is_main=True)
 
 
 def _bayes_factors(factors: list[tuple[str, Evidence]]) -> Drawing:
@@ -374,7 +382,7 @@ def _bayes_factors(factors: list[tuple[str, Evidence]]) -> Drawing:
         "Bayes factors under each error model. Above 1, the data confirm the first model against "
         "the second. An arrow means that only one of them has a consistent instance."
     )
-    return Drawing("bayes-factors", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _log_axis(axes: Axes, logs: np.ndarray) -> tuple[float, float]:
@@ -423,4 +431,4 @@ def _base_models(outcome: ConfirmationOutcome) -> Drawing:
         "Each base model's parameters under each error model, from the pass that weighed it. "
         f"{RANGES} A model with no consistent instance has no bar."
     )
-    return Drawing("calibration", figure, caption)
+    return Drawing(figure, caption)

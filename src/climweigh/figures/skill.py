@@ -1,6 +1,7 @@
 """The tests of a constraint: on withheld models, against a tuned parameter, and on the record."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import xarray as xr
 from matplotlib.axes import Axes
@@ -13,6 +14,7 @@ from climweigh.figures.style import (
     INDIGO,
     ORANGE,
     Drawing,
+    Offer,
     axis_label,
     colour,
     label_of,
@@ -32,14 +34,16 @@ TUNING_SCORES = {
 }
 
 
-def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """The perfect-model test, and the hindcast if there is one."""
     validation = outcome.validation
     if validation.trials is not None:
-        yield _ranking(validation.skill, validation.trials.coverage)
-        yield _predicted_against_true(validation.skill, validation.trials)
+        yield Offer("skill", partial(_ranking, validation.skill, validation.trials.coverage))
+        yield Offer(
+            "perfect-model", partial(_predicted_against_true, validation.skill, validation.trials)
+        )
     if validation.hindcast and validation.hindcast.scores:
-        yield _hindcast(validation.hindcast)
+        yield Offer("hindcast", partial(_hindcast, validation.hindcast))
 
 
 def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
@@ -68,7 +72,7 @@ def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
         "5–95% ranges; (b) how often their central ranges held the truth, in the same "
         "colours and symbols. A calibrated method follows the diagonal."
     )
-    return Drawing("skill", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _predicted_against_true(skills: dict[str, Skill], trials: xr.Dataset) -> Drawing:
@@ -109,7 +113,7 @@ def _predicted_against_true(skills: dict[str, Skill], trials: xr.Dataset) -> Dra
         "withheld in turn. Bars are 5–95% ranges; a cross marks a truth outside its range."
     )
     caption += _on_record_end(trials)
-    return Drawing("perfect-model", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _on_record_end(trials: xr.Dataset) -> str:
@@ -134,78 +138,84 @@ def _hindcast(hindcast: HindcastResult) -> Drawing:
     axes.set_xlabel(axis_label(estimates[0].name, estimates[0].shown_units, 70))
     figure.legend(loc="outside upper center", ncols=2)
     caption = f"The hindcast: what each method predicts from the earlier record alone. {RANGES}"
-    return Drawing("hindcast", figure, caption)
+    return Drawing(figure, caption)
 
 
-def by_size(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+def by_size(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """For a method that chooses a few runs: its skill and its coverage against their number."""
     for method, curve in outcome.validation.by_size.items():
-        sizes, tint = curve["size"].values, colour(method)
-        figure, (skill, held) = panels(1, 2, height=2.9, sharex=True)
-        skill.fill_between(sizes, curve.crpss_p05, curve.crpss_p95, color=tint, alpha=0.15, lw=0)
-        skill.plot(sizes, curve.crpss, "o-", color=tint, ms=4, label="the chosen runs")
-        skill.axhline(0, color=GREY, lw=0.8)
-        held.plot(sizes, 100 * curve.coverage90, "o-", color=tint, ms=4)
-        held.plot(sizes, 100 * (sizes - 1) / (sizes + 1), "--", color=GREY, label="random runs")
-        held.axhline(90, color=GREY, lw=0.8)
-        held.set_ylim(0, 100)
-        for index, score in enumerate(("crpss", "coverage90")):
-            axes = (skill, held)[index]
-            axes.axvline(curve.attrs["used"], color=BLACK, lw=0.9, ls=":")
-            axes.set(xlabel="Number of runs", xticks=sizes, title=letter(index))
-            axes.set_ylabel(TUNING_SCORES[score][0])
-        figure.legend(loc="outside upper center", ncols=2)
-        caption = (
-            f"The perfect-model test of {method} at each size. (a) Skill against all models with "
-            "equal votes, with its 5–95% range. (b) How many withheld models the runs' range "
-            "holds. The dotted line is the size that is used."
-        )
-        yield Drawing("subset-size", figure, caption)
+        yield Offer(f"{method}-size", partial(_by_size, method, curve), is_main=True)
 
 
-def tuning(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+def _by_size(method: str, curve: xr.Dataset) -> Drawing:
+    sizes, tint = curve["size"].values, colour(method)
+    figure, (skill, held) = panels(1, 2, height=2.9, sharex=True)
+    skill.fill_between(sizes, curve.crpss_p05, curve.crpss_p95, color=tint, alpha=0.15, lw=0)
+    skill.plot(sizes, curve.crpss, "o-", color=tint, ms=4, label="the chosen runs")
+    skill.axhline(0, color=GREY, lw=0.8)
+    held.plot(sizes, 100 * curve.coverage90, "o-", color=tint, ms=4)
+    held.plot(sizes, 100 * (sizes - 1) / (sizes + 1), "--", color=GREY, label="random runs")
+    held.axhline(90, color=GREY, lw=0.8)
+    held.set_ylim(0, 100)
+    for index, score in enumerate(("crpss", "coverage90")):
+        axes = (skill, held)[index]
+        axes.axvline(curve.attrs["used"], color=BLACK, lw=0.9, ls=":")
+        axes.set(xlabel="Number of runs", xticks=sizes, title=letter(index))
+        axes.set_ylabel(TUNING_SCORES[score][0])
+    figure.legend(loc="outside upper center", ncols=2)
+    caption = (
+        f"The perfect-model test of {method} at each size. (a) Skill against all models with "
+        "equal votes, with its 5–95% range. (b) How many withheld models the runs' range "
+        "holds. The dotted line is the size that is used."
+    )
+    return Drawing(figure, caption)
+
+
+def tuning(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """For a method that tunes a parameter: its test, and its scores at fixed values of that."""
-    validation = outcome.validation
-    for method, curves in validation.tuning.items():
-        assert validation.trials is not None, "only a method that was tested has curves"
-        trials, tint = validation.trials.sel({"method": method}), colour(method)
-        parameter, values, own = (
-            curves.attrs["parameter"],
-            curves.setting.values,
-            curves.isel(test=0),
-        )
-        symbol = parameter.replace("sigma", "σ")
-        figure, axes = panels(2, 2, height=5.8)
-        _predicted(axes[0], trials, tint)
-        r = f"r = {validation.skill[method].correlation:.2f}"
-        axes[0].set_title(letter(0, r.replace("-", "−")))
-        lowest = own.crpss_p05.clip(min=own.crpss.min() - 1)
-        axes[3].fill_between(values, lowest, own.crpss_p95, color=tint, alpha=0.15, lw=0)
-        axes[3].axhline(0, color=GREY, lw=0.8)
-        axes[2].set_ylim(0, 100)
-        axes[2].axhline(90, color=GREY, lw=0.8)
-        looks = (tint, "-"), (INDIGO, "--"), (ORANGE, "-.")
-        used = outcome.predictions[method].parameters.get(parameter)
-        for index, (score, (name, factor)) in enumerate(TUNING_SCORES.items(), 1):
-            for test, (shade, dashes) in zip(curves.test.values, looks, strict=False):
-                one = curves.sel(test=test)
-                axes[index].plot(
-                    values, factor * one[score], dashes, color=shade, label=_label(one)
-                )
-            axes[index].set(ylabel=name, title=letter(index), xlim=(0, values[-1]))
-            axes[index].set_xlabel(rf"$\mathrm{{{symbol}}}$", parse_math=True)
-            if used is not None:
-                axes[index].axvline(used, color=BLACK, lw=0.9, ls=":", label=f"used: {used:.2f}")
-        figure.legend(*axes[1].get_legend_handles_labels(), loc="outside upper center", ncols=2)
-        caption = (
-            f"The perfect-model test of the {method} weights. (a) Predicted against true "
-            f"{trials.attrs['long_name']}, with {own.test.item()} and 5–95% bars. "
-            "(b) Correlation, (c) coverage and (d) skill against equal votes, with its 5–95% "
-            f"range, at fixed values of {symbol}. Relatives of the truth that stay among "
-            "the training runs tend to flatter the weights."
-        )
-        caption += _on_record_end(trials)
-        yield Drawing(parameter.partition("_")[0], figure, caption)
+    for method, curves in outcome.validation.tuning.items():
+        yield Offer(curves.attrs["parameter"].partition("_")[0], partial(_tuning, outcome, method))
+
+
+def _tuning(outcome: ConstraintOutcome, method: str) -> Drawing:
+    validation, curves = outcome.validation, outcome.validation.tuning[method]
+    assert validation.trials is not None, "only a method that was tested has curves"
+    trials, tint = validation.trials.sel({"method": method}), colour(method)
+    parameter, values, own = (
+        curves.attrs["parameter"],
+        curves.setting.values,
+        curves.isel(test=0),
+    )
+    symbol = parameter.replace("sigma", "σ")
+    figure, axes = panels(2, 2, height=5.8)
+    _predicted(axes[0], trials, tint)
+    r = f"r = {validation.skill[method].correlation:.2f}"
+    axes[0].set_title(letter(0, r.replace("-", "−")))
+    lowest = own.crpss_p05.clip(min=own.crpss.min() - 1)
+    axes[3].fill_between(values, lowest, own.crpss_p95, color=tint, alpha=0.15, lw=0)
+    axes[3].axhline(0, color=GREY, lw=0.8)
+    axes[2].set_ylim(0, 100)
+    axes[2].axhline(90, color=GREY, lw=0.8)
+    looks = (tint, "-"), (INDIGO, "--"), (ORANGE, "-.")
+    used = outcome.predictions[method].parameters.get(parameter)
+    for index, (score, (name, factor)) in enumerate(TUNING_SCORES.items(), 1):
+        for test, (shade, dashes) in zip(curves.test.values, looks, strict=False):
+            one = curves.sel(test=test)
+            axes[index].plot(values, factor * one[score], dashes, color=shade, label=_label(one))
+        axes[index].set(ylabel=name, title=letter(index), xlim=(0, values[-1]))
+        axes[index].set_xlabel(rf"$\mathrm{{{symbol}}}$", parse_math=True)
+        if used is not None:
+            axes[index].axvline(used, color=BLACK, lw=0.9, ls=":", label=f"used: {used:.2f}")
+    figure.legend(*axes[1].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    caption = (
+        f"The perfect-model test of the {method} weights. (a) Predicted against true "
+        f"{trials.attrs['long_name']}, with {own.test.item()} and 5–95% bars. "
+        "(b) Correlation, (c) coverage and (d) skill against equal votes, with its 5–95% "
+        f"range, at fixed values of {symbol}. Relatives of the truth that stay among "
+        "the training runs tend to flatter the weights."
+    )
+    caption += _on_record_end(trials)
+    return Drawing(figure, caption)
 
 
 def _predicted(axes: Axes, trials: xr.Dataset, tint: str) -> None:

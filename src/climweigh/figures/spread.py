@@ -1,21 +1,26 @@
 """The split of spread by year, before and after the constraint."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import AnalysisResult
-from climweigh.figures.style import BLUE, GREEN, ORANGE, Drawing, axis_label, letter, panels
+from climweigh.figures.style import BLUE, GREEN, ORANGE, Drawing, Offer, axis_label, letter, panels
 
 #: The name and the colour of each of the sources, in their order.
 LAYERS = {"Scenario": GREEN, "Model": BLUE, "Internal variability": ORANGE}
 STATES = ("Unweighted", "Constrained")
 
 
-def draw(result: AnalysisResult[SpreadOutcome]) -> Iterator[Drawing]:
+def draw(result: AnalysisResult[SpreadOutcome]) -> Iterator[Offer]:
+    """The one figure of the split."""
+    yield Offer("spread", partial(_spread, result.main), is_main=True)
+
+
+def _spread(outcome: SpreadOutcome) -> Drawing:
     """The variances above, and their shares below."""
-    outcome = result.main
     variance = outcome.overall()
     figure, axes = panels(2, 2, height=4.6, sharex=True, sharey="row")
     stacked = {"labels": list(LAYERS)[::-1], "colors": list(LAYERS.values())[::-1], "lw": 0}
@@ -36,4 +41,4 @@ def draw(result: AnalysisResult[SpreadOutcome]) -> Iterator[Drawing]:
     )
     if outcome.variance.sizes.get("cell", 1) > 1:
         caption += " It is the area mean of the regions' own variances."
-    yield Drawing("spread", figure, caption)
+    return Drawing(figure, caption)

@@ -1,22 +1,28 @@
 """One look for all figures: journal widths, legible type and colour-blind-safe colours."""
 
+import inspect
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.rcsetup import cycler
 
+from climweigh.core.errors import ClimweighError, about, suggest
+from climweigh.core.settings import slug, validated
 from climweigh.core.units import typeset
 from climweigh.methods.registry import METHODS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NARROW, WIDE = 4.8, 7.2  # inches
 # Okabe and Ito's palette, with two colours of Paul Tol's
@@ -48,6 +54,8 @@ STYLE: Any = {
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
     "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.hashsalt": "climweigh",  # so that the same figure gives the same file
     "text.parse_math": False,  # a model named $x$ is text
 }
 
@@ -66,26 +74,109 @@ class StyledFigure(Figure):
 
 @dataclass(frozen=True)
 class Drawing:
-    """A figure, the stem of its files, and its caption."""
+    """A figure and its caption."""
+
+    figure: Figure | SubFigure
+    caption: str
+    #: The data to download. By default they are read off the lines, bands and bars.
+    table: "pd.DataFrame | None" = None
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A figure that can be drawn, and the name of its files."""
 
     name: str
-    figure: Figure
-    caption: str
+    #: Draws it, within `styled`. Its keyword-only arguments are a panel's `options`.
+    draw: Callable[..., Drawing]
+    is_main: bool = False  #: whether it carries the answer, and so is drawn by default
+
+    def drawn(self, options: Mapping[str, Any]) -> Drawing:
+        """The figure with a user's options, which are checked against the names and their types."""
+        parameters = inspect.signature(self.draw).parameters.values()
+        known = {one.name: one.annotation for one in parameters if one.kind is one.KEYWORD_ONLY}
+        checked = {}
+        for key, value in options.items():
+            if key not in known:
+                choices = suggest(key, known) if known else "It takes none."
+                raise ClimweighError(f"The figure '{self.name}' has no option '{key}'. {choices}")
+            with about(f"The option '{key}' of the figure '{self.name}'"):
+                checked[key] = validated(known[key], value)
+        return self.draw(**checked)
+
+    def with_caption(self, reword: Callable[[str], str]) -> "Offer":
+        """The same figure, with another caption that is made from its own."""
+
+        @wraps(self.draw)
+        def draw(**options: Any) -> Drawing:
+            drawing = self.draw(**options)
+            return replace(drawing, caption=reword(drawing.caption))
+
+        return replace(self, draw=draw)
+
+
+def of_quantity(kind: str, quantity: str, number: int) -> str:
+    """The name of a figure that is drawn for each quantity. The first needs no suffix.
+
+    >>> of_quantity("series", "ecs", 0), of_quantity("series", "Year of 1.5", 1)
+    ('series', 'series-year-of-1.5')
+    """
+    return f"{kind}-{slug(quantity.lower().replace(' ', '-'))}" if number else kind
+
+
+@dataclass
+class Part:
+    """A place in a larger figure, and what the figure that is drawn there asks for."""
+
+    figure: SubFigure
+    first_letter: int
+    letters: int = 0  #: how many it has used
+    width: float = WIDE
+    height: float = 3.4
+
+
+_PART: ContextVar[Part | None] = ContextVar("part", default=None)
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    """Draw and save within this."""
-    with mpl.rc_context(STYLE), warnings.catch_warnings():
+def drawing_in(part: Part) -> Iterator[None]:
+    """Within this, `panels` gives that part of a figure, and `letter` goes on from its first."""
+    token = _PART.set(part)
+    try:
+        yield
+    finally:
+        _PART.reset(token)
+
+
+@contextmanager
+def styled(font: str = "") -> Iterator[None]:
+    """Draw and save within this. Symbols that the `font` lacks are taken from the default one."""
+    fonts = {"font.family": [font, "DejaVu Sans"]} if font else {}
+    with mpl.rc_context(STYLE | fonts), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
+def canvas(*, width: float = WIDE, height: float = 3.4) -> Figure | SubFigure:
+    """A new figure of this size in inches, or else the part of one that is being drawn."""
+    if part := _PART.get():
+        part.width, part.height = width, height
+        return part.figure
+    return StyledFigure((width, height), layout="constrained")
+
+
+def size_of(figure: Figure | SubFigure) -> tuple[float, float]:
+    """The width and the height in inches that a `canvas` was asked for."""
+    if part := _PART.get():
+        return part.width, part.height
+    return figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
+
+
 def panels(
     rows: int = 1, columns: int = 1, *, width: float = WIDE, height: float = 3.4, **options: Any
-) -> tuple[Figure, Any]:
-    """A figure and a flat array of its axes."""
-    figure = StyledFigure((width, height), layout="constrained")
+) -> tuple[Figure | SubFigure, Any]:
+    """A `canvas` and a flat array of its axes."""
+    figure = canvas(width=width, height=height)
     return figure, np.ravel(figure.subplots(rows, columns, squeeze=False, **options))
 
 
@@ -111,24 +202,14 @@ def label_of(attrs: Mapping[Any, Any], width: int = 48) -> str:
 
 def letter(index: int, title: str = "") -> str:
     """A panel's title."""
+    if part := _PART.get():
+        part.letters, index = max(part.letters, index + 1), part.first_letter + index
     return f"({chr(ord('a') + index % 26)}) {title}".strip()
 
 
-def stamp(figure: Figure, caveats: str) -> None:
+def stamp(figure: Figure | SubFigure, caveats: str) -> None:
     """Write the caveats on the inputs, if there are any, in the figure's corner."""
     if caveats:
         text = f"Inputs: {caveats}".replace("synthetic", "SYNTHETIC")
-        lines = textwrap.fill(text, int(17 * figure.get_figwidth()))
+        lines = textwrap.fill(text, int(17 * size_of(figure)[0]))
         figure.supxlabel(lines, x=0.995, ha="right", size=7, color=RED)
-
-
-def save(drawing: Drawing, folder: Path, *, dpi: int) -> None:
-    """Write a PNG and a PDF, both named after the drawing."""
-    figure = drawing.figure
-    if engine := figure.get_layout_engine():  # once, where savefig would do it twice for each file
-        FigureCanvasAgg(figure)
-        figure.set_dpi(dpi)
-        engine.execute(figure)
-        figure.set_layout_engine(None)
-    figure.savefig(folder / f"{drawing.name}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
-    figure.savefig(folder / f"{drawing.name}.pdf", dpi=dpi, metadata={"CreationDate": None})

@@ -2,13 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
 from climweigh.constraint.outcome import ConstraintOutcome
-from climweigh.figures.style import BLACK, BLUE, GREY, ORANGE, Drawing, colour, letter, panels
+from climweigh.figures.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    ORANGE,
+    Drawing,
+    Offer,
+    colour,
+    letter,
+    panels,
+)
 from climweigh.methods.votes import Equal
 
 MOST_NAMED = 70  # models in the family tree
@@ -16,12 +27,13 @@ MOST_MODELS = 60
 MARKERS = "osD^v"
 
 
-def draw(outcome: ConstraintOutcome) -> Iterator[Drawing]:
+def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """The weights if the observations inform any, and the first method's family tree."""
     if leading := outcome.weighting or outcome.carrying:
-        yield _weights(outcome, leading)
+        yield Offer("weights", partial(_weights, outcome, leading))
     trees = [one.family_tree for one in outcome.predictions.values() if one.family_tree is not None]
-    yield from map(_family_tree, trees[:1])
+    if trees:
+        yield Offer("family-tree", partial(_family_tree, trees[0]))
 
 
 def _weights(outcome: ConstraintOutcome, leading: str) -> Drawing:
@@ -46,7 +58,7 @@ def _weights(outcome: ConstraintOutcome, leading: str) -> Drawing:
     axes.set(ylabel="Weight (%)", xlim=(-0.8, len(models) - 0.2), ylim=(0, None))
     figure.legend(loc="outside upper center", ncols=4)
     which = "each model" if models == ranked else f"the {len(models)} leading models"
-    return Drawing("weights", figure, f"The weight of {which}, summed over its members.")
+    return Drawing(figure, f"The weight of {which}, summed over its members.")
 
 
 def _family_tree(tree: xr.Dataset) -> Drawing:
@@ -69,7 +81,7 @@ def _family_tree(tree: xr.Dataset) -> Drawing:
         "that has relatives here. (b) S between members of one model, between models of one "
         "family, and between families. Models much closer than σ_S share their weight."
     )
-    return Drawing("family-tree", figure, caption)
+    return Drawing(figure, caption)
 
 
 def _dendrogram(axes: Axes, tree: xr.Dataset) -> None:

@@ -49,6 +49,7 @@ class Bayes(RegressionAssumptions, Method):
     """The target predicts the observable, and Bayes' theorem turns that round."""
 
     name = "bayes"
+    title = "Bayesian regression"
     cites = ("Renoult et al. 2020, Climate of the Past 16, 1715, doi:10.5194/cp-16-1715-2020",)
     of_target = ("prior", "coefficients")
 

@@ -44,6 +44,7 @@ class Calibrated(Method):
     """Ridge regression on any predictors, with the spread of its out-of-family errors."""
 
     name = "calibrated"
+    title = "calibrated regression"
     cites = ("The calibrated method: climweigh itself (CITATION.cff; docs/methods/calibrated.md)",)
 
     def fit(self, training: Training) -> "CalibratedFit":

@@ -22,6 +22,7 @@ class ClimSIPS(Choice, Method):
     """The runs that best combine small errors, independence, and a wide spread in the targets."""
 
     name = "climsips"
+    title = "ClimSIPS subset"
     cites = (
         "ClimSIPS: Merrifield et al. 2023, Geosci. Model Dev. 16, doi:10.5194/gmd-16-4715-2023",
     )

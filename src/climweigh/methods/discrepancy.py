@@ -33,6 +33,7 @@ class Discrepancy(Method):
     """An emergent constraint, widened by the doubt that it holds outside the models."""
 
     name = "discrepancy"
+    title = "regression with discrepancy"
     cites = ("Williamson and Sansom 2019, BAMS 100, arXiv:1905.01241",)
     of_target = ("mean", "sd")
 

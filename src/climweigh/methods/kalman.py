@@ -33,6 +33,7 @@ class Kalman(Method):
     """The ensemble as a Gaussian prior, updated by any number of observed values."""
 
     name = "kalman"
+    title = "Kalman filter"
     cites = ("Bowman, Cressie, Qu and Hall 2018, GRL 45, 13050, arXiv:1808.05928",)
 
     shrinkage: NonNegativeFloat | Literal["auto"] = Field(

@@ -41,6 +41,7 @@ class KCC(RecordMethod):
     """Kriging for climate change: the models as a Gaussian prior, conditioned on the record."""
 
     name = "kcc"
+    title = "kriging (KCC)"
     cites = (
         "KCC: Ribes, Qasmi and Gillett 2021, Sci. Adv. 7, doi:10.1126/sciadv.abc0671",
         "KCC for regions: Qasmi and Ribes 2022, Sci. Adv. 8, doi:10.1126/sciadv.abo6872",

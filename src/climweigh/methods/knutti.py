@@ -44,6 +44,7 @@ class Knutti(Method):
     """Weights that favour models near the observations and far from each other."""
 
     name = "knutti"
+    title = "Knutti weights"
     gives_weights = True
     cites = ("Knutti et al. 2017, Geophys. Res. Lett. 44, doi:10.1002/2016GL072012",)
 

@@ -36,6 +36,7 @@ class LikelihoodWeights(Method):
     """Each model weighted by how probable it makes the observation."""
 
     name = "likelihood"
+    title = "likelihood weights"
     gives_weights = True
     cites = ("Hargreaves, Annan, Yoshimori and Abe-Ouchi 2012, GRL, doi:10.1029/2012GL053872",)
 

@@ -41,6 +41,7 @@ class Matched(Method):
     """Weights that give the models the mean and the SD of the headline, or of a stated range."""
 
     name = "matched"
+    title = "matched weights"
     cites = ("Matched weights and subsets: climweigh itself (docs/methods/subsets.md)",)
     gives_weights = True
     follows_leader = True

@@ -34,6 +34,7 @@ class OLS(Method):
     """A linear emergent constraint with its full predictive spread."""
 
     name = "ols"
+    title = "least squares"
     plain_regression = True
     cites = ("Cox, Huntingford and Williamson 2018, Nature 553, doi:10.1038/nature25450",)
 

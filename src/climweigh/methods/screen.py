@@ -20,6 +20,7 @@ class Screen(Method):
     """One vote for each model whose diagnostic lies in a range (Hausfather et al. 2022)."""
 
     name = "screen"
+    title = "screened models"
     cites = ("The screen: Hausfather et al. 2022, Nature 605, doi:10.1038/d41586-022-01192-2",)
     needs_observation = False
     gives_weights = True

@@ -34,6 +34,7 @@ class Subset(Choice, Matched):
     """The runs that best stand for the headline's distribution, or for a stated range."""
 
     name = "subset"
+    title = "chosen subset"
     runs_by_default = False
     chooses_runs = True
 

@@ -50,6 +50,7 @@ class Trajectory(RecordMethod):
     """The models' course of warming, conditioned on every observed year."""
 
     name = "trajectory"
+    title = "trajectory method"
     cites = ("The trajectory method: climweigh itself (CITATION.cff; docs/methods/trajectory.md)",)
 
     def fit(self, training: Training) -> "TrajectoryFit":

@@ -22,6 +22,7 @@ class Equal(Method):
     """One vote per model, shared among its members: the unconstrained result."""
 
     name = "equal"
+    title = "equal weights"
     needs_observation = False
     gives_weights = True
 
@@ -33,6 +34,7 @@ class Family(Method):
     """One vote per family, shared among its models and then their members."""
 
     name = "family"
+    title = "family votes"
     needs_observation = False
     gives_weights = True
 

@@ -9,6 +9,7 @@ import jinja2
 import yaml
 
 from climweigh.core.analysis import AnalysisResult
+from climweigh.core.presentation import SavedFigure
 from climweigh.core.types import Row
 from climweigh.core.units import typeset
 from climweigh.report.chapter import Chapter
@@ -20,9 +21,10 @@ from climweigh.report.wording import number, span, stated
 class Picture:
     """A saved figure."""
 
+    figure: SavedFigure
     stem: str  #: of its files in `figures/`
-    caption: str
-    png: bytes
+    suffixes: Sequence[str]  #: of those files; the last holds its data
+    webp: bytes
 
 
 def report(

@@ -27,7 +27,7 @@ _COLUMNS = {
     "runs": "analysis variant dataset model member institution family generation status reason",
     "projections": "analysis variant method quantity units year region mean p05 p17 p50 p83 p95 "
     "crpss crpss_p05 crpss_p95 coverage90",
-    "published": "analysis quantity published ours tolerance agrees inputs source",
+    "published": "analysis quantity published ours tolerance agrees inputs source status",
 }
 OWN_SKILL = ("crpss", "crpss_p05", "crpss_p95", "coverage90")  # of each row of projections.csv
 COLUMNS = {table: columns.split() for table, columns in _COLUMNS.items()}
@@ -144,14 +144,16 @@ def _published(result: AnalysisResult, entry: Published) -> Iterator[Row]:
     for column, published in entry.values.items():
         row = _our_row(result, entry, "evidence" if column == "value" else "estimates")
         name, ours = [entry.variant, row["method"], row["quantity"], column], row[column]
-        close = abs(ours - published) <= (entry.tolerance or 0) + 1e-12
+        caveat = join_notes(entry.inputs, row["inputs"])
+        status = entry.status_of(ours - published, has_caveat=bool(caveat))
         yield {
             "quantity": ", ".join(part for part in name if part not in ("", "value")),
             "published": published,
             "ours": ours,
             "tolerance": entry.tolerance,
-            "agrees": None if entry.tolerance is None else bool(close),
-            "inputs": join_notes(entry.inputs, row["inputs"]),
+            "agrees": None if entry.tolerance is None else status != "differs",
+            "inputs": caveat,
+            "status": status,
             "source": entry.source,
         }
 

@@ -1,49 +1,84 @@
-"""Draw the figures of analyses, or the one of the whole study."""
+"""Draw the figures of analyses, or those of the whole study and its paper."""
 
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
-from climweigh.figures.kinds import draw, draw_overview
-from climweigh.figures.style import Drawing, save, styled
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.errors import about
+from climweigh.core.presentation import Figures, SavedFigure
+from climweigh.core.settings import WHOLE_STUDY
+from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
+from climweigh.figures.paper import compose
+from climweigh.figures.saving import require_font, save
+from climweigh.figures.style import Drawing, styled
 from climweigh.steps import codec
 from climweigh.steps.analyses import assembled
 from climweigh.steps.job import PRODUCT, Job
 
 
 def plot(job: Job) -> None:
-    """Write a PNG and a PDF of each figure, and hand on their captions by name."""
+    """Write the files of each figure that the study wants, and hand on their descriptions."""
     for output, task in job.tasks():
-        results, captions = [assembled(job, analysis) for analysis in task["analyses"]], {}
-        with styled(), _sharing(partial(save, folder=output, dpi=task["dpi"])) as hand_over:
-            for drawing in draw_overview(results) if len(results) > 1 else draw(results[0]):
-                hand_over(drawing)
-                captions[drawing.name] = drawing.caption
-        codec.save(output / PRODUCT, captions)
+        results = [assembled(job, analysis) for analysis in task["analyses"]]
+        codec.save(output / PRODUCT, _draw(results, task["figures"], output, task["is_whole"]))
+
+
+def _draw(
+    results: Sequence[AnalysisResult], settings: Figures, folder: Path, is_whole: bool
+) -> list[SavedFigure]:
+    require_font(settings.font)
+    owner, saved = WHOLE_STUDY if is_whole else results[0].name, []
+    offers = offers_of_study(results) if is_whole else offers_of(results[0])
+    with styled(settings.font), _sharing() as hand_over:
+        for name, drawing, number in _paper(results, settings):
+            saved.append(SavedFigure(name, drawing.caption, is_main=True, number=number))
+            resize = not settings.paper[number].width_mm
+            hand_over(partial(save, drawing, name, folder, settings, resize=resize))
+        for name, offer in offers.items():
+            if settings.wants(owner, name, is_main=offer.is_main):
+                drawing = with_caveats(offer.draw(), results, settings.caveats)
+                saved.append(SavedFigure(name, drawing.caption, is_main=offer.is_main))
+                hand_over(partial(save, drawing, name, folder, settings))
+    return saved
+
+
+def _paper(
+    results: Sequence[AnalysisResult], settings: Figures
+) -> Iterator[tuple[str, Drawing, str]]:
+    """Each of the paper's figures: the name of its files, the drawing, and its number."""
+    if not settings.paper:
+        return
+    offers = {one.name: offers_of(one) for one in results} | {"": offers_of_study(results)}
+    for number, layout in settings.paper.items():
+        used = {panel.analysis for panel in layout.panels}
+        shown = [one for one in results if used & {one.name, ""}]
+        with about(f"Figure {number} of `figures.paper`"):
+            drawing = with_caveats(compose(layout, offers), shown, settings.caveats)
+        yield f"figure-{number}", drawing, number
 
 
 @contextmanager
-def _sharing(work: Callable[[Drawing], None]) -> Iterator[Callable[[Drawing], None]]:
+def _sharing() -> Iterator[Callable[[Callable[[], None]], None]]:
     """Saving is most of the job. Given a second core, a fork saves whenever it is free."""
     two_cores = os.environ.get("OMP_NUM_THREADS", "1") != "1"
-    forks: list[tuple[multiprocessing.process.BaseProcess, Drawing]] = []
+    forks: list[tuple[multiprocessing.process.BaseProcess, Callable[[], None]]] = []
 
-    def hand_over(drawing: Drawing) -> None:
+    def hand_over(work: Callable[[], None]) -> None:
         if two_cores and not (forks and forks[-1][0].is_alive()):
-            forks.append(
-                (multiprocessing.get_context("fork").Process(target=work, args=[drawing]), drawing)
-            )
+            forks.append((multiprocessing.get_context("fork").Process(target=work), work))
             forks[-1][0].start()
         else:
-            work(drawing)
+            work()
 
     try:
         yield hand_over
     finally:
         for fork, _ in forks:
             fork.join()
-    for fork, drawing in forks:
+    for fork, work in forks:
         if fork.exitcode:
-            work(drawing)  # to raise its error here
+            work()  # to raise its error here

@@ -4,6 +4,7 @@ import json
 import shutil
 
 from climweigh.core.files import write_text
+from climweigh.core.presentation import PREVIEW
 from climweigh.report import page
 from climweigh.steps.analyses import assembled
 from climweigh.steps.folder import PUBLIC
@@ -19,13 +20,14 @@ def report(job: Job) -> None:
         listing = []
         for analysis, plot in task["plots"].items():
             drawn = job.folder_of(plot)
-            for name, caption in job.product_of(plot).items():
-                stem = f"{drawn.name}-{name}"
-                for suffix in ("png", "pdf"):
-                    shutil.copyfile(drawn / f"{name}.{suffix}", figures / f"{stem}.{suffix}")
-                image = (drawn / f"{name}.png").read_bytes()
-                pictures[analysis].append(page.Picture(stem, caption, image))
-                listing.append({"analysis": analysis, "stem": stem, "caption": caption})
+            for saved in job.product_of(plot):
+                stem = saved.name if saved.number else f"{drawn.name}-{saved.name}"
+                suffixes = [*dict.fromkeys(task["study"]["figures"]["formats"]), "csv"]
+                for suffix in suffixes:
+                    shutil.copyfile(drawn / f"{saved.name}.{suffix}", figures / f"{stem}.{suffix}")
+                image = (drawn / f"{saved.name}.{PREVIEW}").read_bytes()
+                pictures[analysis].append(page.Picture(saved, stem, suffixes, image))
+                listing.append({"analysis": analysis, "stem": stem, "caption": saved.caption})
         results = [assembled(job, analysis) for analysis in task["analyses"]]
         html = page.report(task["study"], results, pictures, job.product_of("tabulate/all"))
         write_text(output / PUBLIC / "report.html", html)

@@ -1,6 +1,5 @@
 """The tasks of a study: the settings that each is given, and which of them share a job."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, TypeVar
 
 from climweigh.constraint.settings import Constraint
 from climweigh.core.errors import NotProvided
-from climweigh.core.settings import Settings, digest
+from climweigh.core.settings import WHOLE_STUDY, Settings, digest, slug
 from climweigh.diagnostics.settings import Read
 from climweigh.sources.archive.listing import FileEntry, Listings, SeriesRequest
 from climweigh.sources.selection import Selection
@@ -24,7 +23,6 @@ from climweigh.study.study import Study
 from climweigh.study.variants import PRESENTATION, Variant
 
 SHARED_JOBS = 2  # for each rule, among which the small tasks are divided
-OVERVIEW = "all-analyses"  # the task that draws the figure of the whole study
 # Up to these totals, in bytes, a task's netCDF files are known by their checksums. Larger ones are
 # known by their status, which is as safe but also changes when they are copied.
 SMALL_MODEL = 32e6
@@ -68,8 +66,8 @@ def study_tasks(study: Study, results: Path) -> list[Task]:
     stages = {name: _stages(study, name, diagnose) for name in study.variants}
     computed = [task for tasks in stages.values() for task in tasks]
     plots = {name: _plot(study, {name: tasks}) for name, tasks in stages.items()}
-    if len(plots) > 1:
-        plots[""] = _plot(study, stages)
+    if len(plots) > 1 or study.settings.figures.paper:
+        plots[""] = _plot(study, stages, is_whole=True)
     files = [*archives.named_files, *(p for t in (*diagnose.values(), *computed) for p in t.files)]
     tabulate = _tabulate(study, stages, fetch, archives.models, list(dict.fromkeys(files)))
     tasks = [fetch, *archives.writers.values(), *archives.models, *diagnose.values(), export]
@@ -84,16 +82,6 @@ def study_tasks(study: Study, results: Path) -> list[Task]:
     }
     needs = [export, *computed, tabulate, *plots.values()]
     return [*tasks, Task("report", "all", settings, needs, publishes=["report.html"])]
-
-
-def slug(name: str) -> str:
-    """A name that is safe in paths and commands. Different names stay different.
-
-    >>> slug("ssp245-2100"), slug("Arctic ice")[:11]
-    ('ssp245-2100', 'arctic-ice-')
-    """
-    safe = re.sub(r"[^a-z0-9_.-]+", "-", name.lower()).strip("-.")[:60]
-    return safe if safe == name != OVERVIEW else f"{safe or 'x'}-{digest(name)[:6]}"
 
 
 @dataclass
@@ -249,16 +237,18 @@ def _stages(study: Study, name: str, diagnose: dict[str, Task]) -> list[Task]:
     return [Task(stage.value, slug(name), settings, needs, batch, files) for stage in stages]
 
 
-def _plot(study: Study, stages: dict[str, list[Task]]) -> Task:
-    """The figures of one analysis, or the overview of several. They show only labelled papers."""
+def _plot(study: Study, stages: dict[str, list[Task]], *, is_whole: bool = False) -> Task:
+    """The figures of one analysis, or those of the whole study. They show only labelled papers."""
     analyses = [_analysis(study, name, tasks) for name, tasks in stages.items()]
     for one in analyses:
-        drawn = [entry for entry in one["settings"].published if entry.label]
-        one["settings"] = one["variants"][0].analysis.model_copy(update={"published": drawn})
-    settings = {"analyses": analyses, "dpi": study.settings.figures.dpi}
+        shown = {"published": [entry for entry in one["settings"].published if entry.label]}
+        shown |= {"title": one["settings"].title} if is_whole else {}
+        one["settings"] = one["variants"][0].analysis.model_copy(update=shown)
+    figures = study.settings.figures.model_copy(update={} if is_whole else {"paper": {}})
+    settings = {"analyses": analyses, "figures": figures, "is_whole": is_whole}
     needs = [task for tasks in stages.values() for task in tasks]
-    if len(stages) > 1:
-        return Task("plot", OVERVIEW, settings, needs)
+    if is_whole:
+        return Task("plot", WHOLE_STUDY, settings, needs)
     return Task("plot", needs[0].name, settings, needs, needs[0].batch)
 
 

@@ -1,8 +1,8 @@
 """An analysis's result as a notebook or a script uses it: tables, figures and weights."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from climweigh.sources.labelled import as_ensemble, with_labels_as_columns
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from climweigh.figures.style import Drawing
+    from climweigh.figures.style import Offer
 
 
 class Results:
@@ -156,28 +156,23 @@ class Results:
                 shares[keys == key] = sum(by_member.values()) / len(members)
         return Distribution.from_sample(runs.values, shares)
 
-    def plot(self, name: str | None = None) -> "Figure":
+    def plot(self, name: str | None = None, **options: Any) -> "Figure":
         """One of the analysis's figures. The default is each method's distribution, if it has that.
 
-        `figures` gives them all by name.
+        `figures` gives them all by name. The `options` are those of a panel of a paper's figure.
         """
-        from climweigh.figures.style import styled
+        from climweigh.figures.kinds import offers_of
 
-        drawn = {}
-        with styled():
-            for drawing in self._drawings():
-                drawn[drawing.name] = drawing.figure
-                if drawing.name in ([name] if name else ["distributions", "crossing"]):
-                    return drawing.figure
-        _require_among("figure", name := name or next(iter(drawn), ""), list(drawn))
-        return drawn[name]
+        offers = offers_of(self.result)
+        usual = (one for one in ("distributions", "crossing", *offers) if one in offers)
+        _require_among("figure", name := name or next(usual, ""), list(offers))
+        return self._drawn(offers[name], options)
 
     def figures(self) -> dict[str, "Figure"]:
         """Every figure of the analysis, by name."""
-        from climweigh.figures.style import styled
+        from climweigh.figures.kinds import offers_of
 
-        with styled():
-            return {drawing.name: drawing.figure for drawing in self._drawings()}
+        return {name: self._drawn(offer, {}) for name, offer in offers_of(self.result).items()}
 
     def __repr__(self) -> str:
         notes = [one.text for one in self.chapter.notes]
@@ -193,10 +188,12 @@ class Results:
     def _table(self, name: str) -> pd.DataFrame:
         return pd.DataFrame(tables.rows(name, self.result), columns=tables.COLUMNS[name])
 
-    def _drawings(self) -> Iterator["Drawing"]:
-        from climweigh.figures.kinds import draw
+    def _drawn(self, offer: "Offer", options: Mapping[str, Any]) -> "Figure":
+        from climweigh.figures.kinds import with_caveats
+        from climweigh.figures.style import styled
 
-        return draw(self.result)
+        with styled():
+            return cast("Figure", with_caveats(offer.drawn(options), [self.result]).figure)
 
     def _weights(self, method: str | None) -> list[Weight]:
         if not isinstance(outcome := self.outcome, ConstraintOutcome):

@@ -9,6 +9,8 @@ from climweigh.constraint.comparison import Comparison
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.spread import Spread
 from climweigh.core.analysis import Analysis
+from climweigh.core.errors import suggest
+from climweigh.core.presentation import Figures
 from climweigh.core.settings import Settings
 from climweigh.diagnostics.plans import Definitions
 from climweigh.diagnostics.settings import AnyDiagnostic
@@ -51,14 +53,6 @@ else:
     ]
 
 
-class Figures(Settings):
-    """How figures are saved."""
-
-    dpi: int = Field(
-        150, ge=50, le=1200, description="The resolution of the PNG files, in dots per inch."
-    )
-
-
 class StudyFile(Settings):
     """Data, diagnostics of them, and analyses of those."""
 
@@ -70,7 +64,7 @@ class StudyFile(Settings):
     analyses: dict[str, AnyAnalysis] = Field(
         {}, description="The questions, by name. Only `climweigh diagnose` does without any."
     )
-    figures: Figures = Figures()
+    figures: Figures = Field(Figures(), description="Which figures are drawn, and how.")
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:
@@ -78,6 +72,12 @@ class StudyFile(Settings):
             raise ValueError(
                 f"'{min(both)}' names both an ensemble and an observation. Rename one."
             )
+        for number, figure in self.figures.paper.items():
+            if unknown := {panel.analysis for panel in figure.panels} - {"", *self.analyses}:
+                raise ValueError(
+                    f"figure {number} of `figures.paper` names '{min(unknown)}', which is no "
+                    f"analysis. {suggest(min(unknown), self.analyses)}"
+                )
         return self
 
     def definitions(self) -> Definitions:

@@ -100,6 +100,7 @@ class Method(Settings, ABC, metaclass=_MethodType):
     """
 
     name: ClassVar[str]
+    title: ClassVar[str] = ""  #: its name in figures and sentences, if not `name`
     cites: ClassVar[tuple[str, ...]] = ()
     needs_observation: ClassVar[bool] = True
     #: Whether it reads the whole record of annual temperature, and not predictors.

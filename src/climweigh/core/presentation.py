@@ -1,0 +1,97 @@
+"""Which figures a study draws, how they are saved, and how its paper's figures are laid out."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from climweigh.core.settings import Names, Settings
+
+#: How a result stands beside the published one.
+Status = Literal["reproduced", "differs", "fitted", "unchecked input", "other data"]
+Format = Literal["png", "pdf", "svg", "eps", "tiff"]
+MM_PER_INCH = 25.4
+PREVIEW = "preview.webp"  #: the end of the name of the image of a figure that a report holds
+
+
+@dataclass(frozen=True)
+class SavedFigure:
+    """A figure whose files have been written."""
+
+    name: str
+    caption: str
+    is_main: bool  #: whether it carries the answer
+    number: str = ""  #: if it is one of the paper's
+
+
+class Panel(Settings):
+    """One of an analysis's figures, as a part of a paper's figure."""
+
+    analysis: str = Field("", description="Its name. Default: the figures of the whole study.")
+    figure: str = Field(description="The figure's name, such as `series` or `distributions`.")
+    options: dict[str, Any] = Field({}, description="Settings of that kind of figure.")
+    title: str | None = Field(None, description="The title of its first plot, after its letter.")
+    xlabel: str | None = Field(None, description="The label of its x-axis.")
+    ylabel: str | None = Field(None, description="The label of its first y-axis.")
+    xlim: tuple[float, float] | None = Field(None, description="The ends of its x-axis.")
+    ylim: tuple[float, float] | None = Field(None, description="The ends of its first y-axis.")
+
+
+class PaperFigure(Settings):
+    """A numbered figure of a paper. It is written as `figures/figure-N`."""
+
+    caption: str = Field(description="What it shows, and how it differs from the published one.")
+    status: Status | None = Field(
+        None, description="How it stands beside the published figure. Leave it out for your own."
+    )
+    panels: list[Panel] = Field(min_length=1, max_length=26, description="Its parts, row by row.")
+    columns: int = Field(1, ge=1, le=6, description="How many parts stand side by side.")
+    width_mm: float | None = Field(
+        None, ge=40, le=600, description="Its width. Default: that of the study's figures."
+    )
+
+
+def _numbers_as_text(figures: Any) -> Any:
+    return {str(key): one for key, one in figures.items()} if isinstance(figures, dict) else figures
+
+
+def _as_list(formats: Any) -> Any:
+    return [formats] if isinstance(formats, str) else formats
+
+
+Number = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,19}$")]
+
+
+class Figures(Settings):
+    """Which figures are drawn, and how they are saved."""
+
+    which: Literal["main", "all"] | Names = Field(
+        "main",
+        description="`main` draws those that carry the answer, and `all` every one. A list names "
+        "figures, as `skill`, `ecs-skill` or `ecs-*`, and may hold `main` too.",
+    )
+    formats: Annotated[list[Format], BeforeValidator(_as_list)] = Field(
+        ["png", "pdf"], min_length=1, description="The kinds of file in `figures/`."
+    )
+    dpi: int = Field(
+        150, ge=50, le=1200, description="The resolution of PNG and TIFF files, in dots per inch."
+    )
+    width_mm: float | None = Field(
+        None, ge=40, le=600, description="The width of every figure. Default: each has its own."
+    )
+    font: str = Field("DejaVu Sans", description="The name of a font that is installed.")
+    font_size: float = Field(9, ge=4, le=30, description="That of axis labels, in points.")
+    caveats: Literal["image", "caption"] = Field(
+        "image", description="Where a caveat on the inputs stands: in the image, or in its caption."
+    )
+    paper: Annotated[dict[Number, PaperFigure], BeforeValidator(_numbers_as_text)] = Field(
+        {}, description="The paper's figures, by their numbers."
+    )
+
+    def wants(self, analysis: str, name: str, *, is_main: bool) -> bool:
+        """Whether this figure of an analysis is to be drawn."""
+        patterns = [self.which] if isinstance(self.which, str) else self.which
+        if "all" in patterns or (is_main and "main" in patterns):
+            return True
+        return any(fnmatchcase(one, p) for p in patterns for one in (name, f"{analysis}-{name}"))

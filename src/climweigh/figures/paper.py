@@ -1,0 +1,60 @@
+"""A paper's numbered figure, put together from figures of the study's analyses."""
+
+from collections.abc import Mapping
+
+from climweigh.core.errors import ClimweighError, about, suggest
+from climweigh.core.presentation import MM_PER_INCH, Panel, PaperFigure
+from climweigh.figures.style import WIDE, Drawing, Offer, Part, StyledFigure, drawing_in, letter
+
+
+def compose(layout: PaperFigure, offers: Mapping[str, Mapping[str, Offer]]) -> Drawing:
+    """Draw the layout's panels. `offers` are by analysis, and then by the figure's name."""
+    columns = min(layout.columns, len(layout.panels))
+    rows = -(-len(layout.panels) // columns)
+    figure = StyledFigure(layout="constrained")
+    grid, parts = figure.add_gridspec(rows, columns), list[Part]()
+    for index, panel in enumerate(layout.panels):
+        is_last = index == len(layout.panels) - 1  # it takes what is left of its row
+        row, column = divmod(index, columns)
+        place = grid[row, column:] if is_last else grid[row, column]
+        part = Part(figure.add_subfigure(place), sum(one.letters for one in parts))
+        with about(f"Panel {index + 1}"), drawing_in(part):
+            _offer(panel, offers).drawn(panel.options)
+            _adjust(part, panel, lettered=len(layout.panels) > 1)
+        parts.append(part)
+    heights = [max(one.height for one in parts[row * columns :][:columns]) for row in range(rows)]
+    grid.set_height_ratios(heights)
+    width = WIDE if columns > 1 else max(one.width for one in parts)
+    figure.set_size_inches(width, sum(heights))
+    if layout.width_mm:
+        figure.set_size_inches(figure.get_size_inches() * layout.width_mm / MM_PER_INCH / width)
+    return Drawing(figure, layout.caption)
+
+
+def _offer(panel: Panel, offers: Mapping[str, Mapping[str, Offer]]) -> Offer:
+    own = offers[panel.analysis]
+    if panel.figure not in own:
+        owner = f"The analysis '{panel.analysis}'" if panel.analysis else "The whole study"
+        raise ClimweighError(
+            f"{owner} has no figure '{panel.figure}'. {suggest(panel.figure, own)}"
+        )
+    return own[panel.figure]
+
+
+def _adjust(part: Part, panel: Panel, *, lettered: bool) -> None:
+    """Apply the panel's own labels and limits, and give it a letter if it has none."""
+    first = part.figure.axes[0]
+    title = first.get_title("left")
+    if part.letters:
+        title = title.removeprefix(letter(0)).strip()
+    title = title if panel.title is None else panel.title
+    first.set_title(letter(0, title) if lettered or part.letters else title)
+    across = first.get_shared_x_axes().get_siblings(first)
+    if panel.xlabel is not None:
+        next((one for one in across if one.get_xlabel()), first).set_xlabel(panel.xlabel)
+    if panel.ylabel is not None:
+        first.set_ylabel(panel.ylabel)
+    if panel.xlim:
+        first.set_xlim(panel.xlim)
+    if panel.ylim:
+        first.set_ylim(panel.ylim)
