@@ -1,10 +1,10 @@
-"""Which figures a study draws, how they are saved, and how its paper's figures are laid out."""
+"""How a study is shown: its figures, its first screen, and the conclusions of its paper."""
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from climweigh.core.settings import Names, Settings
 
@@ -23,6 +23,60 @@ class SavedFigure:
     caption: str
     is_main: bool  #: whether it carries the answer
     number: str = ""  #: if it is one of the paper's
+
+
+class Lead(Settings):
+    """What the report's first screen shows."""
+
+    analysis: str = Field("", description="The analysis whose answer leads. Default: the first.")
+    figure: str = Field(
+        "",
+        description="The name of a file in `figures/`, such as `figure-1`, without its ending. "
+        "Default: that analysis's first main figure.",
+    )
+
+
+class Cell(Settings):
+    """One number of the result tables."""
+
+    label: str = Field(
+        min_length=1, description="Its name in a sentence, such as `the median ECS`."
+    )
+    analysis: str = Field(description="The analysis that gives it.")
+    variant: str = Field("", description="Default: the main setting.")
+    method: str = Field("", description="Default: the headline.")
+    quantity: str = Field("", description="Which quantity, if there are several.")
+    column: Literal[
+        "mean", "sd", "p05", "p17", "p50", "p83", "p95", "value", "crpss", "crpss_p05", "coverage90"
+    ] = Field("p50", description="Of `estimates.csv` or `skill.csv`, or `value` of `evidence.csv`.")
+
+    @property
+    def table(self) -> str:
+        """The table that has its column."""
+        if self.column == "value":
+            return "evidence"
+        return "skill" if self.column.startswith(("crpss", "coverage")) else "estimates"
+
+
+class Claim(Settings):
+    """A conclusion of the study's paper, and the check that says whether it recurs."""
+
+    text: str = Field(description="The conclusion, as a sentence.")
+    check: Cell = Field(description="Our number that bears on it.")
+    above: float | Cell | None = Field(None, description="It recurs if that is above this.")
+    below: float | Cell | None = Field(None, description="It recurs if that is below this.")
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.above is None and self.below is None:
+            raise ValueError("a claim needs `above`, `below` or both, so that it could fail.")
+        return self
+
+    def analyses(self) -> set[str]:
+        """Those that its numbers come from."""
+        return {
+            one.analysis for one in (self.check, self.above, self.below) if isinstance(one, Cell)
+        }
 
 
 class Panel(Settings):

@@ -15,7 +15,12 @@ from climweigh.figures.projections import Conic, Cylindrical, EqualEarth, Polar,
 
 POLAR = 20  # degrees: a ring that stays this far from the equator is drawn around its pole
 BLANK = "0.88"  # where there is no value
-LABEL = {"size": 6, "color": "0.25", "textcoords": "offset points", "annotation_clip": False}
+LABEL: dict[str, Any] = {
+    "size": 6,
+    "color": "0.25",
+    "textcoords": "offset points",
+    "annotation_clip": False,
+}
 
 
 class View:

@@ -13,6 +13,7 @@ from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import AnalysisResult, Published, VariantResult
 from climweigh.core.errors import ClimweighError, join_notes, some
 from climweigh.core.outcome import PERCENTILES
+from climweigh.core.presentation import Cell
 from climweigh.core.types import Row
 
 _COLUMNS = {
@@ -142,7 +143,7 @@ _ROWS: dict[str, Callable[[VariantResult, VariantResult], Iterable[Row]]] = {
 def _published(result: AnalysisResult, entry: Published) -> Iterator[Row]:
     """An entry's values, each beside ours."""
     for column, published in entry.values.items():
-        row = _our_row(result, entry, "evidence" if column == "value" else "estimates")
+        row = named_row(result, entry, "evidence" if column == "value" else "estimates")
         name, ours = [entry.variant, row["method"], row["quantity"], column], row[column]
         caveat = join_notes(entry.inputs, row["inputs"])
         status = entry.status_of(ours - published, has_caveat=bool(caveat))
@@ -158,16 +159,16 @@ def _published(result: AnalysisResult, entry: Published) -> Iterator[Row]:
         }
 
 
-def _our_row(result: AnalysisResult, entry: Published, table: str) -> Row:
+def named_row(result: AnalysisResult, entry: Published | Cell, table: str) -> Row:
     """The row that an entry names. Of several, an estimate by a headline method comes first."""
     named = {key: value for key in ("method", "quantity") if (value := getattr(entry, key))}
     every, wanted = rows(table, result), {**named, "variant": entry.variant}
     found = [row for row in every if wanted.items() <= row.items()]
     if not found:
-        names = dict.fromkeys(f"{row['method']} {row['quantity']}".strip() for row in every)
+        names = dict.fromkeys(f"{row['method']} {row.get('quantity', '')}".strip() for row in every)
         raise ClimweighError(
-            f"Analysis '{result.name}': a `published` entry asks for {named}, variant "
+            f"Analysis '{result.name}': the study asks for {named}, variant "
             f"'{entry.variant}', but {table}.csv has no such row. It has: {some(names, 12)}."
         )
-    leading = {one.method for _, one in result.headlines} if table == "estimates" else set()
+    leading = {one.method for _, one in result.headlines} if table != "evidence" else set()
     return next((row for row in found if row["method"] in leading), found[0])

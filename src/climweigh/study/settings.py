@@ -10,7 +10,7 @@ from climweigh.constraint.settings import Constraint
 from climweigh.constraint.spread import Spread
 from climweigh.core.analysis import Analysis
 from climweigh.core.errors import suggest
-from climweigh.core.presentation import Figures
+from climweigh.core.presentation import Claim, Figures, Lead
 from climweigh.core.settings import Settings
 from climweigh.diagnostics.plans import Definitions
 from climweigh.diagnostics.settings import AnyDiagnostic
@@ -64,6 +64,8 @@ class StudyFile(Settings):
     analyses: dict[str, AnyAnalysis] = Field(
         {}, description="The questions, by name. Only `climweigh diagnose` does without any."
     )
+    lead: Lead = Field(Lead(), description="What the report's first screen shows.")
+    claims: list[Claim] = Field([], description="The conclusions of the study's paper.")
     figures: Figures = Field(Figures(), description="Which figures are drawn, and how.")
 
     @model_validator(mode="after")
@@ -72,12 +74,14 @@ class StudyFile(Settings):
             raise ValueError(
                 f"'{min(both)}' names both an ensemble and an observation. Rename one."
             )
+        named = {"`lead`": {self.lead.analysis} - {""}}
+        named |= {f"the claim '{claim.text}'": claim.analyses() for claim in self.claims}
         for number, figure in self.figures.paper.items():
-            if unknown := {panel.analysis for panel in figure.panels} - {"", *self.analyses}:
-                raise ValueError(
-                    f"figure {number} of `figures.paper` names '{min(unknown)}', which is no "
-                    f"analysis. {suggest(min(unknown), self.analyses)}"
-                )
+            named[f"figure {number}"] = {panel.analysis for panel in figure.panels} - {""}
+        for where, names in named.items():
+            if unknown := names - self.analyses.keys():
+                choices = suggest(min(unknown), self.analyses)
+                raise ValueError(f"{where} names '{min(unknown)}', which is no analysis. {choices}")
         return self
 
     def definitions(self) -> Definitions:
