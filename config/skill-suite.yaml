@@ -85,3 +85,15 @@ analyses:
     variants:
       ice-ssp126-2090-2099: {target: ice-2099}
       ice-ssp585-2046-2055: {ensemble: ice-ssp585}
+
+lead: {analysis: global-cmip6, figure: figure-1}
+figures:
+  which: [global-*-skill, arctic-skill] # each analysis's own test; its estimates are not the subject
+  paper:
+    1:
+      caption: >-
+        The whole suite. Left, the share by which each method's error on withheld families of models
+        falls below that of equal weights. Right, how often its 5–95% range holds them, which should
+        be 90%. A dot is one test, and a bar the mean of all.
+      panels:
+        - {figure: skill, options: {titles: [Global warming, September Arctic sea ice]}}

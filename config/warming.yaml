@@ -161,7 +161,7 @@ analyses:
       - &assessed
         source: IPCC AR6 WG1, chapter 7 (assessed)
         label: IPCC AR6
-        inputs: model-recalled
+        inputs: from a language model's memory, unchecked
         values: {p05: 2.0, p17: 2.5, p50: 3.0, p83: 4.0, p95: 5.0}
 
   ecs-pooled:
@@ -178,3 +178,5 @@ analyses:
     published:
       - <<: *assessed
         values: {p05: 1.2, p17: 1.4, p50: 1.8, p83: 2.2, p95: 2.4}
+
+lead: {analysis: ssp245-2100, figure: all-analyses-scenarios}

@@ -55,7 +55,7 @@ def test_a_new_statistic_is_one_class():
     source = cw.source(**table(A=[0, 1, 1, 4], B=[0, 2, 2, 3]))
     ratio = diagnose_source(source, TrendRatio())
     assert_allclose(ratio.value, [3, 0.5])
-    assert (ratio.attrs["units"], ratio.attrs["label"]) == ("1", "tas trend-ratio")
+    assert (ratio.attrs["units"], ratio.attrs["label"]) == ("1", "Temperature trend-ratio")
     assert len(TrendRatio().needs(source).selections) == 1
 
 
@@ -100,7 +100,7 @@ def test_excluded_runs_are_nan_with_their_reason():
     assert (trend.name, trend.units, trend.long_name) == (
         "tas_trend",
         "mK/year",
-        "tas trend, 2000–2002",
+        "Temperature trend, 2000–2002",
     )
     assert trend.fault.values.tolist() == [
         "",

@@ -1,6 +1,5 @@
 """From series to a labelled diagnostic. Models and observations take this same path."""
 
-import calendar
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -10,19 +9,9 @@ import xarray as xr
 
 from climweigh.core.ensemble import exclude
 from climweigh.core.errors import ClimweighError, NotProvided
-from climweigh.core.seasons import MONTHS
 from climweigh.diagnostics import statistics
 from climweigh.diagnostics.graph import Terms, evaluate, leaves, value_of
 from climweigh.diagnostics.settings import Diagnostic
-from climweigh.sources.selection import Selection
-
-VARIABLES = {
-    "tas": "temperature",
-    "pr": "precipitation",
-    "siarea": "sea-ice area",
-    "siextent": "sea-ice extent",
-    "siconc": "sea ice",
-}
 
 
 def diagnose(
@@ -75,26 +64,10 @@ def describe(diagnostic: Diagnostic, attrs: Mapping[str, Any]) -> dict[str, Any]
     }
 
 
-def name_of_series(selection: Selection) -> str:
-    """The variable in words, after its season.
-
-    >>> name_of_series(Selection(variable="siconc", measure="extent", season="SEP"))
-    'September sea-ice extent'
-    """
-    variable, season = selection.variable, selection.season
-    measured = {"extent": "siextent", "area": "siarea"}.get(selection.measure, variable)
-    name = VARIABLES.get(measured, variable)
-    if season in MONTHS:
-        return f"{calendar.month_name[MONTHS.index(season) + 1]} {name}"
-    if season != "annual":
-        return f"{season} {name}"
-    return name[0].upper() + name[1:] if variable in VARIABLES else name
-
-
 def _record(diagnostic: Diagnostic, series: xr.DataArray) -> xr.DataArray:
     """The series behind a diagnostic, as figures show it."""
     base = diagnostic.drawn_about
-    attrs = {"units": series.attrs.get("units", ""), "long_name": name_of_series(diagnostic)}
+    attrs = {"units": series.attrs.get("units", ""), "long_name": diagnostic.heading}
     attrs["anomaly"] = int(base is not None or series.attrs.get("anomaly", 0))
     values = series.transpose("run", "year").values
     if isinstance(base, tuple):

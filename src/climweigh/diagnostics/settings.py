@@ -139,10 +139,9 @@ class Diagnostic(Selection, Node):
     def default_label(self) -> str:
         """Its name in figures, unless the study gives a `label`."""
         spans = self.spans()
-        season = "" if self.season == "annual" else f"{self.season} "
-        what = self.variable if self.measure == "mean" else f"ice {self.measure}"
+        what = self.heading
         what += f" at {self.level / 100:g} hPa" if self.level else ""
-        label = f"{season}{what} {'change' if 'baseline' in spans else self.word or self.statistic}"
+        label = f"{what} {'change' if 'baseline' in spans else self.word or self.statistic}"
         label += f", {self.region}" if self.region else ""
         label += f", {in_words(spans['period'])}" if "period" in spans else ""
         return label + (f" from {in_words(spans['baseline'])}" if "baseline" in spans else "")
@@ -582,12 +581,10 @@ class Crossing(Diagnostic):
 
     def default_label(self) -> str:
         side = f"below {self.below:g}" if self.above is None else f"above {self.above:g}"
-        what = self.variable if self.measure == "mean" else f"ice {self.measure}"
         words = [
-            "first year with",
+            "First year with",
             f"{self.window}-year mean" if self.window > 1 else "",
-            "" if self.season == "annual" else self.season,
-            f"{what} ({self.region})" if self.region else what,
+            f"{self.subject} ({self.region})" if self.region else self.subject,
             side,
             "%" if self.in_percent else self.units,
             f"from {in_words(self.baseline)}" if self.baseline else "",

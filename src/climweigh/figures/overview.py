@@ -1,70 +1,234 @@
 """The figures that set a study's analyses side by side."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 from typing import Any
 
+import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from climweigh.core.analysis import AnalysisResult
-from climweigh.core.outcome import Estimate
-from climweigh.figures.distributions import NO_BAR, RANGES, draw_ranges
-from climweigh.figures.style import Drawing, Offer, axis_label, colour, panels
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import AnalysisResult, Published
+from climweigh.core.outcome import PERCENTILES, Estimate
+from climweigh.figures.distributions import RANGES, draw_ranges
+from climweigh.figures.names import method_name, scenario_name
+from climweigh.figures.style import (
+    BLACK,
+    BLUE,
+    CYCLE,
+    GREY,
+    ORANGE,
+    RED,
+    SKY,
+    Drawing,
+    Offer,
+    axis_label,
+    canvas,
+    colour,
+    label_of,
+    letter,
+    panels,
+)
 from climweigh.methods.votes import Equal
+from climweigh.validation.scores import Skill
 
-HEADING: dict[str, Any] = {"size": 8, "style": "italic", "va": "center"}
-MOST_ROWS = 45  # beyond this, a study's figure has only the headline and unweighted estimates
+MOST_QUANTITIES, MOST_ANALYSES = 6, 12  # in the figure of estimates, and in one of its panels
+MOST_PERIODS, MOST_GROUPS = 3, 3  # panels of the figures of scenarios and of skill
+#: From the lowest scenario to the highest.
+SCENARIO_COLOURS = (SKY, BLUE, ORANGE, RED, "#882255")
+PALE = "0.72"
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """An analysis's headline, and what stands beside it."""
+
+    result: AnalysisResult
+    estimate: Estimate
+
+    @property
+    def unweighted(self) -> Estimate | None:
+        outcome = self.result.main
+        if not isinstance(outcome, ConstraintOutcome) or self.estimate.method == Equal.name:
+            return None
+        return outcome.estimate(Equal.name, self.estimate.quantity)
+
+    @property
+    def published(self) -> Published | None:
+        entries = (one for one in self.result.settings.published if one.label and not one.variant)
+        return next((one for one in entries if one.quantity in ("", self.estimate.quantity)), None)
+
+    @property
+    def series(self) -> xr.Dataset | None:
+        outcome = self.result.main
+        is_constraint = isinstance(outcome, ConstraintOutcome)
+        return outcome.series().get(self.estimate.quantity) if is_constraint else None
 
 
 def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
-    """The figures of a study that has several analyses."""
-    if len(results) > 1 and any(result.main.estimates for result in results):
-        yield Offer("estimates", partial(_estimates, results), is_main=True)
+    """The figures of a study's scenarios, of its estimates, and of its methods' skill."""
+    by_quantity: dict[tuple[str, str], list[_Answer]] = {}
+    for result in results:
+        for one in result.main.headlines[:1]:
+            by_quantity.setdefault((one.name, one.units), []).append(_Answer(result, one))
+    across = [group for group in by_quantity.values() if _is_across_scenarios(group)]
+    if across:
+        alike = [one for one in across if one[0].estimate.units == across[0][0].estimate.units]
+        yield Offer("scenarios", partial(_scenarios, alike[:MOST_PERIODS]), is_main=True)
+    if len(results) > 1 and by_quantity:
+        groups = list(by_quantity.values())
+        is_main = not across and any(len(group) > 1 for group in groups)
+        yield Offer("estimates", partial(_estimates, groups), is_main=is_main)
+    tests: dict[str, list[tuple[Estimate, dict[str, Skill]]]] = {}
+    for variant in (variant for result in results for variant in result.variants):
+        if isinstance(outcome := variant.outcome, ConstraintOutcome) and outcome.validation.skill:
+            headline = outcome.headlines[0]
+            tests.setdefault(headline.units, []).append((headline, outcome.validation.skill))
+    if sum(map(len, tests.values())) > 1:
+        yield Offer("skill", partial(_skill, list(tests.values())[:MOST_GROUPS]))
 
 
-def _estimates(results: Sequence[AnalysisResult]) -> Drawing:
-    """One figure of a study's main settings, with a panel for each unit."""
-    rows = [(r.name, one) for r in results for one in r.main.estimates if one.method != "prior"]
-    if len(rows) > MOST_ROWS:
-        leading = {(name, one.quantity) for name, one in rows if one.headline}
-        rows = [
-            (name, one)
-            for name, one in rows
-            if (name, one.quantity) in leading and (one.headline or one.method == Equal.name)
-        ][: 2 * MOST_ROWS]
-    by_units: dict[tuple[str, bool, bool], list[tuple[str, Estimate]]] = {}
-    quantities: dict[str, dict[str, None]] = {}
-    for name, one in rows:
-        absolute = one.units == "K" and one.p05 > 100  # it would dwarf a warming
-        by_units.setdefault((one.shown_units, absolute, one.has_end), []).append((name, one))
-        quantities.setdefault(name, {})[one.quantity] = None
-    lines = [len(group) + len({name for name, _ in group}) for group in by_units.values()]
-    height = 0.18 * sum(lines) + 0.65 * len(lines) + 0.3
-    figure, axes = panels(len(lines), height=height, height_ratios=lines)
-    for panel, ((units, *_), group) in zip(axes, by_units.items(), strict=True):
-        _overview_panel(panel, group, {name: list(own) for name, own in quantities.items()})
-        names = {one.name for _, one in group}
-        panel.set_xlabel(axis_label(names.pop() if len(names) == 1 else "Estimate", units, 70))
-    caption = f"The study's estimates by analysis, with the headlines in bold. {RANGES}"
+def _is_across_scenarios(group: list[_Answer]) -> bool:
+    scenarios = {one.estimate.scenario for one in group}
+    is_dated = any(one.estimate.has_end for one in group)
+    return len(scenarios) == len(group) > 1 and "" not in scenarios and not is_dated
+
+
+def _scenarios(groups: list[list[_Answer]]) -> Drawing:
+    """The course of each scenario, and a panel of ranges for each period."""
+    groups = sorted(groups, key=lambda group: np.mean([one.estimate.p50 for one in group]))
+    names = sorted({one.estimate.scenario for group in groups for one in group})
+    palette = SCENARIO_COLOURS[1:] if len(names) < len(SCENARIO_COLOURS) else SCENARIO_COLOURS
+    tints = {name: (*palette, *CYCLE)[index % 12] for index, name in enumerate(names)}
+    courses = [(one, series) for one in groups[-1] if (series := one.series) is not None]
+    ratios = [2.3] * bool(courses) + [1] * len(groups)
+    figure = canvas(width=min(7.2, 1.5 + 2.2 * sum(ratios)), height=3.7)
+    axes = np.ravel(figure.subplots(1, len(ratios), sharey=True, width_ratios=ratios))
+    if courses:
+        _courses(axes[0], courses, tints)
+    for index, group in enumerate(groups, bool(courses)):
+        _by_scenario(axes[index], sorted(group, key=lambda one: one.estimate.scenario), tints)
+        title = textwrap.fill(letter(index, group[0].estimate.name), 20)
+        axes[index].set_title(title)
+    first = groups[-1][0].estimate
+    axes[0].set_ylabel(label_of(courses[0][1].attrs) if courses else axis_label("", first.units))
+    key = {"unweighted": PALE, "constrained": tints[names[-1]]}
+    answers = [one for group in groups for one in group]
+    key |= {one.published.label: BLACK for one in answers if one.published}
+    handles = [Line2D([], [], color=tint, lw=3, label=label) for label, tint in key.items()]
+    figure.legend(handles=handles, loc="outside upper right", ncols=len(handles))
+    caption = (
+        "The observed record, continued by each scenario's constrained median and 5–95% range "
+    )
+    caption = f"{caption}for single years. Beside it are the " if courses else "The "
+    caption += f"ranges for each period, constrained by the {method_name(first.method)}. {RANGES}"
     return Drawing(figure, caption)
 
 
-def _overview_panel(
-    axes: Axes, group: list[tuple[str, Estimate]], quantities: dict[str, list[str]]
-) -> None:
-    """Each analysis's name on a line of its own, then its bars."""
-    lines: list[tuple[Sequence[float], str, str, bool]] = []
-    for analysis, pairs in groupby(group, lambda pair: pair[0]):
-        order = quantities[analysis]
-        axes.text(0, len(lines), f" {analysis}", transform=axes.get_yaxis_transform(), **HEADING)
-        lines.append((NO_BAR, "", "none", False))
-        for one in sorted((one for _, one in pairs), key=lambda one: order.index(one.quantity)):
-            kind = "" if one.kind == "distribution" else f" ({one.kind})"
-            label = f"{one.quantity}: " * (len(order) > 1) + one.method + kind
-            tint = colour(one.method, list(quantities).index(analysis))
-            lines.append((one.percentiles, label, tint, one.headline))
-    ranges, labels, colours, bold = zip(*lines, strict=True)
-    draw_ranges(axes, ranges, labels, colours, [one for _, one in group])
-    for text, headline in zip(axes.get_yticklabels(), bold, strict=True):
-        text.set_fontweight("bold" if headline else "normal")
+def _courses(axes: Axes, courses: list[tuple[_Answer, xr.Dataset]], tints: dict[str, str]) -> None:
+    first = courses[0][1]
+    observed = first.observed.dropna("year", how="all") if "observed" in first else None
+    start = int(observed.year[-1]) if observed is not None and observed.size else None
+    for answer, series in sorted(courses, key=lambda pair: pair[0].estimate.scenario, reverse=True):
+        scenario, own = answer.estimate.scenario, series.sel(year=slice(start, None))
+        low, median, high = own.quantiles.loc[answer.estimate.method, [0.05, 0.5, 0.95]].values
+        axes.fill_between(own.year, low, high, color=tints[scenario], alpha=0.18, lw=0)
+        axes.plot(own.year, median, color=tints[scenario], lw=1.5, label=scenario_name(scenario))
+    if observed is not None and start:
+        recent = observed.sel(year=slice(start - 75, None)).mean("product")
+        axes.plot(recent.year, recent, color=BLACK, lw=1, label="observed")
+    axes.set(xlabel="Year", title=letter(0))
+    axes.margins(x=0)
+    axes.grid(axis="y", color="0.92")
+    axes.legend(loc="upper left")
+
+
+def _by_scenario(axes: Axes, group: list[_Answer], tints: dict[str, str]) -> None:
+    for place, answer in enumerate(group):
+        own, stated = answer.estimate, answer.published
+        bars: list[tuple[Any, str, float]] = [(own.percentiles, tints[own.scenario], 0)]
+        if answer.unweighted:
+            bars.append((answer.unweighted.percentiles, PALE, -0.26))
+        if stated:
+            values: dict[Any, float] = stated.values
+            bars.append(([values.get(key, np.nan) for key in PERCENTILES], BLACK, 0.26))
+        for (p05, p17, p50, p83, p95), tint, offset in bars:
+            x = [place + offset] * 2
+            axes.plot(x, [p05, p95], color=tint, lw=1.2, solid_capstyle="butt")
+            axes.plot(x, [p17, p83], color=tint, lw=4, solid_capstyle="butt")
+            axes.plot(x[0], p50, "o", color="white", mec=tint, ms=4.5, zorder=3)
+    names = [scenario_name(one.estimate.scenario) for one in group]
+    axes.set_xticks(range(len(group)), names, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_xlim(-0.6, len(group) - 0.4)
+    axes.grid(axis="y", color="0.92")
+
+
+def _estimates(groups: list[list[_Answer]]) -> Drawing:
+    """A panel for each quantity, with a bar for each analysis that estimates it."""
+    shown = [group[:MOST_ANALYSES] for group in groups[:MOST_QUANTITIES]]
+    heights = [0.36 * len(group) + 0.1 for group in shown]
+    figure, axes = panels(
+        len(shown), height=sum(heights) + 0.65 * len(shown) + 0.3, height_ratios=heights
+    )
+    for index, (panel, group) in enumerate(zip(axes, shown, strict=True)):
+        own = [one.estimate for one in group]
+        titles = [one.result.settings.title or one.result.name for one in group]
+        for place, answer in enumerate(group):
+            if (equal := answer.unweighted) and not equal.has_end:
+                panel.plot([equal.p05, equal.p95], [place + 0.3] * 2, color=PALE, lw=2)
+        tints = [colour(one.method, 1) for one in own]
+        draw_ranges(panel, [one.percentiles for one in own], titles, tints, own)
+        panel.set_xlabel(axis_label(own[0].name, own[0].shown_units, 60))
+        panel.set_title(letter(index) if len(shown) > 1 else "")
+    caption = f"The answer of each analysis. {RANGES}"
+    if any(one.unweighted for group in shown for one in group):
+        caption += " The grey line beneath is the 5–95% range with equal weights."
+    if left_out := sum(map(len, groups)) - sum(map(len, shown)):
+        caption += f" The table of analyses has {left_out} more."
+    return Drawing(figure, caption)
+
+
+def _skill(
+    groups: list[list[tuple[Estimate, dict[str, Skill]]]], *, titles: list[str] | None = None
+) -> Drawing:
+    """A row for each group of targets in the same units: skill, and coverage."""
+    methods = [list(dict.fromkeys(name for _, skill in one for name in skill)) for one in groups]
+    heights = [0.2 * len(own) + 0.2 for own in methods]
+    height = sum(heights) + 0.45 * len(groups) + 0.4
+    figure, axes = panels(
+        len(groups), 2, height=height, height_ratios=heights, sharex="col", sharey="row"
+    )
+    for row, (group, names) in enumerate(zip(groups, methods, strict=True)):
+        scores = {name: [skill[name] for _, skill in group if name in skill] for name in names}
+        names = sorted(names, key=lambda name: -np.mean([one.crpss for one in scores[name]]))
+        skill, held = axes[2 * row : 2 * row + 2]
+        for place, name in enumerate(names):
+            crpss, coverage = np.transpose(
+                [(one.crpss, 100 * one.coverage90) for one in scores[name]]
+            )
+            for panel, values in (skill, np.maximum(crpss, -1)), (held, coverage):
+                look: dict[str, Any] = {"color": colour(name, place), "label": method_name(name)}
+                panel.plot(
+                    values, np.full(len(values), place), "o", ms=3, alpha=0.45, mew=0, **look
+                )
+                panel.plot(values.mean(), place, "|", ms=11, mew=2.2, **look)
+        skill.set_yticks(range(len(names)), map(method_name, names))
+        skill.set_ylim(len(names) - 0.4, -0.6)
+        title = titles[row] if titles and row < len(titles) else f"Targets in {group[0][0].units}"
+        skill.set_title(letter(2 * row, f"{title} ({len(group)} test{'s' * (len(group) > 1)})"))
+        held.set_title(letter(2 * row + 1))
+        for panel, ideal in (skill, 0), (held, 90):
+            panel.axvline(ideal, color=GREY, lw=0.8, zorder=0)
+            panel.grid(axis="y", color="0.94")
+            panel.tick_params(axis="y", length=0)
+    axes[-2].set_xlabel("Error saved against equal weights (CRPSS)")
+    axes[-1].set_xlabel("Withheld models in the 5–95% range (%)")
+    caption = (
+        "Each method's skill when families of models are withheld and predicted, and how often its "
+        "range holds them, which should be 90%. A dot is one test, and a bar the mean of all."
+    )
+    return Drawing(figure, caption)

@@ -43,6 +43,7 @@ def check(claims: Iterable[Claim], results: Sequence[AnalysisResult]) -> list[Ch
                 needs.append(f"{side} {shown}")
                 recurs &= ours > limit if side == "above" else ours < limit
         label = claim.check.label
-        grounds = f"{label[0].upper()}{label[1:]} is {number(ours)}, and the claim needs it {' and '.join(needs)}."
+        grounds = f"{label[0].upper()}{label[1:]} is {number(ours)}"
+        grounds += f", and the claim needs it {' and '.join(needs)}."
         checked.append(CheckedClaim(claim.text, recurs, grounds, claim.check.analysis, caveat))
     return checked

@@ -1,5 +1,6 @@
 """What is asked of a source: which series, and for which years."""
 
+import calendar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -7,12 +8,22 @@ from typing import Annotated, Literal, Self
 from pydantic import Discriminator, Field, PositiveFloat, Tag, field_validator, model_validator
 
 from climweigh.core.errors import some
-from climweigh.core.seasons import Season
+from climweigh.core.seasons import MONTHS, Season
 from climweigh.core.settings import Latitude, Longitude, Names, Settings, StudyPath, Years
 from climweigh.sources.region_names import ar6_regions, with_acronyms
 
 #: Variables that are sums of others, with the signs.
 DERIVED = {"rtnt": {"rsdt": 1, "rsut": -1, "rlut": -1}}
+#: What labels call the usual variables.
+VARIABLES = {
+    "tas": "temperature",
+    "tos": "sea-surface temperature",
+    "psl": "sea-level pressure",
+    "pr": "precipitation",
+    "siarea": "sea-ice area",
+    "siextent": "sea-ice extent",
+    "siconc": "sea-ice cover",
+}
 SHAPEFILE_PARTS = (".shp", ".dbf", ".prj", ".cpg")
 #: The credit for each pinned file of outlines, by its name in `collections/files.csv`.
 OUTLINE_CREDITS = {
@@ -118,6 +129,26 @@ class Selection(Settings):
         return self
 
     @property
+    def subject(self) -> str:
+        """The season and the variable in words."""
+        measured = {"extent": "siextent", "area": "siarea"}.get(self.measure, self.variable)
+        name = VARIABLES.get(measured, self.variable)
+        if self.season in MONTHS:
+            return f"{calendar.month_name[MONTHS.index(self.season) + 1]} {name}"
+        return name if self.season == "annual" else f"{self.season} {name}"
+
+    @property
+    def heading(self) -> str:
+        """The `subject` as it starts a label.
+
+        >>> Selection(variable="siconc", measure="extent", season="SEP").heading
+        'September sea-ice extent'
+        >>> Selection().heading, Selection(variable="rlut").heading
+        ('Temperature', 'rlut')
+        """
+        return self.subject.capitalize() if self.subject in VARIABLES.values() else self.subject
+
+    @property
     def region(self) -> str:
         """The regions, the box and the surface in words; empty for the globe.
 
@@ -130,7 +161,8 @@ class Selection(Settings):
             for edges, signs in ((self.lat, "NS"), (self.lon, "EW"))
             if edges
         ]
-        return " ".join([*parts, self.surface] if self.surface != "all" else parts)
+        is_said = self.surface == "all" or self.regions == [f"AR6-{self.surface}"]
+        return " ".join(parts if is_said else [*parts, self.surface])
 
     @property
     def outline(self) -> str:

@@ -1,0 +1,135 @@
+"""A study's own figures: their layout, choice, formats and data, and its claims."""
+
+import re
+
+import pandas as pd
+import pytest
+import yaml
+from PIL import Image
+
+import climweigh as cw
+from climweigh.core.analysis import Published
+from climweigh.core.presentation import Figures
+from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
+from climweigh.figures.paper import compose
+from climweigh.figures.saving import require_font, save
+from climweigh.figures.style import Drawing, panels, styled
+from climweigh.report.claims import check
+from climweigh.study.shipped import ROOT
+
+PAGE = (ROOT / "docs" / "how-to" / "figures.md").read_text(encoding="utf-8")
+FORMAT, CONTENT = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL))
+STUDY = cw.Study(CONTENT)
+
+
+@pytest.fixture(scope="module")
+def result():
+    return STUDY.run().result
+
+
+def composed(result, **changes):
+    layout = STUDY.settings.figures.paper["1"]
+    first = layout.panels[0].model_copy(update=changes)
+    with styled():
+        layout = layout.model_copy(update={"panels": [first, layout.panels[1]]})
+        return compose(layout, {"warming": offers_of(result)})
+
+
+def test_panels_are_lettered_in_order_and_take_their_own_labels(result):
+    first, second = (part.axes for part in composed(result).figure.subfigs)
+    assert [one[0].get_title("left") for one in (first, second)] == ["(a) The relationship", "(b)"]
+    assert (second[-1].get_xlim(), second[-1].get_xlabel()) == ((0, 4), "Warming (K)")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"figure": "constrant"}, "has no figure 'constrant'. Did you mean 'constraint'"),
+        ({"options": {"tint": 1}}, "The figure 'constraint' has no option 'tint'"),
+    ],
+)
+def test_a_wrong_panel_is_named(result, changes, message):
+    with pytest.raises(cw.ClimweighError, match=f"Panel 1.*{message}"):
+        composed(result, **changes)
+
+
+def test_a_name_that_is_no_analysis_or_no_font_is_refused():
+    with pytest.raises(cw.ClimweighError, match="`lead` names 'warmin', which is no analysis"):
+        cw.Study(CONTENT | {"lead": {"analysis": "warmin"}})
+    with pytest.raises(cw.ClimweighError, match="The font 'No Such Sans' is not installed"):
+        require_font("No Such Sans")
+
+
+def test_which_figures_are_wanted():
+    def wanted(which):
+        every = [("a", "series", True), ("a", "skill", False), ("b", "skill", False)]
+        return [Figures(which=which).wants(*names, is_main=main) for *names, main in every]
+
+    assert wanted("main") == [True, False, False]
+    assert wanted("all") == [True, True, True]
+    assert wanted("skill") == [False, True, True]
+    assert wanted(["main", "b-*"]) == [True, False, True]
+
+
+def test_a_figure_is_saved_in_the_studys_formats_size_and_font_with_its_data(tmp_path):
+    settings = Figures(**FORMAT["figures"])
+    with styled(settings.font):
+        figure, (axes,) = panels(width=4, height=2)
+        axes.plot([1, 2], [3, 5], label="=SUM(A1)")
+        axes.set_xlabel("Year")
+        save(Drawing(figure, ""), "one", tmp_path, settings)
+        assert axes.xaxis.label.get_fontname() == "DejaVu Serif"
+    assert {path.suffix for path in tmp_path.iterdir()} == {".pdf", ".tiff", ".csv", ".webp"}
+    with Image.open(tmp_path / "one.tiff") as image:
+        assert image.size == pytest.approx((170 / 25.4 * 300, 85 / 25.4 * 300), abs=1)
+    assert axes.xaxis.label.get_fontsize() == pytest.approx(8)
+    data = pd.read_csv(tmp_path / "one.csv")[["label", "x_label", "x", "y"]]
+    assert data.values.tolist() == [["'=SUM(A1)", "Year", 1, 3], ["'=SUM(A1)", "Year", 2, 5]]
+
+
+def test_a_caveat_stands_in_the_image_or_else_in_the_caption(result):
+    stamped, plain = (with_caveats(composed(result), [result], one) for one in ("image", "caption"))
+    assert ("SYNTHETIC" in stamped.figure.get_supxlabel(), "synthetic" in stamped.caption) == (
+        True,
+        False,
+    )
+    assert (plain.figure.get_supxlabel(), "synthetic" in plain.caption) == ("", True)
+
+
+def test_a_claim_can_fail(result):
+    (claim,), median = STUDY.settings.claims, result.main.headlines[0].p50
+    higher = claim.check.model_copy(update={"column": "p95", "label": "its upper end"})
+    claims = [claim, *(claim.model_copy(update={"above": one}) for one in (median + 0.01, higher))]
+    checked = check(claims, [result])
+    assert [one.recurs for one in checked] == [True, False, False]
+    assert "needs it above its upper end" in checked[2].grounds
+
+
+@pytest.mark.parametrize(
+    ("keys", "difference", "has_caveat", "status"),
+    [
+        ({"tolerance": 0.1}, -0.1, False, "reproduced"),
+        ({"tolerance": 0.1}, 0.05, True, "unchecked input"),
+        ({"tolerance": 0.1, "status": "fitted"}, 0, False, "fitted"),
+        ({"tolerance": 0.1, "status": "fitted"}, -0.14, True, "differs"),
+        ({"tolerance": 0.1}, float("nan"), False, "differs"),
+        ({}, 0, False, "other data"),
+    ],
+)
+def test_a_miss_always_shows_and_a_caveat_is_no_reproduction(keys, difference, has_caveat, status):
+    entry = Published(source="a paper", values={"p95": 5.7}, **keys)
+    assert entry.status_of(difference, has_caveat=has_caveat) == status
+
+
+def test_scenarios_stand_side_by_side_with_their_own_ranges(result):
+    high = CONTENT["ensembles"]["models"] | {"scenario": "ssp585"}
+    other = cw.Study(CONTENT | {"ensembles": {"models": high}}).run().result
+    offers = offers_of_study([other, result])
+    with styled():
+        _, bars = offers["scenarios"].draw().figure.axes
+        skill = offers["skill"].draw().figure.axes[0]
+    assert [label.get_text() for label in bars.get_xticklabels()] == ["SSP2-4.5", "SSP5-8.5"]
+    for line, one in zip(bars.lines[::6], (result, other), strict=True):
+        assert list(line.get_ydata()) == [one.main.headlines[0].p05, one.main.headlines[0].p95]
+    expected = [one.main.validation.skill["ols"].crpss for one in (other, result)]
+    assert list(skill.lines[0].get_xdata()) == expected
