@@ -7,6 +7,7 @@ import xarray as xr
 
 from climweigh.constraint.case import Case
 from climweigh.constraint.outcome import Correlation, Inputs, Relationship
+from climweigh.constraint.question import question_of
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.censoring import is_date, record_end
@@ -27,7 +28,7 @@ def describe_inputs(settings: Constraint, data: Data, cases: dict[str, Case]) ->
     case = cases[settings.target]
     training = case.training
     counts = training.n_models, len(set(training.labels["family"]))
-    summary = case.ledger, case.findings, *counts, relationships(training)
+    summary = case.ledger, case.findings, *counts, relationships(training), question_of(case)
     if not data.detailed:
         return Inputs(*summary)
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
+from climweigh.constraint.question import Question
 from climweigh.core.outcome import (
     PERCENTILES,
     Estimate,
@@ -53,6 +54,7 @@ class Inputs:
     n_models: int
     n_families: int
     relationships: list[Relationship]
+    question: Question
     #: Each predictor that is one number against the target, by run and by model.
     scatter: xr.Dataset | None = None
     #: The annual series behind targets, by the first target that each lies behind.
