@@ -124,5 +124,7 @@ def test_only_analyses_that_read_the_stand_in_say_so(study):
         }
         return take_inventory(study.data(replace(variant, reads=observed))).caveat
 
-    assert caveats(by_label[""]) == "model-transcribed stand-in for W5E5"
+    assert (
+        caveats(by_label[""]) == "a stand-in for W5E5, copied out by a language model and unchecked"
+    )
     assert caveats(by_label["ice area alone"]) == caveats(variants["members"][0]) == ""

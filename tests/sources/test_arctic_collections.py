@@ -75,6 +75,6 @@ def test_a_stand_in_is_known_by_its_first_line(tmp_path, monkeypatch, first_line
     path.write_text(f'{first_line}\n"date","ARO","world"\n"1980-02",-20,14\n')
     monkeypatch.setenv("CLIMWEIGH_MIRROR", str(tmp_path))
     tas = Collection(collection="w5e5").runs("tas")
-    assert ("model-transcribed stand-in" in tas.attrs.get("inputs", "")) == caveat
+    assert ("a stand-in for W5E5" in tas.attrs.get("inputs", "")) == caveat
     assert tas.sel(year=1980, month=2, cell="ARO").item() == pytest.approx(253.15)
     assert tas.notnull().sum() == 1

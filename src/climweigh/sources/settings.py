@@ -281,6 +281,21 @@ class Collection(SmallSource):
         series = reader.downloads(part, selection.variable, selection.experiment)
         return [*series, *map(pinned, self._pinned_outlines(selection))]
 
+    def read(
+        self, needs: Needs, reader: "SeriesReader", masks: Sequence["NetCDF"] = ()
+    ) -> Iterator[list["xr.DataArray"]]:
+        if not CATALOG[self.collection].period_means:
+            yield from super().read(needs, reader, masks)
+            return
+        from climweigh.sources.collections.readers import reader_of
+
+        yield [
+            reader_of(self.collection, one.variable).select(
+                self.collection, reader.whole(self, one.variable, one.experiment), one, needs
+            )
+            for one in needs.selections
+        ]
+
     def outlined(self, selection: Selection) -> Selection | None:
         if not (selection.cells and self._is_atlas):
             return None

@@ -102,7 +102,9 @@ def _looks_right(variable: str, years: range, content: bytes) -> bool:
 def _observed(folder: _Folder, name: str, path: Path) -> xr.DataArray:
     record = _ensemble(folder, [{"model": name}], [[path]])
     if path.read_bytes().startswith(STAND_IN.encode()):
-        record.attrs["inputs"] = f"model-transcribed stand-in for {name}"
+        record.attrs["inputs"] = (
+            f"a stand-in for {name}, copied out by a language model and unchecked"
+        )
     return record
 
 

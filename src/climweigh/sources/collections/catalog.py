@@ -12,6 +12,10 @@ ICE = (
 )
 CHAPTER_7 = "the data of IPCC AR6 WG1, chapter 7 (Smith et al. 2021, doi:10.5281/zenodo.5211357)"
 ANKIALE = "as averaged for ANKIALE (Y. Robin, github.com/yrobink/ANKIALE, GPL-3.0)"
+WINTER = (
+    "as averaged and regridded by Sansom, Stephenson and Bracegirdle, "
+    "doi:10.1080/01621459.2020.1851696"
+)
 CMIP = "the World Climate Research Programme, the CMIP modelling groups and ESGF"
 
 
@@ -28,6 +32,7 @@ class CatalogEntry:
     region: str = ""  #: the one region that it holds, if it holds neither the globe nor any other
     needs_scenario: bool = False  #: whether it has no file for the past alone
     blended: bool = False  #: whether its `tas` joins air over land to the sea's surface
+    period_means: bool = False  #: whether it holds maps of means, which its reader can `select`
 
 
 def _temperatures(name: str, citation: str, **options: str) -> CatalogEntry:
@@ -77,6 +82,12 @@ def _snow_albedo(generation: str = "") -> CatalogEntry:
     return CatalogEntry("snow_albedo", citation, options={"generation": generation})
 
 
+def _reanalysis(name: str, product: str, centre: str) -> CatalogEntry:
+    citation = f"Winter temperature of {name} ({centre}), {WINTER}"
+    options = {"name": name, "product": product}
+    return CatalogEntry("winter_fields", citation, options=options, period_means=True)
+
+
 CATALOG = {
     "cmip5-global": CatalogEntry(
         "cmip5",
@@ -101,6 +112,16 @@ CATALOG = {
     "cmip6-europe": CatalogEntry(
         "europe", f"CMIP6 European means, {ANKIALE}; {CMIP}", SSPS, region="EU"
     ),
+    "cmip5-winter": CatalogEntry(
+        "winter_fields",
+        f"CMIP5 winter temperature, {WINTER}; {CMIP}",
+        ("rcp45",),
+        period_means=True,
+    ),
+    "era-interim-winter": _reanalysis("ERA-Interim", "era-interim", "ECMWF"),
+    "jra-25-winter": _reanalysis("JRA-25", "jra-25", "JMA and CRIEPI"),
+    "merra-winter": _reanalysis("MERRA", "nasa-merra", "NASA"),
+    "cfsr-winter": _reanalysis("CFSR", "ncep-cfsr", "NCEP"),
     "schlund2020": CatalogEntry(
         "sensitivities",
         f"ECS and TCR: Schlund et al. 2020, doi:10.5194/esd-11-1233-2020, from {CHAPTER_7}",

@@ -16,6 +16,7 @@ from climweigh.sources.collections import (
     scenario_forcing,
     sensitivities,
     snow_albedo,
+    winter_fields,
 )
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import require_held
@@ -36,6 +37,7 @@ READERS: dict[str, ModuleType | dict[str, ModuleType]] = {
     "scenario_forcing": scenario_forcing,
     "sensitivities": sensitivities,
     "snow_albedo": snow_albedo,
+    "winter_fields": winter_fields,
 }
 
 
