@@ -132,4 +132,5 @@ def test_scenarios_stand_side_by_side_with_their_own_ranges(result):
     for line, one in zip(bars.lines[::6], (result, other), strict=True):
         assert list(line.get_ydata()) == [one.main.headlines[0].p05, one.main.headlines[0].p95]
     expected = [one.main.validation.skill["ols"].crpss for one in (other, result)]
-    assert list(skill.lines[0].get_xdata()) == expected
+    dots = next(line for line in skill.lines if line.get_label() == "least squares")
+    assert list(dots.get_xdata()) == expected

@@ -83,11 +83,11 @@ def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
         groups = list(by_quantity.values())
         is_main = not across and any(len(group) > 1 for group in groups)
         yield Offer("estimates", partial(_estimates, groups), is_main=is_main)
-    tests: dict[str, list[tuple[Estimate, dict[str, Skill]]]] = {}
+    tests: dict[tuple[str, ...], list[tuple[Estimate, dict[str, Skill]]]] = {}
     for variant in (variant for result in results for variant in result.variants):
         if isinstance(outcome := variant.outcome, ConstraintOutcome) and outcome.validation.skill:
-            headline = outcome.headlines[0]
-            tests.setdefault(headline.units, []).append((headline, outcome.validation.skill))
+            headline, skill = outcome.headlines[0], outcome.validation.skill
+            tests.setdefault((headline.units, *skill), []).append((headline, skill))
     if sum(map(len, tests.values())) > 1:
         yield Offer("skill", partial(_skill, list(tests.values())[:MOST_GROUPS]))
 
@@ -116,7 +116,7 @@ def _scenarios(groups: list[list[_Answer]]) -> Drawing:
         axes[index].set_title(title)
     first = groups[-1][0].estimate
     axes[0].set_ylabel(label_of(courses[0][1].attrs) if courses else axis_label("", first.units))
-    key = {"unweighted": PALE, "constrained": tints[names[-1]]}
+    key = {"unweighted": PALE, "constrained, in the scenario's colour": tints[names[-1]]}
     answers = [one for group in groups for one in group]
     key |= {one.published.label: BLACK for one in answers if one.published}
     handles = [Line2D([], [], color=tint, lw=3, label=label) for label, tint in key.items()]
@@ -143,6 +143,7 @@ def _courses(axes: Axes, courses: list[tuple[_Answer, xr.Dataset]], tints: dict[
         axes.plot(recent.year, recent, color=BLACK, lw=1, label="observed")
     axes.set(xlabel="Year", title=letter(0))
     axes.margins(x=0)
+    axes.set_axisbelow(True)
     axes.grid(axis="y", color="0.92")
     axes.legend(loc="upper left")
 
@@ -195,15 +196,15 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
 def _skill(
     groups: list[list[tuple[Estimate, dict[str, Skill]]]], *, titles: list[str] | None = None
 ) -> Drawing:
-    """A row for each group of targets in the same units: skill, and coverage."""
-    methods = [list(dict.fromkeys(name for _, skill in one for name in skill)) for one in groups]
+    """Skill and coverage, with a row for each group of tests with the same units and methods."""
+    methods = [list(group[0][1]) for group in groups]
     heights = [0.2 * len(own) + 0.2 for own in methods]
     height = sum(heights) + 0.45 * len(groups) + 0.4
     figure, axes = panels(
         len(groups), 2, height=height, height_ratios=heights, sharex="col", sharey="row"
     )
     for row, (group, names) in enumerate(zip(groups, methods, strict=True)):
-        scores = {name: [skill[name] for _, skill in group if name in skill] for name in names}
+        scores = {name: [skill[name] for _, skill in group] for name in names}
         names = sorted(names, key=lambda name: -np.mean([one.crpss for one in scores[name]]))
         skill, held = axes[2 * row : 2 * row + 2]
         for place, name in enumerate(names):

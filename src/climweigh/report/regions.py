@@ -25,13 +25,13 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate
 from climweigh.core.seasons import MONTHS
 from climweigh.core.units import typeset
-from climweigh.diagnostics.compute import VARIABLES
 from climweigh.figures.regions import RangesFigure, SpreadFigure, WorldMap
 from climweigh.report.constraint import OVERCONFIDENT, PROMISING
 from climweigh.report.spread import shares_in_words
 from climweigh.report.wording import chance, span, stated
 from climweigh.sources.outlines import Outline, outlines_of
 from climweigh.sources.region_names import full_name
+from climweigh.sources.selection import VARIABLES
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
 
 Advice = Literal["constrained", "both", "unweighted"]  #: the range to use
