@@ -50,7 +50,17 @@ def describe_inputs(settings: Constraint, data: Data, cases: dict[str, Case]) ->
         if one.runs[name].value.ndim > 1
     }
     observed_fields = {name: field for name, field in observed.items() if field is not None}
-    return Inputs(*summary, _scatter(case), series, observed_fields)
+    windows = {
+        name: _windows(case, name, products(name, case.runs[name]))
+        for name in training.predictors
+        if "windows" in case.runs[name]
+    }
+    baselines = {
+        name: (int(years[0]), int(years[1]))
+        for name, one in cases.items()
+        if (years := one.runs[name].attrs.get("baseline")) is not None
+    }
+    return Inputs(*summary, _scatter(case), series, observed_fields, windows, baselines)
 
 
 def model_means(training: Training) -> tuple[Array, Array]:
@@ -142,6 +152,27 @@ def _series(group: dict[str, Case], products: list[xr.Dataset]) -> xr.Dataset:
         series["observed"] = ("product", "year"), joined.values
         series["product"] = joined.model.values
     return series
+
+
+def _windows(case: Case, name: str, products: list[xr.Dataset]) -> xr.Dataset:
+    """A predictor in each of its moving windows: by model, beside the target, and as observed."""
+    runs, training = case.runs[name], case.training.capped()
+    values = runs.windows.transpose("run", "window_end").values
+    shares = training.averaging @ np.isfinite(values)
+    means = training.averaging @ np.nan_to_num(values) / np.where(shares > 0, shares, np.nan)
+    target = training.averaging @ training.target.mean().values[:, 0]
+    found = xr.Dataset(
+        {
+            "models": (("model", "window_end"), means, runs.value.attrs),
+            "target": ("model", target, case.target_attrs()),
+        },
+        {"model": np.unique(training.labels["model"]), "window_end": runs.window_end.values},
+    )
+    if observed := [one.windows for one in products if "windows" in one]:
+        joined = concatenate(observed).reindex(window_end=found.window_end)
+        found["observed"] = ("product", "window_end"), joined.values
+        found["product"] = joined.model.values
+    return found
 
 
 def _observed_field(runs: xr.Dataset, products: list[xr.Dataset]) -> xr.DataArray | None:

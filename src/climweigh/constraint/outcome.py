@@ -61,6 +61,10 @@ class Inputs:
     series: dict[str, xr.Dataset] = field(default_factory=dict)
     #: By target that is a series or a map: the mean of the products that hold the same thing.
     observed_fields: dict[str, xr.DataArray] = field(default_factory=dict)
+    #: By predictor that is a mean over moving windows: the models and products in each window.
+    windows: dict[str, xr.Dataset] = field(default_factory=dict)
+    #: By target that is a change: the first and the last year of its baseline.
+    baselines: dict[str, tuple[int, int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ class Prediction:
     alone: dict[str, list[Estimate]] = field(default_factory=dict)
     family_tree: xr.Dataset | None = None
     line: xr.DataArray | None = None  #: quantiles (predictor value, level) about the regression
+    #: By predictor, if the method regresses that on the target: quantiles (target, level).
+    predictor_lines: dict[str, xr.DataArray] = field(default_factory=dict)
 
     @property
     def effective_size(self) -> float:

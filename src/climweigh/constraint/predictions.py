@@ -190,8 +190,12 @@ def _prediction(problem: Problem, name: str, *, drawn: bool) -> Prediction:
             parameters={key: float(one) for key, one in fit.parameters(case.observation).items()},
             findings=[replace(one, method=name) for one in fit.findings(case.observation)],
             citations=method.cites,
-            line=_line(case, method) if problem.data.detailed and method.plain_regression else None,
         )
+        is_regression = method.needs_predictors and not method.gives_weights
+        leads = is_regression and name == problem.leader
+        if problem.data.detailed and (method.plain_regression or leads):
+            with suppress(Unsuitable):
+                found = _with_lines(found, case, method, fit)
         main = replace(problem.estimate(name, case.target), headline=name == problem.headline)
     except Unsuitable as reason:
         return replace(found, findings=found.findings + stepped_aside(name, reason))
@@ -354,14 +358,36 @@ def _weights(case: Case, fit: WeightedFit) -> list[Weight]:
     return list(map(Weight, *labels, weights.tolist(), case.training.by_model(weights).tolist()))
 
 
-def _line(case: Case, method: Method) -> xr.DataArray | None:
-    """The target's quantiles along the range of the predictor, if that is a single number."""
-    (name, *others), training = case.training.predictors, case.training.of_mean_target()
-    if others or len(training.diagnostics[name].area) > 1:
-        return None
+def _with_lines(found: Prediction, case: Case, method: Method, fit: Fit) -> Prediction:
+    """Add the method's own regression, in the direction in which it fits that."""
+    training = case.training.of_mean_target()
+    names = training.predictors
+    if any(len(training.diagnostics[name].area) > 1 for name in names):
+        return found
+    is_one_number = len(case.training.target.area) == 1
+    if not is_one_number and len(names) > 1:
+        return found
+    fit = fit if is_one_number else method.fit(training)
+    targets = training.capped().target.values[:, 0]
+    grid = _along(targets, reach=1.0)
+    lines = {
+        name: _band(grid, given.quantile(LEVELS).T)
+        for name in names
+        if (given := fit.predictor_given(name, grid)) is not None
+    }
+    if lines or len(names) > 1:
+        return replace(found, predictor_lines=lines)
+    (name,) = names
     observed = case.observation[name].value if case.observation else np.empty(0)
-    span = np.concatenate([training.diagnostics[name].values[:, 0], observed])
-    grid = span.min() + np.ptp(span) * np.linspace(-0.08, 1.08, 30)
-    line = method.fit(training)
-    band = [line.predict({name: Observed(x[None])})[0].quantile(LEVELS) for x in grid]
-    return xr.DataArray(band, {"x": grid, "level": LEVELS}, ("x", "level"))
+    grid = _along(np.concatenate([training.diagnostics[name].values[:, 0], observed]), reach=0.14)
+    band = [fit.predict({name: Observed(x[None])})[0].quantile(LEVELS) for x in grid]
+    return replace(found, line=_band(grid, np.array(band)))
+
+
+def _along(values: Array, *, reach: float) -> Array:
+    """Even steps over the values, and beyond each end by this share of their range."""
+    return np.asarray(values.min() + np.ptp(values) * np.linspace(-reach, 1 + reach, 30))
+
+
+def _band(grid: Array, quantiles: Array) -> xr.DataArray:
+    return xr.DataArray(quantiles, {"x": grid, "level": LEVELS}, ("x", "level"))

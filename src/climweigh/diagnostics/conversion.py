@@ -45,6 +45,8 @@ def in_units(diagnostic: xr.Dataset, wanted: str, temperatures: str = UNCLEAR) -
         result.attrs["censored_at"] = float(change(result.attrs["censored_at"]))
     if "window_sd" in result:
         result["window_sd"] = diagnostic.window_sd * change.scale
+    if "windows" in result:
+        result["windows"] = change(diagnostic.windows)
     if "record" in result:
         result["record"] = _record_in(diagnostic.record, wanted)
     return result

@@ -422,6 +422,9 @@ class Variability(Diagnostic):
             departures = statistics.anomalies(values, detrend=False)
             result["window_sd"] = value.dims, statistics.standard_deviation(departures, ddof=0)
             result["undefined_windows"] = "run", undefined.sum(axis=1)
+            if values.ndim == 2 and self.season != MONTHLY_ANOMALIES:  # for figures
+                result["window_end"] = years[length - 1 :]
+                result["windows"] = ("run", "window_end"), values
         return result
 
     def _in_windows(self, series: Array, length: int) -> Array:

@@ -1,132 +1,47 @@
-"""The figures of a constraint in their order, and its emergent relationship."""
+"""The figures of a constraint in their order, and which of them carry its answer."""
 
 from collections.abc import Iterator
-from functools import partial
-
-import numpy as np
-import xarray as xr
-from matplotlib.axes import Axes
+from dataclasses import replace
 
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult
-from climweigh.figures import fields, series, skill, weights
+from climweigh.figures import fields, scatter, series, skill, weights
 from climweigh.figures.distributions import distributions, variants
-from climweigh.figures.style import (
-    BLACK,
-    BLUE,
-    GREY,
-    ORANGE,
-    Drawing,
-    Offer,
-    axis_label,
-    label_of,
-    letter,
-    panels,
-)
-
-MOST_PANELS = 6
-MOST_NUMBERED = 20
-MARKERS = {"o": "models", "^": "target at least this", ">": "predictor at least this"}
+from climweigh.figures.style import Offer
 
 
 def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:
-    """Every figure for which the result has the data."""
+    """Every figure for which the result has the data. The main ones come first, the best leading.
+
+    They are one picture of the target, its distribution, and its variants if those differ.
+    """
     outcome = result.main
-    # The mean of a map that is only drawn beside the target is of no interest.
-    mapped = fields.spatial_fields(outcome).keys() - {outcome.headlines[0].quantity}
-    yield from series.draw(outcome)
-    yield from fields.draw(outcome)
-    yield from scatter(outcome)
-    yield from distributions(result, [e for e in outcome.estimates if e.quantity not in mapped])
-    yield from weights.draw(outcome)
-    yield from skill.by_size(outcome)
-    yield from skill.draw(outcome)
-    yield from variants(result)
-    yield from skill.tuning(outcome)
-
-
-def scatter(outcome: ConstraintOutcome) -> Iterator[Offer]:
-    """The target against each of the first few predictors that are one number."""
-    if (points := outcome.inputs.scatter) is not None:
-        yield Offer("constraint", partial(_scatter, outcome, points), is_main=True)
-
-
-def _scatter(outcome: ConstraintOutcome, points: xr.Dataset) -> Drawing:
-    line = next((p.line for p in outcome.predictions.values() if p.line is not None), None)
-    r = {one.predictor: one.across_models.r for one in outcome.inputs.relationships}
-    count = min(points.sizes["predictor"], MOST_PANELS)
-    columns = 2 if count == 4 else min(count, 3)
-    rows = -(-count // columns)
-    figure, axes = panels(
-        rows, columns, height=3.9 if count == 1 else 2.6 * rows + 0.5, sharey=True
+    headline, summaries = outcome.headlines[0], outcome.fields()
+    # The mean of a map or a series that is only drawn beside the target is of no interest.
+    beside = summaries.keys() - {headline.quantity}
+    numbers = list(
+        distributions(result, [e for e in outcome.estimates if e.quantity not in beside])
     )
-    numbered = count == 1 and points.sizes["model"] <= MOST_NUMBERED
-    for index, panel in enumerate(axes[:count]):
-        one = points.isel(predictor=index)
-        _panel(panel, one, line, numbered=numbered)
-        title = f"r = {r[one.predictor.item()]:.2f}".replace("-", "−")
-        panel.set_title(letter(index, title) if count > 1 else title)
-        panel.set_xlabel(
-            axis_label(one.label.item(), one["units"].item(), 70 if count == 1 else 32)
-        )
-        if index % columns == 0:
-            panel.set_ylabel(label_of(points.y.attrs, 36))
-    for unused in axes[count:]:
-        unused.remove()
-    place = (
-        {"loc": "outside right upper"}
-        if count == 1
-        else {"loc": "outside upper center", "ncols": 4}
-    )
-    figure.legend(*axes[0].get_legend_handles_labels(), **place)
-    caption = "The target against the predictor: one point per model, the mean of its members."
-    if line is not None:
-        caption += " The bands are the fitted line's 17–83% and 5–95% prediction ranges."
-    if "observed" in points:
-        caption += " The observation is drawn with one standard deviation either side."
-    if points.y_is_bound.any() or points.x_is_bound.any():
-        caption += (
-            " Runs that never cross are drawn at the end of the record, so a triangle is a lower "
-            "bound on its model's mean."
-        )
-    return Drawing(figure, caption)
+    courses, maps = list(series.draw(outcome)), list(fields.draw(outcome))
+    points, sizes = list(scatter.draw(result)), list(skill.by_size(outcome))
+    alternatives = list(variants(result))
+    if headline.quantity in summaries:
+        is_by_year = "year" in summaries[headline.quantity].dims
+        own = [one for one in _main(maps) if (one.name == "projection") == is_by_year]
+        main = own[:2] or numbers[:1]
+    else:
+        has_course = headline.quantity in outcome.inputs.series
+        picture = (courses if has_course else _main(points))[:1]
+        relationship = outcome.inputs.scatter
+        is_unobserved = relationship is not None and "observed" not in relationship
+        answer = [] if is_unobserved else numbers[:1]
+        main = [*answer, *picture] if headline.has_end else [*picture, *answer]
+    main += _main([*sizes, *alternatives])
+    yield from (replace(one, is_main=True) for one in main)
+    others = [*courses, *maps, *points, *numbers, *weights.draw(outcome), *sizes]
+    others += [*skill.draw(outcome), *alternatives, *skill.tuning(outcome)]
+    yield from (replace(one, is_main=False) for one in others if one not in main)
 
 
-def _panel(axes: Axes, points: xr.Dataset, line: xr.DataArray | None, *, numbered: bool) -> None:
-    end = points.y.attrs.get("censored_at", np.inf)
-    if points.y_is_bound.any():
-        axes.axhline(end, color=GREY, lw=0.8, ls=":", label="end of the record")
-    if line is not None:
-        p05, p17, p50, p83, p95 = np.where(np.isinf(line), end, line).T
-        p50 = np.where(np.isinf(line[:, 2]), np.nan, p50)
-        axes.fill_between(line.x, p05, p95, color=BLUE, alpha=0.12, lw=0)
-        axes.fill_between(line.x, p17, p83, color=BLUE, alpha=0.18, lw=0)
-        fitted = "censored regression" if points.y_is_bound.any() else "least squares"
-        axes.plot(line.x, p50, color=BLUE, label=fitted)
-        axes.margins(x=0)
-    if "observed" in points:
-        value, error = float(points.observed), float(points.error)
-        axes.axvline(value, color=BLACK, lw=1.2, label="observed")
-        total = np.hypot(error, float(points.variability))
-        for width, name, alpha in (error, "its error", 0.5), (total, "with variability", 0.2):
-            if width > (0 if name == "its error" else error):
-                axes.axvspan(
-                    value - width, value + width, color=ORANGE, alpha=alpha, lw=0, label=name
-                )
-    if points.sizes["run"] > points.sizes["model"]:
-        axes.plot(points.x, points.y, ".", color="0.55", ms=2.5, alpha=0.6, label="members")
-    markers = np.select([points.y_is_bound.values, points.x_is_bound.values], ["^", ">"], "o")
-    if not numbered:
-        for marker, label in MARKERS.items():
-            if (own := markers == marker).any():
-                x, y, size = points.model_x[own], points.model_y[own], 5.5 if marker == "o" else 7
-                axes.plot(x, y, marker, color=BLUE, mec="white", ms=size, label=label)
-        return
-    for number, model in enumerate(points.model.values):
-        x, y = points.model_x.values[number], points.model_y.values[number]
-        size = 10 if markers[number] == "o" else 14
-        axes.plot(x, y, markers[number], color="white", mec=BLUE, ms=size, zorder=3 + number)
-        axes.text(
-            x, y, str(number + 1), size=6.5, ha="center", va="center_baseline", zorder=3.5 + number
-        )
-        axes.plot([], [], " ", label=f"{number + 1}  {model}")
+def _main(offers: list[Offer]) -> list[Offer]:
+    return [one for one in offers if one.is_main]

@@ -1,19 +1,25 @@
 """Estimates side by side: by method, by variant, by sample, and those of a whole study."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.comparison import ComparisonOutcome
-from climweigh.core.analysis import AnalysisResult
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.distribution import Distribution
-from climweigh.core.outcome import PERCENTILES, Estimate
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
 from climweigh.core.types import Array
+from climweigh.figures.densities import density_curve, is_sample, mass_on_bounds
+from climweigh.figures.names import method_name, scenario_name, variant_name
 from climweigh.figures.style import (
     BLACK,
     GREY,
@@ -28,6 +34,8 @@ from climweigh.methods.votes import Equal
 
 RANGES = "Dots are medians, thick bars 17–83% ranges and thin bars 5–95% ranges."
 MOST_LABELLED = 40  # variants
+NOTICEABLE = 0.05  # the shift of a percentile, as a share of the span of all bars
+Item = TypeVar("Item")
 MARKERS = "Ds^vP*X"
 NO_BAR = (np.nan,) * len(PERCENTILES)
 
@@ -88,18 +96,22 @@ def draw_density(
     prominent: bool,
     style: str = "-",
     edges: Array | None = None,
+    label: str = "",
 ) -> None:
-    """A density as a curve. Weighted runs make a histogram, and only if they are `prominent`."""
-    mass = np.diff(distribution.cumulative)
-    jumps = distribution.values[1:] == distribution.values[:-1]
-    sample = mass[jumps].sum() > 0.999 and len(mass) < 10_000
-    if edges is None and (edges := bin_edges(distribution, 12 if sample else 100)) is None:
+    """A density as a curve. Weighted runs make a histogram, and only if they are `prominent`.
+
+    The curve leaves out any probability that lies on a bound, and stays within the `edges`.
+    """
+    sample = is_sample(distribution)
+    bins = int(np.clip(np.sqrt(1.5 * len(distribution.values)), 5, 12))
+    if edges is None and (edges := bin_edges(distribution, bins)) is None:
         return
-    density = np.diff(distribution.cdf(edges)) / np.diff(edges)
     if not sample:
-        axes.plot((edges[1:] + edges[:-1]) / 2, density, color=tint, lw=1 + prominent, ls=style)
+        x, density = density_curve(distribution, edges[0], edges[-1])
+        axes.plot(x, density, color=tint, lw=1 + prominent, ls=style, label=label)
     elif prominent:
-        axes.stairs(density, edges, fill=True, color=tint, alpha=0.3)
+        density = np.diff(distribution.cdf(edges)) / np.diff(edges)
+        axes.stairs(density, edges, fill=True, color=tint, alpha=0.3, label=label)
 
 
 def bin_edges(distribution: Distribution, bins: int) -> Array | None:
@@ -115,6 +127,33 @@ def bin_edges(distribution: Distribution, bins: int) -> Array | None:
     return np.linspace(low - 1e-9 * (high - low), high, bins + 1)
 
 
+def quantity_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str:
+    """An axis label that names the quantity, its baseline, its scenario and its units."""
+    name = estimate.name[:1].upper() + estimate.name[1:] if estimate.label else estimate.name
+    baselines = outcome.inputs.baselines if isinstance(outcome, ConstraintOutcome) else {}
+    if (years := baselines.get(estimate.quantity)) and str(years[0]) not in name:
+        name += f" relative to {years[0]}–{years[1]}"
+    if (scenario := scenario_name(estimate.scenario)) not in scenario_name(name):
+        name += f", {scenario}"
+    return axis_label(name, estimate.shown_units, width)
+
+
+def published_of(result: AnalysisResult, quantity: str, variant: str = "") -> list[Published]:
+    """The published estimates of a quantity under one setting."""
+    first = result.main.estimates[0].quantity
+    return [
+        one
+        for one in result.settings.published
+        if (one.quantity or first, one.variant) == (quantity, variant) and "value" not in one.values
+    ]
+
+
+def stated_range(published: Published) -> tuple[float, ...]:
+    """Its values at the levels of `PERCENTILES`, and NaN where it gives none."""
+    values: Mapping[Any, float] = published.values
+    return tuple(values.get(key, np.nan) for key in PERCENTILES)
+
+
 def distributions(
     result: AnalysisResult, estimates: Sequence[Estimate] | None = None
 ) -> Iterator[Offer]:
@@ -126,14 +165,16 @@ def distributions(
         yield Offer(name, partial(draw_distributions, result, own), is_main=not number)
 
 
-def draw_distributions(result: AnalysisResult, own: Sequence[Estimate]) -> Drawing:
-    """The densities and the ranges of these estimates of one quantity."""
-    first = result.main.estimates[0].quantity
-    published = [one for one in result.settings.published if one.label and not one.variant]
-    context = [one for one in published if (one.quantity or first) == own[0].quantity]
+def draw_distributions(
+    result: AnalysisResult, own: Sequence[Estimate], *, methods: list[str] | None = None
+) -> Drawing:
+    """The densities and the ranges of these estimates of one quantity, or those of `methods`."""
+    if methods:
+        own = chosen({one.method: one for one in own}, methods, "method")
+    context = [one for one in published_of(result, own[0].quantity) if one.label]
     bars = 0.22 * (len(own) + len(context)) + 0.2
     figure, (top, bottom) = panels(
-        2, width=5.6, height=2.5 + bars, sharex=True, height_ratios=[1.9, bars]
+        2, width=6.2, height=2.6 + bars, sharex=True, height_ratios=[1.9, bars]
     )
     colours = [
         GREY if one.kind == "envelope" else colour(one.method, index)
@@ -145,27 +186,69 @@ def draw_distributions(result: AnalysisResult, own: Sequence[Estimate]) -> Drawi
         if one.has_end:
             _draw_cumulative(top, one, tint, prominent=prominent, style=style)
         elif one.distribution:
-            draw_density(top, one.distribution, tint, prominent=prominent, style=style)
-    stated: list[Any] = [entry.values for entry in context]
+            name = method_name(one.method)
+            name = f"models with {name}" if is_sample(one.distribution) else name
+            label = name if prominent else ""
+            draw_density(top, one.distribution, tint, prominent=prominent, style=style, label=label)
+    bounds = [_on_bounds(one) for one in own]
     draw_ranges(
         bottom,
-        [one.percentiles for one in own]
-        + [tuple(values.get(key, np.nan) for key in PERCENTILES) for values in stated],
-        [one.method + " (envelope)" * (one.kind == "envelope") for one in own]
+        [one.percentiles for one in own] + [stated_range(entry) for entry in context],
+        [
+            method_name(one.method) + " (envelope)" * (one.kind == "envelope") + note
+            for one, note in zip(own, bounds, strict=True)
+        ]
         + [entry.label for entry in context],
         colours + [BLACK] * len(context),
         own,
     )
-    bottom.set_xlabel(axis_label(own[0].name, own[0].shown_units, 70))
+    for one, name in zip(own, bottom.get_yticklabels(), strict=False):
+        name.set_fontweight("bold" if one.headline and len(own) > 1 else "normal")
+    bottom.set_xlabel(quantity_label(result.main, own[0], 60))
+    stated = " Black marks are stated values, for comparison." * bool(context)
     if own[0].has_end:
-        return Drawing(figure, _finish_cumulative(top, own))
-    low, high = bottom.dataLim.intervalx
-    if high > low:
-        bottom.set_xlim(low - 0.2 * (high - low), high + 0.2 * (high - low))
+        return Drawing(figure, _finish_cumulative(top, own) + stated)
+    _limit_to_support(bottom, own)
     top.set(ylabel="Probability density", ylim=(0, None))
-    dashed = " (dashed where a colour comes again)" * (len(set(colours)) < len(colours))
-    caption = f"Each method's distribution, in the colour of its bar{dashed}. {RANGES}"
-    return Drawing(figure, caption)
+    caption = f"{own[0].name[:1].upper()}{own[0].name[1:]}: the probability density"
+    caption += " from each method, in the colour of its bar" * (len(own) > 1)
+    caption += " (dashed where a colour comes again)" * (len(set(colours)) < len(colours)) + "."
+    if top.patches:
+        top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+        caption += " Shading is a histogram of the models' own values, with the weights named."
+    if any(bounds):
+        caption += " Probability that lies on a bound is stated beside the bar, not in the curve."
+    return Drawing(figure, f"{caption} {RANGES}{stated}")
+
+
+def _on_bounds(estimate: Estimate) -> str:
+    """The probability on each bound, as it follows the method's name."""
+    if estimate.has_end or not estimate.distribution or is_sample(estimate.distribution):
+        return ""
+    masses = mass_on_bounds(estimate.distribution).items()
+    notes = [f"{mass:.0%} at {value:g}" for value, mass in masses if mass >= 0.01]
+    return f" ({', '.join(notes)})" if notes else ""
+
+
+def _limit_to_support(axes: Axes, estimates: Sequence[Estimate]) -> None:
+    """Leave room beside the bars, but none for values that no distribution can take."""
+    low, high = axes.dataLim.intervalx
+    if (width := high - low) > 0:
+        ends = [one.distribution.values[[0, -1]] for one in estimates if one.distribution]
+        first, last = (np.min(ends), np.max(ends)) if ends else (-np.inf, np.inf)
+        left, right = (
+            np.clip(first, low - 0.2 * width, low),
+            np.clip(last, high, high + 0.2 * width),
+        )
+        axes.set_xlim(left - 0.015 * width, right + 0.015 * width)
+
+
+def chosen(known: Mapping[str, Item], names: Sequence[str], kind: str) -> list[Item]:
+    """What a figure's option asks for by name, in that order."""
+    for name in names:
+        if name not in known:
+            raise ClimweighError(f"The figure has no {kind} '{name}'. {suggest(name, known)}")
+    return [known[name] for name in names]
 
 
 def _draw_cumulative(
@@ -182,7 +265,7 @@ def _draw_cumulative(
         "ls": style,
         "zorder": 3 + estimate.headline,
     }
-    axes.plot(years, 100 * shares, label=estimate.method, scalex=False, **look)
+    axes.plot(years, 100 * shares, label=method_name(estimate.method), scalex=False, **look)
 
 
 def _finish_cumulative(axes: Axes, estimates: Sequence[Estimate]) -> str:
@@ -202,39 +285,137 @@ def _finish_cumulative(axes: Axes, estimates: Sequence[Estimate]) -> str:
     )
 
 
+@dataclass(frozen=True)
+class _Bar:
+    """One row of a figure of variants."""
+
+    variant: str
+    estimate: Estimate
+
+
 def variants(result: AnalysisResult) -> Iterator[Offer]:
-    """The headline estimate under every setting that has the main setting's units."""
-    leading = [pair for pair in result.headlines if pair[1].units == result.headlines[0][1].units]
-    if len(leading) > 1:
-        yield Offer("variants", partial(_variants, leading), is_main=True)
+    """The estimate under every setting, unless none of them changes it.
+
+    It is a main figure if some setting moves a percentile by a noticeable share of the range.
+    """
+    blocks = _blocks(result)
+    if (shift := max(map(_largest_shift, blocks), default=0)) > 1e-9:
+        yield Offer("variants", partial(_variants, result, blocks), is_main=shift > NOTICEABLE)
 
 
-def _variants(leading: list[tuple[str, Estimate]]) -> Drawing:
-    labels = [label.removeprefix("diagnostics.") or "main setting" for label, _ in leading]
-    estimates = [one for _, one in leading]
-    main, labelled = estimates[0], len(estimates) <= MOST_LABELLED
+def _blocks(result: AnalysisResult) -> list[list[_Bar]]:
+    """The headline's bars, then those of each other method whose own settings are varied.
+
+    Each block starts with the main setting. Estimates in other units are left out.
+    """
+    if not result.main.headlines:
+        return []
+    main = result.main.headlines[0]
+    leading: list[_Bar] = []
+    others: dict[str, list[_Bar]] = {}
+    before = {one.method: one for one in result.main.estimates if one.quantity == main.quantity}
+    for variant in result.variants:
+        paths = [one.removeprefix(f"analyses.{result.name}.").split(".") for one in variant.changed]
+        varied = {path[1] if path[0] == "methods" and path[1:] else "" for path in paths}
+        own = [
+            one
+            for one in variant.outcome.estimates
+            if one.method in varied and one.quantity == main.quantity and not one.headline
+        ]
+        for one in own if "" not in varied else ():
+            first = [_Bar("", before[one.method])] if one.method in before else []
+            others.setdefault(one.method, first).append(_Bar(variant.label, one))
+        if not varied or varied - {one.method for one in own}:
+            found = variant.outcome.headlines
+            leading += [_Bar(variant.label, one) for one in found if one.units == main.units]
+    return [block for block in (leading, *others.values()) if len(block) > 1]
+
+
+def _largest_shift(block: list[_Bar]) -> float:
+    """The most that any percentile differs from the first bar's, as a share of all their span."""
+    table = np.array([bar.estimate.percentiles for bar in block])
+    finite = np.isfinite(table)
+    if (finite != finite[0]).any():
+        return np.inf
+    table = table[:, finite[0]]
+    return float(np.abs(table - table[0]).max() / (np.ptp(table) or 1)) if table.size else 0.0
+
+
+def _variants(
+    result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: str = "main setting"
+) -> Drawing:
+    """`main_name` is the label of the main setting's bar."""
+    bars = [bar for block in blocks for bar in block]
+    estimates = [bar.estimate for bar in bars]
+    main, labelled = estimates[0], len(bars) <= MOST_LABELLED
     methods = dict.fromkeys(one.method for one in estimates)
     tints = {method: colour(method, index) for index, method in enumerate(methods)}
-    figure, (axes,) = panels(height=0.3 * min(len(estimates), MOST_LABELLED) + 1.2)
+    figure, (axes,) = panels(height=0.28 * min(len(bars), MOST_LABELLED) + 1.2)
     draw_ranges(
         axes,
         [one.percentiles for one in estimates],
-        labels,
+        [variant_name(bar.variant) if bar.variant else main_name for bar in bars],
         [tints[one.method] for one in estimates],
         estimates,
     )
+    starts = np.cumsum([0, *map(len, blocks)])
+    for start, end in pairwise(starts):
+        if np.isfinite(median := estimates[start].p50):
+            axes.vlines(median, start - 0.5, end - 0.5, color=GREY, lw=0.8, ls="--", zorder=1)
+        if start:
+            axes.axhline(start - 0.5, color="0.8", lw=0.8)
     if not labelled:
-        axes.set_yticks([0], ["main setting"])
-    axes.axvline(main.p50, color=GREY, lw=0.8, ls="--", zorder=1)
+        axes.set_yticks(starts[:-1], [main_name] * len(blocks))
     for method, tint in tints.items():
-        axes.plot([], [], color=tint, lw=5, label=method)
-    figure.legend(loc="outside upper right", ncols=len(methods))
-    same = all(one.name == main.name for one in estimates)
-    axes.set_xlabel(axis_label(main.name if same else "Each setting's target", main.shown_units))
-    order = "" if labelled else ", in the order of the report's table"
-    caption = f"The headline estimate under every setting{order}. {RANGES}"
-    line = " The dashed line is the main setting's median." * bool(np.isfinite(main.p50))
-    return Drawing(figure, caption + line)
+        axes.plot([], [], color=tint, lw=5, label=method_name(method))
+    stated = _draw_published(axes, result, bars)
+    figure.legend(loc="outside upper right", ncols=3)
+    label, subject = _shared_label(result, estimates)
+    axes.set_xlabel(label)
+    caption = f"{subject} under each alternative setting"
+    caption += ", in the order of the report's table" * (not labelled) + "."
+    if any(not one.headline for one in estimates):
+        caption += " A setting that belongs to one method is shown with that method's estimate."
+    caption += f" {RANGES}"
+    caption += " Dashes mark the median under the main setting." * bool(np.isfinite(main.p50))
+    return Drawing(figure, caption + " Published values are in black, below ours." * stated)
+
+
+def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tuple[str, str]:
+    """The axis label and the caption's subject, which say only what holds for every bar."""
+    main = estimates[0]
+    if any(one.name != main.name for one in estimates):
+        name = f"{main.name}, or the quantity that the setting names"
+        return axis_label(name, main.shown_units, 60), "The estimate"
+    if any(one.scenario != main.scenario for one in estimates):
+        main = replace(main, scenario="")
+    subject = main.name[:1].upper() + main.name[1:]
+    if any(path.endswith("baseline") for one in result.variants for path in one.changed):
+        return axis_label(subject, main.shown_units, 60), subject
+    return quantity_label(result.main, main, 60), subject
+
+
+def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> bool:
+    """Each bar's published centre and widest range. Returns whether there are any."""
+    named = set[str]()
+    for place, bar in enumerate(bars):
+        own = bar.estimate
+        for one in published_of(result, own.quantity, bar.variant):
+            if one.method == own.method or (own.headline and not one.method):
+                values = np.array(stated_range(one))
+                is_mean = np.isnan(values[2]) and "mean" in one.values
+                outer = np.isfinite(values[[0, 4]]).all()
+                ends = values[[0, 4] if outer else [1, 3]]
+                what = ["mean" if is_mean else "median"]
+                what += ["5–95%" if outer else "17–83%"] * bool(np.isfinite(ends).all())
+                name = f"{one.label or one.source}: {' and '.join(what)}"
+                name = name if len(name) < 60 else f"published {' and '.join(what)}"
+                centre = one.values["mean"] if is_mean else values[2]
+                axes.plot(ends, [place + 0.32] * 2, color=BLACK, lw=0.8)
+                label = "" if name in named else name
+                axes.plot(centre, place + 0.32, "D", color=BLACK, ms=3, label=label)
+                named.add(name)
+    return bool(named)
 
 
 def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Offer]:
@@ -261,5 +442,8 @@ def _comparison(result: AnalysisResult[ComparisonOutcome]) -> Drawing:
     if by_product:
         figure.legend(loc="outside upper right", ncols=4)
     axes.set_xlabel(axis_label(estimates[0].name, estimates[0].shown_units, 70))
-    caption = f"Each sample's n values as ticks, and their spread with one vote per model. {RANGES}"
+    caption = (
+        f"{estimates[0].name} in each sample. Ticks are its n values, and the bars their spread, "
+        f"in which every model counts equally. {RANGES}"
+    )
     return Drawing(figure, caption + " Open symbols are observed." * bool(by_product))

@@ -16,7 +16,7 @@ import scipy
 from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat
 
-from climweigh.core.distribution import finite_moments, levels
+from climweigh.core.distribution import Distribution, finite_moments, levels
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
@@ -117,6 +117,14 @@ class Regression:
         """
         log_weight, mean, sd = self._mixture(target, error, dof, inadequacy)
         return _log_sum(log_weight + log_normal(observed, mean, sd))
+
+    def predictive(self, target: Array) -> Distribution:
+        """A further model's observable at each value (point,) of a target that has one cell."""
+        log_weight, mean, sd = (one.reshape(NODES, -1, 1) for one in self._mixture(target[:, None]))
+        weight = np.exp(log_weight)
+        centre, width = (weight * mean).sum(axis=0), (weight * sd).sum(axis=0)
+        grid = centre + width * np.sinh(np.linspace(-3.5, 3.5, 301))
+        return Distribution.from_density(grid, (weight * np.exp(log_normal(grid, mean, sd))).sum(0))
 
     def normal_score(self, target: ArrayLike, observed: float, **noise: Any) -> Array:
         """The standard normal value that is as far out as the observation, at each `target`.

@@ -155,6 +155,10 @@ class BayesFit(Fit):
             self.training.target.bounds
         )
 
+    def predictor_given(self, name: str, target: Array) -> Distribution:
+        line = self.blocks[0][0].each[self.training.predictors.index(name)]
+        return line.predictive(target)
+
     def parameters(self, observation: Observation | None) -> dict[str, float]:
         if len(self.mean) > 1:
             return {}

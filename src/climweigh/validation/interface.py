@@ -55,6 +55,10 @@ class Fit(ABC):
         """(trajectory, year): possible courses of a target that is one series, if it has those."""
         return None
 
+    def predictor_given(self, name: str, target: Array) -> Distribution | None:
+        """A predictor at each of these values of the target, if the fit regresses that way."""
+        return None
+
     def parameters(self, observation: Observation | None) -> dict[str, float]:
         """Fitted values by name, for `evidence.csv`."""
         return {}

@@ -1,0 +1,267 @@
+"""A constraint's emergent relationship, and the course of a predictor over its moving windows."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
+
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import AnalysisResult
+from climweigh.core.least_squares import fit_line
+from climweigh.figures.distributions import chosen, published_of, quantity_label, stated_range
+from climweigh.figures.names import method_name
+from climweigh.figures.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    Drawing,
+    Offer,
+    axis_label,
+    label_of,
+    letter,
+    of_quantity,
+    panels,
+)
+
+MOST_PANELS = 12
+MOST_NUMBERED = 20
+MARKERS = {"o": "models", "^": "target at least this", ">": "predictor at least this"}
+
+
+def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:
+    """The scatter of the predictors that are one number, and each one that has moving windows."""
+    inputs = result.main.inputs
+    if inputs.scatter is not None:
+        yield Offer("constraint", partial(_scatter, result, inputs.scatter), is_main=True)
+    for number, (name, windows) in enumerate(inputs.windows.items()):
+        yield Offer(of_quantity("windows", name, number), partial(_windows, result.main, windows))
+
+
+class _Plane:
+    """Axes that take (predictor, target), whichever of the two runs along the x-axis."""
+
+    def __init__(self, axes: Axes, *, target_across: bool) -> None:
+        self.axes, self.target_across = axes, target_across
+        self.predictor_line = axes.axhline if target_across else axes.axvline
+        self.predictor_span = axes.axhspan if target_across else axes.axvspan
+
+    def place(self, predictor: Any, target: Any) -> tuple[Any, Any]:
+        """The two as (x, y)."""
+        return (target, predictor) if self.target_across else (predictor, target)
+
+    def plot(self, predictor: ArrayLike, target: ArrayLike, *marker: str, **look: Any) -> None:
+        """Draw points or a line."""
+        self.axes.plot(*self.place(predictor, target), *marker, **look)
+
+
+def _scatter(
+    result: AnalysisResult[ConstraintOutcome],
+    points: xr.Dataset,
+    *,
+    predictors: list[str] | None = None,
+    names: bool = True,
+) -> Drawing:
+    """`predictors` chooses the panels, and `names` whether a few models are numbered and listed."""
+    outcome, every = result.main, points.predictor.values.tolist()
+    headline = outcome.headlines[0]
+    shown = chosen({one: one for one in every}, predictors or every[:MOST_PANELS], "predictor")
+    method, lines, target_across = _regression(outcome, every)
+    r = {one.predictor: one.across_models.r for one in outcome.inputs.relationships}
+    count = len(shown)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    numbered = names and count == 1 and points.sizes["model"] <= MOST_NUMBERED
+    figure, axes = panels(
+        rows,
+        columns,
+        height=4.4 if count == 1 else 2.2 * rows + 0.8,
+        **{"sharex" if target_across else "sharey": True},
+    )
+    for index, (name, panel) in enumerate(zip(shown, axes, strict=False)):
+        one, plane = points.sel(predictor=name), _Plane(panel, target_across=target_across)
+        _observation(plane, one)
+        _models(plane, one, numbered=numbered)
+        if _has_answer(outcome, one):
+            _answer(plane, result, one)
+        _line(plane, one, lines.get(name), method)
+        title = f"r = {r[name]:.2f}".replace("-", "−")
+        panel.set_title(letter(index, title) if count > 1 else title)
+        width = 44 if count == 1 else 26
+        predictor = axis_label(one.label.item(), one["units"].item(), width)
+        is_labelled = target_across or index % columns == 0
+        x, y = plane.place(predictor, quantity_label(outcome, headline, width) * is_labelled)
+        panel.set(xlabel=x, ylabel=y)
+    for unused in axes[count:]:
+        unused.remove()
+    _legend(axes[0], points.model.values.tolist() if numbered else [], columns=min(count + 1, 4))
+    left_out = [name for name in r if name not in shown]
+    caption = _caption(outcome, points.sel(predictor=shown), method, target_across=target_across)
+    if left_out:
+        labels = dict(zip(every, points.label.values.tolist(), strict=True))
+        listed = [labels.get(one, one.removeprefix("leading pattern of ")) for one in left_out]
+        caption += f" Also used, but not drawn: {'; '.join(listed)}."
+    return Drawing(figure, caption)
+
+
+def _regression(
+    outcome: ConstraintOutcome, predictors: list[str]
+) -> tuple[str, dict[str, xr.DataArray], bool]:
+    """The method whose regression is drawn, its bands by predictor, and whether x is the target.
+
+    That is the headline if it has one, and else the plain regression.
+    """
+    for name in outcome.headlines[0].method, *outcome.predictions:
+        own = outcome.predictions[name]
+        if own.predictor_lines:
+            return name, own.predictor_lines, True
+        if own.line is not None:
+            return name, {predictors[0]: own.line}, False
+    return "", {}, False
+
+
+def _line(plane: _Plane, points: xr.Dataset, line: xr.DataArray | None, method: str) -> None:
+    """A method's regression with its ranges, or else least squares on this predictor alone."""
+    axes, end = plane.axes, points.y.attrs.get("censored_at", np.inf)
+    if points.y_is_bound.any():
+        axes.axhline(end, color=GREY, lw=0.8, ls=":", label="end of the record")
+    if line is None:
+        x, y = points.model_x.values, points.model_y.values
+        if np.ptp(x) > 0 and not (points.y_is_bound.any() or points.x_is_bound.any()):
+            ends = np.array([x.min(), x.max()])
+            fitted = y.mean() + fit_line(x, y).slope * (ends - x.mean())
+            axes.plot(ends, fitted, color=BLUE, lw=1, ls="--", label="least squares, one predictor")
+        return
+    if plane.target_across:  # the line was computed far beyond the models
+        low, high = axes.get_xlim()
+        line = line.interp(x=np.linspace(low, high, 30))
+    p05, p17, p50, p83, p95 = np.where(np.isinf(line), end, line).T
+    p50 = np.where(np.isinf(line[:, 2]), np.nan, p50)
+    axes.fill_between(line.x, p05, p95, color=BLUE, alpha=0.12, lw=0, zorder=0.5)
+    axes.fill_between(line.x, p17, p83, color=BLUE, alpha=0.18, lw=0, zorder=0.5)
+    name = "censored regression" if points.y_is_bound.any() else method_name(method)
+    axes.plot(line.x, p50, color=BLUE, label=name, zorder=1.5)
+    axes.margins(x=0)
+
+
+def _observation(plane: _Plane, points: xr.Dataset) -> None:
+    if "observed" not in points:
+        return
+    value, error = float(points.observed), float(points.error)
+    plane.predictor_line(value, color=BLACK, lw=1, label="observed")
+    total = np.hypot(error, float(points.variability))
+    for width, least, name in (error, 0, "its error"), (total, error, "with internal variability"):
+        if width > least:
+            look = {"color": ORANGE, "alpha": 0.2 if least else 0.3, "lw": 0, "zorder": 0.7}
+            plane.predictor_span(value - width, value + width, label=f"{name} (±1 SD)", **look)
+
+
+def _has_answer(outcome: ConstraintOutcome, points: xr.Dataset) -> bool:
+    """Whether the headline is a finite range that follows from this one observed predictor."""
+    is_alone = len(outcome.inputs.relationships) == 1 and "observed" in points
+    return is_alone and bool(np.isfinite(outcome.headlines[0].percentiles).all())
+
+
+def _answer(plane: _Plane, result: AnalysisResult[ConstraintOutcome], points: xr.Dataset) -> None:
+    """The headline's range at the plot's edge, where it hides no model, and a published one."""
+    headline, span = result.main.headlines[0], [*points.x.values, float(points.observed)]
+    ranges = [(headline.percentiles, RED, f"result of {method_name(headline.method)}")]
+    stated = [one for one in published_of(result, headline.quantity) if one.label]
+    ranges += [(stated_range(one), BLACK, one.label) for one in stated[:1]]
+    start, step = (-0.45, 0.13) if plane.target_across else (-0.06, 0.04)
+    for place, ((p05, p17, p50, p83, p95), tint, label) in enumerate(ranges):
+        at = min(span) + (start - place * step) * np.ptp(span)
+        look = {"color": tint, "zorder": 2.5, "solid_capstyle": "butt"}
+        plane.plot([at, at], [p05, p95], lw=1.8, **look)
+        plane.plot([at, at], [p17, p83], lw=4.5, **look)
+        plane.plot(at, p50, "D", mfc="white", ms=4.5, label=label, **look)
+
+
+def _models(plane: _Plane, points: xr.Dataset, *, numbered: bool) -> None:
+    if points.sizes["run"] > points.sizes["model"]:
+        plane.plot(points.x, points.y, ".", color="0.55", ms=2.5, alpha=0.6, label="single runs")
+    markers = np.select([points.y_is_bound.values, points.x_is_bound.values], ["^", ">"], "o")
+    if not numbered:
+        for marker, label in MARKERS.items():
+            if (own := markers == marker).any():
+                x, y, size = points.model_x[own], points.model_y[own], 5.5 if marker == "o" else 7
+                plane.plot(x, y, marker, color=BLUE, mec="white", ms=size, label=label)
+        return
+    for number, marker in enumerate(markers):
+        x, y = points.model_x.values[number], points.model_y.values[number]
+        size = 10 if marker == "o" else 14
+        plane.plot(x, y, marker, color="white", mec=BLUE, ms=size, zorder=3 + number)
+        look: Any = {"size": 6.5, "ha": "center", "va": "center_baseline", "zorder": 3.5 + number}
+        plane.axes.text(*plane.place(x, y), str(number + 1), **look)
+
+
+def _legend(axes: Axes, models: list[str], *, columns: int) -> None:
+    """The key below the figure's title, and the numbered models beside the plot."""
+    axes.figure.legend(
+        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns + bool(models)
+    )
+    if models:
+        listed = "\n".join(f"{number:\u2007>2}  {name}" for number, name in enumerate(models, 1))
+        axes.text(1.03, 1, listed, transform=axes.transAxes, va="top", size=7.5, linespacing=1.4)
+
+
+def _caption(
+    outcome: ConstraintOutcome, points: xr.Dataset, method: str, *, target_across: bool
+) -> str:
+    target, count = outcome.headlines[0].name, points.sizes["predictor"]
+    predictor = points.label.item() if count == 1 else f"each of {count} predictors"
+    y, x = (predictor, target) if target_across else (target, predictor)
+    caption = f"{y[:1].upper()}{y[1:]} against {x} in {points.sizes['model']} models"
+    caption += ", each the mean of its runs" * (points.sizes["run"] > points.sizes["model"])
+    caption += "; r is their correlation."
+    if method:
+        caption += (
+            f" The line is that of {method_name(method)}, with the 17–83% and 5–95% ranges in "
+            "which it expects a further model."
+        )
+    if target_across:
+        caption += " This method predicts the observable from the target, and then inverts that."
+    if _has_answer(outcome, points):
+        caption += " The red bar at the edge is the result: its median, 17–83% and 5–95% ranges."
+    if points.y_is_bound.any() or points.x_is_bound.any():
+        caption += (
+            " Runs that never cross are drawn at the end of the record, so a triangle is a lower "
+            "bound on its model's mean."
+        )
+    return caption
+
+
+def _windows(outcome: ConstraintOutcome, windows: xr.Dataset) -> Drawing:
+    """A line for each model, in the colour of its target, and the observed products over them."""
+    figure, (axes,) = panels(width=6.2, height=3.6)
+    years, values = windows.window_end.values, windows.models.values
+    courses = np.stack(np.broadcast_arrays(years, values), axis=-1)
+    lines = LineCollection(list(courses), array=windows.target.values, cmap="viridis", lw=1)
+    axes.add_collection(lines)
+    axes.autoscale()
+    axes.margins(x=0)
+    target = outcome.headlines[0]
+    figure.colorbar(lines, ax=axes, label=quantity_label(outcome, target, 40))
+    table = pd.DataFrame(values.T, columns=windows.model.values)
+    caption = (
+        f"{windows.models.attrs['long_name']} in each moving window, for {len(values)} models in "
+        f"the colour of their {target.name}. The predictor is the mean over these windows."
+    )
+    if "observed" in windows:
+        for number, (name, own) in enumerate(
+            zip(windows["product"].values, windows.observed.values, strict=True)
+        ):
+            look = {"color": BLACK, "lw": 2, "ls": ("-", "--", ":", "-.")[number % 4]}
+            axes.plot(years, own, label=f"observed ({name})", **look)
+            table[f"observed ({name})"] = own
+        figure.legend(loc="outside upper center", ncols=3)
+    axes.set(xlabel="Last year of the window", ylabel=label_of(windows.models.attrs, 40))
+    table.insert(0, "last year of the window", years)
+    return Drawing(figure, caption, table)
