@@ -56,7 +56,7 @@ def parser() -> argparse.ArgumentParser:
     add("--target", required=True, metavar="COL", help="the column to predict")
     add(
         "--observed",
-        required=True,
+        default=[],
         action="extend",
         nargs="+",
         metavar="COL=VALUE[:SD]",

@@ -44,7 +44,15 @@ def test_the_series_behind_a_target_is_listed_and_that_of_a_predictor_is_not():
     table = run({"statistic": "mean", "period": [2081, 2100]}).projections
     assert set(table.quantity) == {"y"}
     assert_allclose(table.query("year == 2100")["mean"], [3.15, 3.75], atol=1e-3)
-    assert run({"statistic": "crossing", "above": 2}).projections.empty
+
+
+def test_a_crossing_has_a_row_for_its_date_with_the_skill_of_each_method():
+    out = run({"statistic": "crossing", "above": 0.7, "window": 1})
+    table = out.projections.set_index("method")
+    assert (table.units.tolist(), table.year.isna().all()) == (["year", "year"], True)
+    assert table.p50["equal"] == pytest.approx(1950 + 0.7 / RATES["C"], abs=1)
+    for other, columns in (out.estimates, ["p05", "p95"]), (out.skill, ["crpss", "coverage90"]):
+        assert_allclose(table[columns], other.set_index("method").loc[table.index, columns])
 
 
 def test_each_row_has_its_own_year_and_region():

@@ -32,8 +32,9 @@ def test_unweighted_warming_equals_an_independent_calculation(reference):
 
 
 def test_each_level_has_a_date_under_each_scenario_and_the_unreached_one_is_said_so():
-    dates = table("estimates").query("units == 'year' and method == 'trajectory'")
+    dates = table("projections").query("units == 'year' and method == 'trajectory'")
     assert dates.groupby("quantity").size().tolist() == [4] * 4
+    assert dates[dates.crpss.isna()].variant.tolist() == ["ssp126 3 and 4 K"]
     assert "no run reaches it" in (RESULTS / "report.html").read_text("utf-8")
 
 

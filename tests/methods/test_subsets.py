@@ -1,5 +1,6 @@
 """Matched weights, subsets of runs, and the screen."""
 
+import io
 from itertools import combinations
 
 import numpy as np
@@ -269,3 +270,61 @@ def test_each_region_has_the_skill_that_it_would_have_alone():
         alone = constrain(["ols"], RUNS.assign(warming=RUNS[column]), **keys).skill.iloc[-1]
         scores = ["crpss", "crpss_p05", "crpss_p95", "coverage90"]
         assert both.loc[region, scores].tolist() == pytest.approx(alone[scores].tolist())
+
+
+def test_only_the_chosen_runs_need_values():
+    members = [RUNS.assign(member=f"r{n}", warming=RUNS.warming + n / 50) for n in (1, 2, 3)]
+    out = constrain({"subset": {"size": 3}}, runs := pd.concat(members), headline="subset")
+    picked = out.weights.query("method == 'subset' and weight > 0")[["model", "member"]]
+    assert out.apply(picked.assign(crop=[1, 2, 6])).mean() == pytest.approx(3)
+    assert out.apply(dict(zip(picked.model, [1, 2, 6], strict=True))).mean() == pytest.approx(3)
+    sibling = picked[:1].assign(member="r2" if picked.member.iloc[0] == "r1" else "r1", crop=99)
+    both = pd.concat([picked.assign(crop=[1, 2, 6]), sibling])
+    assert out.apply(both).mean() == pytest.approx(3)
+    with pytest.raises(cw.ClimweighError, match="which have all the weight"):
+        out.apply(RUNS[~RUNS.model.isin(picked.model)][["model", "rain"]], missing="drop")
+    with pytest.raises(cw.ClimweighError, match="has 4 columns beside its labels"):
+        out.apply(runs)
+
+
+def test_a_subset_does_not_follow_another_subset():
+    out = constrain(["subset", "climsips"])
+    assert out.outcome.headlines[0].method == "calibrated"
+    assert chosen(out) == chosen(constrain(["subset"]))
+
+
+def test_a_subset_takes_the_votes_of_the_matched_weights():
+    runs = RUNS.assign(family=np.where(RUNS.rain > 0, "wet", RUNS.model))
+
+    def cost(matched, subset):
+        methods = {"matched": matched, "subset": subset | {"size": 2}}
+        return finding(constrain(methods, runs, also=["rain"]), SubsetChosen).cost
+
+    assert cost({"votes": "model"}, {}) == cost({}, {"votes": "model"}) != cost({}, {})
+
+
+def test_a_stated_range_or_a_screen_needs_no_predictor(tmp_path, capsys):
+    out = constrain({"matched": {"range": [2.0, 2.8]}, "subset": {}}, observed=None)
+    assert out.estimates.method.tolist() == ["equal", "matched", "subset"]
+    assert out.distribution().mean() == pytest.approx(2.4, abs=0.01)
+    kept = RUNS.warming[RUNS.tcr.between(1.4, 2.2)]
+    assert constrain(["screen"], observed=None).distribution().mean() == pytest.approx(kept.mean())
+    RUNS.to_csv(path := tmp_path / "runs.csv", index=False)
+    words = ["constrain", str(path), "--target", "warming", "--csv"]
+    assert main([*words, "--set", "matched.range=2,2.8"]) == 0
+    assert pd.read_csv(io.StringIO(capsys.readouterr().out))["mean"][1] == pytest.approx(2.4, 0.01)
+    assert main(words) == 1
+    assert "--observed COL=VALUE:SD" in capsys.readouterr().err
+
+
+def test_the_influence_on_a_subset_of_maps_starts_from_that_subset():
+    labels = {"model": RUNS.model.values, "family": ("model", RUNS.family.values)}
+    regions = xr.DataArray(RUNS[["warming", "rain"]].values, labels, ("model", "region"))
+    runs = {
+        "warming": regions.assign_coords(region=["hot", "wet"]),
+        "trend": regions[:, 0].copy(data=RUNS.trend),
+    }
+    keys = {"headline": "subset", "detailed": True, "validation": {"error_draws": 0}}
+    out = constrain({"subset": {"size": 3}}, runs, **keys)
+    means = RUNS[RUNS.model.isin(chosen(out))][["warming", "rain"]].mean(axis=1)
+    assert out.outcome.validation.influence.median == pytest.approx(means.median())

@@ -16,7 +16,7 @@ from climweigh.report import tables
 from climweigh.sources.settings import RunTable
 from climweigh.sources.text.files import read_sheets
 from climweigh.sources.text.numbers import BadCell, parse_numbers
-from climweigh.study.constrain import constrain
+from climweigh.study.constrain import constrain, stand_alone
 
 
 def main(
@@ -41,11 +41,17 @@ def main(
             f"{table} has {length:,} rows, and the limit for one analysis is {MOST_RUNS:,} runs."
         )
     values = _observed(observed)
+    methods = _methods(method, setting or [], has_predictors=bool(values))
+    if not (values or stand_alone(methods)):
+        raise ClimweighError(
+            "There is no predictor. Give one with --observed COL=VALUE:SD, or state a range of the "
+            "target with --set matched.range=LOW,HIGH."
+        )
     out = constrain(
         RunTable(table=Path(table)),
         target=target,
         observed=values,
-        methods=_methods(method, setting or []),
+        methods=methods,
         leave_out=leave_out,
         bounds=_bounds(target, lower, upper),
         name=Path(table).stem,
@@ -68,10 +74,14 @@ def main(
     print(*exact, *out.notes, sep="\n", file=sys.stderr)
 
 
-def _methods(names: list[str] | None, settings: list[str]) -> dict[str, dict[str, Any]]:
+def _methods(
+    names: list[str] | None, settings: list[str], *, has_predictors: bool
+) -> dict[str, dict[str, Any]]:
     """The methods by name, with their settings. Giving a method a setting asks for it too."""
     default = [
-        name for name, one in METHODS.items() if one.runs_by_default and not one.reads_record
+        name
+        for name, one in METHODS.items()
+        if has_predictors and one.runs_by_default and not one.reads_record
     ]
     methods: dict[str, dict[str, Any]] = {name.lower(): {} for name in names or default}
     for argument in settings:

@@ -99,10 +99,10 @@ def influence(
     """
     if not (method.needs_observation and observation):
         return None
-    training, models = training.of_mean_target(), training.labels["model"]
+    models = training.labels["model"]
 
     def median(runs: Training) -> float:
-        return float(method.fit_if_suitable(runs).predict(observation).quantile(0.5)[0])
+        return float(method.predict_mean(runs, observation).quantile(0.5))
 
     try:
         without = {str(one): median(training.subset(models != one)) for one in np.unique(models)}
@@ -137,7 +137,7 @@ def hindcast(settings: Constraint, data: Data, headline: str) -> HindcastResult:
     baseline = float(Equal().fit(training).predict({})[0].crps(truth, until=end))
     for name, method in problem.methods.items():
         with suppress(Unsuitable):
-            predicted = method.fit_if_suitable(training).predict(case.observation or {})[0]
+            predicted = method.predict_mean(case.training, case.observation or {})
             found = Estimate.of(predicted, method=name, n_models=training.n_models, **names)
             crps, below = float(predicted.crps(truth, until=end)), float(predicted.cdf(truth))
             held, crpss = found.p05 <= truth <= found.p95, 1 - crps / baseline if baseline else 0.0

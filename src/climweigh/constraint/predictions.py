@@ -66,8 +66,8 @@ class Problem:
         self.fitters = {name: _Remembering(one) for name, one in self.methods.items()}
         for name, method in self.methods.items():
             if method.follows_leader:
-                leader, beside = self.fitters[self.leader], self.methods.values()
-                self.methods[name] = method.following(leader.method, leader, beside)
+                leader = self.fitters[self.leader]
+                self.methods[name] = method.following(leader.method, leader)
                 self.fitters[name] = _Remembering(self.methods[name])
 
     def fit(self, name: str, case: Case) -> Fit:

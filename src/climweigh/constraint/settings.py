@@ -292,10 +292,14 @@ class Constraint(Analysis):
         """The methods to run, by name: the registered ones in their order, then the user's own.
 
         A method that follows another brings the default headline with it, if there is no other.
+        A few chosen runs are no distribution to follow.
         """
         listed = {name: getattr(self.methods, name) for name in METHODS} | self._own_methods
+        given = [one for one in listed.values() if one]
+        listed = {name: one and one.beside(given) for name, one in listed.items()}
         informed = [one for one in listed.values() if one and one.needs_observation]
-        if informed and all(method.follows_leader for method in informed):
+        leaders = [one for one in informed if not (one.follows_leader or one.chooses_runs)]
+        if not leaders and any(method.follows_leader for method in informed):
             leader = default_leader(has_predictors=bool(self.predictors))
             listed[leader.name] = leader
         return {name: method for name, method in listed.items() if method}

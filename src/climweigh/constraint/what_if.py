@@ -53,16 +53,23 @@ def what_ifs(problem: Problem) -> list[WhatIf]:
     described = {name: getattr(main, name) for name in names}
     kinds = record_alternatives if problem.methods[problem.leader].reads_record else alternatives
     for one in kinds(problem.settings, problem.data, case):
-        training = one.training if len(one.training.target.area) == 1 else None
         with suppress(Unsuitable):
-            if training is case.training:
-                fit = problem.fit(problem.headline, case)
+            if one.training is case.training and len(case.training.target.area) == 1:
+                predicted = problem.fit(problem.headline, case).predict(one.observation)[0]
             else:
-                fit = method.fit_if_suitable(training or one.training.of_mean_target())
-            predicted = fit.predict(one.observation)[0]
+                predicted = method.predict_mean(_with_further(one.training, case), one.observation)
             estimate = Estimate.of(predicted, n_models=one.training.n_models, **described)
             found.append(WhatIf(one.kind, one.amount, replace(estimate, distribution=None)))
     return found
+
+
+def _with_further(training: Training, case: Case) -> Training:
+    """Other training runs, with the further targets for which the case's own are chosen."""
+    if not case.training.further:
+        return training
+    if not np.array_equal(training.labels["run"], case.training.labels["run"]):
+        raise Unsuitable("the runs to choose from are not the same")
+    return replace(training, further=case.training.further)
 
 
 def alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alternative]:

@@ -9,7 +9,7 @@ that matches mean and variance. The penalty keeps it finite where the models can
 For a series or a map, y is the mean over its cells.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -86,9 +86,7 @@ class Matched(Method):
         reason = "its stated range is about the real world, so withheld models cannot test it"
         return reason if self.range else ""
 
-    def following(
-        self, leader: Method, fit: Callable[[Training], Fit], beside: Iterable[Method]
-    ) -> Self:
+    def following(self, leader: Method, fit: Callable[[Training], Fit]) -> Self:
         bound = self.model_copy()
         bound._leader = leader, fit
         return bound

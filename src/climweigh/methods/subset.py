@@ -38,14 +38,13 @@ class Subset(Choice, Matched):
     runs_by_default = False
     chooses_runs = True
 
-    def following(
-        self, leader: Method, fit: Callable[[Training], Fit], beside: Iterable[Method]
-    ) -> Self:
-        """A range that the analysis's matched weights state serves it too, if it has none."""
-        stated = (one for one in (self, *beside) if isinstance(one, Matched) and one.range)
-        source = next(stated, self)
-        same = self.model_copy(update={"range": source.range, "level": source.level})
-        return super(Subset, same).following(leader, fit, beside)
+    def beside(self, methods: Iterable[Method]) -> Self:
+        """The `range` and `votes` of the analysis's matched weights serve it, unless it has any."""
+        matched = next((one for one in methods if one.name == Matched.name), self)
+        assert isinstance(matched, Matched)
+        keys = [] if self.range else ["range", "level"]
+        keys += ["votes"] if self.votes == Matched().votes else []
+        return self.model_copy(update={key: getattr(matched, key) for key in keys})
 
     def require_possible(self, training: Training) -> None:
         super().require_possible(training)

@@ -95,11 +95,21 @@ def _variances(outcome: SpreadOutcome) -> Iterator[Row]:
         yield blank | names | {"year": year, "region": region, "mean": value}
 
 
+def _dates(outcome: ConstraintOutcome) -> Iterator[Row]:
+    """The year of each crossing, which is a value and so leaves the column `year` empty."""
+    for one in (one for one in outcome.estimates if one.is_date):
+        is_tested = one.quantity == outcome.headlines[0].quantity
+        skill = outcome.validation.skill.get(one.method) if is_tested else None
+        scores = {name: getattr(skill, name) if skill else math.nan for name in OWN_SKILL}
+        yield vars(one) | scores | {"year": None, "region": ""}
+
+
 def _projections(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
     if isinstance(variant.outcome, SpreadOutcome):
         yield from _variances(variant.outcome)
     if not isinstance(variant.outcome, ConstraintOutcome):
         return
+    yield from _dates(variant.outcome)
     for method, prediction in variant.outcome.predictions.items():
         for target, summary in prediction.projections().items():
             names = {"method": method, "quantity": target, "units": summary.attrs["units"]}

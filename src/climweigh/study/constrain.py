@@ -62,7 +62,8 @@ def constrain(
         observed: By predictor, in the models' units: `(value, sd)`; or a number that is exact; or
             a mapping with the keys of a study's `observed`; or what `cw.diagnose` gives for an
             observed product, or a list of those.
-            Without any, name the `predictors`, and the methods are only tested.
+            Without any, name the `predictors`, and the methods are only tested. A stated
+            `range` and a screen need neither.
             To read the whole record instead, give `runs` and `observed` a "global record": a
             `cw.source`, or annual series. The "record of TARGET" adds the target's own regions.
         methods: Names, settings by name, or `Method` objects. The default is all that suit.
@@ -87,7 +88,7 @@ def constrain(
     if unused := settings.keys() & OF_STUDIES:
         raise ClimweighError(f"`{min(unused)}` needs a study: see `cw.Study`.")
     observed = _by_name("observed", observed, "{'trend': (0.21, 0.01)}")
-    if not observed and not settings.keys() & {"predictors", "record"}:
+    if not (observed or settings.keys() & {"predictors", "record"} or stand_alone(methods)):
         raise ClimweighError(
             "There is no predictor. Give each with its observed value and error, as in "
             "`observed={'trend': (0.21, 0.01)}`, or name `predictors` to test the methods alone. "
@@ -128,6 +129,14 @@ def constrain(
         end = min(censored_at, target_runs.attrs.get("censored_at", np.inf))
         found[ENSEMBLE, analysis.target] = target_runs.assign_attrs(censored_at=float(end))
     return Results(running.run_alone(str(name), analysis, Data(found, missing, detailed)))
+
+
+def stand_alone(methods: Any) -> bool:
+    """Whether some of the methods answer without an observation, and none of them needs one."""
+    listed, own = _split_methods(methods)
+    content = {"ensemble": ENSEMBLE, "target": "y", "predictors": ["x"]}
+    chosen = validated(Constraint, content | listed, methods=own).chosen().values()
+    return len(chosen) > 1 and not any(method.needs_observation for method in chosen)
 
 
 def _by_name(keyword: str, given: Any, example: str) -> dict[str, Any]:

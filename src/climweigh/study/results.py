@@ -12,7 +12,7 @@ from climweigh.constraint.outcome import ConstraintOutcome, Weight
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, some, suggest
-from climweigh.core.names import model_key
+from climweigh.core.names import LABELS, model_key
 from climweigh.core.outcome import Outcome
 from climweigh.report import tables
 from climweigh.report.chapter import Chapter
@@ -113,7 +113,7 @@ class Results:
 
     def apply(
         self,
-        values: Mapping[str, float] | pd.Series | xr.DataArray,
+        values: Mapping[str, float] | pd.Series | pd.DataFrame | xr.DataArray,
         *,
         method: str | None = None,
         missing: Literal["refuse", "drop"] = "refuse",
@@ -121,8 +121,10 @@ class Results:
         """The weighted distribution of your own values, such as a crop model's yields.
 
         Args:
-            values: A number for each model, or for each run. If a model has here just the runs that
-                were weighted, each takes its own weight. Otherwise its values share the model's.
+            values: A number for each model, or for each run; of a table, its labels and one
+                column. Those without weight may be left out. If a model has here all its runs that
+                have weight, and no unknown one, each takes its own weight. Otherwise its values
+                share the model's.
             method: Whose weights to use. The default is the headline if it gives weights, or
                 else `matched`, or else the first method whose weights the observations inform.
             missing: What to do if a weighted model has no value. `drop` shares its weight among
@@ -133,6 +135,7 @@ class Results:
         weighted: dict[str, list[Weight]] = {}
         for run in self._weights(method):
             weighted.setdefault(model_key(run.model), []).append(run)
+        weighted = {key: own for key, own in weighted.items() if own[0].model_weight > 0}
         runs = as_ensemble(_labelled(values), "`values`")
         if runs.ndim != 1:
             raise ClimweighError(
@@ -141,7 +144,11 @@ class Results:
         runs = runs[runs.notnull().values]
         keys = np.array([model_key(model) for model in runs.model.values], str)
         lacking = [own[0].model for key, own in weighted.items() if key not in keys]
-        if len(lacking) == len(weighted) or (lacking and missing == "refuse"):
+        if len(lacking) == len(weighted):
+            raise ClimweighError(
+                f"`values` has none for {some(lacking)}, which have all the weight. Add them."
+            )
+        if lacking and missing == "refuse":
             raise ClimweighError(
                 f"`values` has none for {some(lacking)}. Add them, or share their weight among the "
                 "other models with `missing='drop'`."
@@ -150,7 +157,7 @@ class Results:
         for key in weighted.keys() & set(keys):
             members = runs.member.values[keys == key]
             by_member = {run.member: run.weight for run in weighted[key]}
-            if by_member.keys() == set(members):
+            if {run.member for run in weighted[key] if run.weight} <= set(members) <= {*by_member}:
                 shares[keys == key] = [by_member[member] for member in members]
             else:
                 shares[keys == key] = sum(by_member.values()) / len(members)
@@ -213,12 +220,19 @@ class Results:
 def _labelled(values: Any) -> xr.DataArray:
     """The argument of `apply`, as numbers with labels."""
     if isinstance(values, pd.Series | Mapping):
-        table = with_labels_as_columns(pd.Series(values).to_frame("value"))
-        labels = {
-            header.lower(): ("run", table[header].to_numpy()) for header in table.columns[:-1]
-        }
-        numbers = pd.to_numeric(table["value"], errors="coerce").to_numpy(float, na_value=np.nan)
-        if (text := table["value"][np.isnan(numbers)].dropna()).size:
+        values = pd.Series(values).to_frame("value")
+    if isinstance(values, pd.DataFrame):
+        table = with_labels_as_columns(values)
+        others = [header for header in table.columns if str(header).lower() not in LABELS]
+        if len(others) != 1:
+            raise ClimweighError(
+                f"`values` has {len(others)} columns beside its labels. Give one, as in "
+                "`table[['model', 'yield']]`."
+            )
+        column = table.pop(others[0])
+        labels = {header.lower(): ("run", table[header].to_numpy()) for header in table.columns}
+        numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if (text := column[np.isnan(numbers)].dropna()).size:
             raise ClimweighError(
                 f"`values` holds {text.iloc[0]!r}. Give one number for each model."
             )

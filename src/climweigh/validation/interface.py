@@ -6,7 +6,7 @@ perfect-model test can therefore take any method, and the withheld truth cannot 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 from pydantic import ValidationError
@@ -151,11 +151,20 @@ class Method(Settings, ABC, metaclass=_MethodType):
         """Why the perfect-model test would say nothing of it, if that is so."""
         return ""
 
-    def following(
-        self, leader: "Method", fit: Callable[[Training], Fit], beside: Iterable["Method"]
-    ) -> Self:
+    def beside(self, methods: Iterable["Method"]) -> Self:
+        """The method, with any settings that it takes from the others of its analysis."""
+        return self
+
+    def following(self, leader: "Method", fit: Callable[[Training], Fit]) -> Self:
         """The method, built on the `leader`. Its `fit` may reuse the leader's own fit."""
         return self
+
+    def predict_mean(self, training: Training, observation: Observation) -> Distribution:
+        """Its prediction of the target's mean. Runs are still chosen for all of the cells."""
+        if not self.chooses_runs:
+            return self.fit_if_suitable(training.of_mean_target()).predict(observation)[0]
+        weights = cast(WeightedFit, self.fit_if_suitable(training)).weights(observation)
+        return Distribution.from_sample(training.target.area_means, weights)
 
     def require_possible(self, training: Training) -> None:
         """Refuse settings that ask what the whole ensemble cannot give."""
