@@ -26,7 +26,9 @@ def test_mediterranean_and_spanish_summers(examples, mirror):
 
 def test_the_atlas_example(examples, mirror):
     names = {}
-    exec(examples("regions.md", "python")[0], names)
+    exec("".join(examples("regions.md", "python")), names)
+    spain = names["spain"].dropna("run")
+    assert_allclose(spain, names["warming"].sel(run=spain.run))
     assert (names["warming"].dropna("run") > 1).values.tolist() == [True, True]
 
 

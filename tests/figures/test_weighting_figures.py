@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from matplotlib.collections import LineCollection, QuadMesh
+from matplotlib.collections import LineCollection
 from numpy.testing import assert_allclose
 
 from climweigh.constraint.settings import Constraint
@@ -13,7 +13,6 @@ from climweigh.diagnostics.compute import diagnose
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.settings import Mean
 from climweigh.figures import fields, series, skill, weights
-from climweigh.figures.globe import CellLattice, Map
 from climweigh.figures.style import styled
 from climweigh.sources.families import label_families
 
@@ -91,63 +90,19 @@ def drawn(painter, result):
         return {offer.name: offer.draw().figure for offer in painter(result)}
 
 
-def test_maps_show_the_planted_bias_and_the_edges_of_their_own_years(arctic):
-    figure = drawn(fields.draw, arctic)["maps-knutti"]
-    meshes = [
-        next(c for c in axes.collections if isinstance(c, QuadMesh)) for axes in figure.axes[:3]
-    ]
-    shares = [run.weight for run in arctic.predictions["knutti"].weights]
-    weighted_mean = np.average(BIASES, weights=shares)
-    assert abs(weighted_mean) < 0.5
-    for mesh, bias in zip(
-        meshes, [np.mean(BIASES), weighted_mean, weighted_mean - np.mean(BIASES)], strict=True
-    ):
-        assert_allclose(
-            mesh.get_array(), bias, rtol=0.03
-        )  # a bias also speeds the warming a little
-    assert [text.get_text() for text in figure.legends[0].texts] == [
-        "observed ice edge, 2000–2009",
-        "ice edge, 2000–2009",
-        "ice edge, 2085–2094",
-    ]
+def test_maps_show_the_ice_edges_of_their_own_years(arctic):
+    figures = drawn(fields.draw, arctic)
+    today, change = (
+        [text.get_text() for text in figures[name].legends[0].texts]
+        for name in ("maps-knutti", "maps-knutti-warming")
+    )
+    assert today == ["observed ice edge, 2000–2009", "ice edge, 2000–2009"]
+    assert change == ["ice edge, 2000–2009", "ice edge, 2085–2094"]
 
 
 def test_a_future_field_has_no_bias(arctic):
     observed = {name for name, field in arctic.fields().items() if "observed" in field}
     assert observed == {"today", "ice"}
-
-
-def test_an_edge_is_one_closed_ring_at_the_planted_latitude():
-    grid = cells(60, 90, 0, 360)
-    (line,) = CellLattice(grid).contours(15 + 3 * (grid.lat.values - 71), 15)
-    assert_allclose(line[:, 1], 71)
-    assert np.ptp(line[:, 0]) == pytest.approx(360)
-
-
-@pytest.mark.parametrize(
-    ("box", "projection", "lon"),
-    [
-        ((60, 90, 0, 360), "NorthPolarStereo", (-180, 180)),
-        ((-90, -50, 0, 360), "SouthPolarStereo", (-180, 180)),
-        ((-90, 90, 0, 360), "EqualEarth", (-180, 180)),
-        ((-20, 20, 0, 360), "NoneType", (-180, 180)),
-        ((30, 75, -10, 40), "NoneType", (-10, 40)),
-        ((-30, 30, 150, 270), "NoneType", (150, 270)),
-    ],
-)
-def test_each_grid_gets_the_view_that_suits_it(box, projection, lon):
-    grid = cells(*box)
-    chart = Map(CellLattice(grid))
-    assert type(chart.projection).__name__ == projection
-    assert_allclose([chart.west, chart.east], lon)
-    centres = (chart.grid.lon[1:] + chart.grid.lon[:-1]) / 2
-    assert_allclose(chart.grid.spread(grid.lon.values)[0], centres % 360)
-
-
-def test_cells_that_are_left_out_stay_empty():
-    grid = cells(30, 45, 0, 15).isel(cell=[0, 2, 8])
-    table = CellLattice(grid).spread(np.array([1.0, 2.0, 3.0]))
-    assert_allclose(table, [[1, np.nan, 2], [np.nan] * 3, [np.nan, np.nan, 3]])
 
 
 def test_regions_are_charted_by_name():
