@@ -3,6 +3,50 @@ description: >-
   Dividing warming by net forcing, draw by draw, looks free of priors but is not (Annan and
   Hargreaves 2020). Each case sets that ratio beside Bayes' theorem, and shows the prior it assumes.
 
+lead: {analysis: historical, figure: figure-1}
+
+claims:
+  - text: The ratio assumes a prior of its own, which favours lower values than a uniform one does.
+    check: &ratio
+      {label: the ratio's historical 95% bound, analysis: historical, method: sampled ratio,
+       column: p95}
+    below: {<<: *ratio, label: that under a uniform prior, method: "Bayes, uniform prior"}
+  - text: The same holds for estimates from past climates.
+    check: {<<: *ratio, label: the ratio's glacial 95% bound, analysis: glacial}
+    below:
+      {<<: *ratio, label: that under a uniform prior, analysis: glacial,
+       method: "Bayes, uniform prior"}
+  - text: More heat uptake by the ocean raises the estimate of sensitivity.
+    check: {label: the median with 0.83 W m⁻², analysis: heat-uptake, variant: uptake=0.83}
+    above: {label: that with 0.68 W m⁻², analysis: heat-uptake}
+
+figures:
+  paper:  # the layout and the numbers are ours
+    1:
+      status: differs
+      columns: 2
+      caption: >-
+        Three budgets, each read as a ratio of random draws and by Bayes' theorem under two priors.
+        On the left is sensitivity, with its 5–95% range and median beneath. On the right are the
+        priors, each scaled to 1 at its posterior's median. The ratio's is the one under which
+        Bayes' theorem gives the ratio's result; nobody chose it. The marks in (c) are the ratio's
+        published range, 1.1 to 4.4 K, whose upper end ours exceeds by 0.1 K.
+      panels:
+        - {analysis: glacial, figure: posteriors, title: Last Glacial Maximum, xlim: [0, 8]}
+        - {analysis: glacial, figure: priors, title: Its priors, xlim: [0, 8]}
+        - {analysis: historical, figure: posteriors, title: Historical warming, xlim: [0, 8]}
+        - {analysis: historical, figure: priors, title: Its priors, xlim: [0, 8]}
+        - {analysis: feedback, figure: posteriors, title: Observed feedback, xlim: [0, 8]}
+        - {analysis: feedback, figure: priors, title: Its priors, xlim: [0, 8]}
+    2:
+      status: fitted
+      caption: >-
+        Sensitivity from the historical budget before and after the ocean's heat uptake is raised
+        from 0.68 to 0.83 W m⁻², with the prior (dashed), which goes on to 10 K. Bars are 5–95%
+        ranges, dots are medians, and triangles are the values on James Annan's blog. Our warming
+        and forcing were fitted to those values, so the agreement is no reproduction.
+      panels: [{analysis: heat-uptake, figure: variants, xlim: [0, 6]}]
+
 observations:
   hadcrut5: {collection: hadcrut5}
   forcing: {collection: igcc-forcing}
@@ -25,12 +69,14 @@ diagnostics:
 analyses:
   today:
     kind: energy-budget
-    title: Today's budget, with a pattern effect
+    title: What sensitivity does today's budget imply, allowing for the pattern of warming?
     description: >-
       Observed warming, forcing and ocean heat between two periods. The pattern effect is that of
       Sherwood et al. 2020; the uptake in the base period and the internal variability are those of
       Lewis and Curry 2015.
-    inputs: "F2x is model-recalled; the error of the warming is substituted"
+    inputs: >-
+      the forcing from doubled CO₂ is from a language model's memory, unchecked;
+      the error of the warming is substituted
     base: [1850, 1900]
     final: [2006, 2024]
     changes:
@@ -68,8 +114,10 @@ analyses:
 
   lewis-curry:
     kind: energy-budget
-    title: "Lewis and Curry 2015: 1859-1882 to 1995-2011"
-    description: The inputs and error model of the paper's code. Its ECS is the S of this study.
+    title: What sensitivity do the inputs of Lewis and Curry 2015 give?
+    description: >-
+      The inputs and error model of the paper's code, for the change from 1859–1882 to 1995–2011.
+      Its ECS is the S of this study.
     warming: {loc: 0.716, scale: 0.090}
     uptake: {loc: 0.363, scale: 0.131}
     forcing_2x: 3.71 * gas_error
@@ -107,8 +155,8 @@ analyses:
 
   historical:
     kind: energy-budget
-    title: The historical case, after Mauritsen and Pincus
-    inputs: model-recalled
+    title: What sensitivity does the historical budget of Mauritsen and Pincus imply?
+    inputs: from a language model's memory, unchecked
     warming: {loc: 0.77, scale: 0.08}
     forcing: {loc: 1.60, scale: 0.598}  # net of heat uptake
     priors: *priors
@@ -117,11 +165,12 @@ analyses:
       - source: Annan and Hargreaves 2020
         method: sampled ratio
         values: {p05: 1.1, p95: 4.4}
+        tolerance: 0.05  # the published rounding
 
   glacial:
     kind: energy-budget
-    title: The Last Glacial Maximum
-    inputs: model-recalled
+    title: What sensitivity does the cooling of the Last Glacial Maximum imply?
+    inputs: from a language model's memory, unchecked
     warming: {loc: -5, scale: 1.5}
     forcing: {loc: -9, scale: 2}
     priors: *priors
@@ -129,19 +178,19 @@ analyses:
 
   feedback:
     kind: energy-budget
-    title: A regression for the feedback, after Forster and Gregory
-    inputs: model-recalled
+    title: What sensitivity does the feedback that Forster and Gregory observed imply?
+    inputs: from a language model's memory, unchecked
     feedback: {loc: -2.3, scale: 0.7}
     priors: *priors
     runaway: drop
 
   heat-uptake:
     kind: energy-budget
-    title: Raising ocean heat uptake from 0.68 to 0.83 W m⁻²
+    title: What is sensitivity if the ocean takes up 0.68 W m⁻², and what if 0.83?
     description: >-
       The example on James Annan's blog gives its prior, the two uptakes and the results. The warming
       and forcing here were fitted to those results, so agreement with them is no reproduction.
-    inputs: fitted
+    inputs: the warming and the forcing are fitted to the published result
     warming: {loc: 0.90, scale: 0.10}
     forcing: {loc: 2.24, scale: 0.50}  # its error includes that of the uptake
     uptake: 0.68
@@ -153,4 +202,5 @@ analyses:
         source: Annan, BlueSkiesResearch.org.uk
         values: {p05: 1.41, p50: 2.35, p95: 4.61}
         tolerance: 0.03
+        status: fitted
       - {<<: *blog, variant: uptake=0.83, values: {p05: 1.53, p50: 2.57, p95: 5.17}}

@@ -3,15 +3,51 @@ description: >-
   The 2006 product of three constraints, and the 2020 assessment that grew from it. Nothing is
   downloaded.
 
+lead: {analysis: sherwood, figure: figure-2}
+
+claims:
+  - text: A sensitivity below 2 K is very unlikely, given all the evidence.
+    check: {label: the 5% point, analysis: sherwood, quantity: S, column: p05}
+    above: 2
+  - text: Under the tests of robustness, the likely range stays below 4.5 K.
+    check: {label: their highest 83% point, analysis: sherwood, method: span of the tests, column: p83}
+    below: 4.5
+  - text: The three constraints of 2006 leave less than a 5% chance of a sensitivity above 4.5 K.
+    check:
+      {label: that probability, analysis: annan2006, method: combined evidence,
+       quantity: P(S > 4.5), column: value}
+    below: 0.05
+
+figures:
+  paper:  # the numbers are ours
+    1:
+      status: reproduced
+      caption: >-
+        How well each sensitivity explains process studies, the historical record, the Last Glacial
+        Maximum and the mid-Pliocene (their likelihoods), with the posterior from all four under a
+        prior that is uniform in the feedback. Each curve is scaled to its peak. The historical
+        record rules out low values but hardly limits high ones. The status rests on the authors'
+        archived percentiles for each line alone, not on a comparison of curves.
+      panels: [{analysis: sherwood, figure: likelihoods}]
+    2:
+      status: differs
+      caption: >-
+        Sensitivity from all the evidence (black), and with one assumption changed, in the colour of
+        its bar. Dots are medians, thick bars 17–83% ranges and thin bars 5–95% ranges; triangles
+        mark the published values. The grey span joins the outermost percentiles of all the tests
+        but the one without palaeoclimate, and is no distribution. Crosses mark the value that we
+        miss: under a uniform prior on S the paper's 95% point is 5.7 K, and ours is 5.56 K.
+      panels: [{analysis: sherwood, figure: distributions}]
+
 analyses:
   sherwood:
     kind: synthesis
-    title: Process, historical and palaeoclimate evidence
+    title: What is sensitivity, given process, historical and palaeoclimate evidence together?
     description: >-
       The inputs are those of the assessment's code. One published result is not reproduced: under
       the uniform prior on S the paper's 95% point is 5.7 K, and ours is lower. That calculation
-      defines S by one draw of F2x and weighs the evidence by another; here there is one F2x
-      throughout. The authors' archived run with one draw agrees with ours, and the gap carries over
+      defines S by one draw of the forcing from doubled CO₂ and weighs the evidence by another; here
+      there is one throughout. The authors' archived run with one draw agrees with ours, and the gap carries over
       to the top of the envelope.
     # Feedbacks are in W m-2 K-1 and negative when stable. `loc` is a mean and `scale` an SD.
     prior: {of: feedback, distribution: uniform, loc: -20, scale: 20}
@@ -134,6 +170,7 @@ analyses:
         tolerance: 0.06
       - &table
         source: Sherwood et al. 2020, Table 10, as transcribed by a third party
+        status: unchecked input
         tolerance: 0.06
         method: without process
         values: {p05: 2.0, p17: 2.4, p50: 3.1, p83: 4.1, p95: 5.2}
@@ -152,7 +189,8 @@ analyses:
         source: Sherwood et al. 2020
         method: uniform prior on S
         values: {p95: 5.7}
-        inputs: "known gap: the paper draws F2x twice"
+        tolerance: 0.06
+        inputs: the paper draws the forcing from doubled CO₂ twice, and we draw it once
       - {<<: *gap, method: span of the tests}
       - &archive
         source: Sherwood et al. 2020, archived percentiles
@@ -196,11 +234,11 @@ analyses:
 
   annan2006:
     kind: synthesis
-    title: "Annan and Hargreaves 2006: the product of three constraints"
+    title: What is sensitivity, given the three constraints of Annan and Hargreaves 2006?
     description: >-
       Each line is a curve fitted to a range in the literature. As in the paper, the cooling after
       eruptions counts as independent of the century's warming.
-    inputs: model-recalled
+    inputs: from a language model's memory, unchecked
     prior: {distribution: flat}
     thresholds: [4.5, 6]
     lines:
@@ -220,7 +258,7 @@ analyses:
     published:
       - &recalled
         source: Annan and Hargreaves 2006
-        inputs: model-recalled
+        inputs: from a language model's memory, unchecked
         tolerance: 0.05
         quantity: 2.5% point of S
         values: {value: 1.7}
@@ -229,3 +267,4 @@ analyses:
       - source: "Annan and Hargreaves 2006, abstract: an upper bound, which ours slightly exceeds"
         quantity: P(S > 4.5)
         values: {value: 0.05}
+        tolerance: 0  # any excess over a bound is a miss

@@ -1,52 +1,48 @@
-"""The figures of lines of evidence: combined constraints, variability, budget and synthesis."""
+"""The figures of lines of evidence: combined constraints, the energy budget and a synthesis."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from climweigh.constraint.combined import CombinedOutcome
 from climweigh.core.analysis import AnalysisResult
-from climweigh.core.outcome import Outcome
+from climweigh.core.distribution import Distribution
+from climweigh.core.outcome import Estimate
+from climweigh.core.units import typeset
 from climweigh.figures.distributions import (
     RANGES,
     distributions,
     draw_density,
     draw_distributions,
+    draw_ranges,
     variants,
 )
-from climweigh.figures.simulators import legend_lines
+from climweigh.figures.names import variant_name
+from climweigh.figures.posteriors import (
+    DENSITY,
+    SENSITIVITY,
+    draw_posterior,
+    draw_strip,
+    mark_published,
+)
 from climweigh.figures.style import (
     BLACK,
-    BLUE,
     CYCLE,
-    GREEN,
     GREY,
     NARROW,
-    ORANGE,
-    RED,
-    SKY,
     Drawing,
     Offer,
-    axis_label,
     colour,
-    letter,
     panels,
 )
-from climweigh.sensitivity.budget import BudgetOutcome
-from climweigh.sensitivity.evidence import SensitivityCurve
-from climweigh.sensitivity.psi import PsiOutcome
+from climweigh.sensitivity.budget import IMPLICIT_PRIOR, RATIO, Budget, BudgetOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
-from climweigh.sensitivity.whole_series import SeriesOutcome
 
 MOST_CURVES = 4  # of a budget's variants; more are drawn as bars
-
-MODEL_COLOURS, RUN_COLOURS, RUN_MARKERS = (BLACK, RED, GREY, GREEN), (BLUE, ORANGE, SKY), "x+1"
-
-
-def _sensitivity_label(outcome: Outcome) -> str:
-    return axis_label(outcome.estimates[0].name, "K")
 
 
 def combined(result: AnalysisResult[CombinedOutcome]) -> Iterator[Offer]:
@@ -77,170 +73,162 @@ def _combined(result: AnalysisResult[CombinedOutcome]) -> Drawing:
     return replace(drawing, caption=f"{caption} {RANGES} A vague prior runs off the edge.")
 
 
-def variability_psi(result: AnalysisResult[PsiOutcome]) -> Iterator[Offer]:
-    """Psi against sensitivity, the posteriors, and the variants."""
-    yield Offer("psi", partial(_psi, result.main), is_main=True)
-    yield Offer("posteriors", partial(_psi_posteriors, result.main), is_main=True)
-    yield from variants(result)
-
-
-def _psi(outcome: PsiOutcome) -> Drawing:
-    figure, (axes,) = panels(width=5.8, height=4.0)
-    models, shown = {name: own for name, own in outcome.spreads.items() if own}, {}
-    for index, (name, rows) in enumerate(models.items()):
-        s, mean, sd = np.array([(one.sensitivity, one.mean, one.sd) for one in rows]).T
-        shift, tint = 0.08 * (index - (len(models) - 1) / 2), MODEL_COLOURS[index % 4]
-        marker = "os^Dv<>p"[index]
-        shown[name] = axes.errorbar(s + shift, mean, 2 * sd, fmt=marker, color=tint, ms=4, lw=0.9)
-    caption = (
-        "Ψ of the simple model against its sensitivity: the mean and ±2 SD over simulations, "
-        "shifted sideways a little to keep the bars apart."
-    )
-    ensembles = {name: runs for name, runs in outcome.overlay.items() if runs}
-    for index, (name, runs) in enumerate(ensembles.items()):
-        points = [run.sensitivity for run in runs], [run.psi for run in runs]
-        style = {"color": RUN_COLOURS[index % 3], "marker": RUN_MARKERS[index % 3], "lw": 0.9}
-        shown[f"{name} ({len(runs)} runs)"] = axes.scatter(*points, s=20, zorder=3, **style)
-    if ensembles:
-        caption += " Crosses are runs of climate models, with Ψ computed in the same way."
-    if observed := outcome.observed:
-        shown[observed.quantity] = axes.axhline(observed.value, color=GREEN, lw=1, ls="--")
-    axes.legend(shown.values(), shown, loc="upper left")
-    label = _sensitivity_label(outcome)
-    axes.set(xlabel=label, ylabel="Ψ (K)", xlim=(0, None), ylim=(0, None))
-    return Drawing(figure, caption)
-
-
-def _psi_posteriors(outcome: PsiOutcome) -> Drawing:
-    labels = sorted({label for own in outcome.methods.values() for label in own})
-    count, shown = len(outcome.methods), {}
-    figure, panes = panels(count, width=5.6, height=0.9 + 1.5 * count, sharex=True)
-    for index, (axes, (name, own)) in enumerate(zip(panes, outcome.methods.items(), strict=True)):
-        for label, method in own.items():
-            if posterior := outcome.estimate(method).distribution:
-                draw_density(axes, posterior, colour("", labels.index(label)), prominent=True)
-                shown[label] = axes.lines[-1]
-        axes.set(title=letter(index, name), ylabel="Probability density", ylim=(0, None))
-    panes[0].legend([shown[label] for label in labels], labels)
-    panes[-1].set(xlabel=_sensitivity_label(outcome), xlim=(0, None))
-    return Drawing(figure, "The posterior from one value of Ψ, under each model.")
-
-
-def variability_series(result: AnalysisResult[SeriesOutcome]) -> Iterator[Offer]:
-    """The posterior of an observed series or those of simulated ones, and the variants."""
-    if result.main.replicates:
-        yield Offer("replicates", partial(_replicates, result.main), is_main=True)
-    else:
-        yield from distributions(result)
-    yield from variants(result)
-
-
-def _replicates(outcome: SeriesOutcome) -> Drawing:
-    truths = sorted(outcome.replicates, key=lambda one: one.truth)
-    figure, panes = panels(len(truths), width=5.6, height=0.9 + 1.5 * len(truths), sharex=True)
-    for index, (axes, one) in enumerate(zip(panes, truths, strict=True)):
-        axes.plot(one.sensitivity, one.densities.T, color=colour("", index), lw=0.7, alpha=0.7)
-        axes.axvline(one.truth, color=BLACK, lw=1, ls="--")
-        axes.set(title=letter(index, f"true S = {one.truth:g} K"), ylabel="Probability density")
-        axes.set_ylim(0, None)
-    reach = min(truths[0].sensitivity[-1], 1.5 * max(one.p95 for one in outcome.estimates))
-    panes[-1].set(xlabel=_sensitivity_label(outcome), xlim=(0, reach))
-    caption = (
-        f"The posterior from each of the first {len(truths[0].densities)} simulated series. Dashed "
-        "lines mark the truth."
-    )
-    return Drawing(figure, caption)
-
-
 def energy_budget(result: AnalysisResult[BudgetOutcome]) -> Iterator[Offer]:
     """The ratio beside Bayes' theorem, their priors, and the variants."""
     implicit = result.main.implicit_prior
     of_sensitivity, *others = distributions(result)
     same = " The curves of the ratio and of its implicit prior lie on each other." * bool(implicit)
-    yield of_sensitivity.with_caption(lambda caption: caption + same)
+    yield of_sensitivity.with_caption(
+        lambda caption: f"Sensitivity from the energy budget. {caption}{same}"
+    )
     yield from others
     if implicit:
-        shapes = result.main.priors | {"assumed by the sampled ratio": implicit}
-        yield Offer("priors", partial(_priors, result.main, shapes))
+        yield Offer("posteriors", partial(_ratio_and_bayes, result))
+        yield Offer("priors", partial(_priors, result.main))
     if 1 < len(result.headlines) <= MOST_CURVES:
         yield Offer("variants", partial(_variant_densities, result), is_main=True)
     else:
         yield from variants(result)
 
 
-def _priors(outcome: BudgetOutcome, shapes: dict[str, SensitivityCurve]) -> Drawing:
-    figure, (axes,) = panels(width=NARROW, height=3.1)
-    for index, shape in enumerate(shapes.values()):
-        axes.plot(shape.sensitivity, shape.values, color=colour("", index), lw=1.6)
-    axes.legend(axes.lines, list(shapes))
-    axes.set(
-        xlabel=_sensitivity_label(outcome),
-        ylabel="Prior density, relative",
-        xlim=(0, np.clip(3 * outcome.estimates[0].p95, 6, 10.5)),
-        ylim=(0, 3),
-    )
+def _reach(estimates: list[Estimate]) -> float:
+    """Where an axis of S ends, in K, so that it holds every finite percentile."""
+    table = np.array([one.percentiles for one in estimates])
+    return 1.2 * float(table[np.isfinite(table)].max())
+
+
+def _budget_colours(outcome: BudgetOutcome) -> list[str]:
+    """One for each stated prior, and last one for the ratio and the prior that it assumes."""
+    return [colour("", index) for index in range(len(outcome.priors) + 1)]
+
+
+def _ratio_and_bayes(result: AnalysisResult[BudgetOutcome]) -> Drawing:
+    figure, (axes,) = panels(width=NARROW, height=2.7)
+    outcome = result.main
+    shown = [*outcome.estimates[: len(outcome.priors)], outcome.estimate(RATIO, "S")]
+    tints = _budget_colours(outcome)
+    for one, tint in zip(shown, tints, strict=True):
+        draw_posterior(axes, one, color=tint, label=one.method)
+    words = draw_strip(axes, result, [("", one) for one in shown], tints)
+    axes.legend(loc="upper right")
+    axes.set(xlabel=SENSITIVITY, ylabel=DENSITY, xlim=(0, _reach(shown)))
+    caption = "Sensitivity from the same budget, by Bayes' theorem and as a ratio of random draws."
+    return Drawing(figure, f"{caption} {words}")
+
+
+def _priors(outcome: BudgetOutcome) -> Drawing:
+    figure, (axes,) = panels(width=NARROW, height=2.7)
+    assert outcome.implicit_prior
+    shapes = outcome.priors | {f"the ratio's {IMPLICIT_PRIOR}": outcome.implicit_prior}
+    for (name, shape), tint in zip(shapes.items(), _budget_colours(outcome), strict=True):
+        axes.plot(shape.sensitivity, shape.values, color=tint, lw=1.6, label=name)
+    axes.legend(loc="upper right")
+    reach = _reach(outcome.estimates[: len(outcome.priors)])
+    axes.set(xlabel=SENSITIVITY, ylabel="Relative prior density", xlim=(0, reach), ylim=(0, 3))
     caption = (
-        "Each prior on S, scaled to 1 at the median of its posterior. The ratio's is the one that, "
-        "times the same likelihood, gives the ratio's distribution. It falls towards high "
-        "sensitivity, although nobody chose it."
+        "Each prior on S, scaled to 1 at the median of its posterior. Nobody chose the ratio's: it "
+        "is the prior under which Bayes' theorem gives the same distribution as the ratio does."
     )
     return Drawing(figure, caption)
+
+
+def _setting_names(result: AnalysisResult[BudgetOutcome]) -> dict[str, str]:
+    """By each variant's label. If only one number varies, the main setting is named by it too."""
+    names = {one.label: variant_name(one.label) for one in result.variants}
+    paths = {path for one in result.variants for path in one.changed}
+    for one in result.main.inputs:
+        labelled = all(label.startswith(f"{one.name}=") for label in names if label)
+        if paths == {one.name} and labelled and one.p05 == one.p95:
+            names[""] = variant_name(f"{one.name}={one.p50:g}")
+            return {label: f"{name} {typeset(one.units)}" for label, name in names.items()}
+    return names
 
 
 def _variant_densities(result: AnalysisResult[BudgetOutcome]) -> Drawing:
-    figure, (axes,) = panels(width=NARROW + 0.8, height=3.2)
-    tints = {}
-    for index, (label, one) in enumerate(result.headlines):
-        tints[label or "main setting"] = tint = colour("", index)
-        if one.distribution:
-            draw_density(axes, one.distribution, tint, prominent=True)
-        points, floor = [one.p05, one.p50, one.p95], axes.get_xaxis_transform()
-        axes.plot(points, [0.03] * 3, "|", ms=11, mew=1.6, color=tint, transform=floor)
-    axes.legend(handles=legend_lines(tints))
-    axes.set(xlabel=_sensitivity_label(result.main), ylabel="Probability density")
-    axes.set(xlim=(0, None), ylim=(0, 1.08 * axes.get_ylim()[1]))
-    method = result.main.headlines[0].method
-    caption = f"{method}, under each setting. Ticks mark the 5%, 50% and 95% points."
-    return Drawing(figure, caption)
+    figure, (axes,) = panels(width=NARROW + 0.8, height=3.6)
+    shown, names = result.headlines, _setting_names(result)
+    tints = [colour("", index) for index in range(len(shown))]
+    for (label, one), tint in zip(shown, tints, strict=True):
+        draw_posterior(axes, one, color=tint, label=names[label])
+    prior = _draw_leading_prior(axes, result)
+    words = draw_strip(axes, result, shown, tints)
+    figure.legend(loc="outside upper center", ncols=2)
+    axes.set(xlabel=SENSITIVITY, ylabel=DENSITY, xlim=(0, _reach([one for _, one in shown])))
+    caption = f"Sensitivity from the energy budget under each setting ({shown[0][1].method})."
+    return Drawing(figure, f"{caption}{prior} {words}")
+
+
+def _draw_leading_prior(axes: Axes, result: AnalysisResult[BudgetOutcome]) -> str:
+    """Draw the headline's prior if it has a density, and return a sentence on it."""
+    name = next(iter(result.main.priors), None)
+    if name is None or not cast(Budget, result.settings).priors[name].proper:
+        return ""
+    shape = result.main.priors[name]
+    density = shape.values / np.trapezoid(shape.values, shape.sensitivity)
+    axes.plot(shape.sensitivity, density, color=GREY, lw=1.3, ls="--", label=name)
+    low, high = Distribution.from_density(shape.sensitivity, density).quantile([0.05, 0.95])
+    return (
+        f" The dashed curve is the main setting's prior, whose 5–95% range is {low:.2g} to "
+        f"{high:.2g} K."
+    )
 
 
 def synthesis(result: AnalysisResult[SynthesisOutcome]) -> Iterator[Offer]:
-    """The lines of evidence, the posterior with its tests, and the variants."""
-    caption = ""
-    estimates = [one for one in result.main.estimates if one.quantity == "S"]
-    if envelope := next((one for one in estimates if one.kind == "envelope"), None):
-        caption += " The envelope joins the tests' outermost percentiles: it is no distribution."
-        beyond = [
-            one.method for one in estimates if one.p05 < envelope.p05 or one.p95 > envelope.p95
-        ]
-        if beyond:
-            caption += f" It leaves out: {'; '.join(beyond)}."
-    yield next(distributions(result)).with_caption(
-        lambda own: f"The posterior and its tests of robustness. {own}{caption}"
-    )
+    """The posterior with its tests, the lines of evidence, and the variants."""
+    yield Offer("distributions", partial(_tests, result), is_main=True)
     yield Offer("likelihoods", partial(_likelihoods, result.main), is_main=True)
-    yield from variants(result)
+    yield from (replace(one, is_main=False) for one in variants(result))
+
+
+def _tests(result: AnalysisResult[SynthesisOutcome]) -> Drawing:
+    main, *others = (one for one in result.main.estimates if one.quantity == "S")
+    tests = [one for one in others if one.kind != "envelope"]
+    envelopes = [one for one in others if one.kind == "envelope"]
+    rows = [main, *tests, *envelopes]
+    tints = [BLACK, *(colour("", index) for index in range(len(tests))), *[GREY] * len(envelopes)]
+    bars = 0.27 * len(rows) + 0.2
+    figure, (top, bottom) = panels(
+        2, width=6.0, height=2.7 + bars, sharex=True, height_ratios=[2.1, bars]
+    )
+    draw_posterior(top, main, color=BLACK, lw=2.2, zorder=3, label=main.method)
+    for index, one in enumerate(tests):
+        style = "-" if index < len(CYCLE) else "--"
+        draw_posterior(top, one, color=tints[index + 1], lw=1, ls=style, label=one.method)
+    draw_ranges(bottom, [one.percentiles for one in rows], [one.method for one in rows], tints)
+    marks = [(-0.33 + place, "", one) for place, one in enumerate(rows)]
+    published = mark_published(bottom, result, marks)
+    if published:
+        top.legend(*bottom.get_legend_handles_labels(), loc="upper right")
+    top.set(ylabel=DENSITY, ylim=(0, None))
+    bottom.set(xlabel=SENSITIVITY, xlim=(0, _reach(rows)))
+    caption = "Sensitivity from all the evidence together (black)"
+    caption += ", and with one assumption changed, in the colour of its bar" * bool(tests)
+    caption += f". {RANGES}"
+    for envelope in envelopes:
+        caption += " The grey span joins the tests' outermost percentiles: it is no distribution."
+        if beyond := [t.method for t in tests if t.p05 < envelope.p05 or t.p95 > envelope.p95]:
+            caption += f" It leaves out: {'; '.join(beyond)}."
+    return Drawing(figure, f"{caption} {published}".strip())
 
 
 def _likelihoods(outcome: SynthesisOutcome) -> Drawing:
     figure, (axes,) = panels(width=NARROW + 0.8, height=3.6)
     lines, posterior = outcome.likelihoods, outcome.posterior
-    curves = [
-        axes.plot(line.sensitivity, line.values, ls="-" if index < len(CYCLE) else "--")[0]
-        for index, line in enumerate(lines.values())
-    ]
-    curves += axes.plot(posterior.sensitivity, posterior.values, color=BLACK, lw=2.2)
+    for index, (name, line) in enumerate(lines.items()):
+        style = "-" if index < len(CYCLE) else "--"
+        axes.plot(line.sensitivity, line.values, ls=style, label=name)
+    axes.plot(posterior.sensitivity, posterior.values, color=BLACK, lw=2.2, label="posterior")
     axes.set(
-        xlabel=_sensitivity_label(outcome),
+        xlabel=SENSITIVITY,
         ylabel="Likelihood or density, relative to its peak",
         xlim=(0, posterior.sensitivity[-1]),
         ylim=(0, 1.03),
     )
-    names = [*lines, "posterior"]
-    figure.legend(curves, names, loc="outside upper center", ncols=min(len(names), 3))
+    figure.legend(axes.lines, [*lines, "posterior"], loc="outside upper center", ncols=3)
     caption = (
-        "The likelihood of S from each line of evidence, averaged over F2x and zeta, and the "
-        "posterior from all of them. The posterior is not just the curves' product: the lines "
-        "share those parameters, and the prior counts too."
+        "How well each sensitivity explains each line of evidence (its likelihood), and the "
+        "posterior (black). Each curve is scaled to its peak. Besides these curves, the posterior "
+        "rests on the prior and on any uncertainty that the lines share, such as that of the "
+        "forcing from doubled CO₂."
     )
     return Drawing(figure, caption)

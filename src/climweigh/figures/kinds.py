@@ -11,11 +11,20 @@ from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Outcome
-from climweigh.figures import constraint, distributions, evidence, overview, simulators, spread
+from climweigh.figures import (
+    constraint,
+    distributions,
+    evidence,
+    overview,
+    simulators,
+    spread,
+    variability,
+)
 from climweigh.figures.style import Drawing, Offer, stamp
 from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.calibration import CalibrationOutcome
 from climweigh.sensitivity.confirmation import ConfirmationOutcome
+from climweigh.sensitivity.correlogram import CorrelogramOutcome
 from climweigh.sensitivity.priors_compared import PriorsOutcome
 from climweigh.sensitivity.psi import PsiOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
@@ -26,8 +35,9 @@ PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Offer]]] = {
     ComparisonOutcome: distributions.comparison,
     SpreadOutcome: spread.draw,
     CombinedOutcome: evidence.combined,
-    PsiOutcome: evidence.variability_psi,
-    SeriesOutcome: evidence.variability_series,
+    PsiOutcome: variability.psi,
+    SeriesOutcome: variability.whole_series,
+    CorrelogramOutcome: variability.correlogram,
     BudgetOutcome: evidence.energy_budget,
     SynthesisOutcome: evidence.synthesis,
     PriorsOutcome: simulators.priors_compared,

@@ -218,6 +218,16 @@ class PsiSpread:
 
 
 @dataclass(frozen=True)
+class PsiFit:
+    """A straight line through a simple model's mean psi, over a range of sensitivity in K."""
+
+    model: str
+    between: tuple[float, float]
+    intercept: float
+    slope: float
+
+
+@dataclass(frozen=True)
 class PsiOfRun:
     """A climate model's run: its sensitivity and its psi, both in K."""
 
@@ -240,6 +250,7 @@ class PsiOutcome(Outcome):
     """The posteriors from psi, and psi against sensitivity."""
 
     spreads: dict[str, list[PsiSpread]]  #: by simple model
+    fit: PsiFit | None
     overlay: dict[str, list[PsiOfRun]]  #: by ensemble
     observed: Evidence | None  #: psi of the observed series
     methods: dict[str, dict[str, str]]  #: each estimate's method, by simple model and value of psi
@@ -260,6 +271,9 @@ class PsiAnalysis(PsiSettings, VariabilityAnalysis):
     )
     ensembles: dict[str, OverlaidRuns] = Field(
         {}, description="Climate models to compare, by the ensemble's name."
+    )
+    fit_between: tuple[float, float] | None = Field(
+        None, description="Fit a line to the first model's mean psi between these sensitivities, K."
     )
 
     @model_validator(mode="after")
@@ -292,11 +306,11 @@ class PsiAnalysis(PsiSettings, VariabilityAnalysis):
             simulations = simulate_psi(self, model, nodes, forcing)
             items += count_unstable(simulations.stable, nodes, name)
             spreads[name] = list(_spreads(simulations))
-            items += [
-                Evidence(f"{key} of Ψ at S = {one.sensitivity:g}", value, "simulated", name)
-                for one in spreads[name]
-                for key, value in (("mean", one.mean), ("sd", one.sd))
-            ]
+            for one in spreads[name]:
+                items += [
+                    Evidence(mean_of_psi(one.sensitivity), one.mean, "simulated", name),
+                    Evidence(f"sd of Ψ at S = {one.sensitivity:g}", one.sd, "simulated", name),
+                ]
             for label, value in values.items():
                 method = f"{name}, {label}"
                 try:
@@ -316,10 +330,24 @@ class PsiAnalysis(PsiSettings, VariabilityAnalysis):
                 )[1]
                 methods.setdefault(name, {})[label] = method
             items += _compare_with_runs(simulations, runs, name, leads=index == 0)
+        fit = None
+        if self.fit_between:
+            leader = next(iter(spreads))
+            fit = fit_psi(leader, spreads[leader], self.fit_between)
+            top = spreads[leader][-1].sensitivity
+            items += [
+                Evidence(quantity, value, "parameter", leader)
+                for quantity, value in (
+                    ("intercept of the line", fit.intercept),
+                    ("slope of the line", fit.slope),
+                    (f"Ψ on the line at S = {top:g}", fit.intercept + fit.slope * top),
+                )
+            ]
         return PsiOutcome(
             **sort_items(items),
             citations=[CITATION],
             spreads=spreads,
+            fit=fit,
             overlay=overlay,
             observed=observed,
             methods=methods,
@@ -339,11 +367,30 @@ class PsiAnalysis(PsiSettings, VariabilityAnalysis):
         return list(map(PsiOfRun, *columns)), statuses
 
 
+def mean_of_psi(sensitivity: float) -> str:
+    """The name in `evidence.csv` of the mean psi at a sensitivity."""
+    return f"mean of Ψ at S = {sensitivity:g}"
+
+
 def _spreads(simulations: PsiSimulations) -> Iterator[PsiSpread]:
     for sensitivity, psi in zip(simulations.nodes, simulations.psi, strict=True):
         defined = psi[np.isfinite(psi)]
         if sensitivity in SHOWN and len(defined) > len(psi) / 2:
             yield PsiSpread(float(sensitivity), float(defined.mean()), float(defined.std()))
+
+
+def fit_psi(model: str, spreads: list[PsiSpread], between: tuple[float, float]) -> PsiFit:
+    """The least-squares line through the mean psi at the sensitivities in a range."""
+    low, high = between
+    points = [(one.sensitivity, one.mean) for one in spreads if low <= one.sensitivity <= high]
+    if len(points) < 2:
+        known = ", ".join(f"{one.sensitivity:g}" for one in spreads)
+        raise ClimweighError(
+            f"`fit_between` runs from {low:g} to {high:g} K, but must hold two of the "
+            f"sensitivities at which '{model}' has a mean psi: {known}. Widen it."
+        )
+    slope, intercept = np.polyfit(*np.transpose(points), 1)
+    return PsiFit(model, between, float(intercept), float(slope))
 
 
 def _compare_with_runs(

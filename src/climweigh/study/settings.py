@@ -17,6 +17,7 @@ from climweigh.diagnostics.settings import AnyDiagnostic
 from climweigh.sensitivity.budget import Budget
 from climweigh.sensitivity.calibration import Calibration
 from climweigh.sensitivity.confirmation import Confirmation
+from climweigh.sensitivity.correlogram import Correlogram
 from climweigh.sensitivity.priors_compared import PriorsCompared
 from climweigh.sensitivity.psi import PsiAnalysis
 from climweigh.sensitivity.synthesis import Synthesis
@@ -31,6 +32,7 @@ KINDS: tuple[type[Analysis], ...] = (
     Spread,
     PsiAnalysis,
     SeriesAnalysis,
+    Correlogram,
     Budget,
     Synthesis,
     PriorsCompared,

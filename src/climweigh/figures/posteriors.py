@@ -1,0 +1,81 @@
+"""What figures of sensitivity share: a posterior's curve, its range, and the published values."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from climweigh.core.analysis import AnalysisResult, Published
+from climweigh.core.outcome import PERCENTILES, Estimate
+from climweigh.figures.distributions import draw_density
+from climweigh.figures.style import BLACK, RED, axis_label
+from climweigh.sensitivity.budget import RATIO
+from climweigh.sensitivity.evidence import LABELS
+
+SENSITIVITY, DENSITY = axis_label(LABELS["S"], "K"), axis_label("Probability density", "K-1")
+AGREES, DIFFERS = "published", "published, and ours differs"
+ROW = 0.085  # the height of a row of the strip, as a share of the curves'
+
+
+def draw_posterior(axes: Axes, estimate: Estimate, **look: Any) -> None:
+    """An estimate's density, over the whole of its grid. A ratio has draws, and no grid."""
+    assert estimate.distribution
+    look = {"lw": 1.6} | look
+    if estimate.method == RATIO:
+        before = len(axes.lines)
+        draw_density(axes, estimate.distribution, look["color"], prominent=True)
+        for line in axes.lines[before:]:
+            line.set(**look)
+        return
+    values, first = np.unique(estimate.distribution.values, return_index=True)
+    density = np.diff(estimate.distribution.cumulative[first]) / np.diff(values)
+    axes.plot((values[1:] + values[:-1]) / 2, density, **look)
+
+
+def published_for(result: AnalysisResult, variant: str, estimate: Estimate) -> Iterator[Published]:
+    """The study's published values that are set beside this estimate of S."""
+    for entry in result.settings.published:
+        is_named = entry.method == estimate.method if entry.method else estimate.headline
+        if is_named and entry.variant == variant and entry.quantity in ("", estimate.quantity):
+            yield entry
+
+
+def mark_published(
+    axes: Axes, result: AnalysisResult, rows: Iterable[tuple[float, str, Estimate]]
+) -> str:
+    """Mark the published percentiles of each (height, variant, estimate). Returns their caption."""
+    points: dict[str, list[tuple[float, float]]] = {}
+    for height, variant, estimate in rows:
+        for entry in published_for(result, variant, estimate):
+            for key, value in entry.values.items():
+                if key in PERCENTILES:
+                    status = entry.status_of(getattr(estimate, key) - value, has_caveat=False)
+                    label = DIFFERS if status == "differs" else AGREES
+                    points.setdefault(label, []).append((value, height))
+    caption = ""
+    if AGREES in points:
+        axes.plot(*np.transpose(points[AGREES]), "v", color=BLACK, ms=3.2, label=AGREES)
+        caption += " Small triangles mark published percentiles."
+    if DIFFERS in points:
+        axes.plot(*np.transpose(points[DIFFERS]), "X", color=RED, ms=6, mew=0, label=DIFFERS)
+        caption += " A cross marks a published percentile that ours misses."
+    return caption.strip()
+
+
+def draw_strip(
+    axes: Axes, result: AnalysisResult, rows: Sequence[tuple[str, Estimate]], tints: Sequence[str]
+) -> str:
+    """Beneath the curves, the range of each (variant, estimate). Returns the strip's caption."""
+    top = 1.05 * axes.dataLim.ymax
+    heights = -top * ROW * (1 + np.arange(len(rows)))
+    for height, (_, one), tint in zip(heights, rows, tints, strict=True):
+        ends = np.minimum([one.p05, one.p95], 1e4)  # an infinite bound runs off the edge
+        axes.plot(ends, [height] * 2, color=tint, lw=2, solid_capstyle="butt")
+        axes.plot(one.p50, height, "o", color="white", mec=tint, ms=4.5)
+    marks = [(y + 0.42 * top * ROW, *row) for y, row in zip(heights, rows, strict=True)]
+    published = mark_published(axes, result, marks)
+    axes.axhline(0, color="0.8", lw=0.6, zorder=0)
+    axes.set_ylim(heights[-1] - 0.6 * top * ROW, top)
+    axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
+    return f"Bars beneath the curves are 5–95% ranges, and their dots medians. {published}".strip()
