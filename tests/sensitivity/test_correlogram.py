@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 from climweigh.core.analysis import Data
-from climweigh.core.ensemble import from_series
+from climweigh.core.ensemble import exclude, from_series
 from climweigh.core.errors import ClimweighError
 from climweigh.figures.kinds import offers_of
 from climweigh.sensitivity.correlogram import CONTROL, DETRENDED, RESIDUAL, Correlogram
@@ -86,3 +86,10 @@ def test_a_member_with_a_gap_is_excluded_and_a_shared_control_counts_once():
 def test_what_has_no_correlogram_is_refused(changes, message):
     with pytest.raises((ClimweighError, ValueError), match=message):
         analyse(**{"forced": red_noise(0, (2, 20))} | changes)
+
+
+def test_models_that_the_ensemble_excludes_do_not_count():
+    runs = exclude(ensemble(red_noise(0, (3, 20)), ["B", "A", "A"]), ["not chosen", "", ""])
+    given = {"ensemble": "e", "series": "tas", "period": (1, 20), "window": 20, "lags": 3}
+    outcome = Correlogram(kind="correlogram", **given).estimate(Data({("e", "tas"): runs}, {}))
+    assert (outcome.model, outcome.members) == ("A", 2)

@@ -109,7 +109,7 @@ class Correlogram(Analysis):
 
         years = np.arange(self.period[0], self.period[1] + 1)
         runs = annual(data, (self.ensemble, self.series), years)
-        if len(models := sorted(set(runs.model.values))) > 1:
+        if len(models := sorted(set(usable(runs).model.values))) > 1:
             raise ClimweighError(
                 f"'{self.ensemble}' has {len(models)} models ({some(models, 4)}), but a "
                 "correlogram is of one. Choose it with the ensemble's `models`."
