@@ -33,7 +33,7 @@ claims:
 
 figures:
   paper:  # in the order of James Annan's blog; the journal's numbers may be others
-    1:
+    "1":
       status: unchecked input
       caption: >-
         The variability statistic Ψ against sensitivity in 150 unforced years of a simple model, as
@@ -44,7 +44,7 @@ figures:
         short beside that model's memory at high sensitivity.
       panels:
         - {analysis: unforced, figure: psi, options: {models: [two layers, one layer], ensembles: []}}
-    2:
+    "2":
       status: unchecked input
       caption: >-
         Sensitivity given four supposed values of Ψ, in K, under a uniform prior from 0 to 10 K.
@@ -60,7 +60,7 @@ figures:
               - two layers, Ψ = 0.15
               - two layers, Ψ = 0.2
               - uncertain parameters, Ψ = 0.05
-    3:
+    "3":
       status: unchecked input
       caption: >-
         Sensitivity from every year of a simulated 150-year series, when the model is perfect and
@@ -68,7 +68,7 @@ figures:
         (dashed). Its bar is the mean 5–95% range of 2,000 series, with the mean median as a dot.
         Triangles mark the paper's typical range.
       panels: [{analysis: whole-series, figure: replicates}]
-    4:
+    "4":
       status: other data
       caption: >-
         Ψ in detrended 55-year windows of 1880–2014 against sensitivity, as the mean and ±2 SD of
@@ -77,7 +77,7 @@ figures:
         our Ψ is well above that of the climate models. The uncertain case scales the volcanic
         forcing by a range that was chosen knowing this, so its agreement is no test.
       panels: [{analysis: forced, figure: psi, options: {ensembles: [CMIP5-rcp85]}}]
-    5:
+    "5":
       status: other data
       caption: >-
         Autocorrelation of annual global temperature against lag in 55-year stretches of

@@ -22,15 +22,16 @@ claims:
 
 figures:
   paper:  # the layout and the numbers are ours
-    1:
+    "1":
       status: differs
       columns: 2
       caption: >-
         Three budgets, each read as a ratio of random draws and by Bayes' theorem under two priors.
         On the left is sensitivity, with its 5–95% range and median beneath. On the right are the
         priors, each scaled to 1 at its posterior's median. The ratio's is the one under which
-        Bayes' theorem gives the ratio's result; nobody chose it. The marks in (c) are the ratio's
-        published range, 1.1 to 4.4 K, whose upper end ours exceeds by 0.1 K.
+        Bayes' theorem gives the ratio's result, and is drawn from where that result starts. The
+        marks in (c) are the ratio's published range, 1.1 to 4.4 K; the cross is its upper end,
+        which ours exceeds by 0.1 K.
       panels:
         - {analysis: glacial, figure: posteriors, title: Last Glacial Maximum, xlim: [0, 8]}
         - {analysis: glacial, figure: priors, title: Its priors, xlim: [0, 8]}
@@ -38,7 +39,7 @@ figures:
         - {analysis: historical, figure: priors, title: Its priors, xlim: [0, 8]}
         - {analysis: feedback, figure: posteriors, title: Observed feedback, xlim: [0, 8]}
         - {analysis: feedback, figure: priors, title: Its priors, xlim: [0, 8]}
-    2:
+    "2":
       status: fitted
       caption: >-
         Sensitivity from the historical budget before and after the ocean's heat uptake is raised

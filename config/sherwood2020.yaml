@@ -20,7 +20,7 @@ claims:
 
 figures:
   paper:  # the numbers are ours
-    1:
+    "1":
       status: reproduced
       caption: >-
         How well each sensitivity explains process studies, the historical record, the Last Glacial
@@ -29,7 +29,7 @@ figures:
         record rules out low values but hardly limits high ones. The status rests on the authors'
         archived percentiles for each line alone, not on a comparison of curves.
       panels: [{analysis: sherwood, figure: likelihoods}]
-    2:
+    "2":
       status: differs
       caption: >-
         Sensitivity from all the evidence (black), and with one assumption changed, in the colour of

@@ -7,6 +7,7 @@ import climweigh as cw
 from climweigh.core.errors import ClimweighError
 from climweigh.figures.posteriors import AGREES, DIFFERS
 from climweigh.sensitivity.psi import PsiSpread, fit_psi
+from climweigh.steps.tasks import study_tasks
 
 UNIFORM = {"distribution": "uniform", "lower": 0, "upper": 10}
 
@@ -87,3 +88,10 @@ def test_the_missed_bound_of_the_synthesis_differs_in_the_table_and_the_figure()
     values, heights = points(bars, DIFFERS)
     rows = [bars.get_yticklabels()[round(height)].get_text() for height in heights]
     assert (values.tolist(), rows) == ([5.7, 5.7], ["uniform prior on S", "span of the tests"])
+
+
+def test_the_workflow_gives_these_figures_the_published_values_that_have_no_label(tmp_path):
+    tasks = study_tasks(cw.Study.load("sherwood2020"), tmp_path)
+    (plot,) = (one for one in tasks if (one.rule, one.name) == ("plot", "sherwood"))
+    (analysis,) = plot.settings["analyses"]
+    assert {"p95": 5.7} in [entry.values for entry in analysis["settings"].published]

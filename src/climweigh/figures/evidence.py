@@ -127,7 +127,8 @@ def _priors(outcome: BudgetOutcome) -> Drawing:
     axes.set(xlabel=SENSITIVITY, ylabel="Relative prior density", xlim=(0, reach), ylim=(0, 3))
     caption = (
         "Each prior on S, scaled to 1 at the median of its posterior. Nobody chose the ratio's: it "
-        "is the prior under which Bayes' theorem gives the same distribution as the ratio does."
+        "is the prior under which Bayes' theorem gives the same distribution as the ratio does. "
+        "Its curve starts where that distribution does."
     )
     return Drawing(figure, caption)
 

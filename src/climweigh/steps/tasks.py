@@ -238,10 +238,11 @@ def _stages(study: Study, name: str, diagnose: dict[str, Task]) -> list[Task]:
 
 
 def _plot(study: Study, stages: dict[str, list[Task]], *, is_whole: bool = False) -> Task:
-    """The figures of one analysis, or those of the whole study. They show only labelled papers."""
+    """The figures of one analysis, or those of the whole study. Most show only labelled papers."""
     analyses = [_analysis(study, name, tasks) for name, tasks in stages.items()]
     for one in analyses:
-        shown = {"published": [entry for entry in one["settings"].published if entry.label]}
+        every, published = one["settings"].draws_published, one["settings"].published
+        shown = {"published": [entry for entry in published if entry.label or every]}
         shown |= {"title": one["settings"].title} if is_whole else {}
         one["settings"] = one["variants"][0].analysis.model_copy(update=shown)
     figures = study.settings.figures.model_copy(update={} if is_whole else {"paper": {}})
