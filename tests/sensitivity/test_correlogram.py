@@ -39,7 +39,7 @@ def test_a_curved_response_misleads_detrending_alone_and_the_figure_shows_it():
     curves = result.main.curves
     assert curves[RESIDUAL].mean(axis=0) == pytest.approx(0.5 ** np.arange(4), abs=0.03)
     assert curves[CONTROL].mean(axis=0) == pytest.approx(0.7 ** np.arange(4), abs=0.03)
-    # The parabola's variance is 64 * 4/45, and its autocorrelation is 1; the noise's variance is 4/3.
+    # The parabola has variance 64 * 4/45 and autocorrelation 1; the noise has variance 4/3.
     expected = (256 / 45 + 0.5 * 4 / 3) / (256 / 45 + 4 / 3)
     assert result.main.estimate(DETRENDED).mean == pytest.approx(expected, abs=0.015)
     assert result.main.evidence[0].value == pytest.approx(expected - 0.5, abs=0.03)

@@ -104,8 +104,6 @@ class Analysis(Settings):
     tables: ClassVar[tuple[str, ...]] = ("evidence",)
     #: Whether it can use runs that are censored, such as those that never cross a value.
     takes_censored: ClassVar[bool] = False
-    #: Whether its figures show every published value, and not only those that have a `label`.
-    draws_published: ClassVar[bool] = False
 
     def uses(self) -> list[Use]:
         """The diagnostics that the analysis reads, and of which data sets."""

@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.outcome import PERCENTILES, Estimate
-from climweigh.figures.distributions import draw_density
+from climweigh.figures.densities import density_curve
 from climweigh.figures.style import BLACK, RED, axis_label
-from climweigh.sensitivity.budget import RATIO
 from climweigh.sensitivity.evidence import LABELS
 
 SENSITIVITY, DENSITY = axis_label(LABELS["S"], "K"), axis_label("Probability density", "K-1")
@@ -19,18 +18,10 @@ ROW = 0.085  # the height of a row of the strip, as a share of the curves'
 
 
 def draw_posterior(axes: Axes, estimate: Estimate, **look: Any) -> None:
-    """An estimate's density, over the whole of its grid. A ratio has draws, and no grid."""
+    """An estimate's density, out to well beyond its 95% point."""
     assert estimate.distribution
-    look = {"lw": 1.6} | look
-    if estimate.method == RATIO:
-        before = len(axes.lines)
-        draw_density(axes, estimate.distribution, look["color"], prominent=True)
-        for line in axes.lines[before:]:
-            line.set(**look)
-        return
-    values, first = np.unique(estimate.distribution.values, return_index=True)
-    density = np.diff(estimate.distribution.cumulative[first]) / np.diff(values)
-    axes.plot((values[1:] + values[:-1]) / 2, density, **look)
+    top = estimate.p95 if np.isfinite(estimate.p95) else 5 * estimate.p50
+    axes.plot(*density_curve(estimate.distribution, 0, max(10.5, 2 * top)), **{"lw": 1.6} | look)
 
 
 def published_for(result: AnalysisResult, variant: str, estimate: Estimate) -> Iterator[Published]:

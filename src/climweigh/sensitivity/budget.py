@@ -247,8 +247,6 @@ class Budget(BudgetSettings, Bayesian):
     )
     thresholds: list[float] = Field([], description="Give the probability of S above these, K.")
 
-    draws_published = True
-
     @model_validator(mode="after")
     def _priors_apply(self) -> Self:
         if IMPLICIT_PRIOR in self.priors:

@@ -49,8 +49,6 @@ class Correlogram(Analysis):
     )
     lags: int = Field(20, ge=1, description="The longest lag, in years.")
 
-    draws_published = True
-
     @model_validator(mode="after")
     def _stretches_fit(self) -> Self:
         if self.window > (length := self.period[1] - self.period[0] + 1):

@@ -123,8 +123,6 @@ class Synthesis(Bayesian):
     thresholds: list[float] = Field([], description="Give the probability of S above these, K.")
     resolution: int = Field(1, ge=1, le=3, description="Divides the steps of all grids.")
 
-    draws_published = True
-
     @model_validator(mode="after")
     def _combines_each_datum_once(self) -> Self:
         if taken := self.tests.keys() & {COMBINED, ENVELOPE}:

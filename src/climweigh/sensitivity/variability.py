@@ -133,8 +133,6 @@ class VariabilityAnalysis(VariabilitySettings, Bayesian):
     prior: Prior = Field(description="The prior on S, in K.")
     thresholds: list[float] = Field([], description="Give the probability of S above these, K.")
 
-    draws_published = True
-
     def check_observed(self, data: Data) -> list[Finding]:
         """Refuse an observed series that the prior already holds, or else say what it holds."""
         combine_data(self.held(data), self.observed_data(data, "the observed series"))

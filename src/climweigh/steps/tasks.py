@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from climweigh.constraint.settings import Constraint
+from climweigh.core.analysis import Stage
 from climweigh.core.errors import NotProvided
 from climweigh.core.settings import WHOLE_STUDY, Settings, digest, slug
 from climweigh.diagnostics.settings import Read
@@ -238,10 +239,14 @@ def _stages(study: Study, name: str, diagnose: dict[str, Task]) -> list[Task]:
 
 
 def _plot(study: Study, stages: dict[str, list[Task]], *, is_whole: bool = False) -> Task:
-    """The figures of one analysis, or those of the whole study. Most show only labelled papers."""
+    """The figures of one analysis, or those of the whole study.
+
+    Figures of sensitivity mark every published value; the others show only labelled papers.
+    """
     analyses = [_analysis(study, name, tasks) for name, tasks in stages.items()]
     for one in analyses:
-        every, published = one["settings"].draws_published, one["settings"].published
+        published = one["settings"].published
+        every = Stage.ESTIMATE_SENSITIVITY in one["settings"].stages
         shown = {"published": [entry for entry in published if entry.label or every]}
         shown |= {"title": one["settings"].title} if is_whole else {}
         one["settings"] = one["variants"][0].analysis.model_copy(update=shown)
