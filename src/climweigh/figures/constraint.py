@@ -22,7 +22,10 @@ def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:
     numbers = list(
         distributions(result, [e for e in outcome.estimates if e.quantity not in beside])
     )
-    courses, maps = list(series.draw(outcome)), list(fields.draw(outcome))
+    courses, maps = (
+        list(series.draw(outcome, result.settings.published)),
+        list(fields.draw(outcome)),
+    )
     points, sizes = list(scatter.draw(result)), list(skill.by_size(outcome))
     alternatives = list(variants(result))
     if headline.quantity in summaries:

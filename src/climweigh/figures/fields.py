@@ -13,19 +13,18 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.outcome import ConstraintOutcome, is_projection
 from climweigh.diagnostics.conversion import LEVELS
+from climweigh.figures.axes import quantity_label, stop_at_zero
 from climweigh.figures.colours import ICE_COVER, in_round_units
+from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
     Drawing,
     Offer,
-    axis_label,
     colour,
-    label_of,
     letter,
     of_quantity,
     panels,
 )
-from climweigh.methods.votes import Equal
 from climweigh.sources.region_names import full_name
 
 MOST_FIELDS = 3  # in one figure
@@ -41,11 +40,11 @@ def spatial_fields(outcome: ConstraintOutcome) -> dict[str, xr.Dataset]:
 
 def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """Maps of gridded fields, and charts of those that are by region or by year."""
-    every = outcome.fields().values()
+    every, scenario = outcome.fields().values(), outcome.headlines[0].scenario
     summaries = [one for one in every if is_projection(one.expected.isel({"method": 0}))]
     for number, field in enumerate(one for one in summaries if "year" in one.dims):
         methods = [one for one in outcome.drawn[:2] if one in field["method"]]
-        yield _offer("projection", field, number, partial(_by_year, field, methods))
+        yield _offer("projection", field, number, partial(_by_year, field, methods, scenario))
     found = list(spatial_fields(outcome).values())
     shown = [one for one in outcome.drawn if all(one in field["method"] for field in found)]
     gridded = [field for field in found if "south" in field.coords]
@@ -54,14 +53,18 @@ def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
         from climweigh.figures.maps import maps  # which loads shapely
 
         for number, field in enumerate(outlined):
-            yield _offer("regions-map", field, number, partial(maps, field, shown[:2][-1], []))
+            yield _offer(
+                "regions-map", field, number, partial(maps, field, shown[:2][-1], [], scenario)
+            )
         ice = [field for field in gridded if _is_ice_cover(field)]
         for method in shown[1:] or shown:
             for number, field in enumerate([x for x in gridded if not _is_ice_cover(x)] or ice):
-                offer = _offer(f"maps-{method}", field, number, partial(maps, field, method, ice))
-                yield replace(offer, is_main=method in shown[:2])
+                offer = _offer(
+                    f"maps-{method}", field, number, partial(maps, field, method, ice, scenario)
+                )
+                yield replace(offer, is_main=offer.is_main and method in shown[:2])
     for number, group in enumerate(_groups([f for f in found if "south" not in f.coords])):
-        yield _offer("regions", group[0], number, partial(_by_region, group, shown))
+        yield _offer("regions", group[0], number, partial(_by_region, group, shown, scenario))
 
 
 def _offer(kind: str, field: xr.Dataset, number: int, draw: Callable[[], Drawing]) -> Offer:
@@ -89,7 +92,7 @@ def _groups(items: list[Any]) -> list[list[Any]]:
     return [items[start : start + MOST_FIELDS] for start in range(0, len(items), MOST_FIELDS)]
 
 
-def _by_year(field: xr.Dataset, methods: list[str]) -> Drawing:
+def _by_year(field: xr.Dataset, methods: list[str], scenario: str) -> Drawing:
     """A target that is a series, with a panel for each region."""
     space = [dim for dim in field.expected.dims if dim not in ("method", "year")]
     regions = field[space[0]].values if space else [""]
@@ -102,8 +105,7 @@ def _by_year(field: xr.Dataset, methods: list[str]) -> Drawing:
         for method in methods:
             low, median, high = own.quantiles.loc[method, [0.05, 0.5, 0.95]].values
             panel.fill_between(own.year, low, high, color=colour(method), alpha=0.25, lw=0)
-            entry = "unweighted" if method == Equal.name else method
-            panel.plot(own.year, median, color=colour(method), label=entry)
+            panel.plot(own.year, median, color=colour(method), label=method_name(method))
             if "trajectories" in own and own.trajectories.loc[method].notnull().any():
                 some = own.trajectories.loc[method][:DRAWN_TRAJECTORIES].T
                 lines = panel.plot(own.year, some, color=colour(method), lw=0.4, alpha=0.7)
@@ -114,20 +116,22 @@ def _by_year(field: xr.Dataset, methods: list[str]) -> Drawing:
         panel.set_title(letter(index, textwrap.fill(title, 28)) if count > 1 else title)
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         if index % columns == 0:
-            panel.set_ylabel(label_of(field.attrs, 28))
+            panel.set_ylabel(quantity_label(field.attrs, scenario, 28))
         if index + columns >= count:
             panel.set_xlabel("Year")
             panel.tick_params(labelbottom=True)
+    stop_at_zero(axes[:count])
     for unused in axes[count:]:
         unused.remove()
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    caption = "Medians and 5–95% ranges, year by year."
+    name = quantity_label(field.attrs, scenario, units=False)
+    caption = f"{name}, year by year. Thick lines are medians, and bands are 5–95% ranges."
     if count < len(regions):
         caption += f" These are the first {count} regions; projections.csv has all {len(regions)}."
     return Drawing(figure, caption)
 
 
-def _by_region(group: list[xr.Dataset], methods: list[str]) -> Drawing:
+def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Drawing:
     most = max(field.sizes["cell"] for field in group)
     height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
     figure, axes = panels(1, len(group), width=min(7.2, 2.4 + 3 * len(group)), height=height)
@@ -141,14 +145,13 @@ def _by_region(group: list[xr.Dataset], methods: list[str]) -> Drawing:
             )
             low, high = ((one.quantiles.sel(level=at) - origin) / factor for at in (0.05, 0.95))
             panel.hlines(y, low, high, color=colour(method), lw=1.3)
-            entry = "unweighted" if method == Equal.name else method
             panel.plot(
                 (one.expected - origin) / factor,
                 y,
                 "osD"[order],
                 color=colour(method),
                 ms=4,
-                label=entry,
+                label=method_name(method),
             )
         if "observed" in field or (field.quantiles.min() < 0 < field.quantiles.max()):
             panel.axvline(0, color=BLACK, lw=0.8, zorder=0)
@@ -166,9 +169,11 @@ def _by_region(group: list[xr.Dataset], methods: list[str]) -> Drawing:
             transform=panel.get_yaxis_transform(),
         )
         panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index) * (len(group) > 1))
-        panel.set_xlabel(axis_label(label, units, 66 // max(2, len(group))))
+        named, under = {"long_name": label, "units": units}, "" if "observed" in field else scenario
+        panel.set_xlabel(quantity_label(named, under, 66 // max(2, len(group))))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    caption = "Means and 5–95% ranges by region."
+    names = "; ".join(departure(field)[1] for field in group)
+    caption = f"{names}. Markers are each region's mean, and bars its 5–95% range."
     if any("observed" in field for field in group):
         caption += " A bias is the models' value less the observed one."
     return Drawing(figure, caption)

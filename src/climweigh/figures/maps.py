@@ -1,10 +1,11 @@
 """Maps of a field, unweighted beside constrained: its median, its range and its sign."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -14,9 +15,29 @@ from matplotlib.patheffects import withStroke
 
 from climweigh.core.types import Array
 from climweigh.diagnostics.conversion import LEVELS
+from climweigh.figures.axes import quantity_label
 from climweigh.figures.colours import Scale, in_round_units, palette, scale_of
-from climweigh.figures.layers import HATCH, THIN_HATCH, CellLattice, GridLayer, Layer, RegionLayer
-from climweigh.figures.style import BLACK, BLUE, WIDE, Drawing, axis_label, letter, panels, size_of
+from climweigh.figures.layers import (
+    BOUNDS,
+    HATCH,
+    THIN_HATCH,
+    CellLattice,
+    GridLayer,
+    Layer,
+    RegionLayer,
+)
+from climweigh.figures.names import method_name
+from climweigh.figures.style import (
+    BLACK,
+    BLUE,
+    NARROW,
+    WIDE,
+    Drawing,
+    axis_label,
+    letter,
+    panels,
+    size_of,
+)
 from climweigh.methods.votes import Equal
 from climweigh.sources.outlines import outlines_of
 
@@ -33,41 +54,60 @@ OBSERVED_LOOK = {
 HALO = [withStroke(linewidth=2.0, foreground="white")]
 
 
-def maps(field: xr.Dataset, method: str, ice: list[xr.Dataset]) -> Drawing:
-    """A field's median and the width of its range, unweighted and by a method, and what it changes.
+def maps(
+    field: xr.Dataset,
+    method: str,
+    ice: list[xr.Dataset],
+    scenario: str = "",
+    *,
+    centre: Literal["median", "mean"] = "median",
+    spread: bool = True,
+    letters: Literal["each", "first"] = "each",
+) -> Drawing:
+    """A field's centre and the width of its range, unweighted and by a method, and what it changes.
 
     An observed field is drawn as its bias. `ice` are fields of ice cover, whose edges are added.
+    Without `spread` the widths are left out, and `letters` says which of the maps have a letter.
     """
     layer = GridLayer(field) if "south" in field.coords else RegionLayer(outlines_of(field))
     methods = list(dict.fromkeys([Equal.name, method]))
-    low, median, high = (
+    low, middle, high = (
         field.quantiles.sel({"method": methods, "level": level}).values
         for level in (0.05, 0.5, 0.95)
     )
-    label, units, biased = field.attrs["long_name"], field.attrs["units"], "observed" in field
-    median, width = median - (field.observed.values if biased else 0), high - low
+    if centre == "mean":
+        middle = np.array([_mean(field, one).values for one in methods])
+    units, biased = field.attrs["units"], "observed" in field
+    label = quantity_label(field.attrs, "" if biased else scenario, units=False)
+    middle, width = middle - (field.observed.values if biased else 0), high - low
     signed = biased or is_change(field)
-    figure, axes = _panels(layer.view.aspect, len(methods))
+    figure, axes = _panels(layer.view.aspect, len(methods), spread=spread)
     figure.suptitle(axis_label(label, "", 85 if len(methods) > 1 else 50), size=9.5)
-    centre = "Median bias" if biased else "Median"
-    _paint(layer, axes[0, :2], median, centre, units, palette(field.attrs, signed=signed), signed)
-    _paint(layer, axes[1, :2], width, "Width of the 5–95% range", units, "Purples", False)
-    titles = [["unweighted", *methods[1:]] for _ in axes]
+    name, colours = centre.title() + " bias" * biased, palette(field.attrs, signed=signed)
+    _paint(layer, axes[0, :2], middle, name, units, colours, signed)
+    if spread:
+        _paint(layer, axes[1, :2], width, "Width of the 5–95% range", units, "Purples", False)
+    titles = ["unweighted", *map(method_name, methods[1:])]
     if len(methods) > 1:
-        shift, colours = np.diff(median, axis=0), palette(field.attrs, signed=True)
-        _paint(layer, axes[0, 2:], shift, "Shift of the median", units, colours, True)
-        ratio = width[1:] / np.where(width[0] > ROUNDING * np.nanmax(width), width[0], np.nan)
-        _paint(layer, axes[1, 2:], 100 * (ratio - 1), "Change in width", "%", "PuOr_r", True)
-        titles = [[*row, f"{method} − unweighted"] for row in titles]
-    title_of = dict(zip(axes.ravel(), np.ravel(titles), strict=True))
+        shift, colours = np.diff(middle, axis=0), palette(field.attrs, signed=True)
+        _paint(layer, axes[0, 2:], shift, f"Shift of the {centre}", units, colours, True)
+        if spread:
+            ratio = width[1:] / np.where(width[0] > ROUNDING * np.nanmax(width), width[0], np.nan)
+            _paint(layer, axes[1, 2:], 100 * (ratio - 1), "Change in width", "%", "PuOr_r", True)
+        titles.append("difference")
+    title_of = dict(zip(axes.ravel(), titles * len(axes), strict=True))
     for index, panel in enumerate(one for one in figure.axes if one in title_of):
         layer.view.frame(panel)
-        panel.set_title(letter(index, title_of[panel]), y=1, pad=4)
+        is_lettered = letters == "each" or not index
+        title = letter(index, title_of[panel]) if is_lettered else title_of[panel]
+        panel.set_title(title, y=1, pad=4 if letters == "each" else None)
     legend: dict[str, Any] = {}
-    caption = "The median and the width of the 5–95% range"
-    caption += f", unweighted and by {method} on the same scales." if len(methods) > 1 else "."
+    caption = f"{label}: the {centre}" + " and the width of the 5–95% range" * spread
+    if len(methods) > 1:
+        caption += f", unweighted and with the {titles[1]}, and the second less the first"
+    caption += "."
     if biased:
-        caption += " A bias is the models' median less the observations."
+        caption += f" A bias is the models' {centre} less the observations."
     elif signed:
         shares = [agreement(field.sel({"method": one})) for one in methods]
         for panel, share in zip(axes[0], shares, strict=False):
@@ -89,7 +129,28 @@ def maps(field: xr.Dataset, method: str, ice: list[xr.Dataset]) -> Drawing:
     if legend:
         _legend(figure, legend)
     caption += f" {layer.describe()} Grey has no value. {layer.view.describe()}"
-    return Drawing(figure, caption)
+    return Drawing(figure, caption, _table(field, methods))
+
+
+def _table(field: xr.Dataset, methods: list[str]) -> pd.DataFrame:
+    """A row for each method and each cell or region, with all that the maps are drawn from."""
+    if "south" in field.coords:
+        place = {edge: field[edge].values for edge in BOUNDS}
+    else:
+        place = {"region": field.cell.values}
+    tables = []
+    for method in methods:
+        one = field.sel({"method": method})
+        columns = {"method": method, **place, "units": field.attrs["units"]}
+        columns["mean"] = one.expected.values
+        for name, level in ("p05", 0.05), ("p50", 0.5), ("p95", 0.95):
+            columns[name] = one.quantiles.sel(level=level).values
+        if "observed" in field:
+            columns["observed"] = field.observed.values
+        elif is_change(field):
+            columns["agreement"] = agreement(one)
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
 
 
 def is_change(field: xr.Dataset) -> bool:
@@ -105,8 +166,13 @@ def agreement(summary: xr.Dataset) -> Array:
     return np.asarray(np.max([above, below, 1 - above - below], axis=0))
 
 
-def _panels(aspect: float, methods: int) -> tuple[Any, Any]:
-    """A figure, and its axes by (median or width, method and then their difference)."""
+def _panels(aspect: float, methods: int, *, spread: bool) -> tuple[Any, Any]:
+    """A figure, and its axes by (centre or width, method and then their difference)."""
+    if not spread:
+        count, side = (3, 1.95) if methods > 1 else (1, 3.1)
+        height = side * min(aspect, 1.5) + 1.25
+        figure, axes = panels(1, count, width=WIDE if methods > 1 else NARROW, height=height)
+        return figure, axes[None]
     if methods == 1:
         figure, axes = panels(1, 2, height=3.1 * min(aspect, 1.4) + 1.6)
         return figure, axes[:, None]

@@ -1,90 +1,134 @@
 """Runs and observations over time, with the unweighted and the constrained range."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from pydantic import Field
 
 from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.core.analysis import Published
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.types import Array, Row
+from climweigh.figures.axes import quantity_label, stop_at_zero
+from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
     BLUE,
+    INDIGO,
     Drawing,
     Offer,
     colour,
-    label_of,
     letter,
     of_quantity,
     panels,
 )
 from climweigh.methods.votes import Equal
 
-#: A weight of more than so many equal shares, and its colour. Darker is heavier.
-CLASSES = {0.5: "#F0D040", 1.0: "#F08A24", 2.0: "#A50F15"}
+SHARES = (0.5, 1.0, 2.0)  # the default steps of weight, in equal shares
+TINTS = ("#F0D040", "#F08A24", "#A50F15")  # above each step; darker is heavier
 MARKERS = "s^Dv<>PX*"
-BESIDE = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "alignment": "left"}
+#: The blank title gives every legend the same width, so that the plots of a paper's figure line up.
+BESIDE: Any = {
+    "loc": "upper left",
+    "bbox_to_anchor": (1.01, 1.1),
+    "alignment": "left",
+    "title": "\N{NO-BREAK SPACE}" * 44,
+    "labelspacing": 0.3,
+    "handlelength": 1.4,
+}
+Steps = Annotated[list[Annotated[float, Field(gt=0, lt=100)]], Field(min_length=1, max_length=3)]
 
 
-def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
-    """One figure for each series that lies behind a target."""
-    for number, (target, record) in enumerate(outcome.series().items()):
-        name = of_quantity("series", target, number)
-        yield Offer(name, partial(_drawing, record, outcome), is_main=not number)
+def draw(outcome: ConstraintOutcome, published: Sequence[Published] = ()) -> Iterator[Offer]:
+    """One figure for each series that lies behind a target, or else behind a predictor."""
+    for number, (behind, record) in enumerate(outcome.series().items()):
+        is_main = behind == outcome.headlines[0].quantity
+        name = of_quantity("series", behind, number)
+        yield Offer(name, partial(_drawing, record, outcome, published), is_main=is_main)
 
 
-def _drawing(record: xr.Dataset, outcome: ConstraintOutcome) -> Drawing:
-    """With weights, a panel for the runs and one for each method; without, all in one."""
-    weighting = outcome.weighting if outcome.weighting in record["method"].values.tolist() else None
-    weights = None
-    if weighting:
-        by_model = {run.model: run.model_weight for run in outcome.predictions[weighting].weights}
-        weights = np.array([by_model[model] for model in record.model.values])
-    others = [str(one) for one in record.method.values if one not in (Equal.name, weighting)]
-    methods = [weighting, *others] if weighting else others
-    count = 1 + len(methods) if weighting else 1
-    figure, axes = panels(count, height=1.2 + 2.2 * count, sharex=True, sharey=True)
-    _runs(axes[0], record, weights)
-    for panel, method in zip(axes[-len(methods) :], methods or [Equal.name], strict=True):
-        _ranges(panel, record, method)
-    alone = bool(weighting and _alone(axes[1], record, outcome, weighting))
-    for index, panel in enumerate(axes):
-        _observed(panel, record, BLUE if weighting else BLACK, labelled=index == 0)
-        panel.set(ylabel=label_of(record.attrs, 28), title=letter(index) if weighting else "")
-        panel.legend(**BESIDE)
-    last = max(panel.dataLim.x1 for panel in axes) + 3 * alone
-    axes[-1].set(xlabel="Year", xlim=(record.year.values[0], last))
-    caption = "Runs and observations, year by year, with"
-    if weighting:
-        caption = f"(a) Runs, coloured by their model's {weighting} weight. Below,"
-    caption += " means and 5–95% ranges from the runs that have each year."
-    if alone:
-        caption += (
-            " The markers in (b) are the mean and range of a target period under the weights from "
-            "each diagnostic alone, and from all together."
+def _drawing(
+    record: xr.Dataset,
+    outcome: ConstraintOutcome,
+    published: Sequence[Published],
+    *,
+    show: Literal["all", "runs", "ranges"] = "all",
+    steps: Steps | None = None,
+    method: str | None = None,
+) -> Drawing:
+    """With weights, a panel for the runs and one for each method; without, all in one.
+
+    `steps` are the weights, in percent, above which a run changes its colour. With a `method`,
+    only its range is set beside the unweighted one.
+    """
+    held = [str(one) for one in record.method.values]
+    weighting = outcome.weighting if outcome.weighting in held else None
+    if method and method not in held:
+        raise ClimweighError(f"This series has no range of '{method}'. {suggest(method, held)}")
+    if steps and not weighting:
+        raise ClimweighError("No method weights the runs of this series. Remove `steps`.")
+    informed = sorted((one for one in held if one != Equal.name), key=lambda one: one != weighting)
+    methods = [] if show == "runs" else [method] if method else informed or [Equal.name]
+    count = max(1, len(methods) + bool(weighting and show != "ranges"))
+    height = 2.6 if show != "all" else 1.2 + 2.2 * count
+    figure, axes = panels(count, height=max(height, 2.2 * count), sharex=True, sharey=True)
+    scenario = outcome.headlines[0].scenario
+    sentences = [f"{quantity_label(record.attrs, scenario, units=False)}, year by year."]
+    if show != "ranges":
+        sentences.append(_runs(axes[0], record, outcome, weighting, steps))
+    notes = []
+    for panel, one in zip(axes[count - len(methods) :], methods, strict=True):
+        _ranges(panel, record, one)
+        notes += _target_periods(panel, record, outcome, one, published)
+    if methods:
+        sentences.append(
+            "Thick lines are means and bands are 5–95% ranges, from the runs that have each year."
         )
-    return Drawing(figure, caption)
+    for index, panel in enumerate(axes):
+        _observed(panel, record, BLUE if weighting else BLACK)
+        panel.set_ylabel(quantity_label(record.attrs, scenario, 26))
+        panel.set_title(letter(index) if count > 1 else "")
+        panel.legend(**BESIDE)
+    stop_at_zero(axes)
+    last = max(panel.dataLim.x1 for panel in axes) + 3 * bool(notes)
+    axes[-1].set(xlabel="Year", xlim=(record.year.values[0], last))
+    return Drawing(figure, " ".join(dict.fromkeys(sentences + notes)))
 
 
-def _runs(axes: Axes, record: xr.Dataset, weights: Array | None) -> None:
+def _runs(
+    axes: Axes,
+    record: xr.Dataset,
+    outcome: ConstraintOutcome,
+    weighting: str | None,
+    steps: list[float] | None,
+) -> str:
+    """Draw each run, coloured by its model's weight if it has one. Returns the caption's part."""
     values = record.runs.transpose("run", "year").values
     lines = np.stack(np.broadcast_arrays(record.year.values, values), axis=-1)
     faint = min(0.7, max(0.1, 25 / len(values)))
     styles = [("0.65", f"{len(values)} runs")]
-    rank = np.zeros(len(values), int)
-    if weights is not None:
-        limits = np.array(list(CLASSES)) / len(set(record.model.values))
-        rank = np.searchsorted(limits, weights)
-        styles = [("0.65", f"weight up to {limits[0]:.1%}")]
-        styles += [(c, f"over {x:.1%}") for x, c in zip(limits, CLASSES.values(), strict=True)]
+    rank: Array = np.zeros(len(values), int)
+    sentence = "Each thin line is one run of a model"
+    if weighting:
+        by_model = {run.model: run.model_weight for run in outcome.predictions[weighting].weights}
+        limits = sorted(steps or 100 * np.array(SHARES) / len(by_model))
+        rank = np.searchsorted(limits, [100 * by_model[model] for model in record.model.values])
+        texts = [f"{limit:g}%" if steps else f"{limit:.1f}%" for limit in limits]
+        styles = [("0.65", f"weight up to {texts[0]}")]
+        styles += zip(TINTS[-len(texts) :], (f"over {text}" for text in texts), strict=True)
+        sentence += f", coloured by that model's share of the {method_name(weighting)}"
     for level, (tint, label) in enumerate(styles):
         look = {"colors": tint, "lw": 0.35 + 0.1 * level, "alpha": min(1, faint * (1 + level / 2))}
-        axes.add_collection(LineCollection(list(lines[rank == level]), zorder=1, **look))
+        own = LineCollection(list(lines[rank == level]), zorder=1, **look)
+        axes.add_collection(own)
         axes.plot([], [], color=tint, lw=1.2, label=label)
+    return f"{sentence}."
 
 
 def _ranges(axes: Axes, record: xr.Dataset, constrained: str) -> None:
@@ -93,37 +137,41 @@ def _ranges(axes: Axes, record: xr.Dataset, constrained: str) -> None:
         low, median, high = record.quantiles.loc[method, [0.05, 0.5, 0.95]].values
         mean, tint = record.expected.loc[method].values, colour(method)
         axes.fill_between(record.year, low, high, color=tint, alpha=0.27, lw=0, zorder=2)
-        label = "unweighted" if method == Equal.name else method
         centre = np.where(np.isnan(mean), median, mean)
-        axes.plot(record.year, centre, color=tint, lw=1.4, label=label, zorder=3)
+        axes.plot(record.year, centre, color=tint, lw=1.4, label=method_name(method), zorder=3)
 
 
-def _observed(axes: Axes, record: xr.Dataset, tint: str, *, labelled: bool) -> None:
+def _observed(axes: Axes, record: xr.Dataset, tint: str) -> None:
     if "observed" in record and record.observed.notnull().any():
         names = record["product"].values
-        lines = axes.plot(record.year, record.observed.T, color=tint, lw=1, zorder=4)
-        if labelled:
-            lines[0].set_label(
-                f"observed ({names[0] if len(names) == 1 else f'{len(names)} products'})"
-            )
+        lines = axes.plot(record.year, record.observed.T, color=tint, lw=0.9, zorder=4)
+        which = names[0] if len(names) == 1 else f"{len(names)} products"
+        lines[0].set_label(textwrap.fill(f"observed ({which})", 24))
 
 
-def _alone(axes: Axes, record: xr.Dataset, outcome: ConstraintOutcome, method: str) -> bool:
-    """For each target period: unweighted, each diagnostic alone, and all together.
+def _target_periods(
+    axes: Axes,
+    record: xr.Dataset,
+    outcome: ConstraintOutcome,
+    method: str,
+    published: Sequence[Published],
+) -> list[str]:
+    """At each target period: the weights of each diagnostic alone, and the published ranges.
 
-    Returns whether there was anything to draw.
+    Returns the sentences that explain what was drawn.
     """
-    if not (alone := outcome.predictions[method].alone):
-        return False
-    groups = [("no diagnostic", outcome.predictions[Equal.name].estimates), *alone.items()]
-    groups.append(("all together", outcome.predictions[method].estimates))
-    spacing = np.ptp(record.year.values) / 62
-    targets = list(zip(record.target.values, record.middle.values, strict=True))
-    for index, (target, year) in enumerate(targets):
+    groups, notes = [], []
+    if alone := outcome.predictions[method].alone:
+        groups = [("no diagnostic", outcome.predictions[Equal.name].estimates), *alone.items()]
+        groups.append(("all together", outcome.predictions[method].estimates))
+    spacing, main = np.ptp(record.year.values) / 75, outcome.headlines[0]
+    for index, (target, year) in enumerate(
+        zip(record.target.values, record.middle.values, strict=True)
+    ):
+        x = year - spacing * max(len(groups) - 1, 0) / 2
         for place, (label, estimates) in enumerate(groups):
             (one,) = (one for one in estimates if one.quantity == target)
             single = 0 < place < len(groups) - 1
-            x = year + spacing * (place - (len(groups) - 1) / 2)
             axes.plot([x, x], [one.p05, one.p95], color=BLACK, lw=0.7, zorder=5)
             marker = MARKERS[(place - 1) % len(MARKERS)] if single else "o"
             face = "white" if single else colour(one.method)
@@ -131,4 +179,18 @@ def _alone(axes: Axes, record: xr.Dataset, outcome: ConstraintOutcome, method: s
             axes.plot(
                 x, one.mean, marker, label=None if index else textwrap.fill(label, 24), **look
             )
-    return bool(targets)
+            x += spacing
+            notes.append(
+                "Markers give the mean and 5–95% range of a target period, with weights from no "
+                "diagnostic, from each alone, and from all together."
+            )
+        for theirs in published:
+            compared = theirs.quantity or main.quantity, theirs.method or main.method
+            is_range = theirs.label and not theirs.variant and {"p05", "p95"} <= set(theirs.values)
+            if is_range and compared == (target, method):
+                ends, name = [theirs.values["p05"], theirs.values["p95"]], theirs.label
+                bar: Row = {"color": INDIGO, "lw": 3, "solid_capstyle": "butt", "zorder": 6}
+                axes.plot([x, x], ends, label=textwrap.fill(name, 24), **bar)
+                x += spacing
+                notes.append("A thick upright bar is a published 5–95% range.")
+    return notes

@@ -1,23 +1,29 @@
 """The tests of a constraint: on withheld models, against a tuned parameter, and on the record."""
 
+import textwrap
 from collections.abc import Iterator
 from functools import partial
+from typing import Annotated, Any, Literal
 
 import xarray as xr
 from matplotlib.axes import Axes
+from pydantic import Field
 
 from climweigh.constraint.outcome import ConstraintOutcome, HindcastResult
+from climweigh.figures.axes import make_equal, quantity_label
 from climweigh.figures.distributions import RANGES, draw_ranges
+from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
     GREY,
     INDIGO,
+    NARROW,
     ORANGE,
+    WIDE,
     Drawing,
     Offer,
     axis_label,
     colour,
-    label_of,
     letter,
     panels,
 )
@@ -28,10 +34,16 @@ from climweigh.validation.scores import Skill
 MARKERS = "osD^vP<>X"
 #: The scores that are drawn against a tuned parameter, each with its label and factor.
 TUNING_SCORES = {
-    "correlation": ("Correlation", 1),
-    "coverage90": ("Truths in the 5–95% range (%)", 100),
-    "crpss": ("Skill (CRPSS)", 1),
+    "correlation": ("Correlation with the truth", 1),
+    "coverage90": ("Truths in 5–95% range (%)", 100),
+    "crpss": ("Skill over equal weights", 1),
 }
+SKILL = "Skill is the share by which the error (CRPS) is smaller than with equal weights."
+BARS = "Bars are 5–95% ranges, and a cross marks a true value outside its range."
+Plots = Annotated[
+    list[Literal["predicted", "correlation", "coverage90", "crpss"]],
+    Field(min_length=1, max_length=4),
+]
 
 
 def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
@@ -39,9 +51,7 @@ def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
     validation = outcome.validation
     if validation.trials is not None:
         yield Offer("skill", partial(_ranking, validation.skill, validation.trials.coverage))
-        yield Offer(
-            "perfect-model", partial(_predicted_against_true, validation.skill, validation.trials)
-        )
+        yield Offer("perfect-model", partial(_predicted_against_true, outcome, validation.trials))
     if validation.hindcast and validation.hindcast.scores:
         yield Offer("hindcast", partial(_hindcast, validation.hindcast))
 
@@ -59,8 +69,8 @@ def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
         right.plot(100 * curve.nominal, 100 * curve, lw=1.1, ms=3.5, markevery=(1, 2), **style)
     left.set_xlim(left=max(left.get_xlim()[0], min(rows[-1].crpss, 0) - 1))  # few groups: very wide
     left.axvline(0, color=GREY, lw=0.8, ls="--")
-    left.set_yticks(range(len(rows)), [row.method for row in rows])
-    left.set(ylim=(len(rows) - 0.5, -0.5), xlabel="CRPSS against equal votes")
+    left.set_yticks(range(len(rows)), [method_name(row.method) for row in rows])
+    left.set(ylim=(len(rows) - 0.5, -0.5), xlabel=TUNING_SCORES["crpss"][0])
     left.set_title(letter(0, "Skill"))
     right.axline((0, 0), slope=1, color=BLACK, lw=0.8, ls="--")
     right.text(97, 4, "overconfident", ha="right", color=GREY, size=8)
@@ -70,13 +80,15 @@ def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
     caption = (
         f"With each {rows[0].leave_out} withheld in turn: (a) the methods ranked by skill, with "
         "5–95% ranges; (b) how often their central ranges held the truth, in the same "
-        "colours and symbols. A calibrated method follows the diagonal."
+        "colours and symbols. A reliable method follows the diagonal. "
+        f"{SKILL}"
     )
     return Drawing(figure, caption)
 
 
-def _predicted_against_true(skills: dict[str, Skill], trials: xr.Dataset) -> Drawing:
+def _predicted_against_true(outcome: ConstraintOutcome, trials: xr.Dataset) -> Drawing:
     """A panel for each method that uses the observations."""
+    skills = outcome.validation.skill
     informed = [name for name in skills if name not in METHODS or METHODS[name].needs_observation]
     methods = informed or [Equal.name]
     columns = 2 if len(methods) == 4 else min(len(methods), 3)
@@ -91,29 +103,40 @@ def _predicted_against_true(skills: dict[str, Skill], trials: xr.Dataset) -> Dra
         sharey=True,
     )
     for index, (panel, method) in enumerate(zip(axes, methods, strict=False)):
-        one, skill = trials.sel({"method": method}), skills[method]
-        held = one.covered90.values >= 0.5
-        panel.vlines(one.truth, one.lower, one.upper, color=colour(method), lw=0.6, alpha=0.35)
-        panel.plot(one.truth[held], one.predicted[held], "o", color=colour(method), ms=3)
-        panel.plot(one.truth[~held], one.predicted[~held], "x", color=BLACK, ms=4, mew=0.9)
-        panel.axline((float(one.truth[0]),) * 2, slope=1, color=GREY, lw=0.8, ls="--")
-        scores = f"r = {skill.correlation:.2f}, {skill.coverage90:.0%} in range"
-        title = f"{method}\n{scores.replace('-', '−')}"
+        skill = skills[method]
+        _predicted(panel, trials.sel({"method": method}), colour(method))
+        title = f"{method_name(method)}\n{_scores(skill)}"
         panel.set_title(letter(index, title) if len(methods) > 1 else title)
-        units = {"units": trials.attrs["units"]}
-        if index % columns == 0:
-            panel.set_ylabel(label_of({"long_name": "Predicted", **units}))
-        if index + columns >= len(methods):
-            panel.set_xlabel(label_of({"long_name": "True", **units}))
+        if index % columns:
+            panel.set_ylabel("")
+        if index + columns < len(methods):
+            panel.set_xlabel("")
+        else:
             panel.tick_params(labelbottom=True)
+    make_equal(axes[: len(methods)])
     for unused in axes[len(methods) :]:
         unused.remove()
+    name = quantity_label(trials.attrs, outcome.headlines[0].scenario, units=False)
+    figure.suptitle(textwrap.fill(name, 20 + 25 * columns), size=9)
     caption = (
-        f"Predicted against true {trials.attrs['long_name']}, with each {skill.leave_out} "
-        "withheld in turn. Bars are 5–95% ranges; a cross marks a truth outside its range."
+        f"{name}: each model's own value, and what the others predict for it, with each "
+        f"{skill.leave_out} withheld in turn. {BARS}"
     )
-    caption += _on_record_end(trials)
-    return Drawing(figure, caption)
+    return Drawing(figure, caption + _on_record_end(trials))
+
+
+def _predicted(axes: Axes, trials: xr.Dataset, tint: str) -> None:
+    """Each withheld run's predicted value and range, against its own value."""
+    held = trials.covered90.values >= 0.5
+    axes.vlines(trials.truth, trials.lower, trials.upper, color=tint, lw=0.6, alpha=0.35)
+    axes.plot(trials.truth[held], trials.predicted[held], "o", color=tint, ms=3)
+    axes.plot(trials.truth[~held], trials.predicted[~held], "x", color=BLACK, ms=4, mew=0.9)
+    units = trials.attrs["units"]
+    axes.set(xlabel=axis_label("True", units), ylabel=axis_label("Predicted", units))
+
+
+def _scores(skill: Skill) -> str:
+    return f"r = {skill.correlation:.2f}, {skill.coverage90:.0%} in range".replace("-", "−")
 
 
 def _on_record_end(trials: xr.Dataset) -> str:
@@ -128,8 +151,9 @@ def _hindcast(hindcast: HindcastResult) -> Drawing:
     estimates, observed = [one.estimate for one in hindcast.scores], hindcast.observed
     methods = [one.method for one in estimates]
     figure, (axes,) = panels(width=5.6, height=0.24 * len(methods) + 1.2)
+    names = list(map(method_name, methods))
     draw_ranges(
-        axes, [one.percentiles for one in estimates], methods, list(map(colour, methods)), estimates
+        axes, [one.percentiles for one in estimates], names, list(map(colour, methods)), estimates
     )
     axes.axvline(hindcast.truth, color=BLACK, lw=1.2, label="observed", zorder=1)
     if len(observed) > 1:
@@ -137,7 +161,10 @@ def _hindcast(hindcast: HindcastResult) -> Drawing:
         axes.axvspan(min(observed), max(observed), color=BLACK, alpha=0.12, lw=0, label=label)
     axes.set_xlabel(axis_label(estimates[0].name, estimates[0].shown_units, 70))
     figure.legend(loc="outside upper center", ncols=2)
-    caption = f"The hindcast: what each method predicts from the earlier record alone. {RANGES}"
+    caption = (
+        f"{estimates[0].name}: what each method predicts from the earlier record alone, beside "
+        f"what was then observed. {RANGES}"
+    )
     return Drawing(figure, caption)
 
 
@@ -164,9 +191,9 @@ def _by_size(method: str, curve: xr.Dataset) -> Drawing:
         axes.set_ylabel(TUNING_SCORES[score][0])
     figure.legend(loc="outside upper center", ncols=2)
     caption = (
-        f"The perfect-model test of {method} at each size. (a) Skill against all models with "
-        "equal votes, with its 5–95% range. (b) How many withheld models the runs' range "
-        "holds. The dotted line is the size that is used."
+        f"How well the {method_name(method)} predicts withheld models, for each number of runs. "
+        "(a) Its skill, with a 5–95% range. (b) How many withheld models the runs' range "
+        f"holds. The dotted line is the number that is used. {SKILL}"
     )
     return Drawing(figure, caption)
 
@@ -177,65 +204,75 @@ def tuning(outcome: ConstraintOutcome) -> Iterator[Offer]:
         yield Offer(curves.attrs["parameter"].partition("_")[0], partial(_tuning, outcome, method))
 
 
-def _tuning(outcome: ConstraintOutcome, method: str) -> Drawing:
+def _tuning(
+    outcome: ConstraintOutcome,
+    method: str,
+    *,
+    plots: Plots | None = None,
+    marks: dict[str, float] | None = None,
+) -> Drawing:
+    """`plots` chooses among the four, and `marks` names values of the parameter to draw."""
     validation, curves = outcome.validation, outcome.validation.tuning[method]
     assert validation.trials is not None, "only a method that was tested has curves"
     trials, tint = validation.trials.sel({"method": method}), colour(method)
-    parameter, values, own = (
-        curves.attrs["parameter"],
-        curves.setting.values,
-        curves.isel(test=0),
-    )
-    symbol = parameter.replace("sigma", "σ")
-    figure, axes = panels(2, 2, height=5.8)
-    _predicted(axes[0], trials, tint)
-    r = f"r = {validation.skill[method].correlation:.2f}"
-    axes[0].set_title(letter(0, r.replace("-", "−")))
-    lowest = own.crpss_p05.clip(min=own.crpss.min() - 1)
-    axes[3].fill_between(values, lowest, own.crpss_p95, color=tint, alpha=0.15, lw=0)
-    axes[3].axhline(0, color=GREY, lw=0.8)
-    axes[2].set_ylim(0, 100)
-    axes[2].axhline(90, color=GREY, lw=0.8)
+    parameter, shown = curves.attrs["parameter"], plots or ["predicted", *TUNING_SCORES]
+    symbol, used = parameter.replace("sigma", "σ"), outcome.predictions[method].parameters
+    rows = 2 if len(shown) == 4 else 1
+    width = WIDE if len(shown) > 1 else NARROW
+    figure, axes = panels(rows, len(shown) // rows, width=width, height=0.6 + 2.65 * rows)
+    name = quantity_label(trials.attrs, outcome.headlines[0].scenario, units=False)
+    sentences = [f"{name}: how well the {method_name(method)} predict withheld models."]
+    legend = {}
+    for index, (panel, plot) in enumerate(zip(axes, shown, strict=True)):
+        if plot == "predicted":
+            _predicted(panel, trials, tint)
+            make_equal([panel])
+            panel.set_title(letter(index, _scores(validation.skill[method])))
+            words = f"Predicted against true values, with {curves.test.values[0]}. {BARS}"
+        else:
+            _curves(panel, curves, plot, tint)
+            if parameter in used:
+                label = f"used here: {used[parameter]:.2f}"
+                panel.axvline(used[parameter], color=BLACK, lw=0.9, ls=":", label=label)
+            for order, (label, value) in enumerate((marks or {}).items()):
+                look: Any = {
+                    "color": BLACK,
+                    "ms": 5,
+                    "clip_on": False,
+                    "label": f"{label}: {value:g}",
+                }
+                foot = panel.get_xaxis_transform()
+                panel.plot(value, 0, "^Dos"[order % 4], transform=foot, mfc="white", **look)
+            panel.set(xlabel=symbol, title=letter(index), box_aspect=1)
+            legend = dict(zip(*panel.get_legend_handles_labels(), strict=True))
+            words = f"{TUNING_SCORES[plot][0].removesuffix(' (%)')} at fixed values of {symbol}."
+            words += f" {SKILL} The band is its 5–95% range." * (plot == "crpss")
+        sentences.append(letter(index, words))
+    if legend:
+        figure.legend(legend, legend.values(), loc="outside upper center", ncols=min(len(shown), 2))
+        sentences.append(f"A smaller {symbol} puts the weight on fewer models.")
+    return Drawing(figure, " ".join(sentences) + _on_record_end(trials))
+
+
+def _curves(axes: Axes, curves: xr.Dataset, score: str, tint: str) -> None:
+    """One score against the parameter, in each of the tests."""
+    (name, factor), values, own = TUNING_SCORES[score], curves.setting.values, curves.isel(test=0)
     looks = (tint, "-"), (INDIGO, "--"), (ORANGE, "-.")
-    used = outcome.predictions[method].parameters.get(parameter)
-    for index, (score, (name, factor)) in enumerate(TUNING_SCORES.items(), 1):
-        for test, (shade, dashes) in zip(curves.test.values, looks, strict=False):
-            one = curves.sel(test=test)
-            axes[index].plot(values, factor * one[score], dashes, color=shade, label=_label(one))
-        axes[index].set(ylabel=name, title=letter(index), xlim=(0, values[-1]))
-        axes[index].set_xlabel(rf"$\mathrm{{{symbol}}}$", parse_math=True)
-        if used is not None:
-            axes[index].axvline(used, color=BLACK, lw=0.9, ls=":", label=f"used: {used:.2f}")
-    figure.legend(*axes[1].get_legend_handles_labels(), loc="outside upper center", ncols=2)
-    caption = (
-        f"The perfect-model test of the {method} weights. (a) Predicted against true "
-        f"{trials.attrs['long_name']}, with {own.test.item()} and 5–95% bars. "
-        "(b) Correlation, (c) coverage and (d) skill against equal votes, with its 5–95% "
-        f"range, at fixed values of {symbol}. Relatives of the truth that stay among "
-        "the training runs tend to flatter the weights."
-    )
-    caption += _on_record_end(trials)
-    return Drawing(figure, caption)
-
-
-def _predicted(axes: Axes, trials: xr.Dataset, tint: str) -> None:
-    axes.errorbar(
-        trials.truth,
-        trials.lower,
-        [0 * trials.lower, trials.upper - trials.lower],
-        fmt="none",
-        ecolor=tint,
-        lw=0.6,
-        alpha=0.35,
-    )
-    axes.plot(trials.truth, trials.predicted, "o", color=tint, ms=3.5)
-    axes.axline((float(trials.truth[0]),) * 2, slope=1, color=GREY, lw=0.8, ls="--")
-    units = {"units": trials.attrs["units"]}
-    axes.set_xlabel(label_of({"long_name": "True", **units}))
-    axes.set_ylabel(label_of({"long_name": "Predicted", **units}))
+    for test, (shade, dashes) in zip(curves.test.values, looks, strict=False):
+        one = curves.sel(test=test)
+        axes.plot(values, factor * one[score], dashes, color=shade, label=_label(one))
+    if score == "crpss":
+        lowest = own.crpss_p05.clip(min=own.crpss.min() - 1)
+        axes.fill_between(values, lowest, own.crpss_p95, color=tint, alpha=0.15, lw=0)
+        axes.axhline(0, color=GREY, lw=0.8)
+    if score == "coverage90":
+        axes.axhline(90, color=GREY, lw=0.8, zorder=1)
+        axes.set_ylim(0, 100)
+    axes.set(ylabel=name, xlim=(0, values[-1]))
 
 
 def _label(curve: xr.Dataset) -> str:
     reaching = curve.setting.values[curve.coverage90.values >= 0.9 - 1e-9]
-    reach = f"holds 90% first at {reaching[0]:.2f}" if len(reaching) else "never holds 90%"
+    most = f"holds at most {curve.coverage90.values.max():.1%}"
+    reach = f"holds 90% first at {reaching[0]:.2f}" if len(reaching) else most
     return f"{curve.test.item()}: {reach}"

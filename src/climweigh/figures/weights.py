@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
 from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
     BLUE,
@@ -48,17 +50,24 @@ def _weights(outcome: ConstraintOutcome, leading: str) -> Drawing:
     figure, (axes,) = panels(width=max(4.8, min(9, 0.13 * len(models) + 1.5)), height=3.6)
     for index, (method, values) in enumerate(by_method.items()):
         heights = [100 * values[model] or np.nan for model in models]
+        name = method_name(method)
         if method == leading:
-            axes.bar(range(len(models)), heights, color=colour(method), label=method)
+            axes.bar(range(len(models)), heights, color=colour(method), label=name)
         else:
             marker = MARKERS[index % len(MARKERS)]
-            axes.plot(heights, marker, color=colour(method), mec="k", mew=0.4, ms=4, label=method)
-    axes.axhline(100 / len(ranked), color=GREY, ls="--", lw=1, label=Equal.name)
+            axes.plot(heights, marker, color=colour(method), mec="k", mew=0.4, ms=4, label=name)
+    axes.axhline(100 / len(ranked), color=GREY, ls="--", lw=1, label=method_name(Equal.name))
     axes.set_xticks(range(len(models)), [model[:28] for model in models], rotation=90, size=7)
     axes.set(ylabel="Weight (%)", xlim=(-0.8, len(models) - 0.2), ylim=(0, None))
-    figure.legend(loc="outside upper center", ncols=4)
+    figure.legend(loc="outside upper center", ncols=3)
     which = "each model" if models == ranked else f"the {len(models)} leading models"
-    return Drawing(figure, f"The weight of {which}, summed over its members.")
+    caption = (
+        f"The weight of {which}, summed over its runs, in the order of the {method_name(leading)}. "
+        f"The dashed line is an equal share among {len(ranked)} models."
+    )
+    rows = [(model, *(100 * one[model] for one in by_method.values())) for model in ranked]
+    columns = ["model", *(f"{method_name(method)} (%)" for method in by_method)]
+    return Drawing(figure, caption, pd.DataFrame(rows, columns=columns))
 
 
 def _family_tree(tree: xr.Dataset) -> Drawing:
@@ -71,11 +80,10 @@ def _family_tree(tree: xr.Dataset) -> Drawing:
     _distances(bottom, tree)
     sigma = tree.attrs["sigma_s"]
     for index, panel in enumerate((top, bottom)):
-        label = rf"$\sigma_\mathrm{{S}}$ = {sigma:.2f}"
+        label = f"σ_S = {sigma:.2f}"
         panel.axvline(sigma, color=BLACK, lw=0.9, ls=":", label=label)
         panel.set_title(letter(index))
-    for text in bottom.legend(loc="upper right").get_texts():
-        text.set_parse_math(True)
+    bottom.legend(loc="upper right")
     caption = (
         "(a) The models clustered by average linkage on their distance S, with the family of each "
         "that has relatives here. (b) S between members of one model, between models of one "

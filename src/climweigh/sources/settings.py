@@ -297,7 +297,8 @@ class Collection(SmallSource):
         ]
 
     def outlined(self, selection: Selection) -> Selection | None:
-        if not (selection.cells and self._is_atlas):
+        borrows = CATALOG[self.collection].reader == "cmip6_arctic" and selection.variable == "tas"
+        if not (selection.cells and (self._is_atlas or borrows)):
             return None
         return selection.model_copy(update={"regions": selection.regions or ["AR6"]})
 

@@ -1,0 +1,45 @@
+"""Axes that name a projected quantity in full, and that show no impossible values."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from climweigh.figures.names import scenario_name
+from climweigh.figures.style import axis_label
+
+
+def quantity_label(
+    attrs: Mapping[Any, Any], scenario: str, width: int = 1000, *, units: bool = True
+) -> str:
+    """A quantity's name with its scenario, unless the name has that already, and its units.
+
+    >>> quantity_label({"long_name": "Warming", "units": "K"}, "ssp245")
+    'Warming under SSP2-4.5 (K)'
+    """
+    name, shown = attrs.get("long_name", ""), scenario_name(scenario)
+    if shown not in name:
+        name += f" under {shown}"
+    return axis_label(name, attrs.get("units", "") if units else "", width)
+
+
+def stop_at_zero(plots: Iterable[Axes]) -> None:
+    """If nothing that is drawn is negative, keep the y-axes' margins from going below zero."""
+    plots = list(plots)
+    if min(one.dataLim.y0 for one in plots) >= 0:
+        for one in plots:
+            if one.get_ylim()[0] < 0:
+                one.set_ylim(bottom=0)
+
+
+def make_equal(plots: Iterable[Axes]) -> None:
+    """Give square plots one range on both axes, which holds all that is drawn, and a diagonal."""
+    plots = list(plots)
+    low = min(one.dataLim.min.min() for one in plots)
+    high = max(one.dataLim.max.max() for one in plots)
+    margin = 0.04 * (high - low) or 1
+    ends = (low - margin if low < 0 else max(low - margin, 0), high + margin)
+    for one in plots:
+        one.axline((low, low), slope=1, color="0.45", lw=0.8, ls="--", zorder=0)
+        one.set(xlim=ends, ylim=ends, box_aspect=1)
+        one.locator_params(nbins=5)
