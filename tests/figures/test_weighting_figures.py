@@ -3,16 +3,21 @@
 import numpy as np
 import pytest
 import xarray as xr
-from matplotlib.collections import LineCollection
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 from climweigh.constraint.settings import Constraint
-from climweigh.core.analysis import Data
+from climweigh.core.analysis import Data, Published
 from climweigh.core.ensemble import run_coordinates
+from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics.compute import diagnose
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.settings import Mean
 from climweigh.figures import fields, series, skill, weights
+from climweigh.figures.axes import make_equal, stop_at_zero
 from climweigh.figures.style import styled
 from climweigh.sources.families import label_families
 
@@ -129,7 +134,7 @@ def test_the_sigma_figure_has_a_curve_for_each_test(arctic):
         "each family withheld",
         "each run withheld",
         "one model per institution",
-        "used",
+        "used here",
     ]
 
 
@@ -137,3 +142,97 @@ def test_the_tree_joins_the_odd_model_last(arctic):
     axes = drawn(weights.draw, arctic)["family-tree"].axes[0]
     names = [label.get_text() for label in axes.get_yticklabels()]
     assert "M5 (F2)" in (names[0], names[-1])
+
+
+def with_options(offers, name, **options):
+    with styled():
+        return next(one for one in offers if one.name == name).drawn(options)
+
+
+def shares(arctic):
+    return np.array([run.weight for run in arctic.predictions["knutti"].weights])
+
+
+def test_runs_change_colour_at_the_stated_weights(arctic):
+    (axes,) = with_options(
+        series.draw(arctic), "series", show="runs", steps=[5, 0.5, 1]
+    ).figure.axes
+    counts = [len(c.get_segments()) for c in axes.collections if isinstance(c, LineCollection)]
+    assert counts == np.histogram(shares(arctic), [0, 0.005, 0.01, 0.05, 1])[0].tolist()
+    assert 0 < counts[-1] < len(BIASES)
+    labels = [text.get_text() for text in axes.get_legend().texts]
+    assert labels[:4] == ["weight up to 0.5%", "over 0.5%", "over 1%", "over 5%"]
+    assert not any(isinstance(one, PolyCollection) for one in axes.collections)
+
+
+def test_a_published_range_stands_beside_its_own_method_and_period(arctic):
+    theirs = {"source": "A paper", "values": {"p05": 270, "p95": 274}}
+    published = [
+        Published(**theirs, label="Theirs", method="knutti"),
+        Published(**theirs, label="Another method", method="equal"),
+        Published(**theirs, label="Another quantity", method="knutti", quantity="warming"),
+    ]
+    (axes,) = with_options(series.draw(arctic, published), "series", show="ranges").figure.axes
+    lines = {line.get_label(): line for line in axes.lines}
+    assert list(lines["Theirs"].get_ydata()) == [270, 274]
+    assert 2085 < lines["Theirs"].get_xdata()[0] < 2094
+    assert not {"Another method", "Another quantity"} & lines.keys()
+
+
+def test_a_legend_stays_inside_its_figure(arctic):
+    figure = with_options(series.draw(arctic), "series").figure
+    figure.draw_without_rendering()
+    texts = [text for axes in figure.axes for text in axes.get_legend().texts]
+    assert max(text.get_window_extent().x1 for text in texts) < figure.bbox.x1
+
+
+def test_a_method_without_a_range_is_refused(arctic):
+    with pytest.raises(ClimweighError, match=r"no range of 'knuti'.*knutti"):
+        with_options(series.draw(arctic), "series", method="knuti")
+
+
+def test_a_row_of_mean_maps_has_the_planted_bias_in_its_table(arctic):
+    options = {"centre": "mean", "spread": False, "letters": "first"}
+    drawing = with_options(fields.draw(arctic), "maps-knutti", **options)
+    titles = [one.get_title("left") for one in drawing.figure.axes if one.get_title("left")]
+    assert titles == ["(a) unweighted", "Knutti weights", "difference"]
+    table = drawing.table.set_index("method")
+    assert len(table) == 2 * 6 * 72
+    for method, own in ("equal", None), ("knutti", shares(arctic)):
+        bias = (table["mean"] - table.observed)[method]  # a bias also speeds the warming a little
+        assert_allclose(bias, np.average(BIASES, weights=own), rtol=0.03)
+    # The unweighted mean bias is -1.08 K and the median -1.5 K, so the bar tells them apart.
+    (bar,) = (one for one in drawing.figure.axes if one.get_xlabel() == "Mean bias (K)")
+    assert -1.3 < bar.get_xlim()[0] < np.mean(BIASES)
+
+
+def test_the_test_of_sigma_in_three_plots_with_a_published_value(arctic):
+    plots = ["predicted", "correlation", "coverage90"]
+    drawing = with_options(skill.tuning(arctic), "sigma", plots=plots, marks={"theirs": 0.37})
+    predicted, correlation, coverage = drawing.figure.axes
+    assert predicted.get_xlim() == predicted.get_ylim()
+    own = arctic.validation.tuning["knutti"].isel(test=0)
+    assert_allclose(correlation.lines[0].get_ydata(), own.correlation)
+    assert_allclose(coverage.lines[0].get_ydata(), 100 * own.coverage90)
+    lines = {line.get_label(): line.get_xdata()[0] for line in coverage.lines}
+    assert (lines["theirs: 0.37"], lines["used here: 0.30"]) == (0.37, 0.3)
+
+
+def test_the_table_of_weights_names_each_model(arctic):
+    table = with_options(weights.draw(arctic), "weights").table
+    assert table.model[0] == f"M{np.argmin(np.abs(BIASES))}"
+    assert table["Knutti weights (%)"].sum() == pytest.approx(100)
+
+
+@given(st.lists(st.tuples(st.integers(-3, 40), st.integers(-3, 40)), min_size=2, max_size=5))
+def test_axes_hold_every_point_and_are_negative_only_if_one_is(points):
+    x, y = np.transpose(points)
+    square, plain = Figure().subplots(2)
+    for axes in square, plain:
+        axes.plot(x, y)
+    make_equal([square])
+    stop_at_zero([plain])
+    assert square.get_xlim() == square.get_ylim()
+    for (low, high), values in (square.get_xlim(), np.append(x, y)), (plain.get_ylim(), y):
+        assert low <= values.min() <= values.max() <= high
+        assert (low < 0) == (values.min() < 0)
