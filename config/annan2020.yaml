@@ -34,16 +34,19 @@ claims:
 figures:
   paper:  # in the order of James Annan's blog; the journal's numbers may be others
     "1":
-      status: unchecked input
+      status: differs
       caption: >-
         The variability statistic Ψ against sensitivity in 150 unforced years of a simple model, as
         the mean and ±2 SD of 4,000 runs. With a deep ocean (two layers), Ψ falls away from a line
         fitted between 2 and 5 K, and its scatter grows. Diamonds are the round values that the
         authors quote for two layers. They fitted their line by eye, and ours is by least squares.
-        Their one-layer means lie on a straight line; ours bend a little, because 150 years is
-        short beside that model's memory at high sensitivity.
+        One thing differs: their one-layer means lie on a straight line, and ours bend, because 150
+        years is short beside that model's memory at high sensitivity. Its longest bars are cut.
       panels:
-        - {analysis: unforced, figure: psi, options: {models: [two layers, one layer], ensembles: []}}
+        - analysis: unforced
+          figure: psi
+          options: {models: [two layers, one layer], ensembles: []}
+          ylim: [0, 0.6]
     "2":
       status: unchecked input
       caption: >-
@@ -73,9 +76,9 @@ figures:
       caption: >-
         Ψ in detrended 55-year windows of 1880–2014 against sensitivity, as the mean and ±2 SD of
         2,000 runs of the simple model under historical forcing. Crosses are CMIP5 runs, and the
-        level line is HadCRUT5. The forcing and the runs are not the paper's. With known parameters
-        our Ψ is well above that of the climate models. The uncertain case scales the volcanic
-        forcing by a range that was chosen knowing this, so its agreement is no test.
+        level line is HadCRUT5. The forcing and the runs are not the paper's. Our mean Ψ lies
+        above most of the climate models. The uncertain case scales the volcanic forcing by a range
+        that was chosen knowing this, so it is no test that its bars reach them.
       panels: [{analysis: forced, figure: psi, options: {ensembles: [CMIP5-rcp85]}}]
     "5":
       status: other data
