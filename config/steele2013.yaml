@@ -61,7 +61,7 @@ analyses:
       After Harvey and Kaufmann 2002, with their uniform priors. They found that only models with
       natural forcing fit best, and an aerosol forcing above -1.5 W m-2; they gave no Bayes factor.
       Independent annual errors are overconfident, and are here to show by how much.
-    inputs: simulator substituted; doubling forcing model-recalled
+    inputs: simulator substituted; doubling forcing from a language model's memory, unchecked
     models:
       all forcings:
         simulator:
@@ -89,21 +89,22 @@ analyses:
       annual AR(1): {kind: gaussian, observables: years, sd: unknown, autocorrelation: 0.6}
       annual independent: {kind: gaussian, observables: years, sd: unknown}
     headline: [S, aerosol]
+    catch_all: [0.0001, 0.01, 0.1, 0.5]
     variants:
       to 2019:
         observables.decades.period: [1860, 2019]
         observables.years.period: [1860, 2019]
-    published:
-      - {source: "Harvey and Kaufmann 2002, lower end", quantity: aerosol, values: {p05: -1.5}}
 
   consistency:
     kind: confirmation
-    title: A consistency filter on the indirect aerosol forcing
+    title: Do the data favour a normal or a uniform prior on the indirect aerosol forcing?
     description: >-
       After Knutti et al. 2002. An instance survives if its mean misfit to the surface and ocean
       warming is within a tolerance, and keeps its prior weight. The two base models differ only in
       their prior, so any confirmation comes from which values they found plausible.
-    inputs: simulator substituted; doubling forcing model-recalled; errors illustrative
+    inputs: >-
+      simulator substituted; doubling forcing from a language model's memory, unchecked;
+      errors illustrative
     models:
       normal prior:
         simulator: &indirect
@@ -139,5 +140,85 @@ analyses:
       within 1 SD: {kind: tolerance, within: 1, misfit: mean}
       within 2 SD: {kind: tolerance, within: 2, misfit: mean}
       gaussian: {kind: gaussian}
+    catch_all: [0.0001, 0.01, 0.1, 0.5]
     published:
       - {source: "Knutti et al. 2002, about 90%", quantity: indirect, values: {p05: -1.5, p95: 0.2}}
+
+lead: {analysis: natural-forcing, figure: figure-3}
+
+claims:
+  - text: The data that calibrate two models can also confirm the one that fits better on average.
+    check: &factor
+      label: the Bayes factor for the line
+      analysis: example
+      method: gaussian
+      quantity: B(linear / quadratic)
+      column: value
+    above: 1
+  - text: Confirmation also depends on which values of the parameters were plausible beforehand.
+    check: {<<: *factor, label: "if small slopes are more plausible, that factor", variant: small slopes more plausible}
+    below: 1
+  - text: The record confirms a model with natural forcing against one without (Harvey and Kaufmann 2002).
+    check:
+      label: the Bayes factor
+      analysis: natural-forcing
+      method: control runs
+      quantity: B(all forcings / anthropogenic)
+      column: value
+    above: 1
+  - text: The same record makes an aerosol forcing above −1.5 W m⁻² very likely.
+    check:
+      label: its probability
+      analysis: natural-forcing
+      method: all forcings, control runs
+      quantity: P(aerosol > -1.5)
+      column: value
+    above: 0.9
+  - text: A model that beats its rival need not be confirmed against models that nobody has thought of.
+    check:
+      label: with a 10% catch-all, the least Bayes factor for all forcings
+      analysis: natural-forcing
+      quantity: B(all forcings / all else), catch-all 0.1, lower
+      column: value
+    below: 1
+
+figures:
+  paper:  # the paper has no figures, so these are ours
+    1:
+      caption: >-
+        The example's five made-up observations, with the best-fitting line and parabola of the 16
+        that each model allows. Shading is the 5–95% range of each model once it is calibrated on
+        these observations, under independent normal errors.
+      panels:
+        - {analysis: example, figure: fit}
+    2:
+      caption: >-
+        Bayes factors, which say how many times more probable the data are under the first model
+        than under the second, for each assumption on the errors. (a) In the made-up example, the
+        verdict turns with the plausible slopes, and fades as the past becomes irrelevant to the future. An
+        arrow means that no parabola is consistent with the data. (b) Global temperature from 1860
+        to 1999 (main setting) or 2019 always favours natural forcing, but the assumed errors decide
+        how strongly. AR(1) errors are correlated from one year to the next.
+      panels:
+        - {analysis: example, figure: bayes-factors, title: A line or a parabola}
+        - {analysis: natural-forcing, figure: bayes-factors, title: Natural forcing}
+    3:
+      caption: >-
+        Confirmation against a rival, and against everything else. (a) Decadal global temperature,
+        and the model with and without natural forcing, each calibrated on it (best fit and 5–95%
+        range; S is sensitivity and k the root of ocean diffusivity). Error bars are the variability
+        of CMIP6 control runs. (b) Bounds on each model's Bayes factor once a catch-all is admitted:
+        the hypothesis that neither is true, with the stated probability given that this model is
+        false. The catch-all may fit perfectly (left end) or not at all (right end), and a bar that
+        spans 1 decides nothing.
+      panels:
+        - {analysis: natural-forcing, figure: fit}
+        - {analysis: natural-forcing, figure: catch-all}
+    4:
+      caption: >-
+        The catch-all on the paper's own case, the indirect aerosol forcing of Knutti et al. Each bar
+        spans the least and the most that surface and ocean warming can say for a model against
+        everything else. The two models differ only in their prior, and the uniform one is slightly
+        favoured. A probability of 1% that neither is true is enough to leave it unconfirmed.
+      panels:
+        - {analysis: consistency, figure: catch-all}

@@ -12,11 +12,13 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Outcome
 from climweigh.figures import (
+    calibration,
+    confirmation,
     constraint,
     distributions,
     evidence,
     overview,
-    simulators,
+    priors,
     spread,
     variability,
 )
@@ -40,9 +42,9 @@ PAINTERS: dict[type[Outcome], Callable[[Any], Iterator[Offer]]] = {
     CorrelogramOutcome: variability.correlogram,
     BudgetOutcome: evidence.energy_budget,
     SynthesisOutcome: evidence.synthesis,
-    PriorsOutcome: simulators.priors_compared,
-    CalibrationOutcome: simulators.calibration,
-    ConfirmationOutcome: simulators.confirmation,
+    PriorsOutcome: priors.draw,
+    CalibrationOutcome: calibration.draw,
+    ConfirmationOutcome: confirmation.draw,
 }
 
 

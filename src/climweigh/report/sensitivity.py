@@ -203,8 +203,16 @@ def _(finding: calibration.GoodnessOfFit) -> Note:
         return Note("There are as many parameters as values, so the fit cannot be checked.")
     text = (
         f"The best fit leaves a squared residual of {finding.squares:.3g} on {finding.dof} degrees "
-        f"of freedom (p = {finding.p:.2g})"
+        f"of freedom (p = {finding.p:.{3 if finding.p > 0.99 else 2}g})"
     )
+    if finding.p > 1 - POOR_FIT:
+        return Note(
+            f"{text}. That is improbably small: errors of the stated size would fit so closely in "
+            f"{100 * (1 - finding.p):.2g}% of cases. It may be chance, or the errors may be "
+            "overstated, or the inputs tuned to these observations. So do not take the close fit "
+            "as support for the simulator, and compare other periods.",
+            "warning",
+        )
     if finding.p >= POOR_FIT:
         return Note(f"{text}, which the errors can explain.")
     cause = "the simulator or the errors are wrong, and the ranges are too narrow"

@@ -18,7 +18,9 @@ from climweigh.inference.posterior import Grid, Posterior
 from climweigh.inference.regression import NormalValue
 from climweigh.inference.whitening import Law, Misfit, whitener
 from climweigh.sensitivity.bayesian import Bayesian, Item, sort_items
+from climweigh.sensitivity.fitted import FittedSimulator, fitted
 from climweigh.sensitivity.observables import AnyObservable, ControlRuns, Measurement, observe
+from climweigh.sensitivity.prior_surface import PriorSurface
 from climweigh.sensitivity.simulators import (
     Parameter,
     ResidualGroup,
@@ -95,14 +97,6 @@ class JointDensity:
     densities: dict[str, Array]  #: by method
 
 
-@dataclass(frozen=True)
-class ConversionFactor:
-    """The noninformative factor over the first two parameters, scaled to a peak of 1."""
-
-    values: Array
-    at: dict[str, float]  #: the other parameters' values, at the objective posterior's peak
-
-
 @dataclass(frozen=True, kw_only=True)
 class CalibrationOutcome(Outcome):
     """Objective, uniform and profile estimates of each parameter that varies."""
@@ -110,7 +104,8 @@ class CalibrationOutcome(Outcome):
     compared: list[ComparedObservable]
     curves: dict[str, ParameterCurves]  #: by parameter
     pairs: list[JointDensity]  #: for the main setting only
-    factor: ConversionFactor | None  #: likewise, and only with two parameters or more
+    factor: PriorSurface | None  #: likewise, and only with two parameters or more
+    fit: FittedSimulator | None  #: under the objective prior, for the main setting only
 
 
 class Calibration(Bayesian):
@@ -130,6 +125,11 @@ class Calibration(Bayesian):
     headline: Literal["objective", "uniform", "profile"] = Field(
         "objective", description="The method that leads the report."
     )
+    prior_at: list[tuple[float, float]] = Field(
+        [],
+        description="Values of the first two parameters that vary, at which the objective prior "
+        "is reported as a share of its peak, for the main setting only.",
+    )
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -137,6 +137,8 @@ class Calibration(Bayesian):
         heat = any(getattr(one, "of", "") == "heat" for one in self.observables.values())
         if heat and self.control and not self.control.radiation:
             raise ValueError("the variability of heat content needs `control.radiation`.")
+        if self.prior_at and len(varying(self.parameters)) < 2:
+            raise ValueError("`prior_at` needs two parameters that vary. Set it to [].")
         return self
 
     def uses(self) -> list[Use]:
@@ -178,13 +180,19 @@ class Calibration(Bayesian):
         items += check_emulator(outputs)
         items += _check_edge(outputs, posteriors["objective"])
         pairs = list(combinations(names, 2)) if data.detailed else []
+        objective = posteriors["objective"]
+        factor = _conversion_factor(objective, outputs, names, self.prior_at) if pairs else None
+        items += factor.heights() if factor else []
         return CalibrationOutcome(
             **sort_items(items),
             citations=list(CITATIONS),
             compared=compared,
             curves=curves,
             pairs=[JointDensity(*pair, _densities(posteriors, *pair)) for pair in pairs],
-            factor=_conversion_factor(posteriors["objective"], outputs, names) if pairs else None,
+            factor=factor,
+            fit=fitted(self.simulator, outputs, whitened, objective, data)
+            if data.detailed
+            else None,
         )
 
     def _measured(self, grid: Grid) -> Iterator[ResidualGroup]:
@@ -242,8 +250,12 @@ def _densities(posteriors: dict[str, Posterior], *keep: str) -> dict[str, Array]
 
 
 def _conversion_factor(
-    objective: Posterior, outputs: SimulatorOutputs, names: list[str]
-) -> ConversionFactor:
+    objective: Posterior,
+    outputs: SimulatorOutputs,
+    names: list[str],
+    marked: list[tuple[float, float]],
+) -> PriorSurface:
+    """The factor over the first two parameters. It acts as a noninformative prior."""
     grid = objective.grid
     best = dict(
         zip(grid.axes, np.unravel_index(objective.density.argmax(), grid.shape), strict=True)
@@ -251,4 +263,6 @@ def _conversion_factor(
     plane = tuple(slice(None) if name in names[:2] else best[name] for name in grid.axes)
     log = np.where(outputs.inside, objective.log_prior, np.nan)[plane]
     at = {name: float(grid.axes[name][best[name]]) for name in names[2:]}
-    return ConversionFactor(np.exp(log - np.nanmax(log)), at)
+    axes = {name: grid.axes[name] for name in names[:2]}
+    posterior = grid.integrate(objective.density, tuple(axes))
+    return PriorSurface(axes, np.exp(log - np.nanmax(log)), posterior, at, marked)

@@ -28,6 +28,7 @@ from climweigh.inference.posterior import Grid, Posterior, widths
 from climweigh.inference.priors import Prior
 from climweigh.inference.whitening import Misfit, whitener
 from climweigh.sensitivity.bayesian import Bayesian, Item, sort_items
+from climweigh.sensitivity.fitted import FittedSimulator, fitted, with_stated_errors
 from climweigh.sensitivity.observables import AnyObservable, ControlRuns, Measurement, observe
 from climweigh.sensitivity.simulators import (
     ErrorLaw,
@@ -188,6 +189,9 @@ class ConfirmationOutcome(Outcome):
     odds: dict[str, ModelOdds]  #: by error model; empty if there is only one base model
     catch_all: list[CatchAllBounds]
     split: SplitCost | None
+    #: By model, under the first error model and for the main setting only. A model with no
+    #: consistent instance has none.
+    fits: dict[str, FittedSimulator]
 
 
 def method_name(model: str, errors: str) -> str:
@@ -255,7 +259,7 @@ class Confirmation(Bayesian):
         models = {name: Instances(model, self.held(data)) for name, model in self.models.items()}
         weights = {name: model.weight for name, model in self.models.items()}
         items: list[Item] = [*self.prior_findings(), *statuses]
-        odds, catch_all, split = {}, [], None
+        odds, catch_all, split, fits = {}, [], None, {}
         for index, (label, chosen) in enumerate(self.errors.items()):
             with about(f"Errors '{label}'"):
                 errors = AppliedErrors.of(
@@ -266,6 +270,8 @@ class Confirmation(Bayesian):
                 logs = {name: one.log_evidence for name, one in weighed.items()}
                 if len(logs) > 1:
                     odds[label] = _odds(logs, weights)
+                if index == 0 and data.detailed:
+                    fits = dict(_fits(weighed, errors, data))
                 if index == 0 and self.catch_all:
                     ceiling = np.inf if errors.unscaled else 0.0
                     catch_all = list(_catch_all(logs, weights, ceiling, self.catch_all))
@@ -281,6 +287,7 @@ class Confirmation(Bayesian):
             odds=odds,
             catch_all=catch_all,
             split=split,
+            fits=fits,
         )
 
     def _describe(
@@ -535,6 +542,17 @@ def _weigh(
         log = np.logaddexp(follows + one.likelihood.log, strays + shared)
         weighed[name] = WeighedModel.of(one.instances, one.outputs, Likelihood(log, used))
     return weighed
+
+
+def _fits(
+    weighed: dict[str, WeighedModel], errors: AppliedErrors, data: Data
+) -> Iterator[tuple[str, FittedSimulator]]:
+    has_variance = not (errors.unscaled or isinstance(errors.settings, ToleranceErrors))
+    for name, one in weighed.items():
+        if one.posterior:
+            simulator = one.instances.settings.simulator
+            fit = fitted(simulator, one.outputs, errors.whitened, one.posterior, data)
+            yield name, fit if has_variance else with_stated_errors(fit, errors.whitened)
 
 
 def _odds(logs: dict[str, float], weights: dict[str, float]) -> ModelOdds:

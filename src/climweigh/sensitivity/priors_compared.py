@@ -38,6 +38,7 @@ from climweigh.inference.whitening import Misfit
 from climweigh.physics.diffusive import EARTH_AREA
 from climweigh.sensitivity.bayesian import HEAT, RECORD, SURFACE, Bayesian, Item, named, sort_items
 from climweigh.sensitivity.observables import SeriesObservable, read_columns, tagged_by
+from climweigh.sensitivity.prior_surface import PriorSurface
 from climweigh.sensitivity.simulators import (
     DiffusiveSimulator,
     Parameter,
@@ -196,15 +197,6 @@ class Misses:
         return "S = {:g}, k = {:g}".format(*self.truth)
 
 
-@dataclass(frozen=True)
-class JeffreysSurfaces:
-    """Jeffreys' prior, scaled to a peak of 1, and its posterior, both on (S, k)."""
-
-    k: Array
-    prior: Array
-    posterior: Array
-
-
 @dataclass(frozen=True, kw_only=True)
 class PriorsOutcome(Outcome):
     """Every method's estimate of S, and for the main setting the test of their coverage."""
@@ -212,7 +204,7 @@ class PriorsOutcome(Outcome):
     sensitivity: Array  #: the axis of S, in K
     densities: dict[str, Array]  #: on that axis, by method
     deciles: dict[str, list[float]]  #: the 10% and 90% points of S, by method
-    jeffreys: JeffreysSurfaces | None  #: for the main setting only
+    jeffreys: PriorSurface | None  #: for the main setting only
     coverage: list[Misses]
 
 
@@ -227,6 +219,11 @@ class PriorsCompared(Bayesian):
         description="Effective heat capacity in GJ m-2 K-1, between the period's two ends."
     )
     headline: PriorMethod = Field("jeffreys", description="The method that leads the report.")
+    prior_at: list[tuple[float, float]] = Field(
+        [],
+        description="Points [S, k] at which Jeffreys' prior is reported as a share of its peak, "
+        "for the main setting only.",
+    )
     coverage: CoverageTest | None = Field(
         None, description="A test of each method's limits, for the main setting only."
     )
@@ -277,7 +274,9 @@ class PriorsCompared(Bayesian):
             leads = method == self.headline
             if method == "profile":
                 profile = profile_along(jeffreys.likelihood.log, 0)
-                items.append(profile_estimate(profile, "S", parameter, headline=leads))
+                limits = profile_estimate(profile, "S", parameter, headline=leads)
+                ratio = limits.p95 / float(marginals["jeffreys"].quantile(0.95))
+                items += [limits, Evidence("profile / jeffreys, p95", ratio, "ratio")]
                 deciles[method] = profile_limits(profile, parameter, DECILES)
             else:
                 items += describe_marginal(
@@ -298,6 +297,8 @@ class PriorsCompared(Bayesian):
             for side, share in (("below the 5%", one.below), ("above the 95%", one.above))
         ]
         prior = np.exp(jeffreys.log_prior - jeffreys.log_prior.max())
+        surface = PriorSurface(dict(grid.axes), prior, jeffreys.density, {}, self.prior_at)
+        items += surface.heights() if data.detailed else []
         return PriorsOutcome(
             **sort_items(items),
             citations=list(CITATIONS),
@@ -306,9 +307,7 @@ class PriorsCompared(Bayesian):
                 name: grid.integrate(one.density, ("S",)) for name, one in posteriors.items()
             },
             deciles=deciles,
-            jeffreys=JeffreysSurfaces(grid.axes["k"], prior, jeffreys.density)
-            if data.detailed
-            else None,
+            jeffreys=surface if data.detailed else None,
             coverage=misses,
         )
 
