@@ -50,7 +50,7 @@ def test_every_method(run, value):
     assert value(result, "uniform / jeffreys, p95") == pytest.approx(2.75, abs=0.005)
     assert value(result, "observed probability within reach") == pytest.approx(0.974, abs=5e-4)
     prior = result.jeffreys.prior[
-        abs(result.sensitivity - 5).argmin(), abs(result.jeffreys.k - 2.5).argmin()
+        abs(result.sensitivity - 5).argmin(), abs(result.jeffreys.axes["k"] - 2.5).argmin()
     ]
     assert prior == pytest.approx(0.00041, abs=2e-5)
     assert result.estimate("profile").kind == "confidence interval"

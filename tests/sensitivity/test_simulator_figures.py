@@ -111,7 +111,7 @@ def test_the_height_of_a_bilinear_prior_is_exact(s, k):
 def test_places_outside_the_grid_are_refused():
     with pytest.raises(ClimweighError, match=r"`prior_at` has \[9, 1\]. Choose a from 0 to 4"):
         line([1, 3, 5, 7], prior_at=[[9, 1]])
-    with pytest.raises(ClimweighError, match="`cuts` has 6. Choose b from -3 to 5"):
+    with pytest.raises(ClimweighError, match=r"`cuts` has 6. Choose b from -3 to 5"):
         line([1, 3, 5, 7]).plot("factor", cuts=[6])
 
 

@@ -59,7 +59,7 @@ def _colours(outcome: ConfirmationOutcome) -> dict[str, str]:
 
 def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]]) -> Drawing:
     """Each factor comes with its variant, its two models and its error model."""
-    variants, pairs, errors = (list(dict.fromkeys(one[i] for one in factors)) for i in range(3))
+    variants, pairs, errors = (list(dict.fromkeys(one)) for one in zip(*factors, strict=True))
     # The first two colours stand for the models in the other figures.
     tints = dict(zip(variants, [style.BLACK, *CYCLE[2:]], strict=False))
     height = 1.2 + len(pairs) * (0.4 + len(errors) * max(0.3, 0.14 * len(tints)))
@@ -83,12 +83,12 @@ def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]]) -> Dr
                 va="center",
                 size=7,
             )
-        axes.set_yticks(range(len(errors)), [textwrap.fill(str(label), 24) for label in errors])
+        axes.set_yticks(range(len(errors)), [textwrap.fill(label, 24) for label in errors])
         name = textwrap.fill("Bayes factor for '{}' against '{}'".format(*pair), 60)
         axes.set(ylim=(len(errors) - 0.5, -0.5), xlabel=name, ylabel="Error model")
         axes.tick_params(axis="y", length=0)
     if len(variants) > 1:
-        legend = {variant_name(str(label)): tint for label, tint in tints.items()}
+        legend = {variant_name(label): tint for label, tint in tints.items()}
         figure.legend(handles=legend_lines(legend), loc="outside upper center", ncols=2)
     caption = (
         "How many times more probable the data are under the first model than under the second, "

@@ -85,7 +85,7 @@ def _densities(
 ) -> Drawing:
     """The densities of these `methods` above their boxes, for sensitivities `up_to` a value."""
     outcome = result.main
-    shown = methods or list(dict.fromkeys([outcome.headlines[0].method, *MAIN]))
+    shown: Sequence[str] = methods or list(dict.fromkeys([outcome.headlines[0].method, *MAIN]))
     boxes = []
     for method in shown:
         one, (p10, p90) = outcome.estimate(method), outcome.deciles[method]
@@ -123,7 +123,7 @@ def _bounds(
 ) -> Drawing:
     """The densities of these `methods`, each with an upright bar at its 95% bound."""
     outcome = result.main
-    shown = methods or [method for method in LOOKS if method.startswith("uniform")]
+    shown: Sequence[str] = methods or [method for method in LOOKS if method.startswith("uniform")]
     figure, (axes,) = panels(width=6, height=3.6)
     right = _curves(axes, outcome, shown, up_to)
     top = axes.get_ylim()[1]
