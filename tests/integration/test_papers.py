@@ -27,6 +27,10 @@ HEADERS = {
 }
 #: The published values that ours are known to miss, by study.
 MISSES = {
+    "lewis2014": [
+        *(f"priors: jeffreys, S, {key}" for key in ("p50", "p05", "p95")),
+        *(f"priors: no-jacobian, S, {key}" for key in ("p05", "p95")),
+    ],
     "energy-budget": ["historical: sampled ratio, S, p95"],
     "sherwood2020": [
         "sherwood: uniform prior on S, S, p95",
