@@ -116,7 +116,7 @@ def test_the_what_ifs_of_a_trend(study):
     (section,) = (one for one in result.chapter.sections if one.title.startswith("What if"))
     assert section.table[-1]["Change of the median"] == "+0.40"
     assert "an SD of 0.013 K/decade to 'trend'" in str(result)
-    assert "model-recalled" in str(result)
+    assert "from a language model's memory, unchecked" in str(result)
     assert "not tested on another generation" in str(result)
 
 

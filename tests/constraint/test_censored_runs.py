@@ -162,7 +162,7 @@ def test_nothing_is_shown_as_infinite_or_as_no_number(free):
     assert np.isfinite(out.skill.loc[:, "crps":"correlation"]).all().all()
     assert out.estimates.loc[:, "p05":"p95"].notna().all().all()
     assert out.evidence.value.notna().all()
-    html = page.report({"title": "", "description": ""}, [out.result], {}, [])
+    html = page.Report({"title": "", "description": ""}, [out.result], {}).html()
     figures = out.figures()
     titles = [axes.get_title("left") for one in figures.values() for axes in one.axes]
     assert "after 2100" in html
@@ -267,7 +267,9 @@ def test_a_crossing_as_a_further_target_a_hindcast_and_a_comparison():
         assert out.evidence.query("quantity == 'P(year <= 2020)'").value.iloc[0] == pytest.approx(
             0.6
         )
-        assert "after 2020" in page.report({"title": "", "description": ""}, [out.result], {}, [])
+        assert (
+            "after 2020" in page.Report({"title": "", "description": ""}, [out.result], {}).html()
+        )
         assert out.figures()
     hindcast = study.run("a").outcome.validation.hindcast
     # The runs cross in 1973, 1984 and 1998, and the world in 1992.

@@ -60,13 +60,13 @@ def test_a_study_writes_whole_tables_and_agrees_with_its_paper(study):
     assert json.loads((RESULTS / study / "provenance.json").read_bytes())["citations"]
 
 
-def test_the_index_shows_every_figure_and_every_published_value():
+def test_the_index_shows_every_study_and_every_published_value():
     page = (RESULTS / "index.html").read_text(encoding="utf-8")
-    shown = {RESULTS / source for source in re.findall(r'<img src="\./([^"]+)"', page)}
-    assert shown >= {path for study in STUDIES for path in (RESULTS / study).glob("figures/*.png")}
+    assert set(re.findall(r'href="\./([^"]+)/report.html"', page)) >= set(STUDIES)
+    assert page.count('<p class="sentence">') == page.count("<img ") >= len(STUDIES)
     tables = (RESULTS / study / "published.csv" for study in STUDIES)
     values = sum(len(pd.read_csv(path)) for path in tables if path.exists())
-    assert len(re.findall(r">(?:yes|no|context only)</td>", page)) >= values > 0
+    assert page.count('<td data-label="Status">') >= values > 0
 
 
 def test_cox2018_reproduces_the_paper_and_fails_in_cmip6():

@@ -57,6 +57,6 @@ def test_each_point_says_whether_it_is_robust_or_was_not_tried():
         "warning",
     ]
     assert "3.00 K (0.00 to 4.00) unweighted and 2.00 K" in points[0].answer
-    assert points[1].answer.endswith("with: predictors=x.")
+    assert points[1].answer.endswith("with: predictors = x.")
     assert "Not varied: models; seasons;" in points[4].answer
     assert "held 70%" in points[5].answer

@@ -52,7 +52,7 @@ def page(results):
 def test_the_page_opens_with_the_answer_and_how_far_to_trust_it(page):
     answer = page.locator(".answer").first
     assert answer.bounding_box()["y"] < 400
-    for words in ("5–95%", "Unweighted", "ols has skill", "outside the ensemble", "of its own"):
+    for words in ("5–95%", "unweighted", "smaller than with equal", "outside the ensemble"):
         assert words in answer.inner_text()
     assert "all models share" in page.inner_text("body")
     assert "synthetic" in page.inner_text(".stamp")
@@ -60,7 +60,7 @@ def test_the_page_opens_with_the_answer_and_how_far_to_trust_it(page):
 
 def test_the_page_is_self_contained_and_every_figure_shows(page, results):
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) == len(list(results.glob("figures/*.pdf"))) >= 5
+    assert len(widths) == len(list(results.glob("figures/*.pdf"))) >= 2
     assert min(widths) > 200
     assert [url for url in page.requests if not url.startswith("data:")] == [page.url]
 
@@ -73,7 +73,7 @@ def test_the_page_fits_a_phone(page):
 def test_names_stay_text_in_the_page(page):
     assert page.title() == page.inner_text("h1") == TITLE
     assert page.locator("script").count() == 0
-    assert "<script>alert(1)</script>" in page.inner_text(".answer")
+    assert "<script>alert(1)</script>" in page.text_content(".analysis")
 
 
 def test_names_stay_text_in_tables_and_commands(results):

@@ -94,7 +94,7 @@ def tab(results, tmp_path_factory):
         pytest.skip("needs chromium on the PATH")
     path = tmp_path_factory.mktemp("page") / "report.html"
     path.write_text(
-        page.report({"title": "Mine", "description": ""}, [results.result], {}, []), "utf-8"
+        page.Report({"title": "Mine", "description": ""}, [results.result], {}).html(), "utf-8"
     )
     with sync_playwright() as playwright:
         options = ["--host-resolver-rules=MAP * ~NOTFOUND"]

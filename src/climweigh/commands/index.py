@@ -7,20 +7,23 @@ from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import write_text
+from climweigh.core.presentation import PREVIEW
 from climweigh.core.types import Row
-from climweigh.report.page import fill
+from climweigh.report.rendering import fill
+from climweigh.report.scoreboard import MEANINGS, Scoreboard
 from climweigh.steps.folder import ResultsFolder
 
 
 def main(folder: str) -> None:
-    """Write `index.html`, with every figure and every published value beside ours."""
+    """Write `index.html`, with a card for each study: its answer, its figure and its scoreboard."""
     reports = sorted(Path(folder).glob("*/report.html"))
     studies = [_study(report.parent) for report in reports if _is_study(report.parent)]
     if not studies:
         raise ClimweighError(f"{folder} holds no finished study. Run one first: climweigh run")
+    total = Scoreboard([row for one in studies for row in one["scoreboard"].rows], {})
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as temporary:
         page = Path(temporary, "index.html")
-        write_text(page, fill("index.html.jinja", studies=studies))
+        write_text(page, fill("index.html.jinja", studies=studies, total=total, meanings=MEANINGS))
         ResultsFolder(Path(folder)).publish("index", {page.name: page})
     print(f"Wrote {Path(folder, 'index.html')}")
 
@@ -42,6 +45,14 @@ def _study(folder: Path) -> Row:
     if (folder / "published.csv").exists():
         with (folder / "published.csv").open(encoding="utf-8", newline="") as file:
             published = list(csv.DictReader(file))
-    figures = json.loads(_listings(folder)[0].read_bytes()).get("figures", [])
-    title = settings["title"] or folder.name
-    return {"name": folder.name, "title": title, "published": published, "figures": figures}
+    listing = _listings(folder)[0]
+    listed, preview = json.loads(listing.read_bytes()), listing.with_name(PREVIEW)
+    titles = {name: one.get("title", "") for name, one in settings.get("analyses", {}).items()}
+    return {
+        "name": folder.name,
+        "title": settings["title"] or folder.name,
+        "scoreboard": Scoreboard.of(published, titles),
+        "figures": listed.get("figures", []),
+        "card": listed.get("card"),
+        "preview": preview.read_bytes() if preview.exists() else b"",
+    }

@@ -1,7 +1,7 @@
 """The uncertainty of setting modelled air temperature beside a blend of air and sea temperature.
 
-IPCC AR6 takes their changes as equal, within 10% either way. That figure is model-recalled, and is
-read here as a 5-95% range.
+IPCC AR6 takes their changes as equal, within 10% either way. That figure is from a language
+model's memory, unchecked, and is read here as a 5-95% range.
 """
 
 from collections.abc import Mapping

@@ -45,6 +45,7 @@ class Question:
     baseline: tuple[int, ...]
     observed: list[ObservedNumber]
     record: RecordChange | None
+    level: float = 0.0  #: of global warming in K, if the target is taken at one
 
 
 def question_of(case: "Case") -> Question:
@@ -60,8 +61,9 @@ def question_of(case: "Case") -> Question:
         str(attrs.get(key, "")) for key in ("statistic", "variable", "measure", "season", "region")
     )
     period, baseline = (tuple(map(int, attrs.get(key, ()))) for key in ("period", "baseline"))
+    change, level = _change(case), float(attrs.get("warming_level", 0))
     return Question(
-        statistic, variable, measure, season, region, period, baseline, observed, _change(case)
+        statistic, variable, measure, season, region, period, baseline, observed, change, level
     )
 
 

@@ -84,9 +84,7 @@ class Analysis(Settings):
     kind: str
     title: str = Field("", description="The heading in the report.")
     description: str = Field("", description="A paragraph for the report.")
-    inputs: str = Field(
-        "", description="Which inputs are fitted, substituted, model-recalled or model-transcribed."
-    )
+    inputs: str = Field("", description="Which inputs are fitted, substituted or unchecked.")
     vary: dict[str, list[Any]] = Field(
         {},
         description="Alternatives to try, by dotted path: within the analysis (`observations`), "

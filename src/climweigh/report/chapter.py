@@ -1,26 +1,31 @@
 """All that is said of one analysis, for the report, the terminal and the notebook alike."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
 from climweigh.constraint.outcome import ConstraintOutcome, Validation
 from climweigh.core.analysis import AnalysisResult
-from climweigh.core.outcome import Estimate, SteppedAside
+from climweigh.core.outcome import Estimate, RunStatus, SteppedAside
 from climweigh.core.types import Row
 from climweigh.methods.votes import Equal
 from climweigh.report import tables
 from climweigh.report.checklist import Point, UnderVariant, checklist, weighted_estimates
 from climweigh.report.constraint import SHARED_ERRORS, crpss_range, trust, verdict
 from climweigh.report.crossings import crossing_sections, on_crossing
-from climweigh.report.wording import Note, Section, narrate, note, span, stated
+from climweigh.report.wording import Note, Section, narrate, note, score, span, stated
 
 
 class Chapter:
-    """The words and tables of one analysis."""
+    """The words and tables of one analysis.
 
-    def __init__(self, result: AnalysisResult) -> None:
-        self.result, self.main = result, result.main
+    `name` gives what the notes call a method. By default that is its key, which the terminal and
+    the notebook show since it is what one types there.
+    """
+
+    def __init__(self, result: AnalysisResult, name: Callable[[str], str] = str) -> None:
+        self.result, self.main, self._name = result, result.main, name
         self.title = result.settings.title or result.name
         self.validation: Validation | None = None
         if isinstance(self.main, ConstraintOutcome):
@@ -32,7 +37,9 @@ class Chapter:
         self.answers = leading or self.estimates[:1]  #: to the analysis's question
         told = [*crossing_sections(result), *narrate(self.main, result)]
         self.sections = [part for part in told if isinstance(part, Section)]
-        worded = ((note(found), found.method) for found in self.main.findings)
+        worded = (
+            (note(replace(one, method=name(one.method))), one.method) for one in self.main.findings
+        )
         self._notes = [replace(words, method=method) for words, method in worded if words]
         self._notes += [part for part in told if isinstance(part, Note)]
 
@@ -59,10 +66,28 @@ class Chapter:
     @cached_property
     def notes(self) -> list[Note]:
         """The headline's skill and coverage, and the notes that bear on the headline."""
-        methods = dict.fromkeys(one.estimate.method for one in self.answers)
-        tests = [n for one in methods if self.validation for n in trust(self.validation, one)]
-        chances = [n for one in self.answers for n in on_crossing(self.result, one.estimate)]
-        return chances + tests + [one for one in self._notes if one.method in ("", *methods)]
+        tests = [
+            said
+            for one in self._methods
+            if self.validation
+            for said in trust(self.validation, one, self._name(one))
+        ]
+        return self.chances + tests + self.remarks_on_headline
+
+    @property
+    def _methods(self) -> list[str]:
+        return list(dict.fromkeys(one.estimate.method for one in self.answers))
+
+    @property
+    def chances(self) -> list[Note]:
+        """The probabilities of crossing, if the answer is a crossing."""
+        estimates = [one.estimate for one in self.answers]
+        return [n for e in estimates for n in on_crossing(self.result, e, self._name(e.method))]
+
+    @property
+    def remarks_on_headline(self) -> list[Note]:
+        """The `notes` that are about the inputs and the fit, and not about a test of skill."""
+        return [one for one in self._notes if one.method in ("", *self._methods)]
 
     @property
     def other_notes(self) -> list[Note]:
@@ -113,7 +138,7 @@ class Chapter:
         groups: dict[tuple[str, str, str], list[str]] = {}
         for run in self.result.variants[0].runs:
             if run.reason:
-                key = run.dataset, run.status, run.reason
+                key = run.dataset, run.status, _reason(run)
                 groups.setdefault(key, []).append(f"{run.model} {run.member}".strip())
         return dict(sorted(groups.items()))
 
@@ -142,7 +167,7 @@ class Chapter:
             scores = ["", "", "", "not tested"] if tested else []
             if skill := one.skill:
                 held = f"{skill.coverage90:.0%}"
-                scores = [f"{skill.crpss:+z.2f}", crpss_range(skill), held, verdict(skill)]
+                scores = [score(skill.crpss), crpss_range(skill), held, verdict(skill)]
             lines.append([own.method, *values, *scores])
         return lines
 
@@ -171,6 +196,11 @@ class Chapter:
         for run in self.result.variants[0].runs:
             if run.status != "used":
                 lines.append(
-                    f"{run.model} {run.member}".strip() + f" is {run.status}: {run.reason}."
+                    f"{run.model} {run.member}".strip() + f" is {run.status}: {_reason(run)}."
                 )
         return [*lines, SHARED_ERRORS]
+
+
+def _reason(run: RunStatus) -> str:
+    """Without the word that its status says already."""
+    return run.reason.replace("repaired: ", "") if run.status == "repaired" else run.reason

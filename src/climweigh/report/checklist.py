@@ -11,9 +11,10 @@ from climweigh.core.analysis import AnalysisResult, VariantResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Estimate
 from climweigh.core.units import typeset
+from climweigh.figures.names import method_name, variant_name
 from climweigh.methods.votes import Equal
 from climweigh.report.constraint import OVERCONFIDENT, trust
-from climweigh.report.wording import number, span, stated
+from climweigh.report.wording import capital, number, span, stated
 from climweigh.validation.scores import Skill
 
 #: Topics, and the parts of a dotted path that put a variant under each. The first match counts.
@@ -151,18 +152,21 @@ def _robustness(
     if not means:
         return Point(question, gap or "These variants have other targets.", "untested", tried)
     low, high = stated(own, min(means.values())), _with_units(own, max(means.values()))
-    answer = f"Over {len(means)} variant(s) the {_centre_name(own)} runs from {low} to {high}."
+    answer = f"Over {len(means)} variants the {_centre_name(own)} runs from {low} to {high}."
+    if low == stated(own, max(means.values())):
+        which = "the one variant" if len(means) == 1 else f"all {len(means)} variants"
+        answer = f"In {which} the {_centre_name(own)} is {high}."
     end = own.censored_at
     centre, width = min(_centre(own), end), min(own.p95, end) - min(own.p05, end)
     moved = [name for name, mean in means.items() if abs(min(mean, end) - centre) > SHIFT * width]
-    if moved:
-        answer += f" It moves by over {SHIFT:.0%} of the main 5–95% range with: {'; '.join(moved)}."
+    if names := "; ".join(map(variant_name, moved)):
+        answer += f" It moves by over {SHIFT:.0%} of the main 5–95% range with: {names}."
     return Point(question, f"{answer} {gap}".strip(), "warning" if moved else "info", tried)
 
 
 def _relevance(result: AnalysisResult[ConstraintOutcome]) -> Point:
     described = bool(result.settings.description)
-    reasons = "given above" if described else "not given: add a `description`"
+    reasons = "given above" if described else "not stated in this study"
     values = ", ".join(
         f"r({one.predictor}) = {number(one.across_models.r, 2)}"
         for one in result.main.inputs.relationships
@@ -176,10 +180,11 @@ def _relevance(result: AnalysisResult[ConstraintOutcome]) -> Point:
 
 
 def _overconfidence(main: ConstraintOutcome, method: str, variants: list[UnderVariant]) -> Point:
-    notes = list(trust(main.validation, method))
-    answer = " ".join(note.text for note in notes)
+    notes = list(trust(main.validation, method, method_name(method)))
+    answer = " ".join(capital(note.text) for note in notes)
     if covered := [one.skill.coverage90 for one in variants if one.skill]:
-        answer += f" The variants hold {min(covered):.0%} to {max(covered):.0%}"
+        shares = dict.fromkeys(f"{one:.0%}" for one in (min(covered), max(covered)))
+        answer += f" Under the other settings it holds {' to '.join(shares)}"
         answer += ", all too few." if max(covered) < OVERCONFIDENT else "."
     return Point(
         "Are the weights overconfident?",

@@ -1,11 +1,13 @@
 """A constraint in words: what its inputs show, how far each method can be trusted, and why."""
 
 from collections.abc import Iterator
-from typing import cast
+from dataclasses import replace
+from typing import Literal, cast
 
 import numpy as np
 
 from climweigh.constraint.blending import BLENDING_RANGE
+from climweigh.constraint.by_region import OwnSkill
 from climweigh.constraint.outcome import (
     PATTERN_START,
     ConstraintOutcome,
@@ -22,10 +24,23 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import some
 from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
+from climweigh.figures.names import method_name, variant_name
 from climweigh.methods.votes import Equal
 from climweigh.report.records import beyond_the_observed
 from climweigh.report.subsets import subset_sections
-from climweigh.report.wording import Note, Section, narrate, note, number, span, stated
+from climweigh.report.wording import (
+    UNCHECKED,
+    Note,
+    Section,
+    counted,
+    narrate,
+    note,
+    number,
+    score,
+    span,
+    stated,
+    weights_of,
+)
 from climweigh.validation import findings
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
 from climweigh.validation.significance import PERMUTATIONS
@@ -38,6 +53,16 @@ SHARED_ERRORS = (
     "The perfect-model test compares models with each other, so an error that all models share is "
     "invisible to it."
 )
+Advice = Literal["constrained", "both", "unweighted"]  #: the range to use
+
+
+def advice(skill: OwnSkill | Skill | None) -> Advice:
+    """Which range to use, given how the constraint fared on withheld models."""
+    if not skill or skill.groups < FEWEST_GROUPS:
+        return "unweighted"
+    if skill.crpss_p05 > 0:
+        return "constrained"
+    return "both" if skill.crpss > PROMISING else "unweighted"
 
 
 def verdict(skill: Skill) -> str:
@@ -47,61 +72,62 @@ def verdict(skill: Skill) -> str:
     return ", ".join(words + ["overconfident"] * (skill.coverage90 < OVERCONFIDENT))
 
 
-def trust(validation: Validation, method: str) -> Iterator[Note]:
-    """How one method fared in each test, or why it could not be tested."""
+def trust(validation: Validation, method: str, name: str) -> Iterator[Note]:
+    """How one method, which is called `name`, fared in each test, or why it was not tested."""
     if method in validation.untested:
-        yield Note(f"{method} could not be tested: {validation.untested[method]}.", "warning")
+        yield Note(f"{name} could not be tested: {validation.untested[method]}.", "warning")
     if skill := validation.skill.get(method):
         if method != Equal.name:
+            skill = replace(skill, method=name)
             yield _on_skill(skill)
             yield from beyond_the_observed(skill, validation.observed_to)
-        held = f"The 5–95% range of {method} held {skill.coverage90:.0%} of the withheld truths"
+        held = f"The 5–95% range of {name} held {skill.coverage90:.0%} of the withheld truths"
         if skill.coverage90 < OVERCONFIDENT:
             yield Note(f"{held}, not 90%: it is overconfident.", "warning")
         else:
             yield Note(f"{held}.")
     if method in validation.skill:
-        yield from _across_generations(validation.transfers, method)
+        yield from _across_generations(validation.transfers, method, name)
     if validation.hindcast and method != Equal.name:
-        yield from _hindcast_as_grounds(validation.hindcast, method)
+        yield from _hindcast_as_grounds(validation.hindcast, method, name)
 
 
-def _across_generations(transfers: list[Transfer], method: str) -> Iterator[Note]:
+def _across_generations(transfers: list[Transfer], method: str, name: str) -> Iterator[Note]:
     own = [one for one in transfers if one.skill.method == method]
     if not own:
-        yield Note(f"{method} was not tested on another generation of models.")
+        yield Note(f"{name} was not tested on another generation of models.")
         return
     shares = " and ".join(
         f"{one.skill.coverage90:.0%} of the truths of {one.tested_on} when trained on "
         f"{one.trained_on}"
         for one in own
     )
-    held = f"Across generations, the 5–95% range of {method} held {shares}"
+    held = f"Across generations, the 5–95% range of {name} held {shares}"
     if min(one.skill.coverage90 for one in own) < OVERCONFIDENT:
         yield Note(f"{held}: it is overconfident about another generation.", "warning")
     else:
         yield Note(f"{held}.")
     if method != Equal.name and (weak := [one for one in own if not one.skill.is_shown]):
         scores = ", or when ".join(
-            f"{one.direction} (CRPSS {one.skill.crpss:+z.2f}; 5–95%: {crpss_range(one.skill)})"
+            f"{one.direction} (CRPSS {score(one.skill.crpss)}; 5–95%: {crpss_range(one.skill)})"
             for one in weak
         )
-        yield Note(f"{method} has no demonstrable skill when {scores}.", "warning")
+        yield Note(f"{name} has no demonstrable skill when {scores}.", "warning")
 
 
-def _hindcast_as_grounds(hindcast: HindcastResult, method: str) -> Iterator[Note]:
+def _hindcast_as_grounds(hindcast: HindcastResult, method: str, name: str) -> Iterator[Note]:
     """A range that holds the observed value earns no trust unless it beats equal weights."""
-    score = next((one for one in hindcast.scores if one.estimate.method == method), None)
-    if score is None:
+    own = next((one for one in hindcast.scores if one.estimate.method == method), None)
+    if own is None:
         return
-    text = f"In the hindcast, the 5–95% range of {method} "
-    if not score.held:
+    text = f"In the hindcast, the 5–95% range of {name} "
+    if not own.held:
         yield Note(f"{text}missed the observed value.", "warning")
         return
     text += "held the observed value"
-    gain, skill = f"CRPSS {score.crpss:+z.2f}", hindcast.skill
-    among_models = f"{skill.crpss:+z.2f} (5–95%: {crpss_range(skill)})" if skill else "not known"
-    if score.crpss > 0 and skill and skill.is_shown:
+    gain, skill = f"CRPSS {score(own.crpss)}", hindcast.skill
+    among_models = f"{score(skill.crpss)} (5–95%: {crpss_range(skill)})" if skill else "not known"
+    if own.crpss > 0 and skill and skill.is_shown:
         yield Note(
             f"{text}, and it beat equal weights: {gain} on the real record, and {among_models} on "
             "withheld models."
@@ -117,23 +143,23 @@ def _hindcast_as_grounds(hindcast: HindcastResult, method: str) -> Iterator[Note
 
 def crpss_range(skill: Skill) -> str:
     """The 5-95% range of a skill score."""
-    return f"{skill.crpss_p05:+z.2f} to {skill.crpss_p95:+z.2f}"
+    return f"{score(skill.crpss_p05)} to {score(skill.crpss_p95)}"
 
 
 def _on_skill(skill: Skill) -> Note:
-    gain = f"{skill.crpss:+z.2f} (5–95%: {crpss_range(skill)})"
+    gain = f"{score(skill.crpss)} (5–95%: {crpss_range(skill)})"
     test = f"with each {skill.leave_out} withheld in turn, its CRPSS is {gain}"
     if skill.groups < FEWEST_GROUPS:
-        test += f", from only {skill.groups} independent tests"
+        test += f", from only {counted(skill.groups, 'independent test')}"
     if skill.is_shown:
         return Note(f"{skill.method} has skill: {test}.")
-    advice = "Prefer the unweighted range."
-    if skill.crpss > PROMISING and skill.groups >= FEWEST_GROUPS:
-        advice = (
+    remedy = "Prefer the unweighted range."
+    if advice(skill) == "both":
+        remedy = (
             f"It did better than equal weights, but {skill.groups} independent tests cannot rule "
             "out chance. Quote the unweighted range beside it."
         )
-    return Note(f"{skill.method} has no demonstrable skill: {test}. {advice}", "warning")
+    return Note(f"{skill.method} has no demonstrable skill: {test}. {remedy}", "warning")
 
 
 @narrate.register
@@ -148,7 +174,9 @@ def _(outcome: ConstraintOutcome, result: AnalysisResult) -> Iterator[Note | Sec
             and not is_chosen
             and (size := prediction.effective_size) < FEW_MODELS - 1e-9
         ):
-            text = f"The {method} weights have an effective ensemble size {size:.1f}"
+            text = (
+                f"The {weights_of(method_name(method))} have an effective ensemble size {size:.1f}"
+            )
             yield Note(f"{text}: the result rests on very few models.", "warning", method)
     yield from subset_sections(outcome)
     if validation.influence:
@@ -177,7 +205,7 @@ def _on_relationships(inputs: Inputs) -> Iterator[Note | Section]:
                 "r without it": one.r_without_key_model,
             }
         table.append(row)
-    families = f"{inputs.n_families} famil{'y' if inputs.n_families == 1 else 'ies'}"
+    families = counted(inputs.n_families, "family", "families")
     text = (
         f"The {inputs.n_models} models belong to {families}. Related models are not independent "
         "evidence, so trust the p-value across family means. The most influential model is the one "
@@ -206,8 +234,8 @@ def _on_influence(influence: Influence, headline: Estimate) -> Section:
         found = "stays the same."
     return Section(
         "Does the answer hang on one model?",
-        f"Each model was left out in turn and {influence.method} fitted again. The median, "
-        f"{whole} with all models, {found}",
+        f"Each model was left out in turn and the fit ({method_name(influence.method)}) "
+        f"repeated. The median, {whole} with all models, {found}",
     )
 
 
@@ -223,7 +251,8 @@ def _on_what_ifs(what_ifs: list[WhatIf], headline: Estimate) -> Section:
         }
 
     units = f", in {headline.shown_units}" if headline.shown_units else ""
-    text = f"{headline.name} by {headline.method}{units}, under suppositions that no test covers."
+    method = method_name(headline.method)
+    text = f"{headline.name}{units} ({method}), under suppositions that no test covers."
     kinds = {one.kind for one in what_ifs}
     if "last year" in kinds:
         text += " With another last year, the models and the observations both end there."
@@ -255,7 +284,7 @@ def _on_hindcast(hindcast: HindcastResult) -> Section:
             "Holds the observed": "yes" if one.held else "no",
             "Its percentile": f"{one.percentile:.0f}",
             "CRPS": one.crps,
-            "CRPSS": f"{one.crpss:+z.2f}",
+            "CRPSS": score(one.crpss),
         }
         for one in hindcast.scores
     ]
@@ -273,7 +302,7 @@ def _on_transfers(transfers: list[Transfer]) -> Section:
             "Trained on": one.trained_on,
             "Tested on": one.tested_on,
             "Method": one.skill.method,
-            "CRPSS": f"{one.skill.crpss:+z.2f}",
+            "CRPSS": score(one.skill.crpss),
             "its 5–95%": crpss_range(one.skill),
             "In 5–95%": f"{one.skill.coverage90:.0%}",
         }
@@ -290,10 +319,10 @@ def _on_transfers_by_variant(result: AnalysisResult) -> Iterator[Section]:
         for one in variant.outcome.validation.transfers:
             if one.skill.method == headline:
                 pair = f"{one.trained_on} to {one.tested_on}"
-                scores[f"CRPSS, {pair}"] = f"{one.skill.crpss:+z.2f}"
+                scores[f"CRPSS, {pair}"] = score(one.skill.crpss)
                 scores[f"In 5–95%, {pair}"] = f"{one.skill.coverage90:.0%}"
         if scores:
-            table.append({"Variant": variant.label or "main setting", "Method": headline, **scores})
+            table.append({"Variant": variant_name(variant.label), "Method": headline, **scores})
     if len(table) > 1:
         text = "The headline is trained on the first generation, and predicts the second."
         blank = {header: "" for row in table for header in row}  # generations may differ
@@ -312,7 +341,7 @@ def _on_mean_skill(validations: list[Validation]) -> Iterator[Section]:
     table = [
         {
             "Method": method,
-            "Mean CRPSS": f"{mean[method]:+z.2f}",
+            "Mean CRPSS": score(float(mean[method])),
             **_mean_beyond(by_method[method]),
             "In 17–83%": f"{np.mean([one.coverage66 for one in by_method[method]]):.0%}",
             "In 5–95%": f"{np.mean([one.coverage90 for one in by_method[method]]):.0%}",
@@ -326,16 +355,17 @@ def _on_mean_skill(validations: list[Validation]) -> Iterator[Section]:
 
 def _mean_beyond(skills: list[Skill]) -> Row:
     mean = np.mean([one.crpss_beyond for one in skills])
-    return {} if np.isnan(mean) else {"Beyond the observed": f"{mean:+z.2f}"}
+    return {} if np.isnan(mean) else {"Beyond the observed": score(float(mean))}
 
 
 def _on_search(search: Search, unit: str) -> Iterator[Note | Section]:
     alone, searched = search.p_alone, search.p_searched
+    best = variant_name(search.best) if search.best else "the main setting"
     floor = ", the smallest value that this test can give" if searched < 1.5 / PERMUTATIONS else ""
     yield Section(
         "Does the best variant survive the search?",
         f"Of {search.count} settings, the most significant correlation of a predictor with the "
-        f"target, across {unit} means, is in {search.best or 'the main setting'}: p = {alone:.2g} "
+        f"target, across {unit} means, is in {best}: p = {alone:.2g} "
         f"if nothing else had been tried. Repeating the whole search on {PERMUTATIONS:,} shuffles "
         f"of the target gives p = {searched:.2g}{floor}. Settings that were tried but are not in "
         "the study file are not allowed for.",
@@ -410,7 +440,7 @@ def _(found: findings.BlendingError) -> Note:
     )
     return Note(
         "The observations blend air and sea temperature, and the models give air temperature. IPCC "
-        f"AR6 takes their changes as equal within {BLENDING_RANGE:.0%} (model-recalled, and read "
+        f"AR6 takes their changes as equal within {BLENDING_RANGE:.0%} ({UNCHECKED}, and read "
         f"as a 5–95% range), so an error was added, with an SD of {added}."
     )
 
@@ -448,7 +478,7 @@ def _(found: findings.SpreadFromFewGroups) -> Note:
 def _(found: findings.CoverageNotReached) -> Note:
     return Note(
         f"No {found.parameter} up to {found.largest:g} makes the {found.wanted:.0%} range of the "
-        f"{found.method} weights hold {found.wanted:.0%} of the withheld models. The best, "
+        f"{weights_of(found.method)} hold {found.wanted:.0%} of the withheld models. The best, "
         f"{found.reached:.0%} at {found.parameter} = {found.used:.2f}, is used.",
         "warning",
     )
@@ -464,5 +494,5 @@ def _(found: findings.NoMembersToTuneOn) -> Note:
 @note.register
 def _(found: findings.IgnoredDiagnostic) -> Note:
     return Note(
-        f"'{found.name}' is the same in most models, so the {found.method} weights ignore it."
+        f"'{found.name}' is the same in most models, so the {weights_of(found.method)} ignore it."
     )

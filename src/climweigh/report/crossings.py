@@ -13,8 +13,11 @@ from climweigh.report.wording import Note, Section, chance, note, number
 from climweigh.validation.findings import CensoredFit, CensoredRuns, Contrast, LevelNotReached
 
 
-def on_crossing(result: AnalysisResult, estimate: Estimate) -> Iterator[Note]:
-    """The probability of crossing by each threshold, if the estimate is of a crossing."""
+def on_crossing(result: AnalysisResult, estimate: Estimate, name: str) -> Iterator[Note]:
+    """The probability of crossing by each threshold, if the estimate is of a crossing.
+
+    `name` is what its method is called.
+    """
     thresholds, end = _thresholds(result, estimate), estimate.censored_at
     if not (crossed := estimate.crossed_by(thresholds)):
         return
@@ -22,7 +25,7 @@ def on_crossing(result: AnalysisResult, estimate: Estimate) -> Iterator[Note]:
     subject = "of crossing" if estimate.is_date else f"of {estimate.quantity}"
     beyond = "never, or after" if estimate.is_date else "more than"
     rest = f"{chance(1 - crossed[end])} for {beyond} {end:g}"
-    text = f"By {estimate.method}, the probability {subject} is {chances}."
+    text = f"By {name}, the probability {subject} is {chances}."
     if crossed[end] < 1 - 1e-12:
         text += f" That leaves {rest}."
     if isinstance(result.settings, Constraint) and estimate.method != Equal.name:
@@ -58,7 +61,7 @@ def crossing_sections(result: AnalysisResult) -> Iterator[Section]:
                 "crosses if it reaches beyond the end. In correlations and in the widths of "
                 "ranges, what lies beyond the end counts as lying at it."
             )
-        yield Section(f"The probability of crossing: {quantity}", text, table)
+        yield Section(f"The probability of crossing: {estimates[0].name}", text, table)
 
 
 def _thresholds(result: AnalysisResult, estimate: Estimate) -> list[float]:

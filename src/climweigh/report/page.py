@@ -1,20 +1,35 @@
-"""The HTML pages. Each is one self-contained file, in which every value is escaped."""
+"""A study's report: one self-contained page, with the answer on its first screen."""
 
-import base64
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from importlib.metadata import version
 
-import jinja2
 import yaml
 
 from climweigh.core.analysis import AnalysisResult
-from climweigh.core.presentation import SavedFigure
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.presentation import Claim, Lead, SavedFigure
 from climweigh.core.types import Row
-from climweigh.core.units import typeset
+from climweigh.figures.names import method_name
+from climweigh.report import citing, claims, details
+from climweigh.report.answers import Answer, answer_of
 from climweigh.report.chapter import Chapter
-from climweigh.report.constraint import SHARED_ERRORS, crpss_range, verdict
-from climweigh.report.wording import number, span, stated
+from climweigh.report.constraint import SHARED_ERRORS
+from climweigh.report.regions import picker
+from climweigh.report.rendering import fill
+from climweigh.report.scoreboard import MEANINGS, Scoreboard
+from climweigh.report.wording import Note
+
+MOST_OPEN = 4  # in a study with more analyses, each one's trust and figures start folded
+#: What a status says of a paper's figure.
+FIGURE_MEANINGS = {
+    "reproduced": "it matches the published figure",
+    "differs": "it should match the published figure, and does not",
+    "fitted": "an input was fitted to the published result",
+    "unchecked input": "it rests on an input with a caveat",
+    "other data": "it is drawn from other data than the paper’s",
+}
 
 
 @dataclass(frozen=True)
@@ -26,61 +41,130 @@ class Picture:
     suffixes: Sequence[str]  #: of those files; the last holds its data
     webp: bytes
 
+    @property
+    def gist(self) -> str:
+        """The first sentence of its caption."""
+        return re.split(r"(?<!\bal)\.\s+(?=[A-Z(])", self.figure.caption, maxsplit=1)[0]
 
-def report(
-    study: Row,
-    results: Sequence[AnalysisResult],
-    pictures: Mapping[str, Sequence[Picture]],
-    citations: Iterable[str],
-) -> str:
-    """A study's report.
 
-    `study` holds its settings with every default. `pictures` go by analysis, and those of the whole
-    study by the empty name.
+@dataclass(frozen=True)
+class Part:
+    """One analysis on the page."""
+
+    anchor: str
+    chapter: Chapter
+    answer: Answer
+    pictures: list[Picture]  #: but for the one on the first screen
+
+    @property
+    def remarks(self) -> list[Note]:
+        """What is said of the inputs and the methods beyond the answer's `trust`."""
+        every = *self.chapter.remarks_on_headline, *self.chapter.other_notes
+        found = [one for one in every if one not in self.answer.trust]
+        untested = self.chapter.untested.items()
+        found += [Note(f"Not tested: {method_name(key)}, as {why}.") for key, why in untested]
+        return [
+            one for one in dict.fromkeys(found) if not one.text.startswith(self.answer.sentence)
+        ]
+
+
+class Report:
+    """All that a study's page shows.
+
+    Args:
+        study: Its settings, with every default.
+        results: Those of its analyses.
+        pictures: By analysis. Those of the whole study go by the empty name.
     """
-    from climweigh.report.regions import picker  # which loads Matplotlib
 
-    chapters = list(map(Chapter, results))
-    caveats = [variant.caveat for result in results for variant in result.variants]
-    caveats += [one.caveat for chapter in chapters for one in chapter.estimates]
-    caveats += [row["inputs"] for chapter in chapters for row in chapter.published]
-    tested = any(chapter.validation and chapter.validation.skill for chapter in chapters)
-    return fill(
-        "report.html.jinja",
-        study=study,
-        chapters=chapters,
-        pictures=pictures,
-        picker=picker(results),
-        caveats=" ".join(caveats),
-        shared_errors=SHARED_ERRORS if tested else "",
-        settings=yaml.safe_dump(
-            study, sort_keys=False, allow_unicode=True, default_flow_style=None
-        ),
-        citations=sorted(set(citations)),
-    )
+    def __init__(
+        self,
+        study: Row,
+        results: Sequence[AnalysisResult],
+        pictures: Mapping[str, Sequence[Picture]],
+    ) -> None:
+        self.study, self.results = study, results
+        wanted, names = Lead(**study.get("lead", {})), [one.name for one in results]
+        leading = wanted.analysis or names[0]
+        self.figure = _leading_figure(wanted.figure, leading, pictures)
+        self.parts = []
+        for number, result in enumerate(results, 1):
+            chapter = Chapter(result, method_name)
+            own = [one for one in pictures.get(result.name, ()) if one is not self.figure]
+            own.sort(key=lambda one: not one.figure.is_main)
+            self.parts.append(Part(f"analysis-{number}", chapter, answer_of(chapter), own))
+        self.lead = self.parts[names.index(leading)]
+        whole = pictures.get("", ())
+        self.paper = [one for one in whole if one.figure.number]
+        self.overview = [one for one in whole if not one.figure.number and one is not self.figure]
+        self.claims = claims.check([Claim(**one) for one in study.get("claims", ())], results)
+        self.scoreboard = Scoreboard.of(
+            (row for part in self.parts for row in part.chapter.published),
+            {part.chapter.result.name: part.chapter.title for part in self.parts},
+        )
+
+    def html(self, citations: Iterable[str] = (), command: str = "") -> str:
+        """The page. `command` is the one that runs the study."""
+        chapters, release = [part.chapter for part in self.parts], version("climweigh")
+        caveats = [variant.caveat for result in self.results for variant in result.variants]
+        caveats += [one.caveat for chapter in chapters for one in chapter.estimates]
+        tested = any(one.validation and one.validation.skill for one in chapters)
+        citations, layouts = sorted(set(citations)), self.study.get("figures", {}).get("paper", {})
+        return fill(
+            "report.html.jinja",
+            report=self,
+            study=self.study,
+            details=details,
+            numbers=self._numbers(),
+            statuses={one.stem: layouts[one.figure.number]["status"] for one in self.paper},
+            anchors={part.chapter.result.name: part.anchor for part in self.parts},
+            meanings=MEANINGS,
+            figure_meanings=FIGURE_MEANINGS,
+            is_short=len(self.parts) <= MOST_OPEN,
+            picker=picker(self.results),
+            is_synthetic="synthetic" in " ".join(caveats),
+            shared_errors=SHARED_ERRORS if tested else "",
+            version=release,
+            command=command,
+            settings=yaml.safe_dump(
+                self.study, sort_keys=False, allow_unicode=True, default_flow_style=None
+            ),
+            methods=citing.methods_paragraph(self.lead.chapter, chapters, release),
+            citations=citations,
+            bibtex=citing.bibtex(citations, release),
+        )
+
+    def card(self) -> Row:
+        """What the index says of the study, in the types that JSON has."""
+        answer = self.lead.answer
+        return {
+            "heading": self.lead.chapter.title,
+            "value": answer.value,
+            "detail": answer.detail,
+            "sentence": answer.sentence,
+            "trust": vars(answer.brief),
+            "caveat": self.lead.chapter.caveat,
+            "alt": self.figure.gist if self.figure else "",
+            "claims": [one.recurs for one in self.claims],
+        }
+
+    def _numbers(self) -> dict[str, str]:
+        """By stem. The paper's figures keep theirs, and beside them the report's own have an R."""
+        own = [self.figure] if self.figure and not self.figure.figure.number else []
+        own += [*self.overview, *(one for part in self.parts for one in part.pictures)]
+        prefix = "R" * bool(self.paper)
+        numbers = {one.stem: f"{prefix}{number}" for number, one in enumerate(own, 1)}
+        return numbers | {one.stem: one.figure.number for one in self.paper}
 
 
-def notebook_summary(chapter: Chapter) -> str:
-    """An analysis as a notebook shows it: a small table, and how far to trust its headline."""
-    return fill("summary.html.jinja", chapter=chapter)
-
-
-def fill(template: str, **values: object) -> str:
-    """A template of this folder, with the style sheet as `style`."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {"span": span, "stated": stated}
-    environment.filters |= {
-        "number": number,
-        "typeset": typeset,
-        "verdict": verdict,
-        "crpss_range": crpss_range,
-        "base64": lambda data: base64.b64encode(data).decode(),
-    }
-    style = Path(__file__).with_name("report.css").read_text(encoding="utf-8")
-    return environment.get_template(template).render(style=style, **values)
+def _leading_figure(
+    stem: str, analysis: str, pictures: Mapping[str, Sequence[Picture]]
+) -> Picture | None:
+    """The one that the study names, or else the analysis's first main figure, or else any."""
+    every = {one.stem: one for own in pictures.values() for one in own}
+    if stem and every and stem not in every:
+        raise ClimweighError(
+            f"`lead.figure` is '{stem}', but the study draws no such figure. {suggest(stem, every)}"
+        )
+    own = sorted(pictures.get(analysis, ()), key=lambda one: not one.figure.is_main)
+    return every.get(stem) or next(iter([*own, *pictures.get("", ())]), None)

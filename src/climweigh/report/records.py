@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from climweigh.constraint.blending import BLENDING_RANGE
 from climweigh.core.ensemble import spans
 from climweigh.core.errors import some
-from climweigh.report.wording import Note, note
+from climweigh.report.wording import UNCHECKED, Note, note, score
 from climweigh.validation.findings import RecordsRead
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
 
@@ -16,7 +16,7 @@ def beyond_the_observed(skill: Skill, last: int | None) -> Iterator[Note]:
     if last is None or skill.crpss <= 0:
         return
     part = f"Part of that score is change that is already observed, up to {last}"
-    score = f"CRPSS {skill.crpss_beyond:+z.2f} against the observed change plus equal weights"
+    against = f"CRPSS {score(skill.crpss_beyond)} against the observed change plus equal weights"
     if math.isnan(skill.crpss_beyond):
         yield Note(f"{part}. How much cannot be told, since the target has no yearly series here.")
     elif skill.crpss_beyond >= skill.crpss:
@@ -24,10 +24,10 @@ def beyond_the_observed(skill: Skill, last: int | None) -> Iterator[Note]:
     elif skill.crpss_beyond_p05 > 0 and skill.groups >= FEWEST_GROUPS:
         yield Note(
             f"{part}. Beyond that, {skill.method} still makes the errors "
-            f"{skill.crpss_beyond:.0%} smaller ({score})."
+            f"{skill.crpss_beyond:.0%} smaller ({against})."
         )
     else:
-        text = f"{part}. Beyond that, {skill.method} has no demonstrable skill ({score})."
+        text = f"{part}. Beyond that, {skill.method} has no demonstrable skill ({against})."
         yield Note(text, "warning")
 
 
@@ -37,9 +37,9 @@ def _(found: RecordsRead) -> Note:
     text = f"The record is {what} in {spans(found.years)}, from {some(found.products)}."
     if found.is_blended:
         text += (
-            f" Its changes are taken to be uncertain by {BLENDING_RANGE:.0%} (model-recalled from "
-            "IPCC AR6, and read as a 5–95% range), since it blends air and sea temperature and the "
-            "models give air temperature."
+            f" Its changes are taken to be uncertain by {BLENDING_RANGE:.0%} (IPCC AR6's figure, "
+            f"{UNCHECKED}, and read as a 5–95% range), since it blends air and sea temperature and "
+            "the models give air temperature."
         )
     if not found.has_error:
         text += (

@@ -2,12 +2,10 @@
 
 import calendar
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from statistics import median
-from typing import Literal
 
 from climweigh.constraint.by_region import (
     Answer,
@@ -16,7 +14,6 @@ from climweigh.constraint.by_region import (
     Question,
     Range,
     Region,
-    Span,
     Subject,
     dates_of,
     regions_of,
@@ -25,16 +22,16 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate
 from climweigh.core.seasons import MONTHS
 from climweigh.core.units import typeset
+from climweigh.figures.names import scenario_name
 from climweigh.figures.regions import RangesFigure, SpreadFigure, WorldMap
-from climweigh.report.constraint import OVERCONFIDENT, PROMISING
+from climweigh.report.constraint import OVERCONFIDENT, Advice, advice
 from climweigh.report.spread import shares_in_words
-from climweigh.report.wording import chance, span, stated
+from climweigh.report.wording import capital, chance, errors_beside, span, stated, years
 from climweigh.sources.outlines import Outline, outlines_of
 from climweigh.sources.region_names import full_name
 from climweigh.sources.selection import VARIABLES
-from climweigh.validation.scores import FEWEST_GROUPS, Skill
+from climweigh.validation.scores import Skill
 
-Advice = Literal["constrained", "both", "unweighted"]  #: the range to use
 MOST_DRAWN = 100  # regions that get figures; with more, each has its sentence and table alone
 MOST_ROWS = 24  # of a figure
 
@@ -101,24 +98,14 @@ def picker(results: Sequence[AnalysisResult]) -> Picker | None:
     )
 
 
-def scenario_name(scenario: str) -> str:
-    """A scenario as papers write it.
-
-    >>> scenario_name("ssp245"), scenario_name("rcp85"), scenario_name("mine")
-    ('SSP2-4.5', 'RCP8.5', 'mine')
-    """
-    scenario = re.sub(r"\bssp(\d)(\d)(\d)\b", r"SSP\1-\2.\3", scenario)
-    return re.sub(r"\brcp(\d)(\d)\b", r"RCP\1.\2", scenario)
-
-
 def sentence(answer: Answer, name: str, decimals: int) -> str:
     """One answer for the region of this name, with all that is needed to quote it."""
     question, subject = answer.question, answer.question.subject
-    when = f" in {_years(question.period)}" if question.period else ""
+    when = f" in {years(question.period)}" if question.period else ""
     if subject.at_level:
         when = f" at {question.level:g} K of global warming"
     if subject.baseline:
-        when += f", relative to {_years(subject.baseline)},"
+        when += f", relative to {years(subject.baseline)},"
     under = f"under {scenario_name(question.scenario)}, " if question.scenario else ""
     models = f"{answer.n_models} models" + " that reach this level" * subject.at_level
 
@@ -131,7 +118,7 @@ def sentence(answer: Answer, name: str, decimals: int) -> str:
     if answer.constrained:
         evidence = "the observations"
         if answer.record:
-            evidence = f"the observed temperature record of {_years(answer.record)}"
+            evidence = f"the observed temperature record of {years(answer.record)}"
         text += f"{told(answer.constrained)}, from {models} constrained by {evidence}. "
         text += f"Unweighted, it is {told(answer.unweighted)}."
     else:
@@ -145,10 +132,9 @@ def trust(answer: Answer) -> str:
         return "No observation constrains this range."
     if not (skill := answer.skill):
         return "The constraint was not tested for this quantity here. Use the unweighted range."
-    size = f"{abs(skill.crpss):.0%} {'smaller' if skill.crpss >= 0 else 'larger'}"
     text = (
-        f"On withheld models, the errors in this region were {size} than with equal weights, and "
-        f"the 5–95% range held {skill.coverage90:.0%} of the truths"
+        f"On withheld models, the errors in this region were {errors_beside(skill.crpss)} with "
+        f"equal weights, and the 5–95% range held {skill.coverage90:.0%} of the truths"
     )
     text += ", so it is too narrow." if skill.coverage90 < OVERCONFIDENT else "."
     if advice(skill) == "constrained":
@@ -159,15 +145,6 @@ def trust(answer: Answer) -> str:
             "unweighted range beside the constrained one."
         )
     return f"{text} The constraint shows no skill here: use the unweighted range."
-
-
-def advice(skill: OwnSkill | Skill | None) -> Advice:
-    """Which range to use, by the rule that the report applies to a whole analysis."""
-    if not skill or skill.groups < FEWEST_GROUPS:
-        return "unweighted"
-    if skill.crpss_p05 > 0:
-        return "constrained"
-    return "both" if skill.crpss > PROMISING else "unweighted"
 
 
 def dates_table(dates: dict[tuple[str, str], Date]) -> Table | None:
@@ -215,11 +192,11 @@ class _Painter:
         rows: list[tuple[str, Answer | None]] = []
         alike = [one for one in region.answers if kind(one.question) == kind(lead)][:MOST_ROWS]
         for subject, answers in _by_subject(alike).items():
-            rows += [(f"From {_years(subject.baseline)}", None)] if subject.baseline else []
+            rows += [(f"From {years(subject.baseline)}", None)] if subject.baseline else []
             rows += [(_row(one.question), one) for one in answers]
         labels, shown = zip(*rows, strict=True)
         quantity = _quantity(lead.subject, lead.season)
-        figure = self._ranges(labels, _capital(quantity), lead.subject.units)
+        figure = self._ranges(labels, capital(quantity), lead.subject.units)
         caption = f"{name}: the {quantity}. Bars span 17–83% and 5–95%, and ticks are medians."
         drawn = [(figure.draw(shown).encode(), caption)]
         if spread := region.spread:
@@ -284,11 +261,11 @@ def _table(subject: Subject, answers: list[Answer]) -> Table:
             else _row(one.question)
         )
         rows.setdefault(row, [None] * len(seasons))[seasons.index(one.question.season)] = cell
-    title = _capital(_quantity(subject))
-    title += f" from {_years(subject.baseline)}" if subject.baseline else ""
+    title = capital(_quantity(subject))
+    title += f" from {years(subject.baseline)}" if subject.baseline else ""
     title += " at each level of global warming" * subject.at_level
     title += f" ({typeset(subject.units)})" if subject.units else ""
-    return Table(title, [_capital(_season(one)) for one in seasons], rows)
+    return Table(title, [capital(_season(one)) for one in seasons], rows)
 
 
 def _score(skill: OwnSkill | Skill | None) -> str:
@@ -300,7 +277,7 @@ def _score(skill: OwnSkill | Skill | None) -> str:
 
 
 def _row(question: Question) -> str:
-    when = f"{question.level:g} K" if question.subject.at_level else _years(question.period)
+    when = f"{question.level:g} K" if question.subject.at_level else years(question.period)
     parts = when, scenario_name(question.scenario), question.setting
     return ", ".join(filter(None, parts))
 
@@ -317,14 +294,6 @@ def _quantity(subject: Subject, season: str = "") -> str:
 
 def _season(season: str) -> str:
     return calendar.month_name[MONTHS.index(season) + 1] if season in MONTHS else season
-
-
-def _years(years: Span) -> str:
-    return "–".join(map(str, dict.fromkeys(years)))
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _decimals(answers: list[Answer]) -> int:

@@ -29,6 +29,7 @@ POOR_EMULATOR = 0.3  # the left-out error, in units of the noise
 POOR_FIT = 0.05  # a p-value
 POOR_RECOVERY = 0.05  # of a density's peak
 POOR_REACH = 0.9  # of the observables' probability
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 # Priors
 
@@ -358,11 +359,16 @@ def _odds_cells(first: str, odds: confirmation.ModelOdds) -> dict[str, object]:
 
 
 def _range_of_factors(first: str, other: str, factors: dict[str, float]) -> Note:
-    low, high = min(factors.values()), max(factors.values())
     label, leading = next(iter(factors.items()))
+    if leading < 1:  # name the model that is favoured first
+        factors = {name: 1 / one if one else np.inf for name, one in factors.items()}
+        first, other = other, first
+    low, high = min(factors.values()), max(factors.values())
+    own, least, most = map(factor_in_words, (factors[label], low, high))
+    span = least if least == most else f"from {least} to {most}"
     text = (
-        f"The Bayes factor of {first} against {other} is {_number(leading)} with errors '{label}', "
-        f"and from {_number(low)} to {_number(high)} over {len(factors)} error models."
+        f"The Bayes factor of {first} against {other} is {own} with errors '{label}', and {span} "
+        f"over {len(factors)} error models."
     )
     if low < 1 - 1e-9 and high > 1 + 1e-9:
         return Note(f"{text} They disagree on which model is confirmed.", "warning")
@@ -371,7 +377,10 @@ def _range_of_factors(first: str, other: str, factors: dict[str, float]) -> Note
     return Note(text)
 
 
-def _number(factor: float) -> str:
+def factor_in_words(factor: float) -> str:
+    """A Bayes factor for reading."""
     if np.isinf(factor):
         return "infinity"
-    return f"{float(f'{factor:.3g}'):,.0f}" if 1e3 <= factor < 1e9 else f"{factor:.3g}"
+    if factor >= 1e6 or 0 < factor < 1e-4:
+        return f"about 10{str(round(np.log10(factor))).translate(RAISED)}"
+    return f"{float(f'{factor:.2g}'):,.0f}" if factor > 9.9 or not factor else f"{factor:#.2g}"

@@ -7,7 +7,7 @@ import xarray as xr
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.errors import some
 from climweigh.core.types import Row
-from climweigh.report.wording import Note, Section, note, number, stated
+from climweigh.report.wording import Note, Section, note, number, score, stated, weights_of
 from climweigh.validation.findings import Match, Screened, SubsetChosen
 
 POOR_MATCH = 0.25  # of the SD that is wanted: a mean or an SD that is further off draws a warning
@@ -17,8 +17,8 @@ POOR_MATCH = 0.25  # of the SD that is wanted: a mean or an SD that is further o
 def _(found: Match) -> Note:
     goal = "the stated range" if found.stated else "the headline"
     text = (
-        f"The {found.method} weights give the target a mean of {number(found.mean)} and an SD of "
-        f"{number(found.sd)}, where {goal} has {number(found.wanted_mean)} and "
+        f"The {weights_of(found.method)} give the target a mean of {number(found.mean)} and an "
+        f"SD of {number(found.sd)}, where {goal} has {number(found.wanted_mean)} and "
         f"{number(found.wanted_sd)}. They amount to {found.effective_size:.1f} models of equal "
         "weight."
     )
@@ -91,7 +91,7 @@ def _by_size(curve: xr.Dataset) -> Iterator[Row]:
     for one in (curve.sel(size=size) for size in curve["size"].values):
         yield {
             "Runs": str(one["size"].item()),
-            "CRPSS": f"{one.crpss.item():+z.2f}",
-            "its 5–95%": f"{one.crpss_p05.item():+z.2f} to {one.crpss_p95.item():+z.2f}",
+            "CRPSS": score(one.crpss.item()),
+            "its 5–95%": f"{score(one.crpss_p05.item())} to {score(one.crpss_p95.item())}",
             "In 5–95%": f"{one.coverage90.item():.0%}",
         }

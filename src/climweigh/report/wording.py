@@ -5,7 +5,7 @@
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Literal
@@ -13,6 +13,10 @@ from typing import Literal
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate, Finding, Outcome, SteppedAside
 from climweigh.core.types import Row
+from climweigh.core.units import typeset
+
+UNCHECKED = "from a language model's memory, unchecked"
+ABSURD = -9  # a skill score below this, for errors over ten times as large, is put in words
 
 
 @dataclass(frozen=True)
@@ -94,3 +98,96 @@ def chance(probability: float) -> str:
     if 1e-12 < probability < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= probability < 1 - 1e-12 else f"{probability:.0%}"
+
+
+def rounded(estimate: Estimate, value: float) -> str:
+    """A value with as many decimals as the estimate's uncertainty warrants.
+
+    >>> wide = Estimate(method="equal", quantity="ecs", units="K", p05=1.9, p95=4.6)
+    >>> narrow = Estimate(method="equal", quantity="r", units="", p05=0.31, p95=0.37)
+    >>> rounded(wide, 3.1416), rounded(narrow, 0.34567), rounded(wide, math.inf)
+    ('3.1', '0.346', 'no limit')
+    """
+    if estimate.has_end and not math.isfinite(value):
+        return stated(estimate, value)
+    if math.isinf(value):
+        return "no limit"
+    widths = estimate.p95 - estimate.p05, 3 * (estimate.p83 - estimate.p17)
+    width = min((one for one in widths if 0 < one < math.inf), default=0)
+    if estimate.is_date:
+        return f"{value:.0f}"
+    if math.isnan(value) or not 1e-4 < width < 1e6:
+        return number(value)
+    decimals = 1 - math.floor(math.log10(width))
+    return f"{round(value, decimals):z.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def with_units(estimate: Estimate, value: float) -> str:
+    """A `rounded` value and its units."""
+    units = typeset(estimate.shown_units) if math.isfinite(value) else ""
+    return f"{rounded(estimate, value)} {units}".strip()
+
+
+def rounded_span(estimate: Estimate) -> str:
+    """The `rounded` 5-95% range, and its units."""
+    if estimate.has_end and math.isinf(estimate.p05):
+        return stated(estimate, estimate.p05)
+    if estimate.p95 == math.inf and not estimate.has_end:
+        return f"{with_units(estimate, estimate.p05)} and up, with no limit"
+    return f"{rounded(estimate, estimate.p05)} to {with_units(estimate, estimate.p95)}"
+
+
+def score(crpss: float) -> str:
+    """A skill score. An absurd one says only that the baseline's errors are almost nil.
+
+    >>> score(0.371), score(-1496.2)
+    ('+0.37', 'far below 0')
+    """
+    return "far below 0" if crpss < ABSURD else f"{crpss:+z.2f}"
+
+
+def errors_beside(crpss: float) -> str:
+    """How a method's errors compare with a baseline's.
+
+    >>> [errors_beside(x) for x in (0.37, 0.001, -0.2, -1496)]
+    ['37% smaller than', 'about the same as', '20% larger than', 'more than twice as large as']
+    """
+    if crpss < -1:
+        return "more than twice as large as"
+    if not abs(crpss) >= 0.005:
+        return "about the same as"
+    return f"{chance(abs(crpss))} {'smaller' if crpss > 0 else 'larger'} than"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A count and its noun.
+
+    >>> counted(1, "model"), counted(3, "model"), counted(2, "analysis", "analyses")
+    ('1 model', '3 models', '2 analyses')
+    """
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    """All the items, as a sentence lists them.
+
+    >>> listed("abc"), listed("a")
+    ('a, b and c', 'a')
+    """
+    *others, last = [*items] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def capital(text: str) -> str:
+    """With its first letter in upper case, unless that is a symbol such as sigma."""
+    return text[:1].upper() + text[1:] if text[:1].isascii() else text
+
+
+def years(period: Iterable[int]) -> str:
+    """A period, or its only year."""
+    return "–".join(map(str, dict.fromkeys(period)))
+
+
+def weights_of(method: str) -> str:
+    """What a method's weights are called, given its key or its title."""
+    return method if method.endswith("weights") else f"{method} weights"

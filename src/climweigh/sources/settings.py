@@ -77,7 +77,7 @@ class Source(Settings):
         "first", description="Keep a model's lowest p index only, or pool all as members."
     )
     families: dict[str, str] = Field({}, description="Model: family, over the packaged list.")
-    inputs: str = Field("", description="A caveat shown with every result: `model-recalled`...")
+    inputs: str = Field("", description="A caveat on these data, shown with every result.")
     blended: bool | None = Field(
         None,
         description="Whether an observed `tas` joins air temperature over land to that of the "

@@ -12,7 +12,7 @@ from climweigh.steps.job import Job
 
 
 def report(job: Job) -> None:
-    """Write `figures/` and `report.html`. Then remove what the study no longer has."""
+    """Write `figures/`, `report.html`, and a card for the index. Then remove what is outdated."""
     for output, task in job.tasks():
         figures = output / PUBLIC / "figures"
         figures.mkdir(parents=True)
@@ -29,7 +29,10 @@ def report(job: Job) -> None:
                 pictures[analysis].append(page.Picture(saved, stem, suffixes, image))
                 listing.append({"analysis": analysis, "stem": stem, "caption": saved.caption})
         results = [assembled(job, analysis) for analysis in task["analyses"]]
-        html = page.report(task["study"], results, pictures, job.product_of("tabulate/all"))
+        shown = page.Report(task["study"], results, pictures)
+        html = shown.html(job.product_of("tabulate/all"), task["command"])
         write_text(output / PUBLIC / "report.html", html)
-        write_text(output / "figures.json", json.dumps({"figures": listing}))
+        write_text(output / "figures.json", json.dumps({"figures": listing, "card": shown.card()}))
+        if shown.figure:
+            (output / PREVIEW).write_bytes(shown.figure.webp)
         job.folder.sweep(task["tasks"], task["jobs"])

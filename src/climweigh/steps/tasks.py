@@ -1,5 +1,6 @@
 """The tasks of a study: the settings that each is given, and which of them share a job."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from climweigh.sources.settings import (
     SyntheticArchive,
 )
 from climweigh.steps.codec import encode
+from climweigh.study.shipped import shipped_studies
 from climweigh.study.study import Study
 from climweigh.study.variants import PRESENTATION, Variant
 
@@ -74,8 +76,10 @@ def study_tasks(study: Study, results: Path) -> list[Task]:
     tasks = [fetch, *archives.writers.values(), *archives.models, *diagnose.values(), export]
     tasks += [*computed, tabulate, *plots.values()]
     content = tabulate.settings["study"]
+    is_shipped = study.path.resolve() in shipped_studies().values()
     settings = {
         "study": content | {"title": content["title"] or study.name},
+        "command": shlex.join(["climweigh", "run", study.name if is_shipped else study.path.name]),
         "analyses": tabulate.settings["analyses"],
         "plots": {name: task.key for name, task in plots.items()},
         "tasks": [*(task.key for task in tasks), "report/all"],

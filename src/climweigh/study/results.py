@@ -188,9 +188,9 @@ class Results:
         return "\n".join([self.chapter.summary_text(), *notes])
 
     def _repr_html_(self) -> str:
-        from climweigh.report.page import notebook_summary
+        from climweigh.report.rendering import fill
 
-        return notebook_summary(self.chapter)
+        return fill("summary.html.jinja", chapter=self.chapter)
 
     def _table(self, name: str) -> pd.DataFrame:
         return pd.DataFrame(tables.rows(name, self.result), columns=tables.COLUMNS[name])

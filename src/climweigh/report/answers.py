@@ -1,0 +1,403 @@
+"""Each analysis's answer: its large text, a sentence for a paper, and how far to trust it."""
+
+import calendar
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import singledispatch
+from typing import cast
+
+from climweigh.constraint.combined import Combined, CombinedOutcome
+from climweigh.constraint.comparison import ComparisonOutcome
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.constraint.question import ObservedNumber
+from climweigh.constraint.settings import Constraint
+from climweigh.constraint.spread import SpreadOutcome
+from climweigh.core.analysis import Analysis
+from climweigh.core.outcome import Estimate, Outcome
+from climweigh.core.seasons import MONTHS
+from climweigh.core.units import typeset
+from climweigh.figures.names import method_name, scenario_name
+from climweigh.methods.registry import METHODS
+from climweigh.report import trust
+from climweigh.report.chapter import Chapter
+from climweigh.report.constraint import advice
+from climweigh.report.sensitivity import factor_in_words
+from climweigh.report.spread import shares_in_words
+from climweigh.report.wording import (
+    Note,
+    capital,
+    chance,
+    counted,
+    listed,
+    number,
+    rounded,
+    rounded_span,
+    with_units,
+    years,
+)
+from climweigh.sensitivity.budget import BudgetOutcome
+from climweigh.sensitivity.calibration import CalibrationOutcome
+from climweigh.sensitivity.confirmation import ConfirmationOutcome
+from climweigh.sensitivity.priors_compared import PriorsCompared, PriorsOutcome
+from climweigh.sensitivity.psi import PsiOutcome
+from climweigh.sensitivity.synthesis import SynthesisOutcome
+from climweigh.sensitivity.whole_series import SeriesOutcome
+from climweigh.sources.region_names import full_name
+from climweigh.sources.selection import VARIABLES
+from climweigh.validation.findings import RecordsRead
+
+MOST_NAMED = 4  # observations or samples in one sentence
+WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
+OF_A_SERIES = ("mean", "trend", "series", "crossing")  # statistics whose variable is what it says
+SENSITIVITIES = ("ecs", "tcr")  # statistics that no scenario bears on
+PLACES = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
+BUDGET_TERMS = {"uptake": "heat uptake", "forcing_2x": "forcing from doubled CO₂"}
+NO_TEST = (
+    "No test on withheld climate models covers this estimate. It holds as far as its model, its "
+    "prior and the stated errors do."
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What an analysis found, for a reader who sees nothing else."""
+
+    value: str  #: the large text
+    detail: str  #: what stands beside it
+    sentence: str
+    trust: list[Note]
+    brief: Note  #: the trust in a few words
+    further: list[str] = field(default_factory=list)  #: a sentence on each other quantity
+
+
+def answer_of(chapter: Chapter) -> Answer:
+    """The chapter's answer. Its `trust` ends with every warning that bears on it."""
+    found = _answer(chapter.main, chapter)
+    warnings = [one for one in chapter.remarks_on_headline if one.level == "warning"]
+    return replace(found, trust=list(dict.fromkeys([*found.trust, *warnings])))
+
+
+def told(estimate: Estimate) -> str:
+    """An estimate as a sentence gives it."""
+    centre = "median; 5–95%" if estimate.kind == "distribution" else f"5–95% {estimate.kind}"
+    return f"{with_units(estimate, estimate.p50)} ({centre}: {rounded_span(estimate)})"
+
+
+def _briefly(estimate: Estimate) -> str:
+    return f"{with_units(estimate, estimate.p50)} ({rounded_span(estimate)})"
+
+
+def _untested(chapter: Chapter) -> Note:
+    warnings = sum(one.level == "warning" for one in chapter.remarks_on_headline)
+    if warnings:
+        return Note(f"No test on withheld models; {counted(warnings, 'warning')}", "warning")
+    return Note("No test on withheld models")
+
+
+# Estimates that rest on a model and a prior
+
+
+@singledispatch
+def _answer(outcome: Outcome, chapter: Chapter) -> Answer:
+    if not chapter.answers:
+        sentence = (
+            "This analysis estimates no single number: its figures and tables are its result."
+        )
+        return Answer("", "", sentence, chapter.remarks_on_headline, _untested(chapter))
+    first, *others = (one.estimate for one in chapter.answers)
+    method, grounds = method_name(first.method), _grounds(outcome, chapter.result.settings)
+    sentence = f"{_closed(capital(first.name))} is {told(first)}{grounds}."
+    return Answer(
+        with_units(first, first.p50),
+        f"5–95%: {rounded_span(first)}; calculation: {method}",
+        sentence,
+        [Note(NO_TEST), *_under_other_choices(chapter, first)],
+        _untested(chapter),
+        [_further(one, first) for one in others],
+    )
+
+
+def _further(estimate: Estimate, first: Estimate) -> str:
+    how = "" if estimate.method == first.method else f" ({method_name(estimate.method)})"
+    return f"{capital(estimate.name)}{how}: {_briefly(estimate)}."
+
+
+def _under_other_choices(chapter: Chapter, first: Estimate) -> Iterator[Note]:
+    """How far the study's own alternatives move the answer."""
+    methods = [one for one in chapter.main.estimates if one is not first]
+    variants = [one for label, one in chapter.result.headlines if label]
+    for noun, tried in ("other calculation", methods), ("other setting", variants):
+        alike = [one for one in tried if one.name == first.name and one.kind == first.kind]
+        if medians := [one.p50 for one in alike if not math.isnan(one.p50)]:
+            low, high = rounded(first, min(medians)), with_units(first, max(medians))
+            span = f"runs from {low} to {high}"
+            span = f"is {high}" if low == rounded(first, max(medians)) else span
+            tests = counted(len(medians), noun).removeprefix("1 ")
+            yield Note(f"In the study’s {tests}, the median {span}.")
+
+
+@singledispatch
+def _grounds(outcome: Outcome, settings: Analysis) -> str:
+    """The end of the sentence: what the estimate rests on."""
+    return ""
+
+
+@_grounds.register
+def _(outcome: BudgetOutcome, settings: Analysis) -> str:
+    inputs = (
+        f"a {BUDGET_TERMS.get(one.name, one.name.replace('_', ' '))} of "
+        + f"{one.p50:.3g} {typeset(one.units)}".strip().replace("-", "−")
+        for one in outcome.inputs
+        if one.p05 or one.p95
+    )
+    return f", from an energy budget with {listed(inputs)}"
+
+
+@_grounds.register
+def _(outcome: SynthesisOutcome, settings: Analysis) -> str:
+    lines = counted(len(outcome.likelihoods), "line")
+    return f", from {lines} of evidence: {listed(outcome.likelihoods)}"
+
+
+@_grounds.register
+def _(outcome: CalibrationOutcome, settings: Analysis) -> str:
+    compared = listed(f"“{one.name}” ({counted(one.values, 'value')})" for one in outcome.compared)
+    return f", from a simulator that is calibrated on the observed {compared}"
+
+
+@_grounds.register
+def _(outcome: PriorsOutcome, settings: Analysis) -> str:
+    warming = cast(PriorsCompared, settings).warming
+    value = getattr(warming, "mean", None) or getattr(warming, "median", None)
+    what = f"an attributable warming of {value:g} K" if value else "the attributable warming"
+    return f", from {what} over {years(warming.period)} and the effective heat capacity"
+
+
+@_grounds.register
+def _(outcome: PsiOutcome, settings: Analysis) -> str:
+    what = "the variability of global temperature"
+    if outcome.observed:
+        return f", from {what}, whose observed measure Ψ is {number(outcome.observed.value, 2)} K"
+    return f", from a supposed value of Ψ, a measure of {what}"
+
+
+@_grounds.register
+def _(outcome: SeriesOutcome, settings: Analysis) -> str:
+    which = "simulated" if outcome.replicates else "observed"
+    return f", from an energy-balance model that is fitted to the whole {which} temperature series"
+
+
+@_grounds.register
+def _(outcome: CombinedOutcome, settings: Analysis) -> str:
+    names = list(cast(Combined, settings).constraints)
+    which = f" ({listed(names)})" if len(names) <= MOST_NAMED else ""
+    return f", from {counted(len(names), 'emergent constraint')} taken as independent{which}"
+
+
+# Constraints
+
+
+@_answer.register
+def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
+    own = chapter.answers[0].estimate
+    equal, skill = chapter.unweighted(own), outcome.validation.skill.get(own.method)
+    subject = _subject(outcome, own, cast(Constraint, chapter.result.settings))
+    models, evidence = counted(outcome.inputs.n_models, "model"), observations(outcome)
+    shown = equal if equal and skill and advice(skill) == "unweighted" else own
+    if not equal:
+        sentence = f"{subject} is {told(own)}, from {models} with equal weights."
+        detail = "unweighted"
+    elif shown is equal:
+        sentence = (
+            f"{subject} is {told(equal)}, from {models} with equal weights; constrained by "
+            f"{evidence}, it would be {_briefly(own)}, but that constraint has no proven skill."
+        )
+        detail = "unweighted, as the constraint has no proven skill"
+    else:
+        sentence = f"{subject} is {told(own)}, from {models} constrained by {evidence}."
+        detail = f"constrained; unweighted: {with_units(equal, equal.p50)}, {rounded_span(equal)}"
+    further = []
+    for one in chapter.further:
+        beside = chapter.unweighted(one)
+        both = f" constrained, and {_briefly(beside)} unweighted" if beside else ""
+        further.append(f"{capital(one.name)}: {_briefly(one)}{both}.")
+    return Answer(
+        with_units(shown, shown.p50),
+        f"5–95%: {rounded_span(shown)}, {detail}",
+        sentence,
+        list(trust.in_plain_words(outcome, own.method)),
+        trust.in_brief(outcome, own.method),
+        [one.text for one in chapter.chances] + further,
+    )
+
+
+def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constraint) -> str:
+    """The target with its region, season, period, baseline and scenario, as far as it has them."""
+    asked, name = outcome.inputs.question, estimate.name
+    is_mean, scenario = name.startswith("mean of "), scenario_name(estimate.scenario)
+    if is_mean:
+        name = f"the mean of “{name.removeprefix('mean of ')}”"
+    elif estimate.is_date and "year" not in name.lower():
+        name = f"the year of “{name}”"
+    name = capital(name)
+    under = f" under {scenario}" if scenario and scenario not in name else ""
+    if asked.statistic not in OF_A_SERIES:
+        return _closed(name) + under * (bool(asked.period) and asked.statistic not in SENSITIVITIES)
+    is_global = any(isinstance(one, RecordsRead) and one.is_global for one in outcome.findings)
+    is_global &= asked.variable == "tas" and not (asked.region or settings.record.source)
+    season = asked.season
+    season = calendar.month_name[MONTHS.index(season) + 1] if season in MONTHS else season
+    measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
+    place = PLACES.get(asked.region) or full_name(asked.region)
+    what = f"{season} {VARIABLES.get(measured, measured)}"
+    what = f"{what} over {place}" if place else "global " * is_global + what
+    baseline = f"relative to {years(asked.baseline)}" if asked.baseline else ""
+    when = f"in {years(asked.period)}" if asked.period and asked.statistic != "crossing" else ""
+    when = f"at {asked.level:g} K of global warming" if asked.level else when
+    is_placed = is_global or (place and not place.isupper())
+    if is_placed and when and asked.statistic in ("mean", "trend"):
+        kind = "trend in" if asked.statistic == "trend" else "change in" if baseline else "mean"
+        kind = "average " * (is_mean and kind != "mean") + kind
+        when += f", {baseline}," * bool(baseline)
+        return capital(f"under {scenario}, " * bool(scenario) + f"the {kind} {what} {when}")
+    # The study's own label says more than we know, so we add only what it leaves out.
+    lacking = [] if (what if place or is_global else season).lower() in name.lower() else [what]
+    lacking += [one for one in (when, baseline) if one and one.split()[-1] not in name]
+    return (f"{name} ({', '.join(lacking)})" if lacking else _closed(name)) + under
+
+
+def _closed(name: str) -> str:
+    """A name whose last part is set off by a comma, as in `sensitivity, S`, needs a second one."""
+    return name + "," * (", " in name and not name.endswith("”"))
+
+
+def observations(outcome: ConstraintOutcome) -> str:
+    """What the headline is constrained by, with the observed values."""
+    asked, method = outcome.inputs.question, outcome.headlines[0].method
+    read = [one for one in outcome.findings if isinstance(one, RecordsRead)]
+    known = METHODS.get(method)
+    if read and (not asked.observed or (known and known.reads_record)):
+        whose = "global" if read[0].is_global else "local"
+        text = (
+            f"the observed {whose} temperature of {years(read[0].years[:1] + read[0].years[-1:])}"
+        )
+        if change := asked.record:
+            text += (
+                f" ({abs(change.value):.2f} K {'warmer' if change.value >= 0 else 'cooler'} in "
+                f"{years(change.recent)} than in {years(change.early)})"
+            )
+        return text + " and by the regional record" * bool(read[0].regions[0])
+    if len(asked.observed) > MOST_NAMED:
+        return f"{len(asked.observed)} observed quantities"
+    if not asked.observed:
+        return "what the method was given"
+    return f"the observed {listed(map(_observed, asked.observed))}"
+
+
+def _observed(one: ObservedNumber) -> str:
+    if math.isnan(one.value):
+        return f"field “{one.label}”"
+    value = number(one.value)
+    if 1e-4 < one.error < 1e4:
+        decimals = max(0, 1 - math.floor(math.log10(one.error)))
+        value = f"{one.value:z.{decimals}f} ± {one.error:.{decimals}f}".replace("-", "−")
+    return f"“{one.label}” of {value} {typeset(one.units)}".strip()
+
+
+# Questions whose answer is not one estimate
+
+
+@_answer.register
+def _(outcome: ConfirmationOutcome, chapter: Chapter) -> Answer:
+    general = _answer.dispatch(Outcome)(outcome, chapter)
+    errors = outcome.errors[0]
+    factors = outcome.odds[errors].factors if outcome.odds else {}
+    first, known = outcome.models[0], {k: one for k, one in factors.items() if one is not None}
+    if not known:
+        return general
+    rival = min(known, key=lambda name: known[name])  # the other model that fits best
+    factor = known[rival]
+    winner, loser = (first, rival) if factor >= 1 else (rival, first)
+    size = factor if factor >= 1 else 1 / factor if factor else math.inf
+    value = f"Bayes factor {factor_in_words(size)}"
+    detail = f"for “{winner}” against “{loser}”"
+    sentence = (
+        f"The data favour “{winner}” over “{loser}” by a Bayes factor of {factor_in_words(size)}, "
+        f"with the error model “{errors}”."
+    )
+    if math.isclose(size, 1):
+        detail = f"for neither “{first}” nor “{rival}”"
+        sentence = f"The data favour neither “{first}” nor “{rival}”: the Bayes factor is 1."
+    elif math.isinf(size):
+        value, detail = "Bayes factor ∞", f"{detail}, which the data rule out"
+        sentence = f"With the error model “{errors}”, the data allow “{winner}” but not “{loser}”."
+    meaning = "The factor says how many times as probable the data are under one model as under "
+    notes = [Note(f"{meaning}the other. It does not show that either is true.")]
+    if size < WEAK_FACTOR:
+        notes.append(Note(f"A factor below {WEAK_FACTOR} is weak evidence.", "warning"))
+    notes += [one for one in chapter.remarks_on_headline if one.text.startswith("The Bayes factor")]
+    every = [f for one in outcome.odds.values() if (f := one.factors[rival]) is not None]
+    agree = sum((one >= 1) == (factor >= 1) for one in every)
+    brief = f"{agree} of {counted(len(every), 'error model')} point the same way"
+    estimates = [one.estimate for one in chapter.answers]
+    return Answer(
+        value,
+        detail,
+        sentence,
+        notes,
+        Note(brief, "info" if agree == len(every) and size >= WEAK_FACTOR else "warning"),
+        [f"{capital(one.name)} ({one.method}): {_briefly(one)}." for one in estimates],
+    )
+
+
+@_answer.register
+def _(outcome: ComparisonOutcome, chapter: Chapter) -> Answer:
+    first, *others = shown = outcome.estimates[:MOST_NAMED]
+    rest = len(outcome.estimates) - len(shown)
+    parts = [f"{(_briefly if n else told)(one)} for “{one.method}”" for n, one in enumerate(shown)]
+    parts += [f"otherwise for {counted(rest, 'further sample')}"] * bool(rest)
+    value = with_units(first, first.p50)
+    if others:
+        value += f" against {listed(with_units(one, one.p50) for one in others)}"
+    notes, apart = [], [one for one in outcome.estimates[1:] if _lie_apart(first, one)]
+    brief = "One sample"
+    if others:
+        brief = "Some ranges lie apart from the first" if apart else "The ranges overlap the first"
+        names = listed(f"“{one.method}”" for one in apart)
+        verdict = f"does not overlap that of {names}" if apart else "overlaps every other one"
+        notes.append(Note(f"The 5–95% range of “{first.method}” {verdict}."))
+    if points := outcome.observed[first.method]:
+        inside = sum(first.p05 <= one.value <= first.p95 for one in points)
+        values = listed(f"{with_units(first, one.value)} in {one.product}" for one in points)
+        where = f"The 5–95% range of “{first.method}” holds {inside} of {len(points)}"
+        notes.append(Note(f"The observed value is {values}. {where}."))
+    models = counted(first.n_models or 0, "model")
+    notes.append(Note(f"The ranges are the spread among runs; the first is from {models}."))
+    return Answer(
+        value,
+        " against ".join(filter(None, [first.method, listed(one.method for one in others)])),
+        f"{capital(first.name)} is {listed(parts)}.",
+        notes,
+        Note(brief),
+    )
+
+
+def _lie_apart(one: Estimate, other: Estimate) -> bool:
+    return one.p95 < other.p05 or other.p95 < one.p05
+
+
+@_answer.register
+def _(outcome: SpreadOutcome, chapter: Chapter) -> Answer:
+    variance = outcome.overall()
+    last = variance.isel(year=-1).values[1]
+    sources = "the scenario", "the models", "internal variability"
+    value = f"{chance(last.max() / last.sum())} from {sources[last.argmax()]}" if last.any() else ""
+    sentence = shares_in_words(outcome, variance)
+    return Answer(
+        value,
+        f"of the constrained variance in {years(outcome.years_around(int(variance.year[-1])))}",
+        sentence,
+        [one for one in chapter.remarks_on_headline if not one.text.startswith(sentence)],
+        _untested(chapter),
+    )
