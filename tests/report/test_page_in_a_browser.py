@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -43,6 +44,7 @@ def page(results):
         # No name resolves, so the browser's own background traffic goes nowhere.
         options = ["--host-resolver-rules=MAP * ~NOTFOUND"]
         page = playwright.chromium.launch(executable_path=browser, args=options).new_page()
+        page.set_viewport_size({"width": 1280, "height": 800})
         page.requests = []
         page.on("request", lambda request: page.requests.append(request.url))
         page.goto((results / "report.html").as_uri())
@@ -51,7 +53,10 @@ def page(results):
 
 def test_the_page_opens_with_the_answer_and_how_far_to_trust_it(page):
     answer = page.locator(".answer").first
-    assert answer.bounding_box()["y"] < 400
+    box = answer.bounding_box()
+    assert box["y"] + box["height"] < 800
+    assert answer.locator("img").count() == 1
+    assert answer.locator(".warning").last.inner_text().startswith("Caution: ")
     for words in ("5–95%", "unweighted", "smaller than with equal", "outside the ensemble"):
         assert words in answer.inner_text()
     assert "all models share" in page.inner_text("body")
@@ -67,7 +72,32 @@ def test_the_page_is_self_contained_and_every_figure_shows(page, results):
 
 def test_the_page_fits_a_phone(page):
     page.set_viewport_size({"width": 380, "height": 800})
+    page.eval_on_selector_all("details", "folds => folds.forEach(one => one.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    ends = page.eval_on_selector_all(
+        'td[data-label="5–95%"]', "cells => cells.map(one => one.getBoundingClientRect().right)"
+    )
+    assert 0 < min(ends) <= max(ends) <= 380
+
+
+def test_the_keyboard_reaches_the_answer_and_the_contents_stay_in_view(page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.reload()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "answer"
+    page.get_by_role("contentinfo").scroll_into_view_if_needed()
+    assert page.evaluate("scrollY") > 100
+    assert 0 <= page.get_by_role("navigation", name="Contents").bounding_box()["y"] < 50
+    assert (
+        page.locator(".scroll:not([tabindex='0'])").count() == 0 < page.locator(".scroll").count()
+    )
+
+
+def test_every_download_exists(page, results):
+    links = page.eval_on_selector_all(".files a", "all => all.map(a => a.getAttribute('href'))")
+    assert {results / unquote(one) for one in links} == set(results.glob("figures/*"))
+    assert "climweigh run 'my; study.yaml'" in page.inner_text("footer")
 
 
 def test_names_stay_text_in_the_page(page):

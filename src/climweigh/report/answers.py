@@ -215,7 +215,9 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
         )
         detail = "unweighted, as the constraint has no proven skill"
     else:
-        sentence = f"{subject} is {told(own)}, from {models} constrained by {evidence}."
+        sentence = f"{subject} is {told(own)}, from {models} constrained by {evidence}"
+        needs_both = advice(skill) != "constrained"
+        sentence += f"; with equal weights it is {_briefly(equal)}" * needs_both + "."
         detail = f"constrained; unweighted: {with_units(equal, equal.p50)}, {rounded_span(equal)}"
     further = []
     for one in chapter.further:

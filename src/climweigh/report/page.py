@@ -15,13 +15,12 @@ from climweigh.figures.names import method_name
 from climweigh.report import citing, claims, details
 from climweigh.report.answers import Answer, answer_of
 from climweigh.report.chapter import Chapter
-from climweigh.report.constraint import SHARED_ERRORS
 from climweigh.report.regions import picker
 from climweigh.report.rendering import fill
 from climweigh.report.scoreboard import MEANINGS, Scoreboard
 from climweigh.report.wording import Note
 
-MOST_OPEN = 4  # in a study with more analyses, each one's trust and figures start folded
+MOST_OPEN = 6  # in a study with more analyses, each one's trust and figures start folded
 #: What a status says of a paper's figure.
 FIGURE_MEANINGS = {
     "reproduced": "it matches the published figure",
@@ -123,7 +122,7 @@ class Report:
             is_short=len(self.parts) <= MOST_OPEN,
             picker=picker(self.results),
             is_synthetic="synthetic" in " ".join(caveats),
-            shared_errors=SHARED_ERRORS if tested else "",
+            is_tested=tested,
             version=release,
             command=command,
             settings=yaml.safe_dump(

@@ -1,0 +1,170 @@
+"""The first screen, the scoreboard and the index say what the planted numbers imply."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import climweigh as cw
+from climweigh.cli import main
+from climweigh.core.errors import ClimweighError
+from climweigh.core.files import write_text
+from climweigh.core.outcome import Estimate
+from climweigh.core.presentation import SavedFigure
+from climweigh.report.citing import bibtex
+from climweigh.report.page import Picture, Report
+from climweigh.report.wording import rounded
+
+STUDY = {"title": "Mine", "description": ""}
+X = np.arange(16.0)
+ROWS = [{"model": f"m{n}", "x": x, "y": x + 0.3 * (-1) ** n} for n, x in enumerate(X.tolist())]
+
+
+def constraint(**more):
+    analysis = {
+        "ensemble": "runs",
+        "predictors": ["x"],
+        "target": "y",
+        "observed": {"x": {"value": 12.0, "sd": 0.5}},
+        "methods": ["ols"],
+    }
+    return cw.Study({"ensembles": {"runs": {"table": ROWS}}, "analyses": {"a": analysis | more}})
+
+
+@pytest.fixture(scope="module")
+def result():
+    return constraint().run().result
+
+
+def with_skill(result, **scores):
+    skill = result.main.validation.skill
+    validation = replace(
+        result.main.validation, skill=skill | {"ols": replace(skill["ols"], **scores)}
+    )
+    outcome = replace(result.main, validation=validation)
+    return replace(result, variants=[replace(result.variants[0], outcome=outcome)])
+
+
+def answer(result):
+    return Report(STUDY, [result], {}).lead.answer
+
+
+def test_the_sentence_names_the_observation_and_trust_counts_models(result):
+    found = answer(with_skill(result, crpss=0.37, crpss_p05=0.1, coverage90=15 / 16))
+    assert "from 16 models constrained by the observed “x” of 12.00 ± 0.50." in found.sentence
+    assert found.trust[0].text == (
+        "Errors are 37% smaller than with equal weights; the 5–95% range held 15 of 16 withheld "
+        "models."
+    )
+
+
+@pytest.mark.parametrize(
+    ("scores", "median", "words"),
+    [
+        ({"crpss": 0.37, "crpss_p05": 0.1}, 12, "37% smaller"),
+        ({"crpss": 0.2, "crpss_p05": -0.1}, 12, "quote the unweighted range beside it"),
+        ({"crpss": 0.1, "crpss_p05": -0.1}, 7, "prefer the unweighted range"),
+        ({"crpss": 0.9, "crpss_p05": 0.5, "groups": 3}, 7, "only 3 independent tests"),
+        ({"crpss": -1496.0, "crpss_p05": -9000.0}, 7, "more than twice as large"),
+    ],
+)
+def test_the_large_text_is_the_range_that_the_text_recommends(result, scores, median, words):
+    report = Report(STUDY, [with_skill(result, **scores)], {})
+    assert round(float(report.lead.answer.value)) == median
+    assert words in " ".join(one.text for one in report.lead.answer.trust)
+    assert not re.search(r"1496|9000|\(s\)", report.html())
+
+
+@pytest.mark.parametrize("order", [("near", "far"), ("far", "near")])
+def test_a_question_of_confirmation_is_answered_by_the_bayes_factor(order):
+    """Two data at 0 with an SD of 1, against levels of ±1 or ±2: exp((4 - 1) * 2 / 2) = 20."""
+    levels = {"near": [-1, 1], "far": [-2, 2]}
+    analysis = {
+        "kind": "confirmation",
+        "models": {
+            name: {"simulator": {"powers": {"b": 0}}, "parameters": {"b": {"values": levels[name]}}}
+            for name in order
+        },
+        "observables": {"y": {"times": [1, 2], "values": [0, 0]}},
+        "errors": {"one": {"kind": "gaussian", "sd": 1}, "two": {"kind": "gaussian", "sd": 2}},
+    }
+    found = answer(cw.Study({"analyses": {"a": analysis}}).run().result)
+    assert (found.value, found.detail) == ("Bayes factor 20", "for “near” against “far”")
+    assert "from 2.1 to 20 over 2 error models" in " ".join(one.text for one in found.trust)
+
+
+def test_a_comparison_is_answered_by_its_samples():
+    rows = [{"model": f"m{n}", "low": n, "high": n + 10} for n in range(1, 6)]
+    samples = {name: {"ensemble": "runs", "diagnostics": name} for name in ("low", "high")}
+    analysis = {"kind": "comparison", "quantity": "Height", "samples": samples}
+    study = cw.Study({"ensembles": {"runs": {"table": rows}}, "analyses": {"a": analysis}})
+    found = answer(study.run().result)
+    assert found.value == "3.0 against 13.0"
+    assert "does not overlap that of “high”" in found.trust[0].text
+
+
+def test_a_miss_is_counted_apart_and_stands_outside_every_fold():
+    published = [
+        {"source": "Right", "values": {"p50": 12}, "tolerance": 0.5},
+        {"source": "Wrong", "values": {"p50": 20}, "tolerance": 0.5},
+        {"source": "Tuned", "values": {"p50": 12}, "tolerance": 0.5, "status": "fitted"},
+        {"source": "Other", "values": {"p50": 1, "p95": 2}},
+    ]
+    claims = [{"text": "It is high.", "check": {"label": "y", "analysis": "a"}, "above": 15}]
+    report = Report(STUDY | {"claims": claims}, [constraint(published=published).run().result], {})
+    assert list(report.scoreboard.counts.values()) == [1, 1, 1, 0, 2]
+    in_view = report.html().split("<details")[0]
+    assert ("Wrong" in in_view, "Right" in in_view) == (True, False)
+    assert "Does not recur" in in_view
+
+
+def test_the_study_chooses_the_first_figure_and_the_papers_keep_their_numbers(result):
+    def picture(stem, number=""):
+        return Picture(SavedFigure(stem, f"Of {stem}.", True, number), stem, ["png", "csv"], b"")
+
+    pictures = {"a": [picture("a-one"), picture("a-two")], "": [picture("figure-3", "3")]}
+    study = STUDY | {"figures": {"paper": {"3": {"status": "differs"}}}}
+    html = Report(study | {"lead": {"figure": "a-two"}}, [result], pictures).html()
+    assert re.findall(r'alt="Figure (\w+): Of ([\w-]+)', html) == [
+        ("R1", "a-two"),
+        ("3", "figure-3"),
+        ("R2", "a-one"),
+    ]
+    with pytest.raises(ClimweighError, match=r"'a-tow'.*a-two"):
+        Report(study | {"lead": {"figure": "a-tow"}}, [result], pictures)
+
+
+def test_rounding_moves_no_value_by_more_than_a_twentieth_of_its_range():
+    rng = np.random.default_rng(0)
+    for width, centre in zip(10 ** rng.uniform(-3, 5, 300), rng.normal(0, 5, 300), strict=True):
+        one = Estimate(method="", quantity="", units="", p05=0.0, p95=width)
+        text = rounded(one, centre * width)
+        assert abs(float(text.replace("−", "-")) - centre * width) <= width / 20
+        assert 10 ** -len(text.partition(".")[2]) > width / 100 or "." not in text
+
+
+def test_bibtex_takes_authors_year_and_doi_from_a_citation():
+    citation = "A set, 50% of it: Åberg, Li and Roe 2021, J. Clim. 3, doi:10.1000/a_b (CC BY)"
+    _, first, second = bibtex([citation, "Åberg et al. 2021"], "1.0").split("\n\n")
+    for line in "{aberg2021,", "{Åberg and Li and Roe}", "doi = {10.1000/a_b}", r"50\% of":
+        assert line in first
+    assert "{aberg2021-2,\n  author = {Åberg and others}" in second
+
+
+def test_the_index_shows_a_miss_in_a_table_without_statuses(tmp_path):
+    write_text(tmp_path / "old/report.html", "")
+    write_text(tmp_path / "old/work/report/all/tables.json", "{}")
+    write_text(tmp_path / "old/provenance.json", json.dumps({"settings": {"title": "<b>Old"}}))
+    write_text(
+        tmp_path / "old/published.csv",
+        "analysis,quantity,published,ours,tolerance,agrees,inputs,source\n"
+        "a,p50,2.8,2.76,0.1,True,,P\na,p95,5.7,5.56,0.1,False,,P\n"
+        "a,p05,2,2,0.1,True,recalled,P\na,mean,3,,,,,P\na,sd,1,2,,,,P\n",
+    )
+    assert main(["index", str(tmp_path)]) == 0
+    card = (tmp_path / "index.html").read_text("utf-8").split("<article")[1]
+    assert re.findall(r"<b>(\d+)</b>", card) == ["1", "1", "0", "1", "2"]
+    assert "95% point is 5.56, against 5.7" in card.split("<details")[0]
+    assert "&lt;b&gt;Old" in card
