@@ -32,7 +32,7 @@ def test_a_series_has_a_row_for_each_variant_method_and_year():
     table = out.projections
     assert " ".join(table) == (
         "analysis variant method quantity units year region mean p05 p17 p50 p83 p95 "
-        "crpss crpss_p05 crpss_p95 coverage90"
+        "crpss crpss_p05 crpss_p95 coverage90 inputs"
     )
     assert table.year.tolist() == [2049, 2050] * 4
     assert_allclose(table.query("year == 2050")["mean"], [2.1, 2.5, 2.1, 3.0], atol=1e-3)

@@ -53,6 +53,9 @@ def test_one_edit_gives_one_region_or_country(project, mirror, region, name):
     edited = text.replace("regions: AR6-land", f"regions: [{region}]")
     (project.folder / "study.yaml").write_text(edited, "utf-8")
     project.climweigh("run", "study.yaml")
-    assert set(project.table("projections").region.dropna()) == {region}
+    rows = project.table("projections").dropna(subset="region")
+    assert set(rows.region) == {region}
+    said = rows.inputs.astype(str).str.contains("Spain is approximated by the mean of its AR6")
+    assert set(said) == {region == "Spain"}
     report = (project.folder / "results/study/report.html").read_text("utf-8")
     assert f"{name}: under SSP2-4.5, the change in annual temperature over land" in report

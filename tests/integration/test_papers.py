@@ -22,7 +22,7 @@ HEADERS = {
     "evidence": "analysis variant method quantity kind value inputs",
     "runs": "analysis variant dataset model member institution family generation status reason",
     "projections": "analysis variant method quantity units year region mean p05 p17 p50 p83 p95 "
-    "crpss crpss_p05 crpss_p95 coverage90",
+    "crpss crpss_p05 crpss_p95 coverage90 inputs",
     "published": "analysis quantity published ours tolerance agrees inputs source status",
 }
 #: The published values that ours are known to miss, by study.

@@ -328,3 +328,16 @@ def test_the_influence_on_a_subset_of_maps_starts_from_that_subset():
     out = constrain({"subset": {"size": 3}}, runs, **keys)
     means = RUNS[RUNS.model.isin(chosen(out))][["warming", "rain"]].mean(axis=1)
     assert out.outcome.validation.influence.median == pytest.approx(means.median())
+
+
+def test_a_stated_range_that_outlasts_the_runs_keeps_its_chance_of_crossing():
+    years = np.r_[np.linspace(2015, 2079, 17), 7 * [np.inf]]
+    methods = {"matched": {"range": [2040, 2100]}}
+    out = constrain(methods, RUNS.assign(warming=years), observed=None, censored_at=2080)
+    stated = scipy.special.ndtr((2080 - 2070) / (30 / 1.645))
+    assert out.distribution().cdf(2080) == pytest.approx(stated, abs=0.1)
+
+
+def test_an_unconstrained_headline_is_named_as_what_cannot_be_followed():
+    notes = constrain(["ols", "screen", "subset"], headline="screen").notes
+    assert any("subset: it follows the headline, and screen uses no obs" in one for one in notes)

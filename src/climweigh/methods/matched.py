@@ -30,6 +30,7 @@ PENALTY = 0.01
 SHARPEST = 1e-3  # of the models' range: the narrowest distribution that is matched
 #: The mean from three percentiles, as weights on them (Pearson and Tukey 1965).
 THREE_POINTS = np.array([0.185, 0.63, 0.185])
+EVEN_LEVELS = (np.arange(1000) + 0.5) / 1000  # whose quantiles stand for a distribution
 
 
 def default_leader(*, has_predictors: bool) -> Method:
@@ -108,7 +109,10 @@ class Matched(Method):
         default = default_leader(has_predictors=bool(training.predictors))
         leader, fit_of = self._leader or (default, default.fit_if_suitable)
         if not leader.needs_observation:
-            raise Unsuitable("no method gives a constrained distribution for it to follow")
+            raise Unsuitable(
+                f"it follows the headline, and {leader.name} uses no observation. Choose another "
+                "`headline`, or state a `range`"
+            )
         fit = fit_of(training)
         if len(training.target.area) == 1:
             return fit
@@ -155,7 +159,11 @@ class MatchedFit(WeightedFit):
         if stated := self.settings.range:
             mean = THREE_POINTS @ stated if len(stated) == 3 else np.mean(stated)
             reach = standard_quantiles((1 + self.settings.level) / 2)
-            return np.tile([mean, (stated[-1] - stated[0]) / 2 / reach], (len(observations), 1))
+            sd = (stated[-1] - stated[0]) / 2 / reach
+            if np.isfinite(end := self.training.target.censored_at):  # as the runs' values stop
+                sample = np.minimum(mean + sd * standard_quantiles(EVEN_LEVELS), end)
+                mean, sd = sample.mean(), sample.std()
+            return np.tile([mean, sd], (len(observations), 1))
         assert self.leader
         predict = self.leader.predict_each_for_scoring
         predictions = map(self.leader.predict, observations) if exactly else predict(observations)

@@ -27,7 +27,7 @@ _COLUMNS = {
     "evidence": "analysis variant method quantity kind value inputs",
     "runs": "analysis variant dataset model member institution family generation status reason",
     "projections": "analysis variant method quantity units year region mean p05 p17 p50 p83 p95 "
-    "crpss crpss_p05 crpss_p95 coverage90",
+    "crpss crpss_p05 crpss_p95 coverage90 inputs",
     "published": "analysis quantity published ours tolerance agrees inputs source status",
 }
 OWN_SKILL = ("crpss", "crpss_p05", "crpss_p95", "coverage90")  # of each row of projections.csv
