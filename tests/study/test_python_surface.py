@@ -153,7 +153,7 @@ def test_the_tables_have_the_public_columns():
     for name, own in columns.items():
         assert " ".join(getattr(out, name)) == f"analysis variant {own}"
     assert " ".join(out.published) == (
-        "analysis quantity published ours tolerance agrees inputs source"
+        "analysis quantity published ours tolerance agrees inputs source status"
     )
 
 
