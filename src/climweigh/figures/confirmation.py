@@ -59,7 +59,7 @@ def _colours(outcome: ConfirmationOutcome) -> dict[str, str]:
 
 def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]]) -> Drawing:
     """Each factor comes with its variant, its two models and its error model."""
-    variants, pairs, errors = (list(dict.fromkeys(one)) for one in zip(*factors, strict=True))
+    variants, pairs, errors, _ = (list(dict.fromkeys(one)) for one in zip(*factors, strict=True))
     # The first two colours stand for the models in the other figures.
     tints = dict(zip(variants, [style.BLACK, *CYCLE[2:]], strict=False))
     height = 1.2 + len(pairs) * (0.4 + len(errors) * max(0.3, 0.14 * len(tints)))
