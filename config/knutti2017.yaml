@@ -90,7 +90,8 @@ analyses:
       both past and future loss, hence the trend. The seasonal cycle of temperature and its
       variability guard against a model that has the right ice for the wrong reasons. The Knutti
       weights have the paper's σ_D and σ_S. Their range proves too narrow, so the calibrated
-      regression on the same four diagnostics gives the answer.
+      regression on the same four diagnostics gives the answer. Its range holds, but it gains little
+      over equal weights.
     ensemble: cmip6
     observations: [osisaf, nasa-team, bootstrap, w5e5]
     predictors: [ice-mean, ice-trend, tas-climate, tas-variability]
@@ -260,10 +261,10 @@ figures:
       status: other data
       caption: >-
         Winter (December to February) temperature north of 60°N in 13 CMIP5 models: the unweighted
-        mean, the weighted mean, and the second less the first. (a) The bias against the mean of
+        mean, the weighted mean, and the second less the first, with σ_D chosen by the test. (a) The bias against the mean of
         four reanalyses. The weights come from this map, so a smaller bias is no test of them.
         (b) The warming under RCP4.5. The paper's maps are of September and show the ice edge, which
-        these data lack. It found up to 2 K more warming over the central Arctic with weights.
+        these data lack. Its weights gave up to 2 K more warming over the central Arctic.
       panels:
         - analysis: winter
           figure: maps-knutti-winter-today

@@ -128,3 +128,15 @@ def test_only_analyses_that_read_the_stand_in_say_so(study):
         caveats(by_label[""]) == "a stand-in for W5E5, copied out by a language model and unchecked"
     )
     assert caveats(by_label["ice area alone"]) == caveats(variants["members"][0]) == ""
+
+
+def test_the_papers_sigma_is_compared_only_with_each_run_withheld(study):
+    compared = [
+        variant.analysis
+        for name, analysis in study.settings.analyses.items()
+        for one in analysis.published
+        for variant in study.variants[name]
+        if one.quantity == "sigma_D" and variant.label == one.variant
+    ]
+    assert [one.validation.leave_out for one in compared] == ["run"]
+    assert compared[0].chosen()["knutti"].sigma_d is None
