@@ -80,8 +80,9 @@ def test_variants_of_the_checklist(study, variant, expected):
 )
 def test_other_ensembles_with_a_weight_for_every_run(reference, name, ensemble, scenario):
     study = read_yaml(find_study("knutti2017"))
-    for source in study["ensembles"].values():
-        source["scenario"] = scenario
+    del study["figures"], study["claims"], study["lead"]  # they name the other analyses
+    for source in "cmip6", "members":
+        study["ensembles"][source]["scenario"] = scenario
     knutti = {"sigma_d": 0.37, "members": "separate", "scale": "runs"}
     changes = {"methods": {"knutti": knutti}, "also": ["ice-2100"], "vary": {}, "variants": {}}
     study["analyses"] = {name: study["analyses"][name] | changes}
