@@ -27,7 +27,7 @@ def test_stray_corners_leave_every_area_as_it_was(cell, which, stray):
     corners[1][cell, list(which)] = stray
     grid = HorizontalGrid(lat.shape, lat.ravel(), lon.ravel(), corners=corners)
     np.testing.assert_allclose(grid.area, true, rtol=2e-3)
-    assert "1 cell(s)" in grid.note
+    assert "1 cell do" in grid.note
 
 
 def test_corners_out_of_order_are_rebuilt():

@@ -130,7 +130,7 @@ def test_a_panel_has_its_own_regions_numbers_from_every_variant(tab, results, na
     first, second = (row.locator("td").all_inner_texts() for row in panel.locator("tr").all()[1:])
     medians = [float(cell.split()[0]) for cell in (*first, second[0])]
     assert medians == pytest.approx([main, winter, warmer], abs=0.05)
-    assert "observed.trend.value=0.3" in panel.inner_text()
+    assert "value of trend = 0.3" in panel.inner_text()
     assert "Inputs: synthetic" in panel.locator(".sentence").inner_text()
     panel.locator("img").scroll_into_view_if_needed()
     assert panel.locator("img").evaluate("one => one.decode().then(() => one.naturalWidth)") > 200

@@ -15,7 +15,7 @@ def main(study: str) -> None:
             with about(f"{loaded.path}: analysis '{name}' {variant.label}".strip()):
                 runs = survey.runs(variant)
             if not variant.label:
-                print(f"{name}: {len(variants) - 1} variant(s)")
+                print(f"{name}: {len(variants) - 1} variant{'s' * (len(variants) != 2)}")
                 _show(runs)
     print(f"{loaded.path} is valid.")
 

@@ -1,6 +1,5 @@
 """Each analysis's answer: its large text, a sentence for a paper, and how far to trust it."""
 
-import calendar
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -15,14 +14,13 @@ from climweigh.constraint.settings import Constraint
 from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import Analysis
 from climweigh.core.outcome import Estimate, Outcome
-from climweigh.core.seasons import MONTHS
 from climweigh.core.units import typeset
-from climweigh.figures.names import method_name, scenario_name
+from climweigh.figures.names import method_name, scenario_name, variant_name
 from climweigh.methods.registry import METHODS
 from climweigh.report import trust
 from climweigh.report.chapter import Chapter
 from climweigh.report.constraint import advice
-from climweigh.report.sensitivity import factor_in_words
+from climweigh.report.sensitivity import factor_in_words, range_of_factors
 from climweigh.report.spread import shares_in_words
 from climweigh.report.wording import (
     Note,
@@ -33,6 +31,7 @@ from climweigh.report.wording import (
     number,
     rounded,
     rounded_span,
+    season_name,
     with_units,
     years,
 )
@@ -248,8 +247,7 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
         return _closed(name) + under * (bool(asked.period) and asked.statistic not in SENSITIVITIES)
     is_global = any(isinstance(one, RecordsRead) and one.is_global for one in outcome.findings)
     is_global &= asked.variable == "tas" and not (asked.region or settings.record.source)
-    season = asked.season
-    season = calendar.month_name[MONTHS.index(season) + 1] if season in MONTHS else season
+    season = season_name(asked.season)
     measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
     place = PLACES.get(asked.region) or full_name(asked.region)
     what = f"{season} {VARIABLES.get(measured, measured)}"
@@ -265,7 +263,9 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
         return capital(f"under {scenario}, " * bool(scenario) + f"the {kind} {what} {when}")
     # The study's own label says more than we know, so we add only what it leaves out.
     lacking = [] if (what if place or is_global else season).lower() in name.lower() else [what]
-    lacking += [one for one in (when, baseline) if one and one.split()[-1] not in name]
+    time = f"{asked.level:g} K" if asked.level else years(asked.period)
+    signs = {when: time, baseline: years(asked.baseline)}
+    lacking += [words for words, sign in signs.items() if words and sign not in name]
     return (f"{name} ({', '.join(lacking)})" if lacking else _closed(name)) + under
 
 
@@ -338,19 +338,37 @@ def _(outcome: ConfirmationOutcome, chapter: Chapter) -> Answer:
     notes = [Note(f"{meaning}the other. It does not show that either is true.")]
     if size < WEAK_FACTOR:
         notes.append(Note(f"A factor below {WEAK_FACTOR} is weak evidence.", "warning"))
-    notes += [one for one in chapter.remarks_on_headline if one.text.startswith("The Bayes factor")]
-    every = [f for one in outcome.odds.values() if (f := one.factors[rival]) is not None]
-    agree = sum((one >= 1) == (factor >= 1) for one in every)
-    brief = f"{agree} of {counted(len(every), 'error model')} point the same way"
+    every = _factors(outcome, rival)
+    notes.append(range_of_factors(first, rival, every))
+    reversing = [
+        f"“{variant_name(one.label)}”"
+        for one in chapter.result.variants[1:]
+        if (own := _factors(one.outcome, rival).get(errors)) is not None
+        and not math.isclose(own, 1)
+        and (own > 1) != (factor >= 1)
+    ]
+    if reversing:
+        notes.append(Note(f"With {listed(reversing)}, the data favour “{loser}”.", "warning"))
+    agree = sum((one >= 1) == (factor >= 1) for one in every.values())
+    brief = "the evidence is weak; " * (size < WEAK_FACTOR)
+    brief += f"it points the same way with {agree} of {counted(len(every), 'error model')}"
+    brief += f", but not with {listed(reversing)}" * bool(reversing)
+    is_firm = agree == len(every) and size >= WEAK_FACTOR and not reversing
     estimates = [one.estimate for one in chapter.answers]
     return Answer(
         value,
         detail,
         sentence,
         notes,
-        Note(brief, "info" if agree == len(every) and size >= WEAK_FACTOR else "warning"),
+        Note(capital(brief), "info" if is_firm else "warning"),
         [f"{capital(one.name)} ({one.method}): {_briefly(one)}." for one in estimates],
     )
+
+
+def _factors(outcome: ConfirmationOutcome, rival: str) -> dict[str, float]:
+    """The first model's Bayes factor against a rival, by each error model that defines it."""
+    found = {errors: one.factors.get(rival) for errors, one in outcome.odds.items()}
+    return {errors: one for errors, one in found.items() if one is not None}
 
 
 @_answer.register
@@ -395,11 +413,15 @@ def _(outcome: SpreadOutcome, chapter: Chapter) -> Answer:
     last = variance.isel(year=-1).values[1]
     sources = "the scenario", "the models", "internal variability"
     value = f"{chance(last.max() / last.sum())} from {sources[last.argmax()]}" if last.any() else ""
-    sentence = shares_in_words(outcome, variance)
+    shares, attrs = shares_in_words(outcome, variance), outcome.variance.attrs
+    what = f"{season_name(attrs['season'])} {VARIABLES.get(attrs['variable'], attrs['variable'])}"
+    regions = outcome.variance.sizes.get("cell", 1)
+    what += f", averaged over {regions} regions," * (regions > 1)
+    sentence = f"For {what} i{shares.removeprefix('I')}"
     return Answer(
         value,
         f"of the constrained variance in {years(outcome.years_around(int(variance.year[-1])))}",
         sentence,
-        [one for one in chapter.remarks_on_headline if not one.text.startswith(sentence)],
+        [one for one in chapter.remarks_on_headline if not one.text.startswith(shares)],
         _untested(chapter),
     )

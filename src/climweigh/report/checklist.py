@@ -11,7 +11,7 @@ from climweigh.core.analysis import AnalysisResult, VariantResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Estimate
 from climweigh.core.units import typeset
-from climweigh.figures.names import method_name, variant_name
+from climweigh.figures.names import variant_name
 from climweigh.methods.votes import Equal
 from climweigh.report.constraint import OVERCONFIDENT, trust
 from climweigh.report.wording import capital, number, span, stated
@@ -180,7 +180,7 @@ def _relevance(result: AnalysisResult[ConstraintOutcome]) -> Point:
 
 
 def _overconfidence(main: ConstraintOutcome, method: str, variants: list[UnderVariant]) -> Point:
-    notes = list(trust(main.validation, method, method_name(method)))
+    notes = list(trust(main.validation, method, "this weighting"))
     answer = " ".join(capital(note.text) for note in notes)
     if covered := [one.skill.coverage90 for one in variants if one.skill]:
         shares = dict.fromkeys(f"{one:.0%}" for one in (min(covered), max(covered)))

@@ -44,8 +44,12 @@ def methods_paragraph(lead: Chapter, chapters: Sequence[Chapter], version: str) 
     if others:
         said.append(f"Further analyses used {listed(map(_cited, sorted(others)))}.")
     said.append("Estimates are medians with 5–95% ranges.")
-    if lead.caveat:
-        said.append(f"The inputs carry this caveat: {lead.caveat}.")
+    by_caveat: dict[str, list[str]] = {}
+    for chapter in (one for one in chapters if one.caveat):
+        by_caveat.setdefault(chapter.caveat, []).append(f"“{chapter.title}”")
+    for caveat, titles in by_caveat.items():
+        whose = "every analysis" if len(titles) == len(chapters) > 1 else listed(titles)
+        said.append(f"A caveat on the inputs of {whose}: {caveat}.")
     return " ".join(dict.fromkeys(said))
 
 

@@ -62,9 +62,7 @@ class Part:
         found = [one for one in every if one not in self.answer.trust]
         untested = self.chapter.untested.items()
         found += [Note(f"Not tested: {method_name(key)}, as {why}.") for key, why in untested]
-        return [
-            one for one in dict.fromkeys(found) if not one.text.startswith(self.answer.sentence)
-        ]
+        return list(dict.fromkeys(found))
 
 
 class Report:

@@ -1,6 +1,5 @@
 """The part of a report where a reader picks a region, and gets its sentence, figures and tables."""
 
-import calendar
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,13 +19,20 @@ from climweigh.constraint.by_region import (
 )
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate
-from climweigh.core.seasons import MONTHS
 from climweigh.core.units import typeset
-from climweigh.figures.names import scenario_name
+from climweigh.figures.names import scenario_name, variant_name
 from climweigh.figures.regions import RangesFigure, SpreadFigure, WorldMap
 from climweigh.report.constraint import OVERCONFIDENT, Advice, advice
 from climweigh.report.spread import shares_in_words
-from climweigh.report.wording import capital, chance, errors_beside, span, stated, years
+from climweigh.report.wording import (
+    capital,
+    chance,
+    errors_beside,
+    season_name,
+    span,
+    stated,
+    years,
+)
 from climweigh.sources.outlines import Outline, outlines_of
 from climweigh.sources.region_names import full_name
 from climweigh.sources.selection import VARIABLES
@@ -201,9 +207,7 @@ class _Painter:
         drawn = [(figure.draw(shown).encode(), caption)]
         if spread := region.spread:
             variance, attrs = region.variance, spread.variance.attrs
-            what = (
-                f"{_season(attrs['season'])} {VARIABLES.get(attrs['variable'], attrs['variable'])}"
-            )
+            what = f"{season_name(attrs['season'])} {VARIABLES.get(attrs['variable'], attrs['variable'])}"
             caption = f"The sources of spread in {what}. {shares_in_words(spread, variance)}"
             drawn.append((self._spread(spread.window).draw(variance).encode(), caption))
         return drawn
@@ -265,7 +269,7 @@ def _table(subject: Subject, answers: list[Answer]) -> Table:
     title += f" from {years(subject.baseline)}" if subject.baseline else ""
     title += " at each level of global warming" * subject.at_level
     title += f" ({typeset(subject.units)})" if subject.units else ""
-    return Table(title, [capital(_season(one)) for one in seasons], rows)
+    return Table(title, [capital(season_name(one)) for one in seasons], rows)
 
 
 def _score(skill: OwnSkill | Skill | None) -> str:
@@ -278,22 +282,19 @@ def _score(skill: OwnSkill | Skill | None) -> str:
 
 def _row(question: Question) -> str:
     when = f"{question.level:g} K" if question.subject.at_level else years(question.period)
-    parts = when, scenario_name(question.scenario), question.setting
+    name, _, label = question.setting.partition(", ")
+    parts = when, scenario_name(question.scenario), name, label and variant_name(label)
     return ", ".join(filter(None, parts))
 
 
 def _quantity(subject: Subject, season: str = "") -> str:
     if subject.label:
         return f"value of “{subject.label}”"
-    what = f"{_season(season)} {VARIABLES.get(subject.variable, subject.variable)}".strip()
+    what = f"{season_name(season)} {VARIABLES.get(subject.variable, subject.variable)}".strip()
     what += f" over {subject.surface}" if subject.surface != "all" else ""
     if subject.statistic == "trend":
         return f"trend in {what}"
     return f"change in {what}" if subject.baseline else f"mean {what}"
-
-
-def _season(season: str) -> str:
-    return calendar.month_name[MONTHS.index(season) + 1] if season in MONTHS else season
 
 
 def _decimals(answers: list[Answer]) -> int:

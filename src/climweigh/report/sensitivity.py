@@ -316,7 +316,7 @@ def _(
             if (factor := one.factors[other]) is not None
         }
         if factors:
-            yield _range_of_factors(first, other, factors)
+            yield range_of_factors(first, other, factors)
     if outcome.odds:
         yield Section(
             "Bayes factors",
@@ -358,7 +358,8 @@ def _odds_cells(first: str, odds: confirmation.ModelOdds) -> dict[str, object]:
     return {name: "undefined" if value is None else value for name, value in cells.items()}
 
 
-def _range_of_factors(first: str, other: str, factors: dict[str, float]) -> Note:
+def range_of_factors(first: str, other: str, factors: dict[str, float]) -> Note:
+    """The first model's Bayes factor against another, over the error models that key `factors`."""
     label, leading = next(iter(factors.items()))
     if leading < 1:  # name the model that is favoured first
         factors = {name: 1 / one if one else np.inf for name, one in factors.items()}

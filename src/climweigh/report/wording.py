@@ -4,6 +4,7 @@
 `report.constraint` and `report.sensitivity` register theirs.
 """
 
+import calendar
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import Literal
 
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate, Finding, Outcome, SteppedAside
+from climweigh.core.seasons import MONTHS
 from climweigh.core.types import Row
 from climweigh.core.units import typeset
 
@@ -186,6 +188,11 @@ def capital(text: str) -> str:
 def years(period: Iterable[int]) -> str:
     """A period, or its only year."""
     return "–".join(map(str, dict.fromkeys(period)))
+
+
+def season_name(season: str) -> str:
+    """A single month in full, and any other season as it is."""
+    return calendar.month_name[MONTHS.index(season) + 1] if season in MONTHS else season
 
 
 def weights_of(method: str) -> str:

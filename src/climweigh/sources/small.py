@@ -77,10 +77,10 @@ def join_experiments(historical: xr.DataArray, scenario: xr.DataArray) -> xr.Dat
     past, future = xr.align(historical, scenario.reset_coords(drop=True), join="outer")
     begun = future.notnull().cumsum("year") > 0
     overlaps = (begun & past.notnull()).sum("year").values
-    note = "repaired: the scenario replaces {} overlapping historical year(s)"
+    note = "repaired: the scenario replaces {} overlapping historical year{}"
     joined = remark(
         past.where(~begun, future),
-        [Repair(note.format(count)) if count else "" for count in overlaps],
+        [Repair(note.format(count, "s" * int(count > 1))) if count else "" for count in overlaps],
     )
     return inherit(joined, scenario).assign_attrs(historical.attrs)
 

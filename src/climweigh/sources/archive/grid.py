@@ -76,8 +76,9 @@ class HorizontalGrid:
     def note(self) -> str:
         """On how the areas were found."""
         if count := self._repair[1]:
+            cells = "1 cell" if count == 1 else f"{count} cells"
             return Repair(
-                f"repaired: the corners of {count} cell(s) do not fit the centres, and were rebuilt"
+                f"repaired: the corners of {cells} do not fit the centres, and were rebuilt"
             )
         return self.origin
 
