@@ -95,3 +95,12 @@ def test_the_workflow_gives_these_figures_the_published_values_that_have_no_labe
     (plot,) = (one for one in tasks if (one.rule, one.name) == ("plot", "sherwood"))
     (analysis,) = plot.settings["analyses"]
     assert {"p95": 5.7} in [entry.values for entry in analysis["settings"].published]
+
+
+def test_a_ratio_without_an_upper_bound_is_drawn_without_its_runaway_draws():
+    budget = {"kind": "energy-budget", "feedback": "normal(-1, 1)", "vary": {"forcing_2x": [4]}}
+    (axes,) = cw.Study({"analyses": {"budget": budget}}).run().plot("variants").axes
+    s, density = points(axes, "forcing 2x = 3.7 W m⁻²")
+    # S = 3.7 / -feedback has the density N(3.7 / S; 1, 1) * 3.7 / S².
+    assert np.interp(3.7, s, density) == pytest.approx(0.39894 / 3.7, rel=0.02)
+    assert axes.get_xlim()[1] < 1000

@@ -21,7 +21,8 @@ def draw_posterior(axes: Axes, estimate: Estimate, **look: Any) -> None:
     """An estimate's density, out to well beyond its 95% point."""
     assert estimate.distribution
     top = estimate.p95 if np.isfinite(estimate.p95) else 5 * estimate.p50
-    axes.plot(*density_curve(estimate.distribution, 0, max(10.5, 2 * top)), **{"lw": 1.6} | look)
+    look.setdefault("lw", 1.6)
+    axes.plot(*density_curve(estimate.distribution, 0, max(10.5, 2 * top)), **look)
 
 
 def published_for(result: AnalysisResult, variant: str, estimate: Estimate) -> Iterator[Published]:

@@ -389,7 +389,8 @@ def fit_psi(model: str, spreads: list[PsiSpread], between: tuple[float, float]) 
             f"`fit_between` runs from {low:g} to {high:g} K, but must hold two of the "
             f"sensitivities at which '{model}' has a mean psi: {known}. Widen it."
         )
-    slope, intercept = np.polyfit(*np.transpose(points), 1)
+    sensitivities, means = np.transpose(points)
+    slope, intercept = np.polyfit(sensitivities, means, 1)
     return PsiFit(model, between, float(intercept), float(slope))
 
 
