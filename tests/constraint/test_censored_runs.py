@@ -171,6 +171,12 @@ def test_nothing_is_shown_as_infinite_or_as_no_number(free):
     assert (years[-1], percent[-1]) == (2100, pytest.approx(100 * np.isfinite(free).mean()))
 
 
+def test_a_crossing_that_hardly_any_run_makes_is_not_scored():
+    out = constrained([2090] + [NEVER] * 7, methods=["knutti"])
+    assert out.skill.empty
+    assert any("hardly any run crosses" in note for note in out.notes)
+
+
 def test_members_that_both_never_cross_are_no_copies():
     runs = pd.DataFrame({"model": list("AABCC"), "member": ["r1", "r2", "r1", "r1", "r2"]})
     runs = runs.assign(ecs=[2.0, 2, 3, 4, 4], free=[NEVER, NEVER, 2050, 2030, 2035])

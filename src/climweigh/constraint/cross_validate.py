@@ -36,6 +36,8 @@ from climweigh.validation.scores import Skill, skill_by_cell
 from climweigh.validation.significance import FEWEST_UNITS, Candidate
 from climweigh.validation.training import Observation, Training
 
+FEWEST_CROSSING = 2  # models; with fewer, a skill score divides by next to nothing
+
 
 def cross_validate(problem: Problem) -> Validation:
     """Each method's skill against equal votes, and the headline's across generations.
@@ -159,6 +161,9 @@ def _trials(
     by_cell: bool = False,
 ) -> tuple[dict[str, Trials], dict[str, str]]:
     """The trials of those methods that can be tested, and the reasons of those that cannot."""
+    crossing = training.truths[np.isfinite(training.target.area_means[training.truths])]
+    if len(set(training.labels["model"][crossing])) < FEWEST_CROSSING:
+        return {}, dict.fromkeys(names, "hardly any run crosses, so equal weights cannot be beaten")
     untested = {}
     for name in names:
         try:
