@@ -68,14 +68,18 @@ def _from_quantiles(distribution: Distribution) -> tuple[Array, Array]:
     table = table[np.minimum(table, 1 - table) > LEAST_TAIL]
     values, scores = distribution.quantile(table), standard_quantiles(table)
     inside = (values > distribution.values[0]) & (values < distribution.values[-1])
-    values, scores = values[inside], scores[inside]
-    if len(values) < 5:
+    # The knot next to a bound may lie on it but for rounding.
+    values, scores = values[inside][1:-1], scores[inside][1:-1]
+    if len(np.unique(values)) < 5:
         return np.empty(0), np.empty(0)
     slope = _local_slope(values) / (scores[1] - scores[0])
     if not (slope > 0).all():  # a gap between two modes, which no cubic follows
         slope = np.gradient(values, scores)
     normal = np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
-    return values[slope > 0], normal[slope > 0] / slope[slope > 0]
+    values, density = values[slope > 0], normal[slope > 0] / slope[slope > 0]
+    # Both go on in a straight line for two knots, which reaches any bound.
+    values, density = (np.pad(one, 2, "reflect", reflect_type="odd") for one in (values, density))
+    return values, density.clip(0)
 
 
 def _local_slope(values: Array) -> Array:

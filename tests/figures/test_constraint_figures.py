@@ -1,0 +1,168 @@
+"""Scatters, distributions and variants, against planted relationships and known densities."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import climweigh as cw
+from climweigh.core.distribution import Distribution
+from climweigh.core.errors import ClimweighError
+from climweigh.figures.densities import density_curve, mass_on_bounds
+from climweigh.figures.kinds import offers_of
+from climweigh.figures.style import styled
+from climweigh.inference.regression import Regression
+
+TARGET = np.linspace(2, 5, 12)
+#: Its scatter is orthogonal to the target, so the regression on that is exactly 1 - 2 y.
+PREDICTOR = 1 - 2 * TARGET + 0.8 * np.tile([1, -1, -1, 1], 3)
+
+
+def run(methods=("ols",), columns=None, **changes):
+    columns = {"x": PREDICTOR, "y": TARGET} | (columns or {})
+    rows = pd.DataFrame(columns).assign(model=list("ABCDEFGHIJKL")).to_dict("records")
+    methods = methods if isinstance(methods, dict) else list(methods)
+    analysis = {"ensemble": "models", "predictors": ["x"], "target": "y", "methods": methods}
+    analysis |= {"observed": {"x": {"value": -5, "sd": 0.3}}} | changes
+    return cw.Study({"ensembles": {"models": {"table": rows}}, "analyses": {"a": analysis}}).run()
+
+
+def drawn(out, name, **options):
+    with styled():
+        return offers_of(out.result)[name].drawn(options)
+
+
+def main_figures(out):
+    return [name for name, offer in offers_of(out.result).items() if offer.is_main]
+
+
+def line(axes, label):
+    (found,) = (one for one in axes.lines if one.get_label() == label)
+    return found.get_data()
+
+
+def medians(axes):
+    return [one.get_xdata()[0] for one in axes.lines if one.get_marker() == "o"]
+
+
+def test_the_density_of_random_draws_has_no_sampling_noise():
+    draws = np.random.default_rng(0).gamma(4, size=2**16)
+    for distribution in Distribution.from_draws(draws), Distribution.from_sample(draws):
+        x, density = density_curve(distribution, 1, 9)
+        assert_allclose(density, stats.gamma(4).pdf(x), atol=0.005)
+        assert np.count_nonzero(np.diff(np.sign(np.diff(density)))) <= 3
+
+
+@given(st.floats(-1.5, 1.5), st.floats(0.01, 100))
+def test_probability_on_a_bound_is_no_part_of_the_curve(centre, scale):
+    clipped = Distribution.student(centre * scale, scale).clip((0, None))
+    x, density = density_curve(clipped, -scale, (centre + 3) * scale)
+    assert x[0] == 0
+    assert_allclose(density * scale, stats.norm.pdf(x / scale - centre), atol=0.006)
+    assert mass_on_bounds(clipped)[0] == pytest.approx(stats.norm.cdf(-centre), abs=0.008)
+
+
+def test_a_density_on_a_grid_keeps_its_edge():
+    grid = np.linspace(0, 20, 2001)
+    x, density = density_curve(Distribution.from_density(grid, np.exp(-grid)), -1, 5)
+    assert_allclose(density, np.exp(-x), atol=0.006)
+
+
+def test_the_distribution_states_its_histogram_and_the_probability_on_a_bound():
+    out = run(columns={"ecs": TARGET - 2}, target="ecs", observed={"x": {"value": -2, "sd": 0}})
+    drawing = drawn(out, "distributions")
+    top, bottom = drawing.figure.axes
+    mass = float(out.outcome.estimate("ols").distribution.cdf(0))
+    assert mass > 0.3
+    assert bottom.get_yticklabels()[1].get_text() == f"least squares ({mass:.0%} at 0)"
+    assert -0.1 < bottom.get_xlim()[0] <= 0
+    assert top.get_legend().get_texts()[0].get_text() == "models with equal weights"
+    with pytest.raises(ClimweighError, match=r"no method 'olz'.*'ols'"):
+        drawn(out, "distributions", methods=["olz"])
+
+
+def test_the_scatter_draws_the_headlines_regression_in_its_own_direction():
+    (axes,) = drawn(run(["ols", "bayes"], headline="bayes"), "constraint").figure.axes
+    y, x = line(axes, "Bayesian regression")
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Y", "x")
+    assert_allclose(x, 1 - 2 * y, atol=0.02)
+    (axes,) = drawn(run(["ols", "bayes"], headline="ols"), "constraint").figure.axes
+    x, y = line(axes, "least squares")
+    assert_allclose(y, np.polyval(np.polyfit(PREDICTOR, TARGET, 1), x), atol=1e-6)
+
+
+def test_the_bayesian_band_holds_its_share_of_further_models():
+    rng = np.random.default_rng(1)
+    y = rng.normal(size=(3000, 1))
+    fit = Regression.fit(y, 1 + 2 * y[:, 0] + rng.normal(0, 0.5, 3000))
+    band = fit.predictive(np.array([-1.0, 2.0])).quantile([0.05, 0.95])
+    assert_allclose(band, np.add.outer([-0.822, 0.822], [-1, 5]), atol=0.06)
+
+
+def test_many_predictors_are_all_drawn_or_named():
+    rng = np.random.default_rng(2)
+    columns = {f"p{number}": TARGET + rng.normal(size=12) for number in range(13)}
+    out = run([], columns, predictors=list(columns), observed={})
+    drawing = drawn(out, "constraint")
+    assert [one.get_xlabel() for one in drawing.figure.axes] == list(columns)[:12]
+    assert drawing.caption.endswith("not drawn: p12.")
+    (axes,) = drawn(out, "constraint", predictors=["p12"]).figure.axes
+    x, y = line(axes, "least squares, one predictor")
+    assert_allclose(y, np.polyval(np.polyfit(columns["p12"], TARGET, 1), x))
+    assert main_figures(out) == ["constraint"]
+
+
+def test_a_methods_setting_is_drawn_with_that_method():
+    methods = {"knutti": {"sigma_d": 1, "sigma_s": 0.01}, "ols": {}}
+    vary = {"methods.knutti.sigma_d": [0.05], "observed.x.value": [-8]}
+    out = run(methods, vary=vary, headline="ols")
+    (axes,) = drawn(out, "variants").figure.axes
+    names = [one.get_text() for one in axes.get_yticklabels()]
+    assert names == ["main setting", "value of x = -8", "main setting", "σ_D = 0.05"]
+    fitted = np.polyval(np.polyfit(PREDICTOR, TARGET, 1), [-5, -8])
+    assert medians(axes)[:2] == pytest.approx(fitted, abs=0.01)
+    assert medians(axes)[3] == TARGET[np.abs(PREDICTOR + 5).argmin()]
+    assert main_figures(out) == ["constraint", "distributions", "variants"]
+
+
+@pytest.mark.parametrize(("value", "is_main"), [(-5, None), (-5.01, False)])
+def test_variants_that_change_little_are_no_main_figure(value, is_main):
+    offer = offers_of(run(vary={"observed.x.value": [value]}).result).get("variants")
+    assert (offer and offer.is_main) is is_main
+
+
+@pytest.fixture(scope="module")
+def series():
+    """Each model rises by its own step every year, so five years have the SD step √2."""
+    years = np.arange(2000, 2012)
+    rows = [
+        {"model": name, "year": int(year), "tas": step * float(year - 2000)}
+        for step, name in enumerate("ABCD", 1)
+        for year in years
+    ]
+    change = {"statistic": "mean", "period": [2010, 2011], "baseline": [2000, 2001]}
+    diagnostics = {
+        "sd": {"statistic": "sd", "period": [2000, 2008], "window": 5, "ddof": 0},
+        "change": change | {"label": "Warming"},
+        "course": {"statistic": "series", "period": [2005, 2011]},
+    }
+    analysis = {"ensemble": "models", "predictors": ["sd"], "target": "change", "also": ["course"]}
+    analysis |= {"methods": ["knutti"], "observed": {"sd": {"value": 3, "sd": 0.5}}}
+    content = {"ensembles": {"models": {"table": rows}}, "diagnostics": diagnostics}
+    return cw.Study(content | {"analyses": {"a": analysis}}).run()
+
+
+def test_a_predictor_is_drawn_in_each_of_its_windows(series):
+    table = drawn(series, "windows").table.set_index("last year of the window")
+    assert table.index.tolist() == list(range(2004, 2009))
+    assert_allclose(table[list("ABCD")], np.tile(np.sqrt(2) * np.arange(1, 5), (5, 1)))
+
+
+def test_a_projection_leads_with_its_course_and_names_its_baseline(series):
+    assert main_figures(series) == ["series", "distributions"]
+    assert "distributions-course" not in offers_of(series.result)
+    label = drawn(series, "distributions").figure.axes[1].get_xlabel()
+    assert label.startswith("Warming relative to 2000–2001")
