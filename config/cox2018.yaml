@@ -1,16 +1,26 @@
 title: "Cox et al. 2018: ECS from the variability of global temperature"
 description: >-
-  The paper's constraint from the raw CMIP5 series, and how it depends on the paper's choices; then
-  the same on CMIP6 and on control runs, and a check of the detrending in a large ensemble.
+  Cox et al. inferred equilibrium climate sensitivity (ECS) from Ψ, a measure of how large and how
+  persistent the year-to-year swings of global temperature are. This study repeats that from the raw
+  CMIP5 series and varies the paper's choices. It then tries the same in CMIP6 and in unforced control
+  runs, and checks the detrending in a large ensemble.
 
 ensembles:
   cox-models:
     collection: cmip5-global
     scenario: rcp85
+    inputs: &names model names from a language model's memory, unchecked
     models: [
       ACCESS1-0, CanESM2, CCSM4, CNRM-CM5, CSIRO-Mk3-6-0, GFDL-ESM2M, HadGEM2-ES, inmcm4,
       IPSL-CM5B-LR, MIROC-ESM, MPI-ESM-LR, MRI-CGCM3, NorESM1-M, bcc-csm1-1, GISS-E2-R,
       BNU-ESM,
+    ]
+  cox-controls: # those of the 16 that have 500 years of a control run
+    collection: cmip5-global
+    inputs: *names
+    models: [
+      ACCESS1-0, CanESM2, CCSM4, CNRM-CM5, CSIRO-Mk3-6-0, GFDL-ESM2M, HadGEM2-ES, inmcm4,
+      MIROC-ESM, MPI-ESM-LR, MRI-CGCM3, NorESM1-M, bcc-csm1-1, GISS-E2-R, BNU-ESM,
     ]
   cmip5: {collection: cmip5-global}
   cmip5-rcp85: {collection: cmip5-global, scenario: rcp85}
@@ -29,12 +39,13 @@ observations:
   noaa: {collection: noaaglobaltemp}
 
 diagnostics:
-  psi: {statistic: psi, period: [1880, 2016], window: 55}
-  psi-historical: {statistic: psi, period: [1880, 2014], window: 55}
+  psi: {statistic: psi, period: [1880, 2016], window: 55, label: Variability Ψ}
+  psi-historical: {statistic: psi, period: [1880, 2014], window: 55, label: Variability Ψ}
   ecs-ar5: {statistic: value, variable: ecs, source: ar5}
   ecs: {statistic: value, variable: ecs, source: schlund}
   control-psi: {statistic: psi, experiment: piControl, period: {first: 500}, window: null, label: Ψ}
-  control-psi55: {statistic: psi, experiment: piControl, period: {first: 500}, window: 55}
+  control-psi55:
+    {statistic: psi, experiment: piControl, period: {first: 500}, window: 55, label: Ψ in 55-year windows}
   control-sd:
     {statistic: sd, experiment: piControl, period: {first: 500}, detrend: true, ddof: 0, label: SD}
   control-autocorrelation:
@@ -52,7 +63,7 @@ diagnostics:
 
 analyses:
   cmip5:
-    title: ECS from the paper's 16 CMIP5 models
+    title: What ECS does the observed variability imply in the paper's 16 CMIP5 models?
     ensemble: cox-models
     observations: [hadcrut4]
     predictors: [psi]
@@ -83,14 +94,15 @@ analyses:
         label: Cox et al. 2018
         values: {p17: 2.2, p50: 2.8, p83: 3.4}
         tolerance: 0.05
+        inputs: the published median is from a language model's memory, unchecked
       - {source: "Cox et al. 2018, from its table", quantity: r(psi), values: {value: 0.77}, tolerance: 0.01}
 
   discrepancy:
-    title: If the relationship may not hold in the real world
+    title: What is ECS if the relationship may not hold in the real world?
     description: >-
       The analysis of Williamson and Sansom 2019, on the same 16 models. The headline puts 90%
       confidence in the relationship, and the variants more or less.
-    inputs: prior judgement of ECS (3 ± 1.5 K) model-recalled
+    inputs: prior judgement of ECS (3 ± 1.5 K) from a language model's memory, unchecked
     ensemble: cox-models
     observations: [hadcrut4]
     predictors: [psi]
@@ -106,7 +118,7 @@ analyses:
       methods.discrepancy.confidence: [0.99, 0.66, 0.5]
 
   cmip6:
-    title: The same constraint in CMIP6
+    title: What ECS does the same constraint give in CMIP6?
     description: >-
       A replication of Schlund et al. 2020 (doi:10.5194/esd-11-1233-2020), who found that the
       relationship is all but gone in CMIP6. First members, historical runs to 2014.
@@ -122,33 +134,40 @@ analyses:
       all members: {ensembles.cmip6.members: all, ensembles.cmip6.physics: pool}
       ECS of Zelinka et al.: {diagnostics.ecs.source: zelinka}
 
-  control-cmip5:
-    title: ECS and variability in CMIP5 control runs
+  control-cox:
+    title: Does unforced variability go with ECS in the paper's models?
     description: >-
       The first 500 years of each control run, with one linear trend removed. Nothing is observed
-      here: the question is whether the relationship exists without forcing.
+      here: the question is whether the relationship exists without forcing. The BlueSkiesResearch
+      blog asked it of 13 CMIP5 models that it does not list. These 15 are the paper's models that
+      have so long a run.
+    ensemble: cox-controls
+    predictors: &control [control-psi, control-sd, control-autocorrelation]
+    target: ecs-ar5
+    methods: [knutti, ols]
+
+  control-cmip5:
+    title: Does unforced variability go with ECS in all CMIP5 models?
+    description: The same test in every CMIP5 model that has 500 years of a control run.
     ensemble: cmip5
-    predictors: [control-psi, control-sd, control-autocorrelation]
+    predictors: *control
     target: ecs
     methods: [knutti, ols]
-    vary:
+    vary: &each
       predictors: [[control-psi], [control-sd], [control-autocorrelation], [control-psi55]]
 
   control-cmip6:
-    title: ECS and variability in CMIP6 control runs
-    description: >-
-      The first 500 years of each control run, with one linear trend removed. Nothing is observed
-      here: the question is whether the relationship exists without forcing.
+    title: Does unforced variability go with ECS in CMIP6?
+    description: The same test in every CMIP6 model that has 500 years of a control run.
     ensemble: cmip6
-    predictors: [control-psi, control-sd, control-autocorrelation]
+    predictors: *control
     target: ecs
     methods: [knutti, ols]
-    vary:
-      predictors: [[control-psi], [control-sd], [control-autocorrelation], [control-psi55]]
+    vary: *each
 
   autocorrelation:
     kind: comparison
-    title: Does detrending remove the forced response?
+    title: How persistent is temperature after detrending, and without any forced response?
     description: >-
       The lag-1 autocorrelation of one model, averaged over the detrended 55-year windows of 135
       years: in parts of its control run, in its historical runs as the paper treats them, and in
@@ -165,3 +184,65 @@ analyses:
       MIROC6:
         ensembles.large.models: [MIROC6]
         samples.control run.diagnostics: [part-1, part-2, part-3, part-4, part-5]
+
+lead: {analysis: cmip5, figure: figure-2}
+
+claims:
+  - text: The paper finds that models with a larger Ψ have a higher ECS.
+    check: {label: the p-value of their correlation in its 16 models, analysis: cmip5, quantity: p(psi), column: value}
+    below: 0.05
+  - text: >-
+      The paper finds an ECS above 4.5 K less than 1% likely (a figure from a language model's memory, unchecked).
+    check: {label: that probability, analysis: cmip5, method: ols, quantity: P(ecs-ar5 > 4.5), column: value}
+    below: 0.01
+  - text: The paper's theory implies that the relationship holds in later models too.
+    check: {label: the p-value in CMIP6, analysis: cmip6, quantity: p(psi-historical), column: value}
+    below: 0.05
+  - text: >-
+      The BlueSkiesResearch blog finds that in control runs the plain SD of temperature goes with ECS
+      more closely than Ψ does.
+    check: {label: "the SD's correlation in the paper's models", analysis: control-cox, quantity: r(control-sd), column: value}
+    above: {label: that of Ψ, analysis: control-cox, quantity: r(control-psi), column: value}
+  - text: The blog finds the SD's correlation with ECS in CMIP5 control runs significant at the 1% level.
+    check: {label: its p-value in all CMIP5 models, analysis: control-cmip5, quantity: p(control-sd), column: value}
+    below: 0.01
+  - text: The blog finds no significant relationship between ECS and the autocorrelation alone.
+    check:
+      {label: its p-value in all CMIP5 models, analysis: control-cmip5, quantity: p(control-autocorrelation), column: value}
+    above: 0.05
+
+figures:
+  paper: # The numbers are this study's own, since the paper's layout was not at hand.
+    1:
+      status: unchecked input
+      caption: >-
+        The variability Ψ of global temperature in each detrended 55-year window of 1880–2016, for the
+        paper's 16 CMIP5 models and for HadCRUT4. Ψ is the standard deviation divided by √(−ln a),
+        where a is the autocorrelation from one year to the next. Models are coloured by their ECS.
+      panels: [{analysis: cmip5, figure: windows}]
+    2:
+      status: unchecked input
+      caption: >-
+        ECS against the mean Ψ over all windows, in the 16 models. The least-squares line has the
+        17–83% and 5–95% ranges in which it expects a further model. The vertical line is HadCRUT4,
+        with the standard deviation over its windows. At the left are the resulting ECS (red: median,
+        17–83% and 5–95%) and the paper's (black: median and 17–83%).
+      panels: [{analysis: cmip5, figure: constraint}]
+    3:
+      status: unchecked input
+      caption: >-
+        The probability density of ECS given the observed Ψ (blue), over a histogram of the 16 models
+        (grey). Below are the medians, 17–83% ranges (thick) and 5–95% ranges (thin), with the
+        paper's result in black.
+      panels: [{analysis: cmip5, figure: distributions, options: {methods: [equal, ols]}}]
+    4:
+      status: other data
+      caption: >-
+        The blog's test without forcing: ECS against Ψ, the standard deviation and the lag-1
+        autocorrelation of 500 years of each control run. (a–c) The 15 of the paper's models that have
+        such a run, (d–f) all CMIP5 models, and (g–i) CMIP6. Dashed lines are least squares, and r is
+        the correlation. The blog used 13 CMIP5 models.
+      panels:
+        - {analysis: control-cox, figure: constraint, ylabel: "ECS, the paper's models (K)"}
+        - {analysis: control-cmip5, figure: constraint, ylabel: "ECS, all of CMIP5 (K)"}
+        - {analysis: control-cmip6, figure: constraint, ylabel: "ECS, CMIP6 (K)"}

@@ -9,7 +9,7 @@ ensembles:
   models: {synthetic_archive: {seed: 1, families: 8, members: 2}, scenario: ssp245}
   global-means: {synthetic: {seed: 1}, scenario: ssp245} # these models and more, without files
   cox:
-    inputs: model names model-recalled
+    inputs: model names from a language model's memory, unchecked
     table: # psi and ECS in K, as printed in the paper
       - {model: ACCESS1-0, psi: 0.22, ecs: 3.8}
       - {model: CanESM2, psi: 0.17, ecs: 3.7}
@@ -77,11 +77,11 @@ diagnostics:
 
 analyses:
   arctic:
-    title: September sea ice in the synthetic world
+    title: How much September sea ice is left by 2050 in the synthetic world?
     description: >-
-      The method and the three figures of Knutti et al. 2017: runs coloured by weight, maps of bias
-      and warming, and the perfect-model test against sigma_D. The knutti weights have the paper's
-      sigma_D, at which the test finds their range too narrow for so small an ensemble.
+      The weights of Knutti et al. 2017, beside a regression whose range comes from its errors on
+      withheld models. The weights have the paper's σ_D, at which their range is too narrow for so
+      small an ensemble, so the regression gives the answer.
     ensemble: models
     observations: [observed]
     predictors: [ice-mean, ice-trend, tas-climate, tas-variability]
@@ -93,12 +93,13 @@ analyses:
       family:
       knutti: {sigma_d: 0.37, sigma_s: members, independence: {tas-climate: 1}} # the paper's sigma_D
       calibrated:
+    headline: calibrated
     published: # the truths are those of this seed: remove them if you change it
       - &truth {source: The synthetic real world's own future, label: planted truth, values: {p50: 2.20}}
       - {<<: *truth, quantity: tas-2100, values: {p50: 279.57}}
 
   warming:
-    title: End-of-century warming in the synthetic world
+    title: How much does the synthetic world warm by the end of the century?
     description: >-
       By chance, this real world warmed faster in 1981–2024 than its forcing explains, so the
       methods lean high. A range has to allow for such luck.
@@ -114,7 +115,8 @@ analyses:
       - {<<: *truth, values: {p50: 1.78}}
 
   cox:
-    title: ECS from temperature variability, on the published table
+    title: What ECS does temperature variability imply, on the published table?
+    inputs: observed Ψ and published median from a language model's memory, unchecked
     ensemble: cox
     predictors: [psi]
     target: ecs
@@ -131,3 +133,8 @@ analyses:
         label: Cox et al. 2018
         values: {p17: 2.2, p50: 2.8, p83: 3.4}
         tolerance: 0.05
+
+lead: {analysis: arctic}
+
+figures:
+  which: [main, arctic-maps-knutti*, arctic-sigma] # with `series`, the three figures of Knutti et al.

@@ -1,13 +1,15 @@
 title: "Renoult et al. 2020: ECS from the last glacial maximum and the Pliocene"
 description: >-
-  A Bayesian emergent constraint from each period, the two combined, and the earlier analysis of
-  Hargreaves et al. 2012. Runs offline. The model table, the observed values and the priors are
-  model-recalled. One entry, the ECS of NorESM-L, was first recalled as 2.1 K and changed to 3.1 K
-  when the Pliocene result missed the paper's; a public analysis script then confirmed 3.1 K.
+  Equilibrium climate sensitivity (ECS) from the tropical cooling of the last glacial maximum, from
+  the tropical warming of the mid-Pliocene, and from both; then the earlier analysis of Hargreaves et
+  al. 2012. Runs offline. The model table, the observed values and the priors are from a language
+  model's memory, unchecked. The exception is NorESM-L's ECS of 3.1 K, which a public analysis script
+  confirms. That entry was settled with the paper's result in view, so the one result that uses it,
+  from all Pliocene models, counts as fitted.
 
 ensembles:
   glacial: &glacial
-    inputs: model table, observed values and priors model-recalled
+    inputs: model table, observed values and priors from a language model's memory, unchecked
     table: # the change in air temperature over 20S-30N, and ECS, in K
       - {model: MIROC, family: MIROC, generation: PMIP2, glacial: -2.75, ecs: 4.0}
       - {model: IPSL, family: IPSL, generation: PMIP2, glacial: -2.83, ecs: 4.4}
@@ -28,7 +30,7 @@ ensembles:
       - {model: INM-CM4-8, family: INM, generation: PMIP4, glacial: -2.43, ecs: 1.81}
       - {model: AWI-ESM-1-1-LR, family: MPI, generation: PMIP4, glacial: -1.75, ecs: 3.61}
   pliocene: &pliocene
-    inputs: model table, observed values and priors model-recalled
+    inputs: model table, observed values and priors from a language model's memory, unchecked
     table: # the change in sea-surface temperature over 30S-30N, and ECS, in K
       - {model: CCSM4, family: CESM, generation: PlioMIP1, pliocene: 1.03, ecs: 3.2}
       - {model: IPSLCM5A, family: IPSL, generation: PlioMIP1, pliocene: 1.33, ecs: 3.4}
@@ -69,7 +71,7 @@ diagnostics:
 analyses:
   combined:
     kind: combined
-    title: ECS from both periods
+    title: What is ECS, given both periods?
     description: The latest version of each model. The prior is used once.
     target: ecs
     prior: &cauchy {distribution: cauchy, loc: 2.5, scale: 3, lower: 0}
@@ -101,7 +103,7 @@ analyses:
         tolerance: 0.1
 
   glacial:
-    title: ECS from the last glacial maximum
+    title: What is ECS, given the last glacial maximum?
     ensemble: glacial
     predictors: [glacial]
     target: ecs
@@ -111,20 +113,20 @@ analyses:
       bayes: {prior: *cauchy, coefficients: *glacial-priors}
     headline: bayes
     variants:
-      latest: {ensemble: glacial-latest}
+      latest versions: {ensemble: glacial-latest}
       PMIP2: {ensemble: pmip2}
       gamma prior: {methods.bayes.prior: *gamma}
     published:
       - {source: *paper, label: *paper, values: {p05: 0.6, p50: 2.7, p95: 5.2}, tolerance: 0.1}
-      - {source: *paper, variant: latest, values: {p05: 0.7, p50: 2.7, p95: 5.2}, tolerance: 0.1}
+      - {source: *paper, variant: latest versions, values: {p05: 0.7, p50: 2.7, p95: 5.2}, tolerance: 0.1}
       - source: *paper
         variant: PMIP2
         values: {p05: 1.0, p50: 2.7, p95: 4.5}
         tolerance: 0.1
-        inputs: published values model-recalled
+        inputs: published values from a language model's memory, unchecked
 
   pliocene:
-    title: ECS from the mid-Pliocene warm period
+    title: What is ECS, given the mid-Pliocene warm period?
     ensemble: pliocene
     predictors: [pliocene]
     target: ecs
@@ -134,19 +136,19 @@ analyses:
       bayes: {prior: *cauchy, coefficients: *pliocene-priors}
     headline: bayes
     variants:
-      latest: {ensemble: pliocene-latest}
+      latest versions: {ensemble: pliocene-latest}
       gamma prior: {methods.bayes.prior: *gamma}
     published:
-      - {source: *paper, label: *paper, values: {p05: 0.5, p50: 2.3, p95: 4.4}, tolerance: 0.1}
-      - {source: *paper, variant: latest, values: {p05: 0.4, p50: 2.3, p95: 4.5}, tolerance: 0.1}
+      - {source: *paper, label: *paper, values: {p05: 0.5, p50: 2.3, p95: 4.4}, tolerance: 0.1, status: fitted}
+      - {source: *paper, variant: latest versions, values: {p05: 0.4, p50: 2.3, p95: 4.5}, tolerance: 0.1}
 
   hargreaves2012:
-    title: Hargreaves et al. 2012, from the seven PMIP2 models
+    title: What is ECS by the method of Hargreaves et al. 2012, from the seven PMIP2 models?
     description: >-
-      The paper's Student-t error and its kernel's width are not known. The error here is the best
-      of four that were tried against its results, and the width the better of two rules, so the
+      The paper's Student-t error and its kernel's width are not known. Both are fitted to its
+      results, the error as the best of four candidates and the width as the better of two rules, so
       agreement is not an independent check.
-    inputs: error distribution and kernel width substituted
+    inputs: error distribution and kernel width fitted
     ensemble: pmip2
     predictors: [glacial]
     target: ecs
@@ -159,9 +161,45 @@ analyses:
       - source: Hargreaves et al. 2012
         label: Hargreaves et al. 2012, weights
         values: {p05: 1.0, p50: 2.5, p95: 4.2}
-        inputs: published values model-recalled
+        tolerance: 0.1
+        status: fitted
+        inputs: published values from a language model's memory, unchecked
       - source: Hargreaves et al. 2012
         label: Hargreaves et al. 2012, regression
         method: ols
         values: {p05: 0.5, p50: 2.3, p95: 4.0}
-        inputs: published values model-recalled
+        tolerance: 0.1
+        status: fitted
+        inputs: published values from a language model's memory, unchecked
+
+lead: {analysis: combined, figure: figure-2}
+
+claims:
+  - text: The two periods together give a lower upper limit on ECS than the glacial maximum alone.
+    check: &upper {label: the 95th percentile from both, analysis: combined, column: p95}
+    below: {label: that from the glacial maximum, analysis: combined, method: glacial, column: p95}
+  - text: They also give a lower one than the Pliocene alone.
+    check: *upper
+    below: {label: that from the Pliocene, analysis: combined, method: pliocene, column: p95}
+
+figures:
+  paper: # The numbers are this study's own, since the paper's layout was not at hand.
+    1:
+      status: unchecked input
+      caption: >-
+        Tropical temperature change against ECS in (a) 18 models of the last glacial maximum and (b) 14
+        of the mid-Pliocene. As in the paper, ECS predicts the temperature, and not the reverse. The
+        line is the Bayesian regression, with the 17–83% and 5–95% ranges in which it expects a further
+        model. The horizontal line is the reconstruction from proxies. At the bottom are the resulting
+        ECS (red: median, 17–83% and 5–95%) and the paper's (black: median and 5–95%).
+      panels:
+        - {analysis: glacial, figure: constraint}
+        - {analysis: pliocene, figure: constraint}
+    2:
+      status: unchecked input
+      caption: >-
+        The sequential update of ECS, from the latest version of each model. The Cauchy prior (grey) is
+        updated by the glacial maximum (blue), and that result by the Pliocene (red). The Pliocene
+        alone is green. Below are the medians, 17–83% ranges (thick) and 5–95% ranges (thin), with the
+        paper's combined result in black. The prior runs off the edge.
+      panels: [{analysis: combined, figure: distributions}]

@@ -7,7 +7,8 @@ description: >-
   by its abbreviations: BRA and ZHA, the response of low clouds' albedo and cover to sea-surface
   temperature; COX, the variability of global temperature; LIP, the southern edge of the Hadley cell;
   SHS, SHD and SHL, mixing in the lower troposphere at small scales, large scales and both; SU and TIH,
-  errors in humidity; TII, the southern ITCZ; and VOL, tropical less midlatitude cloud.
+  errors in humidity; TII, the southern ITCZ; and VOL, tropical less midlatitude cloud. The paper's
+  results and conclusions are from a language model's memory, unchecked.
 
 ensembles:
   cmip5: {collection: ecs-constraints-cmip5}
@@ -39,7 +40,7 @@ diagnostics:
 
 analyses:
   cmip5:
-    title: ECS from CMIP5, by SHL and ten other constraints
+    title: What ECS do SHL and ten other constraints give in CMIP5?
     description: >-
       The main setting is SHL, the mixing index of Sherwood et al. 2014, and the other ten are
       variants. Each uses the models that have its predictor. The predictors were found in these
@@ -71,7 +72,7 @@ analyses:
         source: Schlund et al. 2020
         values: {mean: 3.42}
         tolerance: 0.02
-        inputs: published values model-recalled
+        inputs: published values from a language model's memory, unchecked
       - {<<: *paper, variant: BRA, values: {mean: 3.72}}
       - {<<: *paper, variant: COX, values: {mean: 3.03}}
       - {<<: *paper, variant: LIP, values: {mean: 2.97}}
@@ -84,7 +85,7 @@ analyses:
       - {<<: *paper, variant: ZHA, values: {mean: 3.35}}
 
   cmip6:
-    title: ECS from CMIP6, by SHL and ten other constraints
+    title: What ECS do the same eleven give in CMIP6?
     description: >-
       The same eleven, fitted anew to the next generation of models. The main setting is again SHL.
     ensemble: cmip6
@@ -108,7 +109,7 @@ analyses:
       - {<<: *paper, variant: ZHA, values: {mean: 3.79}}
 
   together:
-    title: ECS from all eleven together
+    title: What ECS do all eleven give together?
     description: >-
       Both generations, with this workflow's defaults in place of the paper's choices. No gap is
       filled in, so a model is used only if it has all eleven predictors; the list of runs names the
@@ -122,6 +123,7 @@ analyses:
     observed:
       <<: [*bra, *cox, *lip, *shd, *shl, *shs, *su, *tih, *tii, *vol, *zha]
     methods: [kalman, calibrated]
+    headline: calibrated
     variants:
       CMIP5 alone: {ensemble: cmip5}
       CMIP6 alone: {ensemble: cmip6}
@@ -132,13 +134,13 @@ analyses:
       without ZHA, in the models that have it: {<<: *ten, requires: [zha]}
 
   snow-albedo:
-    title: Snow albedo, a constraint that survives a generation
+    title: How strong is the snow-albedo feedback, by a constraint that survives a generation?
     description: >-
       Snow that melts in spring darkens the land, as does snow that is lost to warming. Hall and Qu
       2006 found that the first predicts the second in CMIP3, and Qu and Hall 2014 that it still does
       in CMIP5. The main setting pools the two. What survives is the relationship, with much the same
       slope. A line from CMIP3 alone rests on few families, so read its test on CMIP5 too.
-    inputs: the observed range is read as 95%, which is model-recalled
+    inputs: the observed range is read as 95%, which is from a language model's memory, unchecked
     ensemble: [snow-cmip3, snow-cmip5]
     observations: [snow-observed]
     predictors: [seasonal]
@@ -149,3 +151,36 @@ analyses:
     variants:
       CMIP3: {ensemble: snow-cmip3}
       CMIP5: {ensemble: snow-cmip5}
+
+lead: {analysis: together, figure: figure-1}
+
+claims:
+  - text: A constraint gives a higher ECS in CMIP6 than in CMIP5. SHL stands for the eleven here.
+    check: {label: its mean in CMIP6, analysis: cmip6, column: mean}
+    above: {label: that in CMIP5, analysis: cmip5, column: mean}
+  - text: Its range is wider in CMIP6.
+    check: {label: "SHL's standard deviation of ECS in CMIP6", analysis: cmip6, column: sd}
+    above: {label: that in CMIP5, analysis: cmip5, column: sd}
+  - text: Its correlation with ECS is weaker in CMIP6.
+    check: {label: "SHL's correlation in CMIP6", analysis: cmip6, quantity: r(shl), column: value}
+    below: {label: that in CMIP5, analysis: cmip5, quantity: r(shl), column: value}
+
+figures:
+  paper: # The numbers are this study's own, since the paper's layout was not at hand.
+    1:
+      status: unchecked input
+      caption: >-
+        ECS from each of the eleven constraints, fitted to (a) CMIP5 and (b) CMIP6. Dots are medians,
+        thick bars 17–83% ranges and thin bars 5–95% ranges. Diamonds are the paper's means, and the
+        dashed line is the median from SHL.
+      columns: 2
+      panels:
+        - {analysis: cmip5, figure: variants, options: &first {main_name: SHL}, title: CMIP5, xlim: &span [0.8, 6.4]}
+        - {analysis: cmip6, figure: variants, options: *first, title: CMIP6, xlim: *span}
+    2:
+      status: other data
+      caption: >-
+        ECS against each of the eleven predictors, in the 48 models of CMIP5 and CMIP6 that have them
+        all. The paper fits each generation apart. Dashed lines are least squares, and r is the
+        correlation. Vertical lines are the observations, with one standard deviation either side.
+      panels: [{analysis: together, figure: constraint}]

@@ -119,7 +119,8 @@ def fits(reference):
         "tcr-1pct": {"statistic": "tcr"},
     }
     only = {"methods": {"ols": {"errors": "gaussian"}}}
-    content = COX | {
+    content = {
+        "observations": COX["observations"],
         "ensembles": COX["ensembles"] | ensembles,
         "diagnostics": COX["diagnostics"] | diagnostics,
         "analyses": FURTHER | {name: COX["analyses"][name] | only for name in ("cmip5", "cmip6")},

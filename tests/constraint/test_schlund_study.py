@@ -54,8 +54,9 @@ def test_cmip5_predicts_cmip6_as_in_the_reference(reference, tmp_path):
     analysis = content["analyses"]["cmip5"] | {"validation": {"leave_out": "model"}}
     for changes in (analysis, *analysis["variants"].values()):
         changes["observed"] = {name: {"sd": 0} for name in changes["predictors"]}
+    shared = {key: content[key] for key in ("ensembles", "observations", "diagnostics")}
     (path := tmp_path / "exact.yaml").write_text(
-        yaml.safe_dump(content | {"analyses": {"cmip5": analysis}})
+        yaml.safe_dump(shared | {"analyses": {"cmip5": analysis}})
     )
     result = cw.Study.load(str(path)).run("cmip5").result
     ours = {
