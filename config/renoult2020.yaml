@@ -71,7 +71,7 @@ diagnostics:
 analyses:
   combined:
     kind: combined
-    title: What is ECS, given both periods?
+    title: ECS from both periods
     description: The latest version of each model. The prior is used once.
     target: ecs
     prior: &cauchy {distribution: cauchy, loc: 2.5, scale: 3, lower: 0}
@@ -103,7 +103,7 @@ analyses:
         tolerance: 0.1
 
   glacial:
-    title: What is ECS, given the last glacial maximum?
+    title: ECS from the last glacial maximum
     ensemble: glacial
     predictors: [glacial]
     target: ecs
@@ -126,7 +126,7 @@ analyses:
         inputs: published values from a language model's memory, unchecked
 
   pliocene:
-    title: What is ECS, given the mid-Pliocene warm period?
+    title: ECS from the mid-Pliocene warm period
     ensemble: pliocene
     predictors: [pliocene]
     target: ecs
@@ -143,7 +143,7 @@ analyses:
       - {source: *paper, variant: latest versions, values: {p05: 0.4, p50: 2.3, p95: 4.5}, tolerance: 0.1}
 
   hargreaves2012:
-    title: What is ECS by the method of Hargreaves et al. 2012, from the seven PMIP2 models?
+    title: ECS as in Hargreaves et al. 2012, from the seven PMIP2 models
     description: >-
       The paper's Student-t error and its kernel's width are not known. Both are fitted to its
       results, the error as the best of four candidates and the width as the better of two rules, so

@@ -69,6 +69,9 @@ def test_a_density_on_a_grid_keeps_its_edge():
     grid = np.linspace(0, 20, 2001)
     x, density = density_curve(Distribution.from_density(grid, np.exp(-grid)), -1, 5)
     assert_allclose(density, np.exp(-x), atol=0.006)
+    clipped = Distribution.from_density(grid, np.exp(-grid)).clip((1.009, None))
+    x, density = density_curve(clipped, -1, 5)
+    assert_allclose(density, np.exp(-x), atol=0.006)
 
 
 def test_the_distribution_states_its_histogram_and_the_probability_on_a_bound():

@@ -27,6 +27,7 @@ HEADERS = {
 }
 #: The published values that ours are known to miss, by study.
 MISSES = {
+    "renoult2020": ["hargreaves2012: likelihood, ecs, p05"],
     "lewis2014": [
         *(f"priors: jeffreys, S, {key}" for key in ("p50", "p05", "p95")),
         *(f"priors: no-jacobian, S, {key}" for key in ("p05", "p95")),

@@ -56,6 +56,9 @@ def _from_grid(distribution: Distribution) -> tuple[Array, Array]:
     values, mass = distribution.values[is_finite], np.diff(distribution.cumulative[is_finite])
     width = np.diff(values)
     apart = width > 1e-12 * np.abs(values[1:])
+    for bound, held in mass_on_bounds(distribution).items():
+        if held:  # the step that reached beyond the bound has been squeezed
+            apart &= (values[:-1] != bound) & (values[1:] != bound)
     return (values[:-1] + width / 2)[apart], mass[apart] / width[apart]
 
 

@@ -245,12 +245,13 @@ def _stages(study: Study, name: str, diagnose: dict[str, Task]) -> list[Task]:
 def _plot(study: Study, stages: dict[str, list[Task]], *, is_whole: bool = False) -> Task:
     """The figures of one analysis, or those of the whole study.
 
-    Figures of sensitivity mark every published value; the others show only labelled papers.
+    Figures of sensitivity and of variants mark every published value; the others show only
+    labelled papers.
     """
     analyses = [_analysis(study, name, tasks) for name, tasks in stages.items()]
     for one in analyses:
         published = one["settings"].published
-        every = Stage.ESTIMATE_SENSITIVITY in one["settings"].stages
+        every = Stage.ESTIMATE_SENSITIVITY in one["settings"].stages or len(one["variants"]) > 1
         shown = {"published": [entry for entry in published if entry.label or every]}
         shown |= {"title": one["settings"].title} if is_whole else {}
         one["settings"] = one["variants"][0].analysis.model_copy(update=shown)
