@@ -63,7 +63,7 @@ diagnostics:
 
 analyses:
   cmip5:
-    title: What ECS does the observed variability imply in the paper's 16 CMIP5 models?
+    title: ECS from the paper's 16 CMIP5 models
     ensemble: cox-models
     observations: [hadcrut4]
     predictors: [psi]
@@ -98,7 +98,7 @@ analyses:
       - {source: "Cox et al. 2018, from its table", quantity: r(psi), values: {value: 0.77}, tolerance: 0.01}
 
   discrepancy:
-    title: What is ECS if the relationship may not hold in the real world?
+    title: ECS if the relationship may not hold in the real world
     description: >-
       The analysis of Williamson and Sansom 2019, on the same 16 models. The headline puts 90%
       confidence in the relationship, and the variants more or less.
@@ -118,7 +118,7 @@ analyses:
       methods.discrepancy.confidence: [0.99, 0.66, 0.5]
 
   cmip6:
-    title: What ECS does the same constraint give in CMIP6?
+    title: ECS from the same constraint in CMIP6
     description: >-
       A replication of Schlund et al. 2020 (doi:10.5194/esd-11-1233-2020), who found that the
       relationship is all but gone in CMIP6. First members, historical runs to 2014.
@@ -167,7 +167,7 @@ analyses:
 
   autocorrelation:
     kind: comparison
-    title: How persistent is temperature after detrending, and without any forced response?
+    title: Autocorrelation after detrending, and without any forced response
     description: >-
       The lag-1 autocorrelation of one model, averaged over the detrended 55-year windows of 135
       years: in parts of its control run, in its historical runs as the paper treats them, and in

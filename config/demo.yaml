@@ -77,7 +77,7 @@ diagnostics:
 
 analyses:
   arctic:
-    title: How much September sea ice is left by 2050 in the synthetic world?
+    title: September sea ice in the synthetic world
     description: >-
       The weights of Knutti et al. 2017, beside a regression whose range comes from its errors on
       withheld models. The weights have the paper's σ_D, at which their range is too narrow for so
@@ -99,7 +99,7 @@ analyses:
       - {<<: *truth, quantity: tas-2100, values: {p50: 279.57}}
 
   warming:
-    title: How much does the synthetic world warm by the end of the century?
+    title: End-of-century warming in the synthetic world
     description: >-
       By chance, this real world warmed faster in 1981–2024 than its forcing explains, so the
       methods lean high. A range has to allow for such luck.
@@ -115,7 +115,7 @@ analyses:
       - {<<: *truth, values: {p50: 1.78}}
 
   cox:
-    title: What ECS does temperature variability imply, on the published table?
+    title: ECS from temperature variability, on the published table
     inputs: observed Ψ and published median from a language model's memory, unchecked
     ensemble: cox
     predictors: [psi]

@@ -40,7 +40,7 @@ diagnostics:
 
 analyses:
   cmip5:
-    title: What ECS do SHL and ten other constraints give in CMIP5?
+    title: ECS from CMIP5, by SHL and ten other constraints
     description: >-
       The main setting is SHL, the mixing index of Sherwood et al. 2014, and the other ten are
       variants. Each uses the models that have its predictor. The predictors were found in these
@@ -85,7 +85,7 @@ analyses:
       - {<<: *paper, variant: ZHA, values: {mean: 3.35}}
 
   cmip6:
-    title: What ECS do the same eleven give in CMIP6?
+    title: ECS from CMIP6, by SHL and ten other constraints
     description: >-
       The same eleven, fitted anew to the next generation of models. The main setting is again SHL.
     ensemble: cmip6
@@ -109,7 +109,7 @@ analyses:
       - {<<: *paper, variant: ZHA, values: {mean: 3.79}}
 
   together:
-    title: What ECS do all eleven give together?
+    title: ECS from all eleven together
     description: >-
       Both generations, with this workflow's defaults in place of the paper's choices. No gap is
       filled in, so a model is used only if it has all eleven predictors; the list of runs names the
@@ -134,7 +134,7 @@ analyses:
       without ZHA, in the models that have it: {<<: *ten, requires: [zha]}
 
   snow-albedo:
-    title: How strong is the snow-albedo feedback, by a constraint that survives a generation?
+    title: The snow-albedo feedback, by a constraint that survives a generation
     description: >-
       Snow that melts in spring darkens the land, as does snow that is lost to warming. Hall and Qu
       2006 found that the first predicts the second in CMIP3, and Qu and Hall 2014 that it still does

@@ -15,6 +15,7 @@ from climweigh.figures.densities import density_curve, mass_on_bounds
 from climweigh.figures.kinds import offers_of
 from climweigh.figures.style import styled
 from climweigh.inference.regression import Regression
+from climweigh.report.answers import answer_of
 
 TARGET = np.linspace(2, 5, 12)
 #: Its scatter is orthogonal to the target, so the regression on that is exactly 1 - 2 y.
@@ -169,3 +170,8 @@ def test_a_projection_leads_with_its_course_and_names_its_baseline(series):
     assert "distributions-course" not in offers_of(series.result)
     label = drawn(series, "distributions").figure.axes[1].get_xlabel()
     assert label.startswith("Warming relative to 2000–2001")
+
+
+def test_with_nothing_observed_the_answer_is_the_correlation():
+    answer = answer_of(run(observed={}).chapter)
+    assert answer.value == f"r = −{-np.corrcoef(PREDICTOR, TARGET)[0, 1]:.2f}"

@@ -78,6 +78,8 @@ def test_cox2018_reproduces_the_paper_and_fails_in_cmip6():
     r = table("cox2018", "evidence").query("variant == '' and kind == 'correlation'")
     r = r.set_index(["analysis", "quantity"]).value
     assert r["cmip5", "r(psi)"] == pytest.approx(0.771, abs=0.001)
+    assert r["control-cox", "r(control-sd)"] == pytest.approx(0.715, abs=0.001)
+    assert r["control-cox", "r(control-psi)"] == pytest.approx(0.676, abs=0.001)
     assert r["cmip6", "r(psi-historical)"] == pytest.approx(0.081, abs=0.001)
 
 

@@ -101,7 +101,9 @@ def _scatter(
         panel.set(xlabel=x, ylabel=y)
     for unused in axes[count:]:
         unused.remove()
-    _legend(axes[0], points.model.values.tolist() if numbered else [], columns=min(count + 1, 4))
+    _legend(
+        axes[0], points.model.values.tolist() if numbered else [], columns=3 if count == 1 else 4
+    )
     left_out = [name for name in r if name not in shown]
     caption = _caption(outcome, points.sel(predictor=shown), method, target_across=target_across)
     if left_out:
@@ -203,10 +205,8 @@ def _models(plane: _Plane, points: xr.Dataset, *, numbered: bool) -> None:
 
 
 def _legend(axes: Axes, models: list[str], *, columns: int) -> None:
-    """The key below the figure's title, and the numbered models beside the plot."""
-    axes.figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns + bool(models)
-    )
+    """The key above the figure, and the numbered models beside the plot."""
+    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
     if models:
         listed = "\n".join(f"{number:\u2007>2}  {name}" for number, name in enumerate(models, 1))
         axes.text(1.03, 1, listed, transform=axes.transAxes, va="top", size=7.5, linespacing=1.4)

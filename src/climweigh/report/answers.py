@@ -199,7 +199,10 @@ def _(outcome: CombinedOutcome, settings: Analysis) -> str:
 
 @_answer.register
 def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
-    own = chapter.answers[0].estimate
+    own, points = chapter.answers[0].estimate, outcome.inputs.scatter
+    known = METHODS.get(own.method)
+    if points is not None and "observed" not in points and known and not known.needs_observation:
+        return _relationship(outcome, own)
     equal, skill = chapter.unweighted(own), outcome.validation.skill.get(own.method)
     subject = _subject(outcome, own, cast(Constraint, chapter.result.settings))
     models, evidence = counted(outcome.inputs.n_models, "model"), observations(outcome)
@@ -230,6 +233,26 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
         list(trust.in_plain_words(outcome, own.method)),
         trust.in_brief(outcome, own.method),
         [one.text for one in chapter.chances] + further,
+    )
+
+
+def _relationship(outcome: ConstraintOutcome, own: Estimate) -> Answer:
+    """With nothing observed, the answer is how closely the predictors go with the target."""
+    points, tests = outcome.inputs.scatter, outcome.inputs.relationships
+    assert points is not None
+    labels = dict(zip(points.predictor.values, points.label.values, strict=True))
+    ranked = sorted(tests, key=lambda one: -abs(one.across_models.r))
+    names = [f"“{labels.get(one.predictor, one.predictor)}”" for one in ranked]
+    values = [f"{one.across_models.r:z.2f}".replace("-", "−") for one in ranked]
+    parts = [f"{r} with {name}" for r, name in zip(values, names, strict=True)][:MOST_NAMED]
+    models, p = counted(outcome.inputs.n_models, "model"), ranked[0].across_models.p
+    return Answer(
+        f"r = {values[0]}",
+        f"for {names[0]}{', the closest predictor' * (len(tests) > 1)}; p = {p:.2g}",
+        f"Across {models}, the correlation of {own.name} is {listed(parts)}.",
+        list(trust.in_plain_words(outcome, own.method)),
+        trust.in_brief(outcome, own.method),
+        [f"{capital(own.name)} with equal weights: {_briefly(own)}."],
     )
 
 

@@ -251,7 +251,8 @@ def _plot(study: Study, stages: dict[str, list[Task]], *, is_whole: bool = False
     analyses = [_analysis(study, name, tasks) for name, tasks in stages.items()]
     for one in analyses:
         published = one["settings"].published
-        every = Stage.ESTIMATE_SENSITIVITY in one["settings"].stages or len(one["variants"]) > 1
+        every = Stage.ESTIMATE_SENSITIVITY in one["settings"].stages
+        every |= any(entry.variant for entry in published)
         shown = {"published": [entry for entry in published if entry.label or every]}
         shown |= {"title": one["settings"].title} if is_whole else {}
         one["settings"] = one["variants"][0].analysis.model_copy(update=shown)
