@@ -128,7 +128,8 @@ figures:
         Whiskers end at 5 and 95%, boxes at 10 and 90%, and bars are medians (for the profile,
         confidence limits and the peak). All count the probability up to 20 K, and bounds beyond the
         axis are written beside it. Markers under a box are published values: although our warming
-        is fitted to Frame's range, each misses ours by more than its rounding.
+        is fitted to Frame's range, each misses ours by more than its rounding. With a later
+        estimate of the warming and nothing fitted, our median is 2.8 K.
       status: differs
       panels:
         - analysis: priors

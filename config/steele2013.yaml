@@ -144,7 +144,7 @@ analyses:
     published:
       - {source: "Knutti et al. 2002, about 90%", quantity: indirect, values: {p05: -1.5, p95: 0.2}}
 
-lead: {analysis: natural-forcing, figure: figure-3}
+lead: {analysis: natural-forcing, figure: natural-forcing-bayes-factors}
 
 claims:
   - text: The data that calibrate two models can also confirm the one that fits better on average.

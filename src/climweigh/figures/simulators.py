@@ -115,4 +115,7 @@ def _across_variants(
     caption = f"{lead.name} under {which} of the analysis. {RANGES} {PROFILE}"
     if np.isinf(bars).any():
         caption += " An arrow marks a limit that lies beyond the parameter's range."
+    for one in result.variants:
+        if one.label in shown and one.caveat not in ("", result.variants[0].caveat):
+            caption += f" Inputs of '{variant_name(one.label)}': {one.caveat}."
     return Drawing(figure, caption)
