@@ -95,6 +95,9 @@ claims:
     check: {label: the ratio of their 95% limits, analysis: priors, quantity: "profile / jeffreys, p95", column: value}
     above: 0.9
     below: 1.1
+  - text: Frame and Allen's own version of the uniform prior, which lacks the Jacobian, more than doubles the 95% bound.
+    check: {label: the ratio of the 95% bounds, analysis: priors, quantity: "no-jacobian / jeffreys, p95", column: value}
+    above: 2
   - text: At 5 K and middling diffusivity, Jeffreys' prior is under a hundredth of its peak.
     check: {label: its share of the peak, analysis: priors, quantity: "prior at S = 5, k = 2.5", column: value}
     below: 0.01

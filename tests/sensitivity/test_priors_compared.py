@@ -31,6 +31,8 @@ def quantiles(result, method, keys=KEYS, quantity="S"):
 
 def test_every_method(run, value):
     result = run()
+    for method, bound in ("no-jacobian", 8.81), ("profile", 4.96):
+        assert value(result, f"{method} / jeffreys, p95") == pytest.approx(bound / 5.02, abs=0.005)
     for method, expected in {
         "jeffreys": [1.29, 1.46, 2.33, 4.12, 5.02],
         "profile": [1.28, 1.45, 2.31, 4.06, 4.96],

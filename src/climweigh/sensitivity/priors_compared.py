@@ -286,6 +286,8 @@ class PriorsCompared(Bayesian):
         transient = Distribution.from_sample(model.transient.ravel(), mass.ravel())
         items.append(Estimate.of(transient, method="jeffreys", quantity="TCR", units="K"))
         items += _compare(marginals["uniform"], marginals["jeffreys"], grid.axes["S"])
+        without, with_it = (marginals[key].quantile(0.95) for key in ("no-jacobian", "jeffreys"))
+        items.append(Evidence("no-jacobian / jeffreys, p95", float(without / with_it), "ratio"))
         misses = (
             list(coverage(self, self.coverage, grid, pivots, data))
             if data.detailed and self.coverage
