@@ -15,7 +15,7 @@ from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import Analysis
 from climweigh.core.outcome import Estimate, Outcome
 from climweigh.core.units import typeset
-from climweigh.figures.names import method_name, scenario_name, variant_name
+from climweigh.figures.names import scenario_name, variant_name
 from climweigh.methods.registry import METHODS
 from climweigh.report import trust
 from climweigh.report.chapter import Chapter
@@ -105,7 +105,7 @@ def _answer(outcome: Outcome, chapter: Chapter) -> Answer:
         )
         return Answer("", "", sentence, chapter.remarks_on_headline, _untested(chapter))
     first, *others = (one.estimate for one in chapter.answers)
-    method, grounds = method_name(first.method), _grounds(outcome, chapter.result.settings)
+    method, grounds = chapter.name(first.method), _grounds(outcome, chapter.result.settings)
     sentence = f"{_closed(capital(first.name))} is {told(first)}{grounds}."
     return Answer(
         with_units(first, first.p50),
@@ -113,12 +113,12 @@ def _answer(outcome: Outcome, chapter: Chapter) -> Answer:
         sentence,
         [Note(NO_TEST), *_under_other_choices(chapter, first)],
         _untested(chapter),
-        [_further(one, first) for one in others],
+        [_further(chapter, one, first) for one in others],
     )
 
 
-def _further(estimate: Estimate, first: Estimate) -> str:
-    how = "" if estimate.method == first.method else f" ({method_name(estimate.method)})"
+def _further(chapter: Chapter, estimate: Estimate, first: Estimate) -> str:
+    how = "" if estimate.method == first.method else f" ({chapter.name(estimate.method)})"
     return f"{capital(estimate.name)}{how}: {_briefly(estimate)}."
 
 

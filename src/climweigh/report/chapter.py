@@ -25,7 +25,7 @@ class Chapter:
     """
 
     def __init__(self, result: AnalysisResult, name: Callable[[str], str] = str) -> None:
-        self.result, self.main, self._name = result, result.main, name
+        self.result, self.main, self.name = result, result.main, name
         self.title = result.settings.title or result.name
         self.validation: Validation | None = None
         if isinstance(self.main, ConstraintOutcome):
@@ -70,7 +70,7 @@ class Chapter:
             said
             for one in self._methods
             if self.validation
-            for said in trust(self.validation, one, self._name(one))
+            for said in trust(self.validation, one, self.name(one))
         ]
         return self.chances + tests + self.remarks_on_headline
 
@@ -82,7 +82,7 @@ class Chapter:
     def chances(self) -> list[Note]:
         """The probabilities of crossing, if the answer is a crossing."""
         estimates = [one.estimate for one in self.answers]
-        return [n for e in estimates for n in on_crossing(self.result, e, self._name(e.method))]
+        return [n for e in estimates for n in on_crossing(self.result, e, self.name(e.method))]
 
     @property
     def remarks_on_headline(self) -> list[Note]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from climweigh.core.errors import some
 from climweigh.core.types import Row
 from climweigh.core.units import typeset
-from climweigh.figures.names import method_name, variant_name
+from climweigh.figures.names import variant_name
 from climweigh.report.chapter import Chapter
 from climweigh.report.checklist import UnderVariant
 from climweigh.report.constraint import crpss_range, verdict
@@ -26,7 +26,7 @@ def sections(chapter: Chapter) -> Iterator[Section]:
         )
         table: list[Row] = [
             {
-                "Method": method_name(one.method),
+                "Method": chapter.name(one.method),
                 "CRPSS": score(one.crpss),
                 "its 5–95%": crpss_range(one),
                 "Beyond the observed": ""
@@ -44,7 +44,7 @@ def sections(chapter: Chapter) -> Iterator[Section]:
     if chapter.variants:
         yield Section("Under other settings", table=variants(chapter, chapter.variants))
     for part in chapter.sections:
-        yield Section(part.title, part.text, list(map(_for_reading, part.table)))
+        yield Section(part.title, part.text, [_for_reading(chapter, row) for row in part.table])
 
 
 def variants(chapter: Chapter, rows: Iterable[UnderVariant], *, centre: bool = False) -> list[Row]:
@@ -53,7 +53,7 @@ def variants(chapter: Chapter, rows: Iterable[UnderVariant], *, centre: bool = F
     return [
         {
             "Setting": variant_name(one.variant.label) + _caveat(chapter, one),
-            "Method": "" if centre else method_name(one.estimate.method),
+            "Method": "" if centre else chapter.name(one.estimate.method),
             "Quantity": "" if centre else one.estimate.name,
             "Mean" if with_mean else "Median": stated(
                 one.estimate, one.centre if centre else one.estimate.p50
@@ -80,7 +80,7 @@ def evidence(chapter: Chapter) -> list[Row]:
     return [
         {
             "Quantity": one.quantity,
-            "Method": method_name(one.method),
+            "Method": chapter.name(one.method),
             "Kind": one.kind,
             "Value": shown(one.quantity, one.kind, one.value),
         }
@@ -100,7 +100,7 @@ def _estimate(chapter: Chapter, row: UnderVariant) -> Row:
     one = row.estimate
     kind = "" if one.kind == "distribution" else f" ({one.kind})"
     return {
-        "Method": method_name(one.method) + kind + " (headline)" * one.headline,
+        "Method": chapter.name(one.method) + kind + " (headline)" * one.headline,
         "Quantity": one.name + _caveat(chapter, row),
         "Units": typeset(one.shown_units),
         "Median": stated(one, one.p50),
@@ -116,6 +116,6 @@ def _caveat(chapter: Chapter, row: UnderVariant) -> str:
     return "" if row.caveat == chapter.caveat else f" (inputs: {row.caveat or 'no caveat'})"
 
 
-def _for_reading(row: Row) -> Row:
+def _for_reading(chapter: Chapter, row: Row) -> Row:
     shown = {key: number(one) if isinstance(one, float) else str(one) for key, one in row.items()}
-    return shown | ({"Method": method_name(row["Method"])} if "Method" in row else {})
+    return shown | ({"Method": chapter.name(row["Method"])} if "Method" in row else {})

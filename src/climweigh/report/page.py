@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 
 import yaml
@@ -11,6 +12,7 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import Claim, Lead, SavedFigure
 from climweigh.core.types import Row
+from climweigh.figures import calibration, priors
 from climweigh.figures.names import method_name
 from climweigh.report import citing, claims, details
 from climweigh.report.answers import Answer, answer_of
@@ -21,6 +23,11 @@ from climweigh.report.scoreboard import MEANINGS, Scoreboard
 from climweigh.report.wording import Note
 
 MOST_OPEN = 6  # in a study with more analyses, each one's trust and figures start folded
+#: By kind of analysis, the names of the methods that only it has.
+LOOKS: dict[str, Mapping[str, tuple[str, ...]]] = {
+    "calibration": calibration.LOOKS,
+    "priors-compared": priors.LOOKS,
+}
 #: What a status says of a paper's figure.
 FIGURE_MEANINGS = {
     "reproduced": "it matches the published figure",
@@ -61,7 +68,7 @@ class Part:
         every = *self.chapter.remarks_on_headline, *self.chapter.other_notes
         found = [one for one in every if one not in self.answer.trust]
         untested = self.chapter.untested.items()
-        found += [Note(f"Not tested: {method_name(key)}, as {why}.") for key, why in untested]
+        found += [Note(f"Not tested: {self.chapter.name(key)}, as {why}.") for key, why in untested]
         return list(dict.fromkeys(found))
 
 
@@ -86,7 +93,7 @@ class Report:
         self.figure = _leading_figure(wanted.figure, leading, pictures)
         self.parts = []
         for number, result in enumerate(results, 1):
-            chapter = Chapter(result, method_name)
+            chapter = Chapter(result, partial(_method_name, result))
             own = [one for one in pictures.get(result.name, ()) if one is not self.figure]
             own.sort(key=lambda one: not one.figure.is_main)
             self.parts.append(Part(f"analysis-{number}", chapter, answer_of(chapter), own))
@@ -152,6 +159,12 @@ class Report:
         prefix = "R" * bool(self.paper)
         numbers = {one.stem: f"{prefix}{number}" for number, one in enumerate(own, 1)}
         return numbers | {one.stem: one.figure.number for one in self.paper}
+
+
+def _method_name(result: AnalysisResult, key: str) -> str:
+    """What the analysis's figures call one of its methods."""
+    looks = LOOKS.get(result.settings.kind, {})
+    return looks[key][0] if key in looks else method_name(key)
 
 
 def _leading_figure(
