@@ -89,9 +89,9 @@ analyses:
       observed, so today's area bears directly on the future's. A strong ice-albedo feedback speeds
       both past and future loss, hence the trend. The seasonal cycle of temperature and its
       variability guard against a model that has the right ice for the wrong reasons. The Knutti
-      weights have the paper's σ_D and σ_S. Their range proves too narrow, so the calibrated
-      regression on the same four diagnostics gives the answer. Its range holds, but it gains little
-      over equal weights.
+      weights have the paper's σ_D and σ_S. Their range proves too narrow, and that of the
+      calibrated regression on the same four diagnostics holds. Neither is proven better than equal
+      weights.
     ensemble: cmip6
     observations: [osisaf, nasa-team, bootstrap, w5e5]
     predictors: [ice-mean, ice-trend, tas-climate, tas-variability]
@@ -156,7 +156,7 @@ analyses:
         status: other data
 
   paper-test:
-    title: How much ice do the paper's weights leave in 2046–2055, and do they pass its own test?
+    title: How much do the paper's weights leave, if tested as in the paper?
     description: >-
       The paper withholds one run at a time, so the relatives of a withheld model stay among those
       that predict it. That is kinder to the weights than withholding its whole family, as the other
@@ -265,6 +265,7 @@ figures:
         four reanalyses. The weights come from this map, so a smaller bias is no test of them.
         (b) The warming under RCP4.5. The paper's maps are of September and show the ice edge, which
         these data lack. Its weights gave up to 2 K more warming over the central Arctic.
+        Hatching marks less than 80% of the weight on one side of zero.
       panels:
         - analysis: winter
           figure: maps-knutti-winter-today

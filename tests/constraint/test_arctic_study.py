@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import climweigh as cw
 from climweigh.constraint.predictions import Problem, weight_models
+from climweigh.figures.densities import density_curve
 from climweigh.study.running import take_inventory
 from climweigh.study.shipped import find_study
 from climweigh.study.yaml_file import read_yaml
@@ -85,7 +86,7 @@ def test_other_ensembles_with_a_weight_for_every_run(reference, name, ensemble, 
         study["ensembles"][source]["scenario"] = scenario
     knutti = {"sigma_d": 0.37, "members": "separate", "scale": "runs"}
     changes = {"methods": {"knutti": knutti}, "also": ["ice-2100"], "vary": {}, "variants": {}}
-    study["analyses"] = {name: study["analyses"][name] | changes}
+    study["analyses"] = {name: study["analyses"][name] | changes | {"headline": "knutti"}}
     loaded = cw.Study(study, find_study("knutti2017"))
     (main,) = loaded.variants[name]
     weighting = weight_models(Problem(main.analysis, replace(loaded.data(main), detailed=False)))
@@ -141,3 +142,10 @@ def test_the_papers_sigma_is_compared_only_with_each_run_withheld(study):
     ]
     assert [one.validation.leave_out for one in compared] == ["run"]
     assert compared[0].chosen()["knutti"].sigma_d is None
+
+
+def test_ice_that_is_nearly_gone_draws_no_spike(arctic):
+    """The curve holds the probability between its ends, which a spike's triangle would exceed."""
+    found = arctic.estimate("calibrated", "ice-2050").distribution
+    x, height = density_curve(found, 0, 7.5)
+    assert np.trapezoid(height, x) == pytest.approx(found.cdf(x[-1]) - found.cdf(x[0]), abs=0.02)

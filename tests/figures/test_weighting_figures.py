@@ -13,11 +13,13 @@ from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data, Published
 from climweigh.core.ensemble import run_coordinates
 from climweigh.core.errors import ClimweighError
+from climweigh.core.presentation import PaperFigure
 from climweigh.diagnostics.compute import diagnose
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.settings import Mean
 from climweigh.figures import fields, series, skill, weights
 from climweigh.figures.axes import make_equal, stop_at_zero
+from climweigh.figures.paper import compose
 from climweigh.figures.style import styled
 from climweigh.sources.families import label_families
 
@@ -236,3 +238,11 @@ def test_axes_hold_every_point_and_are_negative_only_if_one_is(points):
     for (low, high), values in (square.get_xlim(), np.append(x, y)), (plain.get_ylim(), y):
         assert low <= values.min() <= values.max() <= high
         assert (low < 0) == (values.min() < 0)
+
+
+def test_a_papers_figure_of_maps_keeps_their_tables(arctic):
+    parts = [{"figure": name} for name in ("maps-knutti", "maps-knutti-warming")]
+    offers = {"": {one.name: one for one in fields.draw(arctic)}}
+    with styled():
+        table = compose(PaperFigure(caption="Maps", panels=parts), offers).table
+    assert table.groupby("panel")["observed"].count().to_dict() == {1: 2 * 6 * 72, 2: 0}

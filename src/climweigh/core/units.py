@@ -190,11 +190,14 @@ def is_per_month(units: str) -> bool:
 
 
 def typeset(units: str) -> str:
-    """CF units with their powers raised.
+    """CF units with their powers raised, and a sign for degrees.
 
     >>> typeset("W m-2"), typeset("million km2/decade")
     ('W m⁻²', 'million km²/decade')
+    >>> typeset("degC/decade")
+    '°C/decade'
     """
+    units = re.sub(r"\bdeg([CF])\b", r"°\1", units)
     return re.sub(r"(?<=[A-Za-z])-?\d\b", lambda power: power[0].translate(SUPERSCRIPTS), units)
 
 

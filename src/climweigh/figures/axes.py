@@ -35,8 +35,8 @@ def stop_at_zero(plots: Iterable[Axes]) -> None:
 def make_equal(plots: Iterable[Axes]) -> None:
     """Give square plots one range on both axes, which holds all that is drawn, and a diagonal."""
     plots = list(plots)
-    low = min(one.dataLim.min.min() for one in plots)
-    high = max(one.dataLim.max.max() for one in plots)
+    low = min(min(one.dataLim.min) for one in plots)
+    high = max(max(one.dataLim.max) for one in plots)
     margin = 0.04 * (high - low) or 1
     ends = (low - margin if low < 0 else max(low - margin, 0), high + margin)
     for one in plots:

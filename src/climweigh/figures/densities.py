@@ -47,6 +47,7 @@ def density_curve(distribution: Distribution, low: float, high: float) -> tuple[
         return knots, density
     first, last = distribution.quantile([0, 1])
     x = np.linspace(max(low, first), min(high, last), POINTS)
+    x = x[(x > first) & (x < last)]  # on a bound itself, a density may be infinite
     return x, np.interp(x, knots, density)
 
 

@@ -172,8 +172,8 @@ def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Dr
         named, under = {"long_name": label, "units": units}, "" if "observed" in field else scenario
         panel.set_xlabel(quantity_label(named, under, 66 // max(2, len(group))))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    names = "; ".join(departure(field)[1] for field in group)
-    caption = f"{names}. Markers are each region's mean, and bars its 5–95% range."
+    quantities = "; ".join(departure(field)[1] for field in group)
+    caption = f"{quantities}. Markers are each region's mean, and bars its 5–95% range."
     if any("observed" in field for field in group):
         caption += " A bias is the models' value less the observed one."
     return Drawing(figure, caption)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import pandas as pd
+
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.presentation import MM_PER_INCH, Panel, PaperFigure
 from climweigh.figures.style import WIDE, Drawing, Offer, Part, StyledFigure, drawing_in, letter
@@ -13,13 +15,15 @@ def compose(layout: PaperFigure, offers: Mapping[str, Mapping[str, Offer]]) -> D
     rows = -(-len(layout.panels) // columns)
     figure = StyledFigure(layout="constrained")
     grid, parts = figure.add_gridspec(rows, columns), list[Part]()
+    tables = {}
     for index, panel in enumerate(layout.panels):
         is_last = index == len(layout.panels) - 1  # it takes what is left of its row
         row, column = divmod(index, columns)
         place = grid[row, column:] if is_last else grid[row, column]
         part = Part(figure.add_subfigure(place), sum(one.letters for one in parts))
         with about(f"Panel {index + 1}"), drawing_in(part):
-            _offer(panel, offers).drawn(panel.options)
+            if (table := _offer(panel, offers).drawn(panel.options).table) is not None:
+                tables[index + 1] = table
             _adjust(part, panel, lettered=len(layout.panels) > 1)
         parts.append(part)
     heights = [max(one.height for one in parts[row * columns :][:columns]) for row in range(rows)]
@@ -28,7 +32,9 @@ def compose(layout: PaperFigure, offers: Mapping[str, Mapping[str, Offer]]) -> D
     figure.set_size_inches(width, sum(heights))
     if layout.width_mm:
         figure.set_size_inches(figure.get_size_inches() * layout.width_mm / MM_PER_INCH / width)
-    return Drawing(figure, layout.caption)
+    if len(tables) < len(parts):  # then the data are read off what is drawn
+        return Drawing(figure, layout.caption)
+    return Drawing(figure, layout.caption, pd.concat(tables, names=["panel"]).reset_index("panel"))
 
 
 def _offer(panel: Panel, offers: Mapping[str, Mapping[str, Offer]]) -> Offer:

@@ -215,7 +215,8 @@ def _tuning(
     validation, curves = outcome.validation, outcome.validation.tuning[method]
     assert validation.trials is not None, "only a method that was tested has curves"
     trials, tint = validation.trials.sel({"method": method}), colour(method)
-    parameter, shown = curves.attrs["parameter"], plots or ["predicted", *TUNING_SCORES]
+    parameter = curves.attrs["parameter"]
+    shown: list[str] = [*plots] if plots else ["predicted", *TUNING_SCORES]
     symbol, used = parameter.replace("sigma", "σ"), outcome.predictions[method].parameters
     rows = 2 if len(shown) == 4 else 1
     width = WIDE if len(shown) > 1 else NARROW
