@@ -203,7 +203,10 @@ claims:
       more closely than Ψ does.
     check: {label: "the SD's correlation in the paper's models", analysis: control-cox, quantity: r(control-sd), column: value}
     above: {label: that of Ψ, analysis: control-cox, quantity: r(control-psi), column: value}
-  - text: The blog finds the SD's correlation with ECS in CMIP5 control runs significant at the 1% level.
+  - text: The blog finds the SD's correlation with ECS significant at the 1% level, in 13 CMIP5 models.
+    check: {label: its p-value in the paper's models, analysis: control-cox, quantity: p(control-sd), column: value}
+    below: 0.01
+  - text: If that is more than luck, it holds at the same level in all of CMIP5.
     check: {label: its p-value in all CMIP5 models, analysis: control-cmip5, quantity: p(control-sd), column: value}
     below: 0.01
   - text: The blog finds no significant relationship between ECS and the autocorrelation alone.

@@ -171,8 +171,8 @@ figures:
       status: unchecked input
       caption: >-
         ECS from each of the eleven constraints, fitted to (a) CMIP5 and (b) CMIP6. Dots are medians,
-        thick bars 17–83% ranges and thin bars 5–95% ranges. Diamonds are the paper's means, and the
-        dashed line is the median from SHL.
+        thick bars 17–83% ranges and thin bars 5–95% ranges. The dashed line is the median from SHL.
+        Diamonds are the paper's means, which are from a language model's memory, unchecked.
       columns: 2
       panels:
         - {analysis: cmip5, figure: variants, options: &first {main_name: SHL}, title: CMIP5, xlim: &span [0.8, 6.4]}

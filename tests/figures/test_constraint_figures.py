@@ -132,6 +132,15 @@ def test_a_methods_setting_is_drawn_with_that_method():
     assert main_figures(out) == ["constraint", "distributions", "variants"]
 
 
+def test_a_variants_published_value_is_drawn_with_its_caveat():
+    paper = {"source": "A", "variant": "low", "values": {"mean": 4.25}, "inputs": "read by eye"}
+    out = run(variants={"low": {"observed.x.value": -8}}, published=[paper])
+    drawing = drawn(out, "variants")
+    x, y = line(drawing.figure.axes[0], "A: mean")
+    assert (x[0], round(y[0])) == (4.25, 1)
+    assert "read by eye" in drawing.caption
+
+
 @pytest.mark.parametrize(("value", "is_main"), [(-5, None), (-5.01, False)])
 def test_variants_that_change_little_are_no_main_figure(value, is_main):
     offer = offers_of(run(vary={"observed.x.value": [value]}).result).get("variants")

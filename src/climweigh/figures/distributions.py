@@ -1,7 +1,7 @@
 """Estimates side by side: by method, by variant, by sample, and those of a whole study."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -15,7 +15,7 @@ from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.errors import ClimweighError, join_notes, suggest
 from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
 from climweigh.core.types import Array
 from climweigh.figures.densities import density_curve, is_sample, mass_on_bounds
@@ -148,6 +148,12 @@ def published_of(result: AnalysisResult, quantity: str, variant: str = "") -> li
     ]
 
 
+def caveats_on(published: Iterable[Published]) -> str:
+    """A caption's sentence with the caveats on the published values that are drawn, if any."""
+    caveats = join_notes(*(one.inputs for one in published))
+    return f" Caveat on them: {caveats}." if caveats else ""
+
+
 def stated_range(published: Published) -> tuple[float, ...]:
     """Its values at the levels of `PERCENTILES`, and NaN where it gives none."""
     values: Mapping[Any, float] = published.values
@@ -205,7 +211,7 @@ def draw_distributions(
     for one, name in zip(own, bottom.get_yticklabels(), strict=False):
         name.set_fontweight("bold" if one.headline and len(own) > 1 else "normal")
     bottom.set_xlabel(quantity_label(result.main, own[0], 60))
-    stated = " Black marks are stated values, for comparison." * bool(context)
+    stated = " Black marks are stated values, for comparison." * bool(context) + caveats_on(context)
     if own[0].has_end:
         return Drawing(figure, _finish_cumulative(top, own) + stated)
     _limit_to_support(bottom, own)
@@ -378,7 +384,8 @@ def _variants(
         caption += " A setting that belongs to one method is shown with that method's estimate."
     caption += f" {RANGES}"
     caption += " Dashes mark the median under the main setting." * bool(np.isfinite(main.p50))
-    return Drawing(figure, caption + " Published values are in black, below ours." * stated)
+    caption += " Published values are in black, below ours." * bool(stated)
+    return Drawing(figure, caption + caveats_on(stated))
 
 
 def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tuple[str, str]:
@@ -395,9 +402,9 @@ def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tupl
     return quantity_label(result.main, main, 60), subject
 
 
-def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> bool:
-    """Each bar's published centre and widest range. Returns whether there are any."""
-    named = set[str]()
+def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> list[Published]:
+    """Each bar's published centre and widest range. Returns the entries that are drawn."""
+    named, drawn = set[str](), []
     for place, bar in enumerate(bars):
         own = bar.estimate
         for one in published_of(result, own.quantity, bar.variant):
@@ -415,7 +422,8 @@ def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> boo
                 label = "" if name in named else name
                 axes.plot(centre, place + 0.32, "D", color=BLACK, ms=3, label=label)
                 named.add(name)
-    return bool(named)
+                drawn.append(one)
+    return drawn
 
 
 def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Offer]:

@@ -95,7 +95,8 @@ def _scatter(
         title = f"r = {r[name]:.2f}".replace("-", "−")
         panel.set_title(letter(index, title) if count > 1 else title)
         width = 44 if count == 1 else 26
-        predictor = axis_label(one.label.item(), one["units"].item(), width)
+        units = one["units"].item()
+        predictor = axis_label(one.label.item(), "" if units == "1" else units, width)
         is_labelled = target_across or index % columns == 0
         x, y = plane.place(predictor, quantity_label(outcome, headline, width) * is_labelled)
         panel.set(xlabel=x, ylabel=y)
