@@ -36,7 +36,7 @@ from climweigh.report.wording import (
     years,
 )
 from climweigh.sensitivity.budget import BudgetOutcome
-from climweigh.sensitivity.calibration import CalibrationOutcome
+from climweigh.sensitivity.calibration import Calibration, CalibrationOutcome
 from climweigh.sensitivity.confirmation import ConfirmationOutcome
 from climweigh.sensitivity.priors_compared import PriorsCompared, PriorsOutcome
 from climweigh.sensitivity.psi import PsiOutcome
@@ -51,6 +51,7 @@ WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
 OF_A_SERIES = ("mean", "trend", "series", "crossing")  # statistics whose variable is what it says
 SENSITIVITIES = ("ecs", "tcr")  # statistics that no scenario bears on
 PLACES = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
+OBSERVABLES = {"surface": "surface temperature", "heat": "ocean heat content"}
 BUDGET_TERMS = {"uptake": "heat uptake", "forcing_2x": "forcing from doubled CO₂"}
 NO_TEST = (
     "No test on withheld climate models covers this estimate. It holds as far as its model, its "
@@ -133,6 +134,8 @@ def _under_other_choices(chapter: Chapter, first: Estimate) -> Iterator[Note]:
             span = f"runs from {low} to {high}"
             span = f"is {high}" if low == rounded(first, max(medians)) else span
             tests = counted(len(medians), noun).removeprefix("1 ")
+            if len(alike) == 1 and tried is methods:
+                tests += f" ({chapter.name(alike[0].method)})"
             yield Note(f"In the study’s {tests}, the median {span}.")
 
 
@@ -161,8 +164,11 @@ def _(outcome: SynthesisOutcome, settings: Analysis) -> str:
 
 @_grounds.register
 def _(outcome: CalibrationOutcome, settings: Analysis) -> str:
-    compared = listed(f"“{one.name}” ({counted(one.values, 'value')})" for one in outcome.compared)
-    return f", from a simulator that is calibrated on the observed {compared}"
+    compared = []
+    for name, one in cast(Calibration, settings).observables.items():
+        what, period = OBSERVABLES.get(getattr(one, "of", "")), getattr(one, "period", None)
+        compared.append(f"{what} of {years(period)}" if what and period else f"“{name}”")
+    return f", from a simulator that is calibrated on the observed {listed(compared)}"
 
 
 @_grounds.register

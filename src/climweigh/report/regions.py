@@ -207,7 +207,8 @@ class _Painter:
         drawn = [(figure.draw(shown).encode(), caption)]
         if spread := region.spread:
             variance, attrs = region.variance, spread.variance.attrs
-            what = f"{season_name(attrs['season'])} {VARIABLES.get(attrs['variable'], attrs['variable'])}"
+            variable = VARIABLES.get(attrs["variable"], attrs["variable"])
+            what = f"{season_name(attrs['season'])} {variable}"
             caption = f"The sources of spread in {what}. {shares_in_words(spread, variance)}"
             drawn.append((self._spread(spread.window).draw(variance).encode(), caption))
         return drawn
