@@ -246,3 +246,11 @@ def test_a_papers_figure_of_maps_keeps_their_tables(arctic):
     with styled():
         table = compose(PaperFigure(caption="Maps", panels=parts), offers).table
     assert table.groupby("panel")["observed"].count().to_dict() == {1: 2 * 6 * 72, 2: 0}
+
+
+def test_one_long_bar_does_not_squeeze_the_markers():
+    axes = Figure().subplots()
+    axes.plot([0, 8], [1, 7], "o")
+    axes.vlines([8], 0, 500)
+    make_equal([axes])
+    assert axes.get_ylim() == pytest.approx((0, 10.4))

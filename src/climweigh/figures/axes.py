@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from climweigh.figures.names import scenario_name
@@ -33,10 +34,16 @@ def stop_at_zero(plots: Iterable[Axes]) -> None:
 
 
 def make_equal(plots: Iterable[Axes]) -> None:
-    """Give square plots one range on both axes, which holds all that is drawn, and a diagonal."""
+    """Give square plots one range on both axes, and a diagonal.
+
+    The range holds every marker. A bar that reaches far beyond them is cut, lest it squeeze them.
+    """
     plots = list(plots)
-    low = min(min(one.dataLim.min) for one in plots)
-    high = max(max(one.dataLim.max) for one in plots)
+    points = np.concatenate([np.ravel(line.get_xydata()) for one in plots for line in one.lines])
+    points = points[np.isfinite(points)]
+    reach = 0.25 * np.ptp(points)
+    low = max(min(min(one.dataLim.min) for one in plots), points.min() - reach)
+    high = min(max(max(one.dataLim.max) for one in plots), points.max() + reach)
     margin = 0.04 * (high - low) or 1
     ends = (low - margin if low < 0 else max(low - margin, 0), high + margin)
     for one in plots:

@@ -47,8 +47,10 @@ def density_curve(distribution: Distribution, low: float, high: float) -> tuple[
         return knots, density
     first, last = distribution.quantile([0, 1])
     x = np.linspace(max(low, first), min(high, last), POINTS)
-    x = x[(x > first) & (x < last)]  # on a bound itself, a density may be infinite
-    return x, np.interp(x, knots, density)
+    height = np.interp(x, knots, density)
+    kept = np.ones(POINTS, bool)
+    kept[[0, -1]] = height[[0, -1]] <= 2 * height[[1, -2]]  # on a bound, it may be infinite
+    return x[kept], height[kept]
 
 
 def _from_grid(distribution: Distribution) -> tuple[Array, Array]:
