@@ -66,6 +66,13 @@ def test_probability_on_a_bound_is_no_part_of_the_curve(centre, scale):
     assert mass_on_bounds(clipped)[0] == pytest.approx(stats.norm.cdf(-centre), abs=0.008)
 
 
+def test_a_density_that_is_infinite_at_its_bound_stops_short_of_it():
+    squared = Distribution.student(2.2, 0.8).clip((0, None)).transform(np.square)
+    x, density = density_curve(squared, 0, 20)
+    assert 0 < x[0] < 0.3
+    assert_allclose(density, stats.norm(2.2, 0.8).pdf(x**0.5) / (2 * x**0.5), rtol=0.03)
+
+
 def test_a_density_on_a_grid_keeps_its_edge():
     grid = np.linspace(0, 20, 2001)
     x, density = density_curve(Distribution.from_density(grid, np.exp(-grid)), -1, 5)
@@ -184,3 +191,11 @@ def test_a_projection_leads_with_its_course_and_names_its_baseline(series):
 def test_with_nothing_observed_the_answer_is_the_correlation():
     answer = answer_of(run(observed={}).chapter)
     assert answer.value == f"r = −{-np.corrcoef(PREDICTOR, TARGET)[0, 1]:.2f}"
+
+
+def test_an_archives_scenario_is_named_without_brackets():
+    source = cw.source(
+        synthetic_archive={"seed": 1, "families": 3, "members": 1}, scenario="ssp245"
+    )
+    mean = cw.diagnose(source, statistic="mean", period=(2081, 2100))
+    assert mean.attrs["scenario"] == "ssp245"

@@ -238,7 +238,7 @@ def _diagnose(
     return result.assign_attrs(
         inputs=join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs),
         named=json.dumps(source.models or []),
-        scenario=str(source.scenario or ""),
+        scenario=", ".join(np.atleast_1d(source.scenario or "")),
         forced_by=source.forced_by,
         blended=int(source.is_blended and is_tas and diagnostic.surface != "land"),
         citations=json.dumps([one for one in citations if one]),

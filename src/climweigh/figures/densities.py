@@ -47,10 +47,20 @@ def density_curve(distribution: Distribution, low: float, high: float) -> tuple[
         return knots, density
     first, last = distribution.quantile([0, 1])
     x = np.linspace(max(low, first), min(high, last), POINTS)
-    height = np.interp(x, knots, density)
-    kept = np.ones(POINTS, bool)
-    kept[[0, -1]] = height[[0, -1]] <= 2 * height[[1, -2]]  # on a bound, it may be infinite
-    return x[kept], height[kept]
+    density, held = np.interp(x, knots, density), distribution.values[[0, -1]]
+    start = _spike_length(density) if x[0] in held else 0
+    end = POINTS - (_spike_length(density[::-1]) if x[-1] in held else 0)
+    return x[start:end], density[start:end]
+
+
+def _spike_length(density: Array) -> int:
+    """How many points at the start fall steeply to a minimum.
+
+    A fit on the square root of the distance from a bound has a density that is infinite there.
+    """
+    near = density[: POINTS // 10]
+    lowest = int(near.argmin())
+    return lowest if lowest < len(near) - 1 and near[0] > 1.05 * near[lowest] else 0
 
 
 def _from_grid(distribution: Distribution) -> tuple[Array, Array]:

@@ -223,7 +223,8 @@ def draw_distributions(
         top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
         caption += " Shading is a histogram of the models' own values, with the weights named."
     if any(bounds):
-        caption += " Probability that lies on a bound is stated beside the bar, not in the curve."
+        caption += " Probability that lies on a bound is stated beside the bar, and the curve"
+        caption += " leaves out the spike that it would make."
     return Drawing(figure, f"{caption} {RANGES}{stated}")
 
 

@@ -162,7 +162,7 @@ def _observation(plane: _Plane, points: xr.Dataset) -> None:
     total = np.hypot(error, float(points.variability))
     for width, least, name in (error, 0, "its error"), (total, error, "with internal variability"):
         if width > least:
-            look = {"color": ORANGE, "alpha": 0.2 if least else 0.3, "lw": 0, "zorder": 0.7}
+            look: Any = {"color": ORANGE, "alpha": 0.2 if least else 0.3, "lw": 0, "zorder": 0.7}
             plane.predictor_span(value - width, value + width, label=f"{name} (±1 SD)", **look)
 
 
