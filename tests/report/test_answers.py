@@ -168,3 +168,9 @@ def test_the_index_shows_a_miss_in_a_table_without_statuses(tmp_path):
     assert re.findall(r"<b>(\d+)</b>", card) == ["1", "1", "0", "1", "2"]
     assert "95% point is 5.56, against 5.7" in card.split("<details")[0]
     assert "&lt;b&gt;Old" in card
+
+
+def test_the_scenario_of_an_archive_is_named_and_not_shown_as_a_list():
+    runs = cw.source(synthetic_archive={"families": 3, "members": 1}, scenario="ssp245")
+    found = cw.diagnose(runs, statistic="mean", period=(2041, 2042))
+    assert found.attrs["scenario"] == "ssp245"
