@@ -2,8 +2,9 @@ title: "Cox et al. 2018: ECS from the variability of global temperature"
 description: >-
   Cox et al. inferred equilibrium climate sensitivity (ECS) from Ψ, a measure of how large and how
   persistent the year-to-year swings of global temperature are. This study repeats that from the raw
-  CMIP5 series and varies the paper's choices. It then tries the same in CMIP6 and in unforced control
-  runs, and checks the detrending in a large ensemble.
+  CMIP5 series and varies the paper's choices. The relationship is absent from the later models of
+  CMIP6, so the result should not be relied on. The study also tries unforced control runs, and
+  checks the detrending in a large ensemble.
 
 ensembles:
   cox-models:
