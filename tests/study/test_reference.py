@@ -1,3 +1,5 @@
+import json
+
 import jsonschema
 import pytest
 
@@ -14,6 +16,7 @@ def test_the_generated_files_are_current():
 def test_the_schema_takes_every_shipped_study_and_refuses_a_misspelt_key():
     validator = jsonschema.Draft202012Validator(schema())
     for path in shipped_studies().values():
-        validator.validate(read_yaml(path))
+        as_json = json.dumps(read_yaml(path), default=str)  # an editor reads every key as text
+        validator.validate(json.loads(as_json))
     with pytest.raises(jsonschema.ValidationError):
         validator.validate({"analyses": {"a": {"ensemble": "e", "predictors": "x", "targt": "y"}}})

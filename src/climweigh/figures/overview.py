@@ -58,6 +58,13 @@ class _Answer:
         return outcome.estimate(Equal.name, self.estimate.quantity)
 
     @property
+    def is_projection(self) -> bool:
+        """Whether it is a value of stated years. ECS, for one, is the same in every scenario."""
+        outcome = self.result.main
+        is_of_years = isinstance(outcome, ConstraintOutcome) and outcome.inputs.question.period
+        return bool(is_of_years) and not self.estimate.has_end
+
+    @property
     def published(self) -> Published | None:
         entries = (one for one in self.result.settings.published if one.label and not one.variant)
         return next((one for one in entries if one.quantity in ("", self.estimate.quantity)), None)
@@ -93,9 +100,10 @@ def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
 
 
 def _is_across_scenarios(group: list[_Answer]) -> bool:
+    """Whether these are one projection, asked once for each of several scenarios."""
     scenarios = {one.estimate.scenario for one in group}
-    is_dated = any(one.estimate.has_end for one in group)
-    return len(scenarios) == len(group) > 1 and "" not in scenarios and not is_dated
+    is_projection = all(one.is_projection for one in group)
+    return len(scenarios) == len(group) > 1 and "" not in scenarios and is_projection
 
 
 def _scenarios(groups: list[list[_Answer]]) -> Drawing:
