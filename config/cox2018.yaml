@@ -196,7 +196,7 @@ claims:
       The paper finds an ECS above 4.5 K less than 1% likely (a figure from a language model's memory, unchecked).
     check: {label: that probability, analysis: cmip5, method: ols, quantity: P(ecs-ar5 > 4.5), column: value}
     below: 0.01
-  - text: The paper's theory implies that the relationship holds in later models too.
+  - text: The relationship holds in the later models of CMIP6 too, as the paper's theory implies.
     check: {label: the p-value in CMIP6, analysis: cmip6, quantity: p(psi-historical), column: value}
     below: 0.05
   - text: >-
@@ -207,7 +207,7 @@ claims:
   - text: The blog finds the SD's correlation with ECS significant at the 1% level, in 13 CMIP5 models.
     check: {label: its p-value in the paper's models, analysis: control-cox, quantity: p(control-sd), column: value}
     below: 0.01
-  - text: If that is more than luck, it holds at the same level in all of CMIP5.
+  - text: The plain SD goes with ECS at the 1% level in all of CMIP5, as it should if the blog's result is more than luck.
     check: {label: its p-value in all CMIP5 models, analysis: control-cmip5, quantity: p(control-sd), column: value}
     below: 0.01
   - text: The blog finds no significant relationship between ECS and the autocorrelation alone.

@@ -134,7 +134,7 @@ analyses:
         values: {p17: 2.2, p50: 2.8, p83: 3.4}
         tolerance: 0.05
 
-lead: {analysis: arctic}
+lead: {analysis: arctic, figure: arctic-distributions}
 
 figures:
   which: [main, arctic-maps-knutti*, arctic-sigma] # with `series`, the three figures of Knutti et al.

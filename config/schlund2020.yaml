@@ -40,7 +40,7 @@ diagnostics:
 
 analyses:
   cmip5:
-    title: ECS from CMIP5, by SHL and ten other constraints
+    title: ECS from CMIP5 by the constraint SHL, with the other ten as variants
     description: >-
       The main setting is SHL, the mixing index of Sherwood et al. 2014, and the other ten are
       variants. Each uses the models that have its predictor. The predictors were found in these
@@ -85,7 +85,7 @@ analyses:
       - {<<: *paper, variant: ZHA, values: {mean: 3.35}}
 
   cmip6:
-    title: ECS from CMIP6, by SHL and ten other constraints
+    title: ECS from CMIP6 by the constraint SHL, with the other ten as variants
     description: >-
       The same eleven, fitted anew to the next generation of models. The main setting is again SHL.
     ensemble: cmip6
@@ -109,7 +109,7 @@ analyses:
       - {<<: *paper, variant: ZHA, values: {mean: 3.79}}
 
   together:
-    title: ECS from all eleven together
+    title: Equilibrium climate sensitivity (ECS) from all eleven constraints together
     description: >-
       Both generations, with this workflow's defaults in place of the paper's choices. No gap is
       filled in, so a model is used only if it has all eleven predictors; the list of runs names the

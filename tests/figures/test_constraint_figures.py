@@ -199,3 +199,30 @@ def test_an_archives_scenario_is_named_without_brackets():
     )
     mean = cw.diagnose(source, statistic="mean", period=(2081, 2100))
     assert mean.attrs["scenario"] == "ssp245"
+
+
+def test_ecs_belongs_to_no_scenario(mirror):
+    models = cw.source(collection="cmip6-global", scenario="ssp245", members="first")
+    trend = cw.diagnose(models, statistic="trend", period=(1981, 2014))
+    late = cw.diagnose(models, statistic="mean", period=(2081, 2100), baseline=(1995, 2014))
+    data = {"trend": trend, "late": late, "ecs": cw.diagnose(models, statistic="ecs")}
+    for target, scenario in {"late": "ssp245", "ecs": ""}.items():
+        own = {name: data[name] for name in ("trend", target)}
+        out = cw.constrain(own, target=target, observed={"trend": (0.2, 0.02)}, methods=["ols"])
+        assert out.result.main.headlines[0].scenario == scenario
+
+
+def test_draws_of_a_ratio_with_a_very_long_tail_give_a_curve_with_one_peak():
+    draws = 1 / np.random.default_rng(0).normal(0.6, 0.22, 200_000)
+    x, density = density_curve(Distribution.from_draws(draws[draws > 0], moments=0), 0.9, 4)
+    assert np.count_nonzero(np.diff(np.sign(np.diff(density)))) == 1
+    assert_allclose(density, stats.norm.pdf(1 / x, 0.6, 0.22) / x**2, atol=0.02)
+
+
+def test_a_density_that_falls_all_the_way_from_an_infinite_start_has_no_spike():
+    root = Distribution.student(1.1, 0.6).clip((0, None))
+    squared = Distribution(root.values**2, root.cumulative)
+    x, density = density_curve(squared, 0, 7.5)
+    exact = stats.norm.pdf(np.sqrt(x), 1.1, 0.6) / (2 * np.sqrt(x))
+    assert 0 < x[0] < 0.3
+    assert_allclose(density, exact, atol=0.02)

@@ -117,7 +117,7 @@ def test_a_miss_is_counted_apart_and_stands_outside_every_fold():
     assert list(report.scoreboard.counts.values()) == [1, 1, 1, 0, 2]
     in_view = report.html().split("<details")[0]
     assert ("Wrong" in in_view, "Right" in in_view) == (True, False)
-    assert "Does not recur" in in_view
+    assert "Does not recur:</b> It is high." in in_view.split("</section>")[0]
 
 
 def test_the_study_chooses_the_first_figure_and_the_papers_keep_their_numbers(result):
@@ -174,3 +174,18 @@ def test_the_scenario_of_an_archive_is_named_and_not_shown_as_a_list():
     runs = cw.source(synthetic_archive={"families": 3, "members": 1}, scenario="ssp245")
     found = cw.diagnose(runs, statistic="mean", period=(2041, 2042))
     assert found.attrs["scenario"] == "ssp245"
+
+
+def test_a_study_about_skill_opens_on_the_method_with_the_most():
+    result = constraint(methods=["likelihood", "ols"]).run().result
+    study = STUDY | {"lead": {"about": "skill"}}
+    for crpss, best in (0.99, "Least squares"), (-0.5, "Likelihood weights"):
+        report = Report(study, [with_skill(result, crpss=crpss)], {})
+        assert report.card()["value"] == best
+        assert report.answer.sentence in report.html().split("</section>")[0]
+    assert "Next is “least squares”, whose errors are 50% larger" in report.answer.sentence
+
+
+def test_a_study_about_skill_needs_two_methods_to_compare(result):
+    with pytest.raises(ClimweighError, match="'a' does not test two methods"):
+        Report(STUDY | {"lead": {"about": "skill"}}, [result], {})

@@ -268,7 +268,8 @@ def _estimate(case: Case, method: Method, fit: Fit, target: str) -> Estimate:
         units=attrs["units"],
         label=attrs["label"] if scalar else f"mean of {attrs['label']}",
         n_models=case.training.n_models,
-        scenario=attrs.get("scenario", ""),
+        # ECS, for one, is measured in an experiment of its own, whatever the ensemble's scenario.
+        scenario="" if attrs.get("experiment") else attrs.get("scenario", ""),
         censored_at=quantity.censored_at,
     )
 

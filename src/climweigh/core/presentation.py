@@ -29,6 +29,11 @@ class Lead(Settings):
     """What the report's first screen shows."""
 
     analysis: str = Field("", description="The analysis whose answer leads. Default: the first.")
+    about: Literal["estimate", "skill"] = Field(
+        "estimate",
+        description="With `skill`, the answer is the best method, over all tests that have that "
+        "analysis's units and methods.",
+    )
     figure: str = Field(
         "",
         description="The name of a file in `figures/`, such as `figure-1`, without its ending. "

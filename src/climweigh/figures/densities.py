@@ -54,13 +54,15 @@ def density_curve(distribution: Distribution, low: float, high: float) -> tuple[
 
 
 def _spike_length(density: Array) -> int:
-    """How many points at the start fall steeply to a minimum.
+    """How many points at the start fall steeply, to a minimum or to a gentle slope.
 
     A fit on the square root of the distance from a bound has a density that is infinite there.
     """
     near = density[: POINTS // 10]
     lowest = int(near.argmin())
-    return lowest if lowest < len(near) - 1 and near[0] > 1.05 * near[lowest] else 0
+    if lowest < len(near) - 1:
+        return lowest if near[0] > 1.05 * near[lowest] else 0
+    return int(np.argmax(near[:-1] <= 1.05 * near[1:]))
 
 
 def _from_grid(distribution: Distribution) -> tuple[Array, Array]:
@@ -89,8 +91,9 @@ def _from_quantiles(distribution: Distribution) -> tuple[Array, Array]:
     if len(np.unique(values)) < 5:
         return np.empty(0), np.empty(0)
     slope = _local_slope(values) / (scores[1] - scores[0])
-    if not (slope > 0).all():  # a gap between two modes, which no cubic follows
-        slope = np.gradient(values, scores)
+    if not (slope > 0).all():  # no cubic follows a gap between two modes, or a very long tail
+        plain = np.gradient(values, scores)
+        slope = np.where(np.isclose(slope, plain, rtol=0.2, atol=0), slope, plain)
     normal = np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
     values, density = values[slope > 0], normal[slope > 0] / slope[slope > 0]
     # Both go on in a straight line for two knots, which reaches any bound.

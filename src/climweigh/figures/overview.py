@@ -58,13 +58,6 @@ class _Answer:
         return outcome.estimate(Equal.name, self.estimate.quantity)
 
     @property
-    def is_projection(self) -> bool:
-        """Whether it is a value of stated years. ECS, for one, is the same in every scenario."""
-        outcome = self.result.main
-        is_of_years = isinstance(outcome, ConstraintOutcome) and outcome.inputs.question.period
-        return bool(is_of_years) and not self.estimate.has_end
-
-    @property
     def published(self) -> Published | None:
         entries = (one for one in self.result.settings.published if one.label and not one.variant)
         return next((one for one in entries if one.quantity in ("", self.estimate.quantity)), None)
@@ -90,20 +83,26 @@ def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
         groups = list(by_quantity.values())
         is_main = not across and any(len(group) > 1 for group in groups)
         yield Offer("estimates", partial(_estimates, groups), is_main=is_main)
+    tests = alike_tests(results)
+    if sum(map(len, tests)) > 1:
+        yield Offer("skill", partial(_skill, tests[:MOST_GROUPS]))
+
+
+def alike_tests(results: Sequence[AnalysisResult]) -> list[list[tuple[Estimate, dict[str, Skill]]]]:
+    """Every variant's headline and skill, in groups that have the same units and methods."""
     tests: dict[tuple[str, ...], list[tuple[Estimate, dict[str, Skill]]]] = {}
     for variant in (variant for result in results for variant in result.variants):
         if isinstance(outcome := variant.outcome, ConstraintOutcome) and outcome.validation.skill:
             headline, skill = outcome.headlines[0], outcome.validation.skill
             tests.setdefault((headline.units, *skill), []).append((headline, skill))
-    if sum(map(len, tests.values())) > 1:
-        yield Offer("skill", partial(_skill, list(tests.values())[:MOST_GROUPS]))
+    return list(tests.values())
 
 
 def _is_across_scenarios(group: list[_Answer]) -> bool:
     """Whether these are one projection, asked once for each of several scenarios."""
     scenarios = {one.estimate.scenario for one in group}
-    is_projection = all(one.is_projection for one in group)
-    return len(scenarios) == len(group) > 1 and "" not in scenarios and is_projection
+    is_dated = any(one.estimate.has_end for one in group)
+    return len(scenarios) == len(group) > 1 and "" not in scenarios and not is_dated
 
 
 def _scenarios(groups: list[list[_Answer]]) -> Drawing:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import singledispatch
 from typing import cast
 
-from climweigh.constraint.combined import Combined, CombinedOutcome
+from climweigh.constraint.combined import PRIOR_ALONE, Combined, CombinedOutcome
 from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.constraint.question import ObservedNumber
@@ -110,7 +110,7 @@ def _answer(outcome: Outcome, chapter: Chapter) -> Answer:
     sentence = f"{_closed(capital(first.name))} is {told(first)}{grounds}."
     return Answer(
         with_units(first, first.p50),
-        f"5–95%: {rounded_span(first)}; calculation: {method}",
+        f"5–95%: {rounded_span(first)}, {method}",
         sentence,
         [Note(NO_TEST), *_under_other_choices(chapter, first)],
         _untested(chapter),
@@ -125,7 +125,9 @@ def _further(chapter: Chapter, estimate: Estimate, first: Estimate) -> str:
 
 def _under_other_choices(chapter: Chapter, first: Estimate) -> Iterator[Note]:
     """How far the study's own alternatives move the answer."""
-    methods = [one for one in chapter.main.estimates if one is not first]
+    methods = [
+        one for one in chapter.main.estimates if one is not first and one.method != PRIOR_ALONE
+    ]
     variants = [one for label, one in chapter.result.headlines if label]
     for noun, tried in ("other calculation", methods), ("other setting", variants):
         alike = [one for one in tried if one.name == first.name and one.kind == first.kind]

@@ -14,7 +14,7 @@ from climweigh.core.presentation import Claim, Lead, SavedFigure
 from climweigh.core.types import Row
 from climweigh.figures import calibration, priors
 from climweigh.figures.names import method_name
-from climweigh.report import citing, claims, details
+from climweigh.report import citing, claims, details, suite
 from climweigh.report.answers import Answer, answer_of
 from climweigh.report.chapter import Chapter
 from climweigh.report.regions import picker
@@ -98,6 +98,10 @@ class Report:
             own.sort(key=lambda one: not one.figure.is_main)
             self.parts.append(Part(f"analysis-{number}", chapter, answer_of(chapter), own))
         self.lead = self.parts[names.index(leading)]
+        self.heading, self.answer = self.lead.chapter.title, self.lead.answer
+        if wanted.about == "skill":
+            self.heading = suite.HEADING
+            self.answer = suite.best_method(results, self.lead.chapter.result)
         whole = pictures.get("", ())
         self.paper = [one for one in whole if one.figure.number]
         self.overview = [one for one in whole if not one.figure.number and one is not self.figure]
@@ -140,9 +144,9 @@ class Report:
 
     def card(self) -> Row:
         """What the index says of the study, in the types that JSON has."""
-        answer = self.lead.answer
+        answer = self.answer
         return {
-            "heading": self.lead.chapter.title,
+            "heading": self.heading,
             "value": answer.value,
             "detail": answer.detail,
             "sentence": answer.sentence,

@@ -94,7 +94,7 @@ def _already_observed(skill: Skill, last: int | None) -> Iterator[Note]:
 def _across_generations(validation: Validation, method: str) -> Note:
     own = [one for one in validation.transfers if one.skill.method == method]
     if not own:
-        return Note("It was not tested on another generation of models.")
+        return Note("This analysis was not tested on another generation of models.")
     shares = listed(
         f"{one.skill.coverage90:.0%} of {one.tested_on} when trained on {one.trained_on}"
         for one in own
