@@ -18,7 +18,7 @@ diagnostics:
     period: {warming_level: 2, source: globe-585}
     baseline: [1850, 1900]
     coverage: 0.95 # The runs have no DJF of 1850.
-    label: Land warming from 1850–1900
+    label: Land warming
   course: {<<: *warming, statistic: series, period: [1950, 2100], coverage: 0.95}
   year-of-1.5: &crossing
     statistic: crossing

@@ -24,6 +24,25 @@ def quantity_label(
     return axis_label(name, attrs.get("units", "") if units else "", width)
 
 
+def dated_name(attrs: Mapping[Any, Any]) -> str:
+    """A field's name, with its period or warming level and its baseline unless it has them.
+
+    >>> dated_name({"long_name": "Warming", "period": [2081, 2100], "baseline": [1995, 2014]})
+    'Warming in 2081–2100 relative to 1995–2014'
+    >>> dated_name({"long_name": "Rain", "warming_level": 2.0})
+    'Rain at 2 K of global warming'
+    >>> dated_name({"long_name": "Trend, 1981–2014", "period": [1981, 2014]})
+    'Trend, 1981–2014'
+    """
+    name = str(attrs["long_name"])
+    if (level := attrs.get("warming_level")) and f"{level:g} K" not in name:
+        name += f" at {level:g} K of global warming"
+    for word, key in ("in", "period"), ("relative to", "baseline"):
+        if len(years := attrs.get(key, ())) == 2 and str(years[0]) not in name:
+            name += f" {word} {years[0]}–{years[1]}"
+    return name
+
+
 def stop_at_zero(plots: Iterable[Axes]) -> None:
     """If nothing that is drawn is negative, keep the y-axes' margins from going below zero."""
     plots = list(plots)

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.outcome import ConstraintOutcome, is_projection
 from climweigh.diagnostics.conversion import LEVELS
-from climweigh.figures.axes import quantity_label, stop_at_zero
+from climweigh.figures.axes import dated_name, quantity_label, stop_at_zero
 from climweigh.figures.colours import ICE_COVER, in_round_units
 from climweigh.figures.names import method_name
 from climweigh.figures.style import (
@@ -73,7 +73,7 @@ def _offer(kind: str, field: xr.Dataset, number: int, draw: Callable[[], Drawing
 
 def departure(field: xr.Dataset) -> tuple[xr.DataArray | float, str]:
     """What to subtract from a field before it is drawn, and what to call the remainder."""
-    name = field.attrs["long_name"]
+    name = dated_name(field.attrs)
     return (field.observed, f"{name}: bias") if "observed" in field else (0.0, name)
 
 

@@ -15,7 +15,7 @@ from matplotlib.patheffects import withStroke
 
 from climweigh.core.types import Array
 from climweigh.diagnostics.conversion import LEVELS
-from climweigh.figures.axes import quantity_label
+from climweigh.figures.axes import dated_name, quantity_label
 from climweigh.figures.colours import Scale, in_round_units, palette, scale_of
 from climweigh.figures.layers import (
     BOUNDS,
@@ -78,7 +78,9 @@ def maps(
     if centre == "mean":
         middle = np.array([_mean(field, one).values for one in methods])
     units, biased = field.attrs["units"], "observed" in field
-    label = quantity_label(field.attrs, "" if biased else scenario, units=False)
+    label = quantity_label(
+        {"long_name": dated_name(field.attrs)}, "" if biased else scenario, units=False
+    )
     middle, width = middle - (field.observed.values if biased else 0), high - low
     signed = biased or is_change(field)
     figure, axes = _panels(layer.view.aspect, len(methods), spread=spread)

@@ -23,7 +23,7 @@ def scenario_name(key: str) -> str:
 
 
 def variant_name(label: str) -> str:
-    """A variant's label without its dotted paths. A name that the study gave stays as it is.
+    """A variant's label without its dotted paths, and with scenarios as papers write them.
 
     >>> variant_name("methods.knutti.sigma_d=0.2; diagnostics.trend.period=1981-2014")
     'σ_D = 0.2; period of trend = 1981–2014'
@@ -36,7 +36,7 @@ def variant_name(label: str) -> str:
 def _change(text: str) -> str:
     path, is_change, value = text.partition("=")
     if not is_change or " " in path:
-        return text
+        return scenario_name(text)
     *parents, key = path.split(".")
     owner = parents[1:] if len(parents) > 1 and parents[0] != "methods" else []
     words = [SYMBOLS.get(one, one.replace("_", " ")) for one in (key, *reversed(owner))]

@@ -10,7 +10,7 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import PERCENTILES, Finding
 from climweigh.inference import limits
 from climweigh.inference.bayes_factors import verdict
-from climweigh.report.wording import Note, Section, narrate, note
+from climweigh.report.wording import Note, Section, listed, narrate, note
 from climweigh.sensitivity import (
     bayesian,
     budget,
@@ -45,10 +45,11 @@ def _(finding: bayesian.PriorHolds) -> Note:
 @note.register
 def _(finding: limits.LimitSetsBounds) -> Note:
     limit = finding.limit
-    levels = ", ".join(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
+    levels = listed(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
+    points = "points" if len(limit.moved) > 1 else "point"
     return Note(
         f"{_opening(finding)} {limit.cause} ends at {finding.quantity} = {limit.value:g}. That "
-        f"limit, and not only the evidence, sets these bounds: {levels}.",
+        f"limit, and not only the evidence, sets the {levels} {points} of the distribution.",
         "warning",
     )
 
