@@ -526,7 +526,7 @@ def test_an_unpinned_file_from_one_host_is_not_taken_for_anothers(server, tmp_pa
         b"<!DOCTYPE html>\n<html>date,ARO</html>\n",
         b'{"message": "Not Found"}\n',
         b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n",
-        gzip.compress(TABLE),
+        gzip.compress(TABLE, mtime=0),
         TABLE[:-3],
         TABLE.rsplit(b'"1980', 1)[0],
         TABLE + b"<html>Log in</html>\n",
