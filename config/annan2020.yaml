@@ -3,7 +3,12 @@ description: >-
   A noisy energy-balance model shows how much could be learnt from the variability of global
   temperature if the model were perfect. Runs of climate models show how far it is from that.
 
-lead: {analysis: whole-series, figure: figure-3}
+lead:
+  analysis: whole-series
+  figure: figure-3
+  finding: >-
+    Variability says little about sensitivity. Even with a perfect model and 150 years that are
+    observed without error, a high value usually cannot be ruled out.
 
 claims:
   - text: With a deep ocean, Ψ is not linear in sensitivity, but flattens at high values.

@@ -2,8 +2,7 @@ title: "Cox et al. 2018: ECS from the variability of global temperature"
 description: >-
   Cox et al. inferred equilibrium climate sensitivity (ECS) from Ψ, a measure of how large and how
   persistent the year-to-year swings of global temperature are. This study repeats that from the raw
-  CMIP5 series and varies the paper's choices. The relationship is absent from the later models of
-  CMIP6, so the result should not be relied on. The study also tries unforced control runs, and
+  CMIP5 series and varies the paper's choices. It also tries CMIP6 and unforced control runs, and
   checks the detrending in a large ensemble.
 
 ensembles:
@@ -186,7 +185,15 @@ analyses:
         ensembles.large.models: [MIROC6]
         samples.control run.diagnostics: [part-1, part-2, part-3, part-4, part-5]
 
-lead: {analysis: cmip5, figure: figure-2}
+lead:
+  analysis: cmip5
+  figure: figure-2
+  finding: >-
+    The paper's result recurs in its own models, but do not rely on it: the correlation between Ψ and
+    ECS falls from {then} in those models to {later} in the later models of CMIP6.
+  numbers:
+    - {label: then, analysis: cmip5, quantity: r(psi), column: value}
+    - {label: later, analysis: cmip6, quantity: r(psi-historical), column: value}
 
 claims:
   - text: The paper finds that models with a larger Ψ have a higher ECS.

@@ -3,7 +3,17 @@ description: >-
   Dividing warming by net forcing, draw by draw, looks free of priors but is not (Annan and
   Hargreaves 2020). Each case sets that ratio beside Bayes' theorem, and shows the prior it assumes.
 
-lead: {analysis: historical, figure: figure-1}
+lead:
+  analysis: historical
+  figure: figure-1
+  finding: >-
+    Dividing warming by forcing hides a prior that favours low values. The inputs matter more than
+    that prior does: today's budget, with an allowance for the pattern of warming, gives {median} K
+    (5–95%: {low} to {high} K).
+  numbers:
+    - {label: median, analysis: today}
+    - {label: low, analysis: today, column: p05}
+    - {label: high, analysis: today, column: p95}
 
 claims:
   - text: The ratio assumes a prior of its own, which favours lower values than a uniform one does.

@@ -6,7 +6,16 @@ description: >-
   temperature of five IPCC regions, which reach south to 50°N, against W5E5. Its maps are of winter,
   from 13 CMIP5 models under RCP4.5 against four reanalyses.
 
-lead: {analysis: arctic, figure: figure-1}
+lead:
+  analysis: arctic
+  figure: figure-1
+  finding: >-
+    The paper's weights, which the figure shows, give a median of {weighted} million km², but their
+    5–95% range holds only {held} of withheld models. The constrained value above and its test are
+    therefore those of the calibrated regression, on the same observations.
+  numbers:
+    - {label: weighted, analysis: arctic, method: knutti, quantity: ice-2050}
+    - {label: held, analysis: arctic, method: knutti, column: coverage90}
 
 ensembles:
   cmip6: {collection: cmip6-arctic, scenario: ssp126}
@@ -220,7 +229,7 @@ claims:
     check: &weighted
       {label: the weighted SD, analysis: arctic, method: knutti, quantity: ice-2100, column: sd}
     below: {<<: *weighted, label: the unweighted SD, method: equal}
-  - text: The weighted models lose their sea ice faster than the unweighted ones.
+  - text: The weighted mean has less sea ice by 2100 than the unweighted mean.
     check: {<<: *weighted, label: the weighted mean area in 2090–2099, column: mean}
     below: {<<: *weighted, label: the unweighted mean, column: mean, method: equal}
   - text: The weighted models warm the Arctic more in September.

@@ -111,7 +111,15 @@ analyses:
         quantity: S
         values: {p05: 1.0, p95: 3.0}
 
-lead: {analysis: calibration, figure: figure-2}
+lead:
+  analysis: calibration
+  figure: figure-2
+  finding: >-
+    The objective prior lowers the 95% point from {uniform} K to {objective} K. The study shows the
+    method on a simple model, and none of its settings is a best estimate of sensitivity.
+  numbers:
+    - {label: uniform, analysis: calibration, method: uniform, quantity: S, column: p95}
+    - {label: objective, analysis: calibration, method: objective, quantity: S, column: p95}
 
 claims:
   - text: The objective prior gives a much lower upper bound than a uniform one.

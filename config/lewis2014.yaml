@@ -80,7 +80,15 @@ analyses:
         tolerance: 0.05
         inputs: *memory
 
-lead: {analysis: priors, figure: figure-2}
+lead:
+  analysis: priors
+  figure: figure-2
+  finding: >-
+    The prior decides the upper bound. From the same observations, the 95% point is {Jeffreys} K under
+    Jeffreys' prior and {uniform} K under one that is uniform in sensitivity.
+  numbers:
+    - {label: Jeffreys, analysis: priors, method: jeffreys, quantity: S, column: p95}
+    - {label: uniform, analysis: priors, method: uniform, quantity: S, column: p95}
 
 claims:
   - text: A prior that is uniform in sensitivity raises the median by almost a half.

@@ -172,7 +172,16 @@ analyses:
         status: fitted
         inputs: published values from a language model's memory, unchecked
 
-lead: {analysis: combined, figure: figure-2}
+lead:
+  analysis: combined
+  figure: figure-2
+  finding: >-
+    The two periods together limit ECS more than either does alone. But on withheld models neither
+    constraint beats equal weights: the error saved is {glacial} for the glacial maximum and
+    {Pliocene} for the Pliocene.
+  numbers:
+    - {label: glacial, analysis: glacial, column: crpss}
+    - {label: Pliocene, analysis: pliocene, column: crpss}
 
 claims:
   - text: The two periods together give a lower upper limit on ECS than the glacial maximum alone.

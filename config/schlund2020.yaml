@@ -152,16 +152,25 @@ analyses:
       CMIP3: {ensemble: snow-cmip3}
       CMIP5: {ensemble: snow-cmip5}
 
-lead: {analysis: together, figure: figure-1}
+lead:
+  analysis: together
+  figure: figure-1
+  finding: >-
+    Most of the eleven constraints give a higher and wider range in CMIP6 than in CMIP5. The
+    correlation of SHL with ECS, for one, falls from {then} to {later}. The combination of all eleven
+    above is this study's own, and is not in the paper.
+  numbers:
+    - {label: then, analysis: cmip5, quantity: r(shl), column: value}
+    - {label: later, analysis: cmip6, quantity: r(shl), column: value}
 
 claims:
-  - text: A constraint gives a higher ECS in CMIP6 than in CMIP5. SHL stands for the eleven here.
+  - text: The constraint SHL gives a higher ECS in CMIP6 than in CMIP5. Figure 1 shows the other ten.
     check: {label: its mean in CMIP6, analysis: cmip6, column: mean}
     above: {label: that in CMIP5, analysis: cmip5, column: mean}
-  - text: Its range is wider in CMIP6.
+  - text: SHL's range is wider in CMIP6.
     check: {label: "SHL's standard deviation of ECS in CMIP6", analysis: cmip6, column: sd}
     above: {label: that in CMIP5, analysis: cmip5, column: sd}
-  - text: Its correlation with ECS is weaker in CMIP6.
+  - text: SHL's correlation with ECS is weaker in CMIP6.
     check: {label: "SHL's correlation in CMIP6", analysis: cmip6, quantity: r(shl), column: value}
     below: {label: that in CMIP5, analysis: cmip5, quantity: r(shl), column: value}
 

@@ -144,7 +144,12 @@ analyses:
     published:
       - {source: "Knutti et al. 2002, about 90%", quantity: indirect, values: {p05: -1.5, p95: 0.2}}
 
-lead: {analysis: natural-forcing, figure: natural-forcing-bayes-factors}
+lead:
+  analysis: natural-forcing
+  figure: natural-forcing-bayes-factors
+  finding: >-
+    The global temperature record can both calibrate two models and favour one of them, here the one
+    with the sun and volcanoes. How strongly it does so depends on what is assumed of the errors.
 
 claims:
   - text: The data that calibrate two models can also confirm the one that fits better on average.

@@ -189,3 +189,25 @@ def test_a_study_about_skill_opens_on_the_method_with_the_most():
 def test_a_study_about_skill_needs_two_methods_to_compare(result):
     with pytest.raises(ClimweighError, match="'a' does not test two methods"):
         Report(STUDY | {"lead": {"about": "skill"}}, [result], {})
+
+
+def test_a_finding_takes_its_numbers_from_the_results_and_stays_text(result):
+    numbers = [
+        {"label": "median", "analysis": "a"},
+        {"label": "gain", "analysis": "a", "column": "crpss"},
+    ]
+    lead = {"finding": "It is {median} <i>and</i> saves {gain}.", "numbers": numbers}
+    report = Report(STUDY | {"lead": lead}, [with_skill(result, crpss=-0.25)], {})
+    assert report.card()["finding"] == "It is 12 <i>and</i> saves −25%."
+    assert "It is 12 &lt;i&gt;and" in report.html().split("</section>")[0]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "words"),
+    [([], "none of `numbers` has that label"), ([{"label": "x", "analysis": "gone"}], "gone")],
+)
+def test_a_finding_with_an_unknown_number_is_refused_before_anything_runs(numbers, words):
+    analysis = {"ensemble": "runs", "predictors": ["x"], "target": "y"}
+    content = {"ensembles": {"runs": {"table": ROWS}}, "analyses": {"a": analysis}}
+    with pytest.raises(ClimweighError, match=words):
+        cw.Study(content | {"lead": {"finding": "It is {x}.", "numbers": numbers}})

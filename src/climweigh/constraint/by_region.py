@@ -1,6 +1,5 @@
 """All that a study says of each region, gathered from its analyses and their variants."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -41,7 +40,10 @@ class Question:
     scenario: str
     period: Span
     level: float  #: the global warming in K, if the subject is `at_level`, and otherwise 0
-    setting: str = ""  #: its analysis and variant, if an earlier one asks the same
+    setting: tuple[str, str] = (
+        "",
+        "",
+    )  #: its analysis and variant, if an earlier one asks the same
 
 
 @dataclass(frozen=True)
@@ -95,15 +97,19 @@ class Date:
 def regions_of(results: Sequence[AnalysisResult]) -> list[Region]:
     """The regions of every target that keeps its regions apart."""
     regions: dict[str, Region] = {}
-    asked: Counter[tuple[str, Question]] = Counter()
+    asked: dict[tuple[str, Question], list[tuple[str, Answer]]] = {}
     for name, variant in _constraints(results):
         for target, field in variant.outcome.predictions[Equal.name].fields.items():
             if "cell" not in field.expected.dims or not is_projection(field.expected):
                 continue
             for label, answer in _answers(variant, target):
-                asked[key := (label, answer.question)] += 1
-                if asked[key] > 1:
-                    setting = ", ".join(filter(None, [name, variant.label]))
+                earlier = asked.setdefault((label, answer.question), [])
+                if any(answer == one for _, one in earlier):
+                    continue  # a setting that changes only another method
+                earlier.append((name, answer))
+                if len(earlier) > 1:
+                    is_same_analysis = name == earlier[0][0] and bool(variant.label)
+                    setting = "" if is_same_analysis else name, variant.label
                     answer = replace(answer, question=replace(answer.question, setting=setting))
                 regions.setdefault(label, Region(label, [], field)).answers.append(answer)
     spreads = [one.main for one in results if isinstance(one.main, SpreadOutcome)]

@@ -1,5 +1,6 @@
 """How a study is shown: its figures, its first screen, and the conclusions of its paper."""
 
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
@@ -25,20 +26,7 @@ class SavedFigure:
     number: str = ""  #: if it is one of the paper's
 
 
-class Lead(Settings):
-    """What the report's first screen shows."""
-
-    analysis: str = Field("", description="The analysis whose answer leads. Default: the first.")
-    about: Literal["estimate", "skill"] = Field(
-        "estimate",
-        description="With `skill`, the answer is the best method, over all tests that have that "
-        "analysis's units and methods.",
-    )
-    figure: str = Field(
-        "",
-        description="The name of a file in `figures/`, such as `figure-1`, without its ending. "
-        "Default: that analysis's first main figure.",
-    )
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
 class Cell(Settings):
@@ -61,6 +49,37 @@ class Cell(Settings):
         if self.column == "value":
             return "evidence"
         return "skill" if self.column.startswith(("crpss", "coverage")) else "estimates"
+
+
+class Lead(Settings):
+    """What the report's first screen shows."""
+
+    analysis: str = Field("", description="The analysis whose answer leads. Default: the first.")
+    about: Literal["estimate", "skill"] = Field(
+        "estimate",
+        description="With `skill`, the answer is the best method, over all tests that have that "
+        "analysis's units and methods.",
+    )
+    figure: str = Field(
+        "",
+        description="The name of a file in `figures/`, such as `figure-1`, without its ending. "
+        "Default: that analysis's first main figure.",
+    )
+    finding: str = Field(
+        "",
+        description="What the study as a whole found, in your words. It stands under the answer. "
+        "Write each number as `{label}`, so that it follows the results.",
+    )
+    numbers: list[Cell] = Field([], description="The numbers in `finding`, by their labels.")
+
+    @model_validator(mode="after")
+    def _numbers_are_given(self) -> Self:
+        labels = {one.label for one in self.numbers}
+        if missing := sorted(set(PLACEHOLDER.findall(self.finding)) - labels):
+            raise ValueError(
+                f"`finding` has {{{missing[0]}}}, but none of `numbers` has that label. Add it."
+            )
+        return self
 
 
 class Claim(Settings):

@@ -80,7 +80,7 @@ def answer_of(chapter: Chapter) -> Answer:
 
 def told(estimate: Estimate) -> str:
     """An estimate as a sentence gives it."""
-    centre = "median; 5–95%" if estimate.kind == "distribution" else f"5–95% {estimate.kind}"
+    centre = "median; 5–95%" if estimate.kind == "distribution" else f"{estimate.kind}, 5–95%"
     return f"{with_units(estimate, estimate.p50)} ({centre}: {rounded_span(estimate)})"
 
 
@@ -126,19 +126,26 @@ def _further(chapter: Chapter, estimate: Estimate, first: Estimate) -> str:
 def _under_other_choices(chapter: Chapter, first: Estimate) -> Iterator[Note]:
     """How far the study's own alternatives move the answer."""
     methods = [
-        one for one in chapter.main.estimates if one is not first and one.method != PRIOR_ALONE
+        (chapter.name(one.method), one)
+        for one in chapter.main.estimates
+        if one is not first and one.method != PRIOR_ALONE
     ]
-    variants = [one for label, one in chapter.result.headlines if label]
+    variants = [(variant_name(label), one) for label, one in chapter.result.headlines if label]
     for noun, tried in ("other calculation", methods), ("other setting", variants):
-        alike = [one for one in tried if one.name == first.name and one.kind == first.kind]
-        if medians := [one.p50 for one in alike if not math.isnan(one.p50)]:
-            low, high = rounded(first, min(medians)), with_units(first, max(medians))
-            span = f"runs from {low} to {high}"
-            span = f"is {high}" if low == rounded(first, max(medians)) else span
-            tests = counted(len(medians), noun).removeprefix("1 ")
-            if len(alike) == 1 and tried is methods:
-                tests += f" ({chapter.name(alike[0].method)})"
-            yield Note(f"In the study’s {tests}, the median {span}.")
+        medians = sorted(
+            (one.p50, name)
+            for name, one in tried
+            if (one.name, one.kind) == (first.name, first.kind) and not math.isnan(one.p50)
+        )
+        if not medians:
+            continue
+        (low, lowest), (high, highest) = medians[0], medians[-1]
+        span = f"runs from {with_units(first, low)} (“{lowest}”) to {with_units(first, high)} "
+        span += f"(“{highest}”)"
+        if rounded(first, low) == rounded(first, high):
+            span = f"is {with_units(first, high)}" + f" (“{highest}”)" * (len(medians) == 1)
+        tests = counted(len(medians), noun).removeprefix("1 ")
+        yield Note(f"In this analysis’s {tests}, the median {span}.")
 
 
 @singledispatch
@@ -233,6 +240,8 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
     for one in chapter.further:
         beside = chapter.unweighted(one)
         both = f" constrained, and {_briefly(beside)} unweighted" if beside else ""
+        if beside and not one.is_date and one.p95 - one.p05 > 2 * (beside.p95 - beside.p05):
+            both += "; the constraint more than doubles this range, so it says little here"
         further.append(f"{capital(one.name)}: {_briefly(one)}{both}.")
     return Answer(
         with_units(shown, shown.p50),
@@ -282,7 +291,11 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
     measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
     place = PLACES.get(asked.region) or full_name(asked.region)
     what = f"{season} {VARIABLES.get(measured, measured)}"
-    what = f"{what} over {place}" if place else "global " * is_global + what
+    what = (
+        f"{what} over {'the region ' * place.isupper()}{place}"
+        if place
+        else "global " * is_global + what
+    )
     baseline = f"relative to {years(asked.baseline)}" if asked.baseline else ""
     when = f"in {years(asked.period)}" if asked.period and asked.statistic != "crossing" else ""
     when = f"at {asked.level:g} K of global warming" if asked.level else when
@@ -335,7 +348,8 @@ def _observed(one: ObservedNumber) -> str:
     if 1e-4 < one.error < 1e4:
         decimals = max(0, 1 - math.floor(math.log10(one.error)))
         value = f"{one.value:z.{decimals}f} ± {one.error:.{decimals}f}".replace("-", "−")
-    return f"“{one.label}” of {value} {typeset(one.units)}".strip()
+    units = "" if one.units == "1" else typeset(one.units)
+    return f"“{one.label}” of {value} {units}".strip()
 
 
 # Questions whose answer is not one estimate

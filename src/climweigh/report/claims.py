@@ -1,11 +1,11 @@
-"""Whether a paper's conclusions recur, by the checks that the study states for them."""
+"""Whether a paper's conclusions recur, and what a study found, by the numbers that it names."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import about
-from climweigh.core.presentation import Cell, Claim
+from climweigh.core.presentation import PLACEHOLDER, Cell, Claim, Lead
 from climweigh.report import tables
 from climweigh.report.wording import number
 
@@ -23,20 +23,15 @@ class CheckedClaim:
 
 def check(claims: Iterable[Claim], results: Sequence[AnalysisResult]) -> list[CheckedClaim]:
     """Each claim with its verdict."""
-    by_name, checked = {result.name: result for result in results}, []
-
-    def value_of(cell: Cell) -> tuple[float, str]:
-        row = tables.named_row(by_name[cell.analysis], cell, cell.table)
-        return float(row[cell.column]), row["inputs"]
-
+    checked = []
     for claim in claims:
         with about(f"The claim '{claim.text}'"):
-            ours, caveat = value_of(claim.check)
+            ours, caveat = _value(claim.check, results)
             needs, recurs = [], True
             for side, bound in ("above", claim.above), ("below", claim.below):
                 if bound is None:
                     continue
-                limit = value_of(bound)[0] if isinstance(bound, Cell) else bound
+                limit = _value(bound, results)[0] if isinstance(bound, Cell) else bound
                 shown = (
                     f"{bound.label} ({number(limit)})" if isinstance(bound, Cell) else f"{limit:g}"
                 )
@@ -47,3 +42,21 @@ def check(claims: Iterable[Claim], results: Sequence[AnalysisResult]) -> list[Ch
         grounds += f", and the claim needs it {' and '.join(needs)}."
         checked.append(CheckedClaim(claim.text, recurs, grounds, claim.check.analysis, caveat))
     return checked
+
+
+def finding(lead: Lead, results: Sequence[AnalysisResult]) -> str:
+    """The study's finding, with its numbers filled in. Skill and coverage are percentages."""
+    shown = {}
+    for cell in lead.numbers:
+        with about(f"The number '{cell.label}' of `lead`"):
+            value = _value(cell, results)[0]
+        text = f"{value:z.0%}" if cell.table == "skill" else number(value, 2)
+        shown[cell.label] = text.replace("-", "−")
+    return PLACEHOLDER.sub(lambda found: shown[found[1]], lead.finding)
+
+
+def _value(cell: Cell, results: Sequence[AnalysisResult]) -> tuple[float, str]:
+    """The number, and the caveat on its inputs."""
+    result = next(one for one in results if one.name == cell.analysis)
+    row = tables.named_row(result, cell, cell.table)
+    return float(row[cell.column]), row["inputs"]

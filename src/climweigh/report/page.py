@@ -31,7 +31,7 @@ LOOKS: dict[str, Mapping[str, tuple[str, ...]]] = {
 #: What a status says of a paper's figure.
 FIGURE_MEANINGS = {
     "reproduced": "it matches the published figure",
-    "differs": "it should match the published figure, and does not",
+    "differs": "it departs from the published figure",
     "fitted": "an input was fitted to the published result",
     "unchecked input": "it rests on an input with a caveat",
     "other data": "it is drawn from other data than the paper’s",
@@ -102,6 +102,7 @@ class Report:
         if wanted.about == "skill":
             self.heading = suite.HEADING
             self.answer = suite.best_method(results, self.lead.chapter.result)
+        self.finding = claims.finding(wanted, results)
         whole = pictures.get("", ())
         self.paper = [one for one in whole if one.figure.number]
         self.overview = [one for one in whole if not one.figure.number and one is not self.figure]
@@ -150,6 +151,7 @@ class Report:
             "value": answer.value,
             "detail": answer.detail,
             "sentence": answer.sentence,
+            "finding": self.finding,
             "trust": vars(answer.brief),
             "caveat": self.lead.chapter.caveat,
             "alt": self.figure.gist if self.figure else "",

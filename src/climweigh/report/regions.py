@@ -283,7 +283,7 @@ def _score(skill: OwnSkill | Skill | None) -> str:
 
 def _row(question: Question) -> str:
     when = f"{question.level:g} K" if question.subject.at_level else years(question.period)
-    name, _, label = question.setting.partition(", ")
+    name, label = question.setting
     parts = when, scenario_name(question.scenario), name, label and variant_name(label)
     return ", ".join(filter(None, parts))
 

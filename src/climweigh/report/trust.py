@@ -104,7 +104,7 @@ def _across_generations(validation: Validation, method: str) -> Note:
         doubts.append("it is too narrow there")
     weak = [one.tested_on for one in own if method != Equal.name and not one.skill.is_shown]
     if weak:
-        doubts.append(f"no gain over equal weights is shown for {listed(weak)}")
+        doubts.append(f"no gain over equal weights is shown for {' or '.join(weak)}")
     return Note(f"{text}: {listed(doubts)}.", "warning") if doubts else Note(f"{text}.")
 
 

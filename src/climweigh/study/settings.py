@@ -76,7 +76,9 @@ class StudyFile(Settings):
             raise ValueError(
                 f"'{min(both)}' names both an ensemble and an observation. Rename one."
             )
-        named = {"`lead`": {self.lead.analysis} - {""}}
+        named = {
+            "`lead`": {self.lead.analysis, *(one.analysis for one in self.lead.numbers)} - {""}
+        }
         named |= {f"the claim '{claim.text}'": claim.analyses() for claim in self.claims}
         for number, figure in self.figures.paper.items():
             named[f"figure {number}"] = {panel.analysis for panel in figure.panels} - {""}
