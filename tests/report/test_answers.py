@@ -198,8 +198,8 @@ def test_a_finding_takes_its_numbers_from_the_results_and_stays_text(result):
     ]
     lead = {"finding": "It is {median} <i>and</i> saves {gain}.", "numbers": numbers}
     report = Report(STUDY | {"lead": lead}, [with_skill(result, crpss=-0.25)], {})
-    assert report.card()["finding"] == "It is 12 <i>and</i> saves −25%."
-    assert "It is 12 &lt;i&gt;and" in report.html().split("</section>")[0]
+    assert report.card()["finding"] == "It is 12.0 <i>and</i> saves −25%."
+    assert "It is 12.0 &lt;i&gt;and" in report.html().split("</section>")[0]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def finding(lead: Lead, results: Sequence[AnalysisResult]) -> str:
     for cell in lead.numbers:
         with about(f"The number '{cell.label}' of `lead`"):
             value = _value(cell, results)[0]
-        text = f"{value:z.0%}" if cell.table == "skill" else number(value, 2)
+        text = f"{value:z.0%}" if cell.table == "skill" else number(value, 2 + (abs(value) >= 10))
         shown[cell.label] = text.replace("-", "−")
     return PLACEHOLDER.sub(lambda found: shown[found[1]], lead.finding)
 
