@@ -73,7 +73,9 @@ def test_a_relationship_that_reverses_fails_in_the_other_generation(slope):
     found = evidence(result, method="calibrated")
     for direction in ("trained on old and tested on new", "trained on new and tested on old"):
         assert slope * found[f"crpss, {direction}"] > 0.7
-    notes = " ".join(note.text for note in trust(result.outcome.validation, "calibrated"))
+    notes = " ".join(
+        note.text for note in trust(result.outcome.validation, "calibrated", "calibrated")
+    )
     assert ("no demonstrable skill when trained on" in notes) == (slope < 0)
 
 
@@ -130,7 +132,7 @@ def test_the_hindcast_sees_only_the_early_record(tmp_path, later, outcome):
     assert evidence(result)["hindcast observed"] == pytest.approx(29.5 * later)
     median = evidence(result, method="calibrated")["hindcast p50"]
     assert median == pytest.approx(29.5 * 0.02, abs=0.002)
-    *_, note = trust(result.outcome.validation, "calibrated")
+    *_, note = trust(result.outcome.validation, "calibrated", "calibrated")
     assert f"{outcome} the observed value" in note.text
     assert ("it beat equal weights" in note.text) == (note.level == "info") == (outcome == "held")
 
@@ -140,7 +142,7 @@ def test_a_hindcast_that_holds_without_skill_is_no_ground_for_trust(tmp_path):
     study = hindcasting(tmp_path, 0.02)
     study["analyses"]["a"]["hindcast"]["observed"] = {"early": {"sd": 5}}
     result = cw.Study(study).run()
-    *_, note = trust(result.outcome.validation, "calibrated")
+    *_, note = trust(result.outcome.validation, "calibrated", "calibrated")
     assert "held the observed value, but that is no ground for trust" in note.text
     assert note.level == "warning"
     ours, equal = (evidence(result, method) for method in ("calibrated", "equal"))

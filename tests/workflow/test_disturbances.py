@@ -109,8 +109,10 @@ def test_a_job_that_outlives_its_workflow_cannot_overwrite_newer_results(outdate
 
 
 def test_a_full_disk(outdated, finished, tables):
-    def no_room():  # for the report, which is the largest file
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+    room = (finished.folder / "results/study/report.html").stat().st_size - 2000
+
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     with start(outdated, preexec_fn=no_room) as run:
         message = run.communicate()[1]

@@ -48,7 +48,7 @@ def test_snakemakes_report_holds_the_tables_and_the_figures_with_their_captions(
     page = (copy.folder / "snakemake.html").read_text(encoding="utf-8")
     figures = [path.name for path in copy.folder.glob("results/study/figures/*.png")]
     assert len(figures) > 4
-    for words in [*figures, "estimates.csv", "with the headlines in bold", "Bayes factors"]:
+    for words in [*figures, "estimates.csv", "Dots are medians", "Bayes factors"]:
         assert words in page
 
 

@@ -91,9 +91,12 @@ def _from_quantiles(distribution: Distribution) -> tuple[Array, Array]:
     if len(np.unique(values)) < 5:
         return np.empty(0), np.empty(0)
     slope = _local_slope(values) / (scores[1] - scores[0])
-    if not (slope > 0).all():  # no cubic follows a gap between two modes, or a very long tail
-        plain = np.gradient(values, scores)
-        slope = np.where(np.isclose(slope, plain, rtol=0.2, atol=0), slope, plain)
+    if not (slope > 0).all():  # a cubic follows a very long tail only on a logarithmic scale
+        scale = float(np.ptp(distribution.quantile([0.25, 0.75]))) or float(np.ptp(values))
+        tamed = np.arcsinh((values - distribution.quantile(0.5)) / scale)
+        slope = _local_slope(tamed) * np.cosh(tamed) * scale / (scores[1] - scores[0])
+    if not (slope > 0).all():  # a gap between two modes, which no cubic follows
+        slope = np.gradient(values, scores)
     normal = np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
     values, density = values[slope > 0], normal[slope > 0] / slope[slope > 0]
     # Both go on in a straight line for two knots, which reaches any bound.

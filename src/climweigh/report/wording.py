@@ -67,7 +67,7 @@ def number(value: float | None, digits: int = 3) -> str:
         return ""
     whole = 100 <= abs(value) < 1e6  # absolute temperatures keep a decimal
     text = f"{value:.{int(abs(value) < 1000)}f}" if whole else f"{value:#.{digits}g}"
-    return text.replace("inf", "∞").replace("-", "−")
+    return text.removesuffix(".").replace("inf", "∞").replace("-", "−")
 
 
 def stated(estimate: Estimate, value: float) -> str:
