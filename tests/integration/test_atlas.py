@@ -34,7 +34,8 @@ def test_unweighted_warming_equals_an_independent_calculation(reference):
 def test_each_level_has_a_date_under_each_scenario_and_the_unreached_one_is_said_so():
     dates = table("projections").query("units == 'year' and method == 'trajectory'")
     assert dates.groupby("quantity").size().tolist() == [4] * 4
-    assert dates[dates.crpss.isna()].variant.tolist() == ["ssp126 3 and 4 K"]
+    # Under SSP1-2.6 only CanESM5 reaches 3 K, and no model 4 K, so neither date can be tested.
+    assert dates[dates.crpss.isna()].variant.tolist() == ["ssp126 3 and 4 K"] * 2
     assert "no run reaches it" in (RESULTS / "report.html").read_text("utf-8")
 
 
