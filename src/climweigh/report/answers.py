@@ -15,6 +15,7 @@ from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import Analysis
 from climweigh.core.outcome import Estimate, Outcome
 from climweigh.core.units import typeset
+from climweigh.diagnostics.settings import SENSITIVITIES
 from climweigh.figures.names import scenario_name, variant_name
 from climweigh.methods.registry import METHODS
 from climweigh.report import trust
@@ -49,7 +50,6 @@ from climweigh.validation.findings import RecordsRead
 MOST_NAMED = 4  # observations or samples in one sentence
 WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
 OF_A_SERIES = ("mean", "trend", "series", "crossing")  # statistics whose variable is what it says
-SENSITIVITIES = ("ecs", "tcr")  # statistics that no scenario bears on
 PLACES = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
 OBSERVABLES = {"surface": "surface temperature", "heat": "ocean heat content"}
 BUDGET_TERMS = {"uptake": "heat uptake", "forcing_2x": "forcing from doubled CO₂"}

@@ -7,7 +7,7 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import about
 from climweigh.core.presentation import PLACEHOLDER, Cell, Claim, Lead
 from climweigh.report import tables
-from climweigh.report.wording import number
+from climweigh.report.wording import capital, number
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,7 @@ def check(claims: Iterable[Claim], results: Sequence[AnalysisResult]) -> list[Ch
                 )
                 needs.append(f"{side} {shown}")
                 recurs &= ours > limit if side == "above" else ours < limit
-        label = claim.check.label
-        grounds = f"{label[0].upper()}{label[1:]} is {number(ours)}"
+        grounds = f"{capital(claim.check.label)} is {number(ours)}"
         grounds += f", and the claim needs it {' and '.join(needs)}."
         checked.append(CheckedClaim(claim.text, recurs, grounds, claim.check.analysis, caveat))
     return checked
