@@ -53,6 +53,12 @@ def test_a_wrong_panel_is_named(result, changes, message):
         composed(result, **changes)
 
 
+@pytest.mark.parametrize("name", ["figure-2", "warmin-series", "series"])
+def test_a_leading_figure_that_cannot_exist_is_refused_before_anything_runs(name):
+    with pytest.raises(cw.ClimweighError, match=f"'{name}'.*one of: figure-1, warming-NAME"):
+        cw.Study(CONTENT | {"lead": {"figure": name}})
+
+
 def test_a_name_that_is_no_analysis_or_no_font_is_refused():
     with pytest.raises(cw.ClimweighError, match="`lead` names 'warmin', which is no analysis"):
         cw.Study(CONTENT | {"lead": {"analysis": "warmin"}})

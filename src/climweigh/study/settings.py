@@ -11,7 +11,7 @@ from climweigh.constraint.spread import Spread
 from climweigh.core.analysis import Analysis
 from climweigh.core.errors import suggest
 from climweigh.core.presentation import Claim, Figures, Lead
-from climweigh.core.settings import Settings
+from climweigh.core.settings import WHOLE_STUDY, Settings, slug
 from climweigh.diagnostics.plans import Definitions
 from climweigh.diagnostics.settings import AnyDiagnostic
 from climweigh.sensitivity.budget import Budget
@@ -86,6 +86,19 @@ class StudyFile(Settings):
             if unknown := names - self.analyses.keys():
                 choices = suggest(min(unknown), self.analyses)
                 raise ValueError(f"{where} names '{min(unknown)}', which is no analysis. {choices}")
+        return self
+
+    @model_validator(mode="after")
+    def _leading_figure_can_exist(self) -> Self:
+        """Which figures an analysis has depends on its results, so the report checks the rest."""
+        numbered = [f"figure-{number}" for number in self.figures.paper]
+        starts = tuple(f"{owner}-" for owner in (*map(slug, self.analyses), WHOLE_STUDY))
+        if (name := self.lead.figure) and name not in numbered and not name.startswith(starts):
+            choices = ", ".join([*numbered, *(f"{start}NAME" for start in starts)])
+            raise ValueError(
+                f"`lead.figure` is '{name}', but the study draws no such figure. "
+                f"Use one of: {choices}."
+            )
         return self
 
     def definitions(self) -> Definitions:
