@@ -1,6 +1,6 @@
 """What each stage of a constraint gives, and the outcome that they make together."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.question import Question
+from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import (
     PERCENTILES,
     Estimate,
@@ -377,3 +378,13 @@ def _of_tests(validation: Validation) -> Iterator[Evidence]:
         for score in TRANSFER_SCORES:
             name, value = f"{score}, {transfer.direction}", getattr(transfer.skill, score)
             yield Evidence(name, value, "skill", transfer.skill.method)
+
+
+def alike_tests(results: Sequence[AnalysisResult]) -> list[list[tuple[Estimate, dict[str, Skill]]]]:
+    """Every variant's headline and skill, in groups that have the same units and methods."""
+    tests: dict[tuple[str, ...], list[tuple[Estimate, dict[str, Skill]]]] = {}
+    for variant in (variant for result in results for variant in result.variants):
+        if isinstance(outcome := variant.outcome, ConstraintOutcome) and outcome.validation.skill:
+            headline, skill = outcome.headlines[0], outcome.validation.skill
+            tests.setdefault((headline.units, *skill), []).append((headline, skill))
+    return list(tests.values())

@@ -11,7 +11,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.constraint.outcome import ConstraintOutcome, alike_tests
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.figures.distributions import RANGES, draw_ranges
@@ -86,16 +86,6 @@ def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
     tests = alike_tests(results)
     if sum(map(len, tests)) > 1:
         yield Offer("skill", partial(_skill, tests[:MOST_GROUPS]))
-
-
-def alike_tests(results: Sequence[AnalysisResult]) -> list[list[tuple[Estimate, dict[str, Skill]]]]:
-    """Every variant's headline and skill, in groups that have the same units and methods."""
-    tests: dict[tuple[str, ...], list[tuple[Estimate, dict[str, Skill]]]] = {}
-    for variant in (variant for result in results for variant in result.variants):
-        if isinstance(outcome := variant.outcome, ConstraintOutcome) and outcome.validation.skill:
-            headline, skill = outcome.headlines[0], outcome.validation.skill
-            tests.setdefault((headline.units, *skill), []).append((headline, skill))
-    return list(tests.values())
 
 
 def _is_across_scenarios(group: list[_Answer]) -> bool:

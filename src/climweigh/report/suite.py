@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from climweigh.constraint.outcome import alike_tests
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import ClimweighError
 from climweigh.figures.names import method_name
-from climweigh.figures.overview import alike_tests
 from climweigh.methods.votes import Equal
 from climweigh.report.answers import Answer
 from climweigh.report.wording import Note, capital, counted, errors_beside
