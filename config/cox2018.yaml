@@ -36,7 +36,7 @@ observations:
   cowtan-way: {collection: cowtan-way}
   berkeley: {collection: berkeley}
   gistemp: {collection: gistemp}
-  noaa: {collection: noaaglobaltemp}
+  noaaglobaltemp: {collection: noaaglobaltemp}
 
 diagnostics:
   psi: {statistic: psi, period: [1880, 2016], window: 55, label: Variability Ψ}
@@ -85,7 +85,7 @@ analyses:
     vary:
       diagnostics.psi.window: [35, 45, 65, 75]
       diagnostics.psi.estimator: [pearson]
-      observations: [hadcrut5, cowtan-way, berkeley, gistemp, noaa]
+      observations: [hadcrut5, cowtan-way, berkeley, gistemp, noaaglobaltemp]
     variants:
       continued with RCP4.5: {ensembles.cox-models.scenario: rcp45}
       all CMIP5 models: {ensemble: cmip5-rcp85, target: ecs}
@@ -153,8 +153,11 @@ analyses:
     predictors: *control
     target: ecs
     methods: [knutti, ols]
-    vary: &each
-      predictors: [[control-psi], [control-sd], [control-autocorrelation], [control-psi55]]
+    variants: &each
+      Ψ alone: {predictors: [control-psi]}
+      SD alone: {predictors: [control-sd]}
+      autocorrelation alone: {predictors: [control-autocorrelation]}
+      Ψ in 55-year windows alone: {predictors: [control-psi55]}
 
   control-cmip6:
     title: Does unforced variability go with ECS in CMIP6?
@@ -163,7 +166,7 @@ analyses:
     predictors: *control
     target: ecs
     methods: [knutti, ols]
-    vary: *each
+    variants: *each
 
   autocorrelation:
     kind: comparison

@@ -73,6 +73,3 @@ analyses:
     #   global-trend: {sd: 0.01} # K per decade
     vary: # each alternative is tried in turn
       diagnostics.global-trend.period: [[1971, 2020], [1981, 2014]]
-
-figures:
-  which: [main, warming-maps-calibrated] # the figures that carry the answer, and the map; or `all`

@@ -13,6 +13,7 @@ from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.figures.densities import density_curve, mass_on_bounds
 from climweigh.figures.kinds import offers_of
+from climweigh.figures.names import quantity_name, variant_name
 from climweigh.figures.style import styled
 from climweigh.inference.regression import Regression
 from climweigh.report.answers import answer_of
@@ -132,7 +133,7 @@ def test_a_methods_setting_is_drawn_with_that_method():
     out = run(methods, vary=vary, headline="ols")
     (axes,) = drawn(out, "variants").figure.axes
     names = [one.get_text() for one in axes.get_yticklabels()]
-    assert names == ["main setting", "value of x = -8", "main setting", "σ_D = 0.05"]
+    assert names == ["main setting", "value of x = −8", "main setting", "σ_D = 0.05"]
     fitted = np.polyval(np.polyfit(PREDICTOR, TARGET, 1), [-5, -8])
     assert medians(axes)[:2] == pytest.approx(fitted, abs=0.01)
     assert medians(axes)[3] == TARGET[np.abs(PREDICTOR + 5).argmin()]
@@ -185,7 +186,7 @@ def test_a_projection_leads_with_its_course_and_names_its_baseline(series):
     assert main_figures(series) == ["series", "distributions"]
     assert "distributions-course" not in offers_of(series.result)
     label = drawn(series, "distributions").figure.axes[1].get_xlabel()
-    assert label.startswith("Warming relative to 2000–2001")
+    assert label.startswith("Warming in 2010–2011 relative to 2000–2001")
 
 
 def test_with_nothing_observed_the_answer_is_the_correlation():
@@ -226,3 +227,42 @@ def test_a_density_that_falls_all_the_way_from_an_infinite_start_has_no_spike():
     exact = stats.norm.pdf(np.sqrt(x), 1.1, 0.6) / (2 * np.sqrt(x))
     assert 0 < x[0] < 0.3
     assert_allclose(density, exact, atol=0.02)
+
+
+def test_a_map_that_is_asked_for_beside_one_number_is_a_main_figure():
+    late = {"statistic": "mean", "period": [2081, 2100], "baseline": [1995, 2014]}
+    diagnostics = {"late": late, "map": late | {"cells": True}}
+    diagnostics["trend"] = {"statistic": "trend", "period": [1981, 2014]}
+    analysis = {"ensemble": "models", "predictors": ["trend"], "target": "late", "also": ["map"]}
+    analysis |= {"methods": ["ols"], "observed": {"trend": {"value": 0.2, "sd": 0.03}}}
+    models = {"synthetic_archive": {"seed": 1, "families": 5, "members": 1}, "scenario": "ssp245"}
+    content = {"ensembles": {"models": models}, "diagnostics": diagnostics}
+    out = cw.Study(content | {"analyses": {"a": analysis}}).run()
+    assert main_figures(out) == ["series", "distributions", "maps-ols"]
+
+
+@pytest.mark.parametrize(
+    ("label", "shown"),
+    [
+        ("observations=hadcrut5+gistemp", "observations = HadCRUT5 + GISTEMP"),
+        ("observations=my-own", "observations = my-own"),
+        ("headline=jeffreys", "headline = Jeffreys' prior"),
+        ("ensemble=cmip5-rcp85", "ensemble = CMIP5, RCP8.5"),
+        ("diagnostics.psi.window=35", "window of Ψ = 35 years"),
+        ("diagnostics.psi.window=null", "window of Ψ = none"),
+        ("diagnostics.psi.estimator=pearson", "estimator of Ψ = Pearson"),
+        ("ice-ssp126-2090-2099", "ice, SSP1-2.6, 2090–2099"),
+        ("1861-1880 to 2006-2018", "1861–1880 to 2006–2018"),
+        ("without GFDL-ESM4", "without GFDL-ESM4"),
+    ],
+)
+def test_a_variant_is_named_as_a_paper_would_write_it(label, shown):
+    assert variant_name(label) == shown
+
+
+@given(st.integers(2000, 2100), st.integers(0, 30), st.sampled_from([0, 1.5, 2]))
+def test_a_quantitys_name_says_nothing_twice(first, length, level):
+    facts = {"period": (first, first + length), "baseline": (1850, 1900), "level": level}
+    name = quantity_name("Rain", "rcp45", **facts)
+    assert name.endswith("relative to 1850–1900 under RCP4.5")
+    assert quantity_name(name, "rcp45", **facts) == name

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from climweigh.figures.names import scenario_name
+from climweigh.figures.names import quantity_name
 from climweigh.figures.style import axis_label
 
 
@@ -18,9 +18,7 @@ def quantity_label(
     >>> quantity_label({"long_name": "Warming", "units": "K"}, "ssp245")
     'Warming under SSP2-4.5 (K)'
     """
-    name, shown = attrs.get("long_name", ""), scenario_name(scenario)
-    if shown not in name:
-        name += f" under {shown}"
+    name = quantity_name(attrs.get("long_name", ""), scenario)
     return axis_label(name, attrs.get("units", "") if units else "", width)
 
 
@@ -29,18 +27,10 @@ def dated_name(attrs: Mapping[Any, Any]) -> str:
 
     >>> dated_name({"long_name": "Warming", "period": [2081, 2100], "baseline": [1995, 2014]})
     'Warming in 2081–2100 relative to 1995–2014'
-    >>> dated_name({"long_name": "Rain", "warming_level": 2.0})
-    'Rain at 2 K of global warming'
-    >>> dated_name({"long_name": "Trend, 1981–2014", "period": [1981, 2014]})
-    'Trend, 1981–2014'
     """
-    name = str(attrs["long_name"])
-    if (level := attrs.get("warming_level")) and f"{level:g} K" not in name:
-        name += f" at {level:g} K of global warming"
-    for word, key in ("in", "period"), ("relative to", "baseline"):
-        if len(years := attrs.get(key, ())) == 2 and str(years[0]) not in name:
-            name += f" {word} {years[0]}–{years[1]}"
-    return name
+    period, baseline = attrs.get("period", ()), attrs.get("baseline", ())
+    level = attrs.get("warming_level", 0)
+    return quantity_name(str(attrs["long_name"]), period=period, baseline=baseline, level=level)
 
 
 def stop_at_zero(plots: Iterable[Axes]) -> None:

@@ -13,7 +13,8 @@ from climweigh.figures.style import Offer
 def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:
     """Every figure for which the result has the data. The main ones come first, the best leading.
 
-    They are one picture of the target, its distribution, and its variants if those differ.
+    They are one picture of the target, its distribution, a map that `also` asks for, and the
+    variants if those differ.
     """
     outcome = result.main
     headline, summaries = outcome.headlines[0], outcome.fields()
@@ -39,6 +40,7 @@ def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:
         is_unobserved = relationship is not None and "observed" not in relationship
         answer = [] if is_unobserved else numbers[:1]
         main = [*answer, *picture] if headline.has_end else [*picture, *answer]
+        main += [one for one in _main(maps) if one.name != "projection"]
     main += _main([*sizes, *alternatives])
     yield from (replace(one, is_main=True) for one in main)
     others = [*courses, *maps, *points, *numbers, *weights.draw(outcome), *sizes]

@@ -19,7 +19,7 @@ from climweigh.core.errors import ClimweighError, join_notes, suggest
 from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
 from climweigh.core.types import Array
 from climweigh.figures.densities import density_curve, is_sample, mass_on_bounds
-from climweigh.figures.names import method_name, scenario_name, variant_name
+from climweigh.figures.names import method_name, quantity_name, variant_name
 from climweigh.figures.style import (
     BLACK,
     GREY,
@@ -127,15 +127,22 @@ def bin_edges(distribution: Distribution, bins: int) -> Array | None:
     return np.linspace(low - 1e-9 * (high - low), high, bins + 1)
 
 
-def quantity_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str:
-    """An axis label that names the quantity, its baseline, its scenario and its units."""
+def estimate_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str:
+    """An axis label that names the quantity, its years, its scenario and its units."""
     name = estimate.name[:1].upper() + estimate.name[1:] if estimate.label else estimate.name
-    baselines = outcome.inputs.baselines if isinstance(outcome, ConstraintOutcome) else {}
-    if (years := baselines.get(estimate.quantity)) and str(years[0]) not in name:
-        name += f" relative to {years[0]}–{years[1]}"
-    if (scenario := scenario_name(estimate.scenario)) not in scenario_name(name):
-        name += f", {scenario}"
+    name = quantity_name(name, estimate.scenario, **_dates(outcome, estimate))
     return axis_label(name, estimate.shown_units, width)
+
+
+def _dates(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:
+    """What `quantity_name` takes as the years and the warming level of an estimate."""
+    if not isinstance(outcome, ConstraintOutcome):
+        return {}
+    asked = outcome.inputs.question
+    if estimate.quantity != outcome.headlines[0].quantity:
+        return {"baseline": outcome.inputs.baselines.get(estimate.quantity, ())}
+    period = asked.period if asked.statistic in ("mean", "trend") else ()
+    return {"period": period, "baseline": asked.baseline, "level": asked.level}
 
 
 def published_of(result: AnalysisResult, quantity: str, variant: str = "") -> list[Published]:
@@ -210,7 +217,7 @@ def draw_distributions(
     )
     for one, name in zip(own, bottom.get_yticklabels(), strict=False):
         name.set_fontweight("bold" if one.headline and len(own) > 1 else "normal")
-    bottom.set_xlabel(quantity_label(result.main, own[0], 60))
+    bottom.set_xlabel(estimate_label(result.main, own[0], 60))
     stated = " Black marks are stated values, for comparison." * bool(context) + caveats_on(context)
     if own[0].has_end:
         return Drawing(figure, _finish_cumulative(top, own) + stated)
@@ -398,9 +405,9 @@ def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tupl
     if any(one.scenario != main.scenario for one in estimates):
         main = replace(main, scenario="")
     subject = main.name[:1].upper() + main.name[1:]
-    if any(path.endswith("baseline") for one in result.variants for path in one.changed):
-        return axis_label(subject, main.shown_units, 60), subject
-    return quantity_label(result.main, main, 60), subject
+    if any(_dates(one.outcome, main) != _dates(result.main, main) for one in result.variants):
+        return axis_label(quantity_name(subject, main.scenario), main.shown_units, 60), subject
+    return estimate_label(result.main, main, 60), subject
 
 
 def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> list[Published]:

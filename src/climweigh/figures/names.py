@@ -1,15 +1,48 @@
-"""What methods, scenarios and variants are called in figures and sentences."""
+"""What methods, scenarios, quantities and variants are called in figures and sentences."""
 
 import re
+from collections.abc import Sequence
 
 from climweigh.methods.registry import METHODS
+from climweigh.sources.collections.catalog import CATALOG
 
 SYMBOLS = {"sigma_d": "σ_D", "sigma_s": "σ_S", "psi": "Ψ", "sd": "SD", "ecs": "ECS", "tcr": "TCR"}
+#: Keys of settings that are not words once their underscores are spaces, and the units of others.
+KEYS = SYMBOLS | {"uptake": "heat uptake", "dof": "degrees of freedom", "half_width": "half-width"}
+UNITS = {"window": "years", "warming_level": "K"}
+#: Choices of settings that are abbreviations or the names of people.
+CHOICES = {
+    "acf": "autocorrelation function",
+    "esmvaltool": "as in ESMValTool",
+    "true": "yes",
+    "false": "no",
+    "null": "none",
+    "student": "Student's t",
+} | {one: one.title() for one in ("cauchy", "euler", "gaussian", "hotelling", "pearson")}
+#: The ways to turn one likelihood into a range.
+PRIORS = {
+    "jeffreys": "Jeffreys' prior",
+    "transformation": "transformation of variables",
+    "profile": "profile likelihood",
+    "uniform": "uniform in sensitivity",
+    "uniform-feedback": "uniform in feedback",
+    "uniform-tcr": "uniform in TCR",
+    "uniform-observables": "uniform in the observables",
+    "no-jacobian": "uniform in sensitivity, from densities",
+    "no-jacobian-feedback": "uniform in feedback, from densities",
+    "no-jacobian-tcr": "uniform in TCR, from densities",
+}
 
 
 def method_name(key: str) -> str:
-    """A registered method's title. Any other name is the user's or the study's own."""
-    return METHODS[key].title or key if key in METHODS else key
+    """The title of a method or a prior, or of a ratio of two. Any other name is the user's own.
+
+    >>> method_name("ols"), method_name("uniform / jeffreys"), method_name("mine")
+    ('least squares', "uniform in sensitivity / Jeffreys' prior", 'mine')
+    """
+    if key in METHODS:
+        return METHODS[key].title or key
+    return " / ".join(PRIORS.get(one, one) for one in key.split(" / "))
 
 
 def scenario_name(key: str) -> str:
@@ -22,8 +55,34 @@ def scenario_name(key: str) -> str:
     return re.sub(r"\brcp(\d)(\d)\b", r"RCP\1.\2", key)
 
 
+def quantity_name(
+    name: str,
+    scenario: str = "",
+    *,
+    period: Sequence[int] = (),
+    baseline: Sequence[int] = (),
+    level: float = 0,
+) -> str:
+    """A quantity's name, with whichever of its years, warming level and scenario it leaves out.
+
+    >>> quantity_name("Warming", "ssp245", period=(2081, 2100), baseline=(1995, 2014))
+    'Warming in 2081–2100 relative to 1995–2014 under SSP2-4.5'
+    >>> quantity_name("Rain", level=2.0), quantity_name("Trend, 1981–2014", period=(1981, 2014))
+    ('Rain at 2 K of global warming', 'Trend, 1981–2014')
+    """
+    words, scenario = [name := scenario_name(name)], scenario_name(scenario)
+    if level and f"{level:g} K" not in name:
+        words.append(f"at {level:g} K of global warming")
+    for word, years in ("in", () if level else period), ("relative to", baseline):
+        if len(years) == 2 and str(years[0]) not in name:
+            words.append(f"{word} {'–'.join(map(str, dict.fromkeys(years)))}")
+    if scenario not in name:
+        words.append(f"under {scenario}")
+    return " ".join(words)
+
+
 def variant_name(label: str) -> str:
-    """A variant's label without its dotted paths, and with scenarios as papers write them.
+    """A variant's label without its dotted paths, and with names and years as papers write them.
 
     >>> variant_name("methods.knutti.sigma_d=0.2; diagnostics.trend.period=1981-2014")
     'σ_D = 0.2; period of trend = 1981–2014'
@@ -36,9 +95,27 @@ def variant_name(label: str) -> str:
 def _change(text: str) -> str:
     path, is_change, value = text.partition("=")
     if not is_change or " " in path:
-        return scenario_name(text)
+        return _typeset(text)
     *parents, key = path.split(".")
     owner = parents[1:] if len(parents) > 1 and parents[0] != "methods" else []
-    words = [SYMBOLS.get(one, one.replace("_", " ")) for one in (key, *reversed(owner))]
-    value = re.sub(r"^(\d{4})-(\d{4})$", r"\1–\2", scenario_name(value))
-    return f"{' of '.join(words)} = {value.replace('+', ' + ')}"
+    words = [KEYS.get(one, one.replace("_", " ")) for one in (key, *reversed(owner))]
+    if re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", value):
+        shown = f"{value.replace('-', '−')} {UNITS.get(key, '')}".strip()
+    else:
+        shown = " + ".join(map(_choice, value.split("+")))
+    return f"{' of '.join(words)} = {shown}"
+
+
+def _choice(key: str) -> str:
+    """One value of a setting. A product has no version, since the key may name a user's copy."""
+    if key in CATALOG and (product := CATALOG[key].options.get("name")):
+        return re.sub(r"(\.| v)\d+$", "", product)
+    return CHOICES.get(key) or SYMBOLS.get(key) or _typeset(method_name(key))
+
+
+def _typeset(text: str) -> str:
+    """Scenarios, generations and spans of years as in print, and set apart by commas."""
+    known = r"(?:ssp\d{3}|rcp\d{2}|cmip\d|\d{4}–\d{4})\b"
+    text = re.sub(r"\b(\d{4})-(\d{4})\b", r"\1–\2", text)
+    text = re.sub(rf"(?<=\w)-(?={known})", ", ", text)
+    return scenario_name(re.sub(r"\bcmip(?=\d\b)", "CMIP", text))

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.least_squares import fit_line
-from climweigh.figures.distributions import chosen, published_of, quantity_label, stated_range
+from climweigh.figures.distributions import chosen, estimate_label, published_of, stated_range
 from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
@@ -98,7 +98,7 @@ def _scatter(
         units = one["units"].item()
         predictor = axis_label(one.label.item(), "" if units == "1" else units, width)
         is_labelled = target_across or index % columns == 0
-        x, y = plane.place(predictor, quantity_label(outcome, headline, width) * is_labelled)
+        x, y = plane.place(predictor, estimate_label(outcome, headline, width) * is_labelled)
         panel.set(xlabel=x, ylabel=y)
     for unused in axes[count:]:
         unused.remove()
@@ -249,7 +249,7 @@ def _windows(outcome: ConstraintOutcome, windows: xr.Dataset) -> Drawing:
     axes.autoscale()
     axes.margins(x=0)
     target = outcome.headlines[0]
-    figure.colorbar(lines, ax=axes, label=quantity_label(outcome, target, 40))
+    figure.colorbar(lines, ax=axes, label=estimate_label(outcome, target, 40))
     table = pd.DataFrame(values.T, columns=windows.model.values)
     caption = (
         f"{windows.models.attrs['long_name']} in each moving window, for {len(values)} models in "
