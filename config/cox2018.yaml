@@ -4,6 +4,7 @@ description: >-
   persistent the year-to-year swings of global temperature are. This study repeats that from the raw
   CMIP5 series and varies the paper's choices. It also tries CMIP6 and unforced control runs, and
   checks the detrending in a large ensemble.
+  The figures' numbers and layout are this study's own, since the paper's text was not at hand.
 
 ensembles:
   cox-models:
@@ -43,11 +44,12 @@ diagnostics:
   psi-historical: {statistic: psi, period: [1880, 2014], window: 55, label: Variability Ψ}
   ecs-ar5: {statistic: value, variable: ecs, source: ar5}
   ecs: {statistic: value, variable: ecs, source: schlund}
-  control-psi: {statistic: psi, experiment: piControl, period: {first: 500}, window: null, label: Ψ}
+  control-psi:
+    {statistic: psi, experiment: piControl, period: {first: 500}, window: null, label: Variability Ψ}
   control-psi55:
     {statistic: psi, experiment: piControl, period: {first: 500}, window: 55, label: Ψ in 55-year windows}
   control-sd:
-    {statistic: sd, experiment: piControl, period: {first: 500}, detrend: true, ddof: 0, label: SD}
+    {statistic: sd, experiment: piControl, period: {first: 500}, detrend: true, ddof: 0, label: SD of temperature}
   control-autocorrelation:
     {statistic: autocorrelation, experiment: piControl, period: {first: 500}, label: Lag-1 autocorrelation}
   detrended: &lag1 {statistic: autocorrelation, period: [1880, 2014], window: 55}
@@ -172,7 +174,7 @@ analyses:
     kind: comparison
     title: Autocorrelation after detrending, and without any forced response
     description: >-
-      The lag-1 autocorrelation of one model, averaged over the detrended 55-year windows of 135
+      The lag-1 autocorrelation of MPI-ESM1-2-LR, averaged over the detrended 55-year windows of 135
       years: in parts of its control run, in its historical runs as the paper treats them, and in
       those runs less their ensemble mean. If detrending removed the forced response, the three
       would agree.
@@ -226,7 +228,7 @@ claims:
     above: 0.05
 
 figures:
-  paper: # The numbers are this study's own, since the paper's layout was not at hand.
+  paper:
     1:
       status: unchecked input
       caption: >-
@@ -239,24 +241,25 @@ figures:
       caption: >-
         ECS against the mean Ψ over all windows, in the 16 models. The least-squares line has the
         17–83% and 5–95% ranges in which it expects a further model. The vertical line is HadCRUT4,
-        with the standard deviation over its windows. At the left are the resulting ECS (red: median,
-        17–83% and 5–95%) and the paper's (black: median and 17–83%).
+        with the standard deviation over its windows. At the right are the resulting ECS (red: median,
+        17–83% and 5–95%) and the paper's (black: median and 17–83%). The paper's median is from a
+        language model's memory, unchecked.
       panels: [{analysis: cmip5, figure: constraint}]
     3:
       status: unchecked input
       caption: >-
         The probability density of ECS given the observed Ψ (blue), over a histogram of the 16 models
         (grey). Below are the medians, 17–83% ranges (thick) and 5–95% ranges (thin), with the
-        paper's result in black.
+        paper's result in black. Its median is from a language model's memory, unchecked.
       panels: [{analysis: cmip5, figure: distributions, options: {methods: [equal, ols]}}]
     4:
       status: other data
       caption: >-
         The blog's test without forcing: ECS against Ψ, the standard deviation and the lag-1
         autocorrelation of 500 years of each control run. (a–c) The 15 of the paper's models that have
-        such a run, (d–f) all CMIP5 models, and (g–i) CMIP6. Dashed lines are least squares, and r is
-        the correlation. The blog used 13 CMIP5 models.
+        such a run, (d–f) all 22 such models of CMIP5, and (g–i) the 37 of CMIP6. Dashed lines are least
+        squares, and r is the correlation. The blog used 13 CMIP5 models.
       panels:
-        - {analysis: control-cox, figure: constraint, ylabel: "ECS, the paper's models (K)"}
-        - {analysis: control-cmip5, figure: constraint, ylabel: "ECS, all of CMIP5 (K)"}
-        - {analysis: control-cmip6, figure: constraint, ylabel: "ECS, CMIP6 (K)"}
+        - {analysis: control-cox, figure: constraint, ylabel: "ECS, the paper's models (K)", ylim: &ecs [1.5, 6]}
+        - {analysis: control-cmip5, figure: constraint, ylabel: "ECS, all of CMIP5 (K)", ylim: *ecs}
+        - {analysis: control-cmip6, figure: constraint, ylabel: "ECS, CMIP6 (K)", ylim: *ecs}

@@ -6,6 +6,7 @@ description: >-
   model's memory, unchecked. The exception is NorESM-L's ECS of 3.1 K, which a public analysis script
   confirms. That entry was settled with the paper's result in view, so the one result that uses it,
   from all Pliocene models, counts as fitted.
+  The figures' numbers and layout are this study's own, since the paper's text was not at hand.
 
 ensembles:
   glacial: &glacial
@@ -76,14 +77,14 @@ analyses:
     target: ecs
     prior: &cauchy {distribution: cauchy, loc: 2.5, scale: 3, lower: 0}
     constraints:
-      glacial:
+      glacial maximum:
         ensemble: glacial-latest
         predictors: [glacial]
         observed: &glacial-observed
           glacial: {value: -2.2, sd: 0.4}
         coefficients: &glacial-priors
           glacial: {slope: {mean: -1, sd: 1}, intercept: {mean: 0, sd: 1}, scatter: 5}
-      pliocene:
+      Pliocene:
         ensemble: pliocene-latest
         predictors: [pliocene]
         observed: &pliocene-observed
@@ -91,11 +92,11 @@ analyses:
         coefficients: &pliocene-priors
           pliocene: {slope: {mean: 1, sd: 1}, intercept: {mean: 0, sd: 1}, scatter: 5}
     variants:
-      all models: {constraints.glacial.ensemble: glacial, constraints.pliocene.ensemble: pliocene}
+      all models: {constraints.glacial maximum.ensemble: glacial, constraints.Pliocene.ensemble: pliocene}
       gamma prior: {prior: &gamma {distribution: gamma, shape: {a: 2}, scale: 2}}
       inadequacy of 0.5 K: # an illustration, not the paper's value
-        constraints.glacial.inadequacy: {glacial: 0.5}
-        constraints.pliocene.inadequacy: {pliocene: 0.5}
+        constraints.glacial maximum.inadequacy: {glacial: 0.5}
+        constraints.Pliocene.inadequacy: {pliocene: 0.5}
     published:
       - source: &paper Renoult et al. 2020
         label: Renoult et al. 2020
@@ -186,21 +187,22 @@ lead:
 claims:
   - text: The two periods together give a lower upper limit on ECS than the glacial maximum alone.
     check: &upper {label: the 95th percentile from both, analysis: combined, column: p95}
-    below: {label: that from the glacial maximum, analysis: combined, method: glacial, column: p95}
+    below: {label: that from the glacial maximum, analysis: combined, method: glacial maximum, column: p95}
   - text: They also give a lower one than the Pliocene alone.
     check: *upper
-    below: {label: that from the Pliocene, analysis: combined, method: pliocene, column: p95}
+    below: {label: that from the Pliocene, analysis: combined, method: Pliocene, column: p95}
 
 figures:
-  paper: # The numbers are this study's own, since the paper's layout was not at hand.
+  paper:
     1:
       status: unchecked input
       caption: >-
         Tropical temperature change against ECS in (a) 18 models of the last glacial maximum and (b) 14
         of the mid-Pliocene. As in the paper, ECS predicts the temperature, and not the reverse. The
         line is the Bayesian regression, with the 17–83% and 5–95% ranges in which it expects a further
-        model. The horizontal line is the reconstruction from proxies. At the bottom are the resulting
-        ECS (red: median, 17–83% and 5–95%) and the paper's (black: median and 5–95%).
+        model. The horizontal line is the reconstruction from proxies, with one standard deviation.
+        Below each plot are the resulting ECS (red: median, 17–83% and 5–95%) and the paper's (black:
+        median and 5–95%).
       panels:
         - {analysis: glacial, figure: constraint}
         - {analysis: pliocene, figure: constraint}

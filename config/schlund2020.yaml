@@ -9,6 +9,7 @@ description: >-
   SHS, SHD and SHL, mixing in the lower troposphere at small scales, large scales and both; SU and TIH,
   errors in humidity; TII, the southern ITCZ; and VOL, tropical less midlatitude cloud. The paper's
   results and conclusions are from a language model's memory, unchecked.
+  The figures' numbers and layout are this study's own, since the paper's text was not at hand.
 
 ensembles:
   cmip5: {collection: ecs-constraints-cmip5}
@@ -175,13 +176,14 @@ claims:
     below: {label: that in CMIP5, analysis: cmip5, quantity: r(shl), column: value}
 
 figures:
-  paper: # The numbers are this study's own, since the paper's layout was not at hand.
+  paper:
     1:
       status: unchecked input
       caption: >-
         ECS from each of the eleven constraints, fitted to (a) CMIP5 and (b) CMIP6. Dots are medians,
         thick bars 17–83% ranges and thin bars 5–95% ranges. The dashed line is the median from SHL.
-        Diamonds are the paper's means, which are from a language model's memory, unchecked.
+        Diamonds are the paper's means, which are from a language model's memory, unchecked. The axes
+        of Figure 2 spell out the abbreviations.
       columns: 2
       panels:
         - {analysis: cmip5, figure: variants, options: &first {main_name: SHL}, title: CMIP5, xlim: &span [0.8, 6.4]}

@@ -72,8 +72,8 @@ def recorded(first, second, product="world"):
 
 def test_renoults_two_periods():
     result = cw.Study.load("renoult2020").run("combined", variants=False).outcome
-    assert_allclose(quantiles(result, "glacial"), [0.75, 2.71, 5.16], atol=0.02)
-    assert_allclose(quantiles(result, "pliocene"), [0.42, 2.23, 4.44], atol=0.02)
+    assert_allclose(quantiles(result, "glacial maximum"), [0.75, 2.71, 5.16], atol=0.02)
+    assert_allclose(quantiles(result, "Pliocene"), [0.42, 2.23, 4.44], atol=0.02)
     assert_allclose(quantiles(result, "combined"), [0.80, 2.42, 4.01], atol=0.02)
     assert_allclose(quantiles(result, "prior"), [0.53, 3.90, 28.9], rtol=0.01)
 

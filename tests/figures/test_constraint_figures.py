@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.spatial.distance import pdist
 
 import climweigh as cw
 from climweigh.core.distribution import Distribution
@@ -14,6 +15,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.figures.densities import density_curve, mass_on_bounds
 from climweigh.figures.kinds import offers_of
 from climweigh.figures.names import quantity_name, variant_name
+from climweigh.figures.numbering import places_apart
 from climweigh.figures.style import styled
 from climweigh.inference.regression import Regression
 from climweigh.report.answers import answer_of
@@ -97,11 +99,11 @@ def test_the_distribution_states_its_histogram_and_the_probability_on_a_bound():
 
 
 def test_the_scatter_draws_the_headlines_regression_in_its_own_direction():
-    (axes,) = drawn(run(["ols", "bayes"], headline="bayes"), "constraint").figure.axes
+    axes, strip = drawn(run(["ols", "bayes"], headline="bayes"), "constraint").figure.axes
     y, x = line(axes, "Bayesian regression")
-    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Y", "x")
+    assert (strip.get_xlabel(), axes.get_ylabel()) == ("Y", "x")
     assert_allclose(x, 1 - 2 * y, atol=0.02)
-    (axes,) = drawn(run(["ols", "bayes"], headline="ols"), "constraint").figure.axes
+    axes, _ = drawn(run(["ols", "bayes"], headline="ols"), "constraint").figure.axes
     x, y = line(axes, "least squares")
     assert_allclose(y, np.polyval(np.polyfit(PREDICTOR, TARGET, 1), x), atol=1e-6)
 
@@ -266,3 +268,25 @@ def test_a_quantitys_name_says_nothing_twice(first, length, level):
     name = quantity_name("Rain", "rcp45", **facts)
     assert name.endswith("relative to 1850–1900 under RCP4.5")
     assert quantity_name(name, "rcp45", **facts) == name
+
+
+@given(st.lists(st.tuples(st.floats(0.5, 29.5), st.floats(0.5, 19.5)), min_size=2, max_size=8))
+def test_numbered_circles_neither_overlap_nor_leave_the_plot(points):
+    places = places_apart(np.array(points), (30, 20))
+    assert pdist(places).min() > 0.999
+    assert ((places > 0.499) & (places < [29.501, 19.501])).all()
+
+
+def test_models_on_one_spot_keep_their_place_and_have_legible_numbers():
+    x, y = np.r_[PREDICTOR[:9], [PREDICTOR[8]] * 3], np.r_[TARGET[:9], [TARGET[8]] * 3]
+    paper = {"source": "A", "label": "A", "values": {"p50": 3}, "inputs": "read by eye"}
+    drawing = drawn(run(columns={"x": x, "y": y}, published=[paper]), "constraint")
+    drawing.figure.draw_without_rendering()
+    axes, strip = drawing.figure.axes
+    assert_allclose(line(axes, "models"), [x, y])
+    boxes = [one.get_window_extent() for one in axes.texts]
+    assert [one.count_overlaps(boxes) for one in boxes] == [1] * 12
+    assert boxes[0].contains(*axes.transData.transform((x[0], y[0])))
+    expected = np.polyval(np.polyfit(x, y, 1), -5)
+    assert line(strip, "result of least squares")[1] == pytest.approx([expected], abs=0.01)
+    assert "read by eye" in drawing.caption

@@ -55,6 +55,15 @@ def scenario_name(key: str) -> str:
     return re.sub(r"\brcp(\d)(\d)\b", r"RCP\1.\2", key)
 
 
+def in_sentence(label: str) -> str:
+    """A label within a sentence: in quotes if it is several words that start with a capital.
+
+    >>> in_sentence("Tropical cooling"), in_sentence("ECS")
+    ('“Tropical cooling”', 'ECS')
+    """
+    return f"“{label}”" if " " in label and label[0].isupper() else label
+
+
 def quantity_name(
     name: str,
     scenario: str = "",

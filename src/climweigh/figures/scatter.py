@@ -1,21 +1,32 @@
 """A constraint's emergent relationship, and the course of a predictor over its moving windows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure, SubFigure
 from numpy.typing import ArrayLike
 
 from climweigh.constraint.outcome import ConstraintOutcome
-from climweigh.core.analysis import AnalysisResult
+from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.least_squares import fit_line
-from climweigh.figures.distributions import chosen, estimate_label, published_of, stated_range
-from climweigh.figures.names import method_name
+from climweigh.core.outcome import Estimate
+from climweigh.figures.distributions import (
+    caveats_on,
+    chosen,
+    estimate_label,
+    published_of,
+    stated_range,
+)
+from climweigh.figures.names import in_sentence, method_name
+from climweigh.figures.numbering import Numbers
 from climweigh.figures.style import (
     BLACK,
     BLUE,
@@ -76,42 +87,61 @@ def _scatter(
     method, lines, target_across = _regression(outcome, every)
     r = {one.predictor: one.across_models.r for one in outcome.inputs.relationships}
     count = len(shown)
-    columns = 2 if count == 4 else min(count, 3)
-    rows = -(-count // columns)
+    has_answer = count == 1 and _has_answer(outcome, points)
     numbered = names and count == 1 and points.sizes["model"] <= MOST_NUMBERED
-    figure, axes = panels(
-        rows,
-        columns,
-        height=4.4 if count == 1 else 2.2 * rows + 0.8,
-        **{"sharex" if target_across else "sharey": True},
-    )
+    points = points.sel(model=sorted(points.model.values.tolist(), key=str.casefold))
+    figure, axes, columns = _panels(count, target_across=target_across, with_strip=has_answer)
+    stated = [one for one in published_of(result, headline.quantity) if one.label][:has_answer]
+    if has_answer:
+        _answer(_Plane(axes[1], target_across=target_across), headline, stated)
     for index, (name, panel) in enumerate(zip(shown, axes, strict=False)):
         one, plane = points.sel(predictor=name), _Plane(panel, target_across=target_across)
         _observation(plane, one)
         _models(plane, one, numbered=numbered)
-        if _has_answer(outcome, one):
-            _answer(plane, result, one)
         _line(plane, one, lines.get(name), method)
         title = f"r = {r[name]:.2f}".replace("-", "−")
         panel.set_title(letter(index, title) if count > 1 else title)
-        width = 44 if count == 1 else 26
-        units = one["units"].item()
-        predictor = axis_label(one.label.item(), "" if units == "1" else units, width)
+        width, units = plane.place(*((60, 40) if count == 1 else (26, 26))), one["units"].item()
+        predictor = axis_label(one.label.item(), "" if units == "1" else units, width[0])
         is_labelled = target_across or index % columns == 0
-        x, y = plane.place(predictor, estimate_label(outcome, headline, width) * is_labelled)
-        panel.set(xlabel=x, ylabel=y)
-    for unused in axes[count:]:
-        unused.remove()
-    _legend(
-        axes[0], points.model.values.tolist() if numbered else [], columns=3 if count == 1 else 4
-    )
+        x, y = plane.place(predictor, estimate_label(outcome, headline, width[1]) * is_labelled)
+        panel.set_ylabel(y)
+        (axes[1] if has_answer and target_across else panel).set_xlabel(x)
+    keyed = axes[: 1 + has_answer]
+    _legend(figure, keyed, columns=4 if count > 1 else 3)
+    if numbered:
+        _list_models(axes[0] if target_across else keyed[-1], points.model.values.tolist())
     left_out = [name for name in r if name not in shown]
     caption = _caption(outcome, points.sel(predictor=shown), method, target_across=target_across)
+    caption += " A number that has no room on its model is joined to it by a line." * numbered
+    if has_answer:
+        caption += (
+            f" {'Below' if target_across else 'Beside'} the plot are the median, 17–83% range "
+            "(thick) and 5–95% range (thin) of the result"
+        )
+        caption += ", and the published values in black" * bool(stated) + f".{caveats_on(stated)}"
     if left_out:
         labels = dict(zip(every, points.label.values.tolist(), strict=True))
         listed = [labels.get(one, one.removeprefix("leading pattern of ")) for one in left_out]
         caption += f" Also used, but not drawn: {'; '.join(listed)}."
     return Drawing(figure, caption)
+
+
+def _panels(
+    count: int, *, target_across: bool, with_strip: bool
+) -> tuple[Figure | SubFigure, Any, int]:
+    """A plot for each predictor, or one and a strip along its target; and how many columns."""
+    shared: dict[str, Any] = {"sharex" if target_across else "sharey": True}
+    if with_strip and target_across:
+        return *panels(2, height=4.6, height_ratios=[7, 1], **shared), 1
+    if with_strip:
+        return *panels(1, 2, height=4.4, width_ratios=[11, 1], **shared), 1
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    figure, axes = panels(rows, columns, height=4.4 if count == 1 else 2.2 * rows + 0.8, **shared)
+    for unused in axes[count:]:
+        unused.remove()
+    return figure, axes, columns
 
 
 def _regression(
@@ -147,10 +177,12 @@ def _line(plane: _Plane, points: xr.Dataset, line: xr.DataArray | None, method: 
         line = line.interp(x=np.linspace(low, high, 30))
     p05, p17, p50, p83, p95 = np.where(np.isinf(line), end, line).T
     p50 = np.where(np.isinf(line[:, 2]), np.nan, p50)
-    axes.fill_between(line.x, p05, p95, color=BLUE, alpha=0.12, lw=0, zorder=0.5)
-    axes.fill_between(line.x, p17, p83, color=BLUE, alpha=0.18, lw=0, zorder=0.5)
     name = "censored regression" if points.y_is_bound.any() else method_name(method)
     axes.plot(line.x, p50, color=BLUE, label=name, zorder=1.5)
+    look: dict[str, Any] = {"lw": 0, "zorder": 0.5}
+    axes.fill_between(line.x, p17, p83, color="#B8D7E9", label="its 17–83% range", **look)
+    look["zorder"] = 0.4
+    axes.fill_between(line.x, p05, p95, color="#E0EEF6", label="its 5–95% range", **look)
     axes.margins(x=0)
 
 
@@ -172,45 +204,46 @@ def _has_answer(outcome: ConstraintOutcome, points: xr.Dataset) -> bool:
     return is_alone and bool(np.isfinite(outcome.headlines[0].percentiles).all())
 
 
-def _answer(plane: _Plane, result: AnalysisResult[ConstraintOutcome], points: xr.Dataset) -> None:
-    """The headline's range at the plot's edge, where it hides no model, and a published one."""
-    headline, span = result.main.headlines[0], [*points.x.values, float(points.observed)]
+def _answer(strip: _Plane, headline: Estimate, stated: list[Published]) -> None:
+    """The headline's range and a published one, apart from the plot, as they have no predictor."""
     ranges = [(headline.percentiles, RED, f"result of {method_name(headline.method)}")]
-    stated = [one for one in published_of(result, headline.quantity) if one.label]
-    ranges += [(stated_range(one), BLACK, one.label) for one in stated[:1]]
-    start, step = (-0.45, 0.13) if plane.target_across else (-0.06, 0.04)
-    for place, ((p05, p17, p50, p83, p95), tint, label) in enumerate(ranges):
-        at = min(span) + (start - place * step) * np.ptp(span)
-        look = {"color": tint, "zorder": 2.5, "solid_capstyle": "butt"}
-        plane.plot([at, at], [p05, p95], lw=1.8, **look)
-        plane.plot([at, at], [p17, p83], lw=4.5, **look)
-        plane.plot(at, p50, "D", mfc="white", ms=4.5, label=label, **look)
+    ranges += [(stated_range(one), BLACK, one.label) for one in stated]
+    for at, ((p05, p17, p50, p83, p95), tint, label) in enumerate(ranges):
+        look = {"color": tint, "solid_capstyle": "butt"}
+        strip.plot([at, at], [p05, p95], lw=1.5, **look)
+        strip.plot([at, at], [p17, p83], lw=4.5, **look)
+        strip.plot(at, p50, "D", mfc="white", ms=4.5, label=label, **look)
+    axes, end = strip.axes, len(ranges) - 0.3
+    if strip.target_across:
+        axes.set(ylim=(end, -0.7), yticks=[], ylabel="Result")
+    else:
+        axes.set(xlim=(-0.7, end), xticks=[], xlabel="Result")
+    axes.spines["left" if strip.target_across else "bottom"].set_visible(False)
 
 
 def _models(plane: _Plane, points: xr.Dataset, *, numbered: bool) -> None:
     if points.sizes["run"] > points.sizes["model"]:
         plane.plot(points.x, points.y, ".", color="0.55", ms=2.5, alpha=0.6, label="single runs")
     markers = np.select([points.y_is_bound.values, points.x_is_bound.values], ["^", ">"], "o")
-    if not numbered:
-        for marker, label in MARKERS.items():
-            if (own := markers == marker).any():
-                x, y, size = points.model_x[own], points.model_y[own], 5.5 if marker == "o" else 7
-                plane.plot(x, y, marker, color=BLUE, mec="white", ms=size, label=label)
-        return
-    for number, marker in enumerate(markers):
-        x, y = points.model_x.values[number], points.model_y.values[number]
-        size = 10 if marker == "o" else 14
-        plane.plot(x, y, marker, color="white", mec=BLUE, ms=size, zorder=3 + number)
-        look: Any = {"size": 6.5, "ha": "center", "va": "center_baseline", "zorder": 3.5 + number}
-        plane.axes.text(*plane.place(x, y), str(number + 1), **look)
+    for marker, label in MARKERS.items():
+        if (own := markers == marker).any():
+            x, y, size = points.model_x[own], points.model_y[own], 5.5 if marker == "o" else 7
+            plane.plot(x, y, marker, color=BLUE, mec="white", ms=size, label=label, zorder=3.2)
+    if numbered:
+        centres = np.column_stack(plane.place(points.model_x.values, points.model_y.values))
+        Numbers(plane.axes, centres, BLUE, beside=markers != "o")
 
 
-def _legend(axes: Axes, models: list[str], *, columns: int) -> None:
-    """The key above the figure, and the numbered models beside the plot."""
-    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
-    if models:
-        listed = "\n".join(f"{number:\u2007>2}  {name}" for number, name in enumerate(models, 1))
-        axes.text(1.03, 1, listed, transform=axes.transAxes, va="top", size=7.5, linespacing=1.4)
+def _legend(figure: Figure | SubFigure, plots: Iterable[Axes], *, columns: int) -> None:
+    """One key above the figure."""
+    handles = [one for axes in plots for one in axes.get_legend_handles_labels()[0]]
+    figure.legend(handles=handles, loc="outside upper center", ncols=columns)
+
+
+def _list_models(axes: Axes, models: list[str]) -> None:
+    listed = "\n".join(f"{number:\u2007>2}  {name}" for number, name in enumerate(models, 1))
+    look: dict[str, Any] = {"va": "top", "size": 7.5, "linespacing": 1.3}
+    axes.annotate(listed, (1, 1), (8, 0), "axes fraction", "offset points", **look)
 
 
 def _caption(
@@ -219,19 +252,22 @@ def _caption(
     target, count = outcome.headlines[0].name, points.sizes["predictor"]
     predictor = points.label.item() if count == 1 else f"each of {count} predictors"
     y, x = (predictor, target) if target_across else (target, predictor)
-    caption = f"{y[:1].upper()}{y[1:]} against {x} in {points.sizes['model']} models"
+    caption = f"{y[:1].upper()}{y[1:]} against {in_sentence(x)} in {points.sizes['model']} models"
     caption += ", each the mean of its runs" * (points.sizes["run"] > points.sizes["model"])
     caption += "; r is their correlation."
+    is_bounded = bool(points.y_is_bound.any() or points.x_is_bound.any())
     if method:
         caption += (
-            f" The line is that of {method_name(method)}, with the 17–83% and 5–95% ranges in "
-            "which it expects a further model."
+            f" The blue line is the fit ({method_name(method)}), and its bands are the 17–83% and "
+            "5–95% ranges of its prediction."
         )
+    elif not is_bounded:
+        caption += " Dashes are the least-squares line for that predictor alone."
     if target_across:
         caption += " This method predicts the observable from the target, and then inverts that."
-    if _has_answer(outcome, points):
-        caption += " The red bar at the edge is the result: its median, 17–83% and 5–95% ranges."
-    if points.y_is_bound.any() or points.x_is_bound.any():
+    if "observed" in points:
+        caption += " The black line is the observed value, with one standard deviation in orange."
+    if is_bounded:
         caption += (
             " Runs that never cross are drawn at the end of the record, so a triangle is a lower "
             "bound on its model's mean."
@@ -244,7 +280,8 @@ def _windows(outcome: ConstraintOutcome, windows: xr.Dataset) -> Drawing:
     figure, (axes,) = panels(width=6.2, height=3.6)
     years, values = windows.window_end.values, windows.models.values
     courses = np.stack(np.broadcast_arrays(years, values), axis=-1)
-    lines = LineCollection(list(courses), array=windows.target.values, cmap="viridis", lw=1)
+    dark = ListedColormap(colormaps["viridis"](np.linspace(0, 0.88, 128)))  # yellow is too faint
+    lines = LineCollection(list(courses), array=windows.target.values, cmap=dark, lw=1)
     axes.add_collection(lines)
     axes.autoscale()
     axes.margins(x=0)
@@ -253,7 +290,8 @@ def _windows(outcome: ConstraintOutcome, windows: xr.Dataset) -> Drawing:
     table = pd.DataFrame(values.T, columns=windows.model.values)
     caption = (
         f"{windows.models.attrs['long_name']} in each moving window, for {len(values)} models in "
-        f"the colour of their {target.name}. The predictor is the mean over these windows."
+        f"the colour of their {in_sentence(target.name)}. The predictor is the mean over these "
+        "windows."
     )
     if "observed" in windows:
         for number, (name, own) in enumerate(
