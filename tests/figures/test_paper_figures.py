@@ -59,6 +59,15 @@ def test_a_leading_figure_that_cannot_exist_is_refused_before_anything_runs(name
         cw.Study(CONTENT | {"lead": {"figure": name}})
 
 
+@pytest.mark.parametrize(("columns", "legends"), [(1, [1, 0]), (2, [1, 1])])
+def test_a_legend_is_not_repeated_down_the_page(result, columns, legends):
+    layout = STUDY.settings.figures.paper["1"]
+    layout = layout.model_copy(update={"panels": [layout.panels[0]] * 2, "columns": columns})
+    with styled():
+        figure = compose(layout, {"warming": offers_of(result)}).figure
+    assert [len(part.legends) for part in figure.subfigs] == legends
+
+
 def test_a_name_that_is_no_analysis_or_no_font_is_refused():
     with pytest.raises(cw.ClimweighError, match="`lead` names 'warmin', which is no analysis"):
         cw.Study(CONTENT | {"lead": {"analysis": "warmin"}})

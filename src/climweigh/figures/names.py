@@ -55,10 +55,10 @@ def scenario_name(key: str) -> str:
     return re.sub(r"\brcp(\d)(\d)\b", r"RCP\1.\2", key)
 
 
-def in_sentence(label: str) -> str:
+def quoted_label(label: str) -> str:
     """A label within a sentence: in quotes if it is several words that start with a capital.
 
-    >>> in_sentence("Tropical cooling"), in_sentence("ECS")
+    >>> quoted_label("Tropical cooling"), quoted_label("ECS")
     ('“Tropical cooling”', 'ECS')
     """
     return f"“{label}”" if " " in label and label[0].isupper() else label

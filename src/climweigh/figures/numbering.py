@@ -62,7 +62,7 @@ class Numbers(Artist):
     def draw(self, renderer: RendererBase) -> None:
         """Move the lines, circles and numbers, which are all drawn after this."""
         diameter = DIAMETER * float(self._numbers[0].get_fontsize())
-        size = self._plot.bbox.size / renderer.points_to_pixels(diameter)
+        size = np.divide(self._plot.bbox.size, renderer.points_to_pixels(diameter))
         points = (self._plot.transData - self._plot.transAxes).transform(self._points)
         places = places_apart(points * size, (size[0], size[1]), self._beside) / size
         ends = np.stack([points, places, np.full_like(points, np.nan)], axis=1)

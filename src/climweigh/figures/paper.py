@@ -26,6 +26,8 @@ def compose(layout: PaperFigure, offers: Mapping[str, Mapping[str, Offer]]) -> D
                 tables[index + 1] = table
             _adjust(part, panel, lettered=len(layout.panels) > 1)
         parts.append(part)
+    if columns == 1:  # side by side, the plots would no longer be level
+        _drop_repeated_keys(parts)
     heights = [max(one.height for one in parts[row * columns :][:columns]) for row in range(rows)]
     grid.set_height_ratios(heights)
     width = WIDE if columns > 1 else max(one.width for one in parts)
@@ -35,6 +37,22 @@ def compose(layout: PaperFigure, offers: Mapping[str, Mapping[str, Offer]]) -> D
     if len(tables) < len(parts):  # then the data are read off what is drawn
         return Drawing(figure, layout.caption)
     return Drawing(figure, layout.caption, pd.concat(tables, names=["panel"]).reset_index("panel"))
+
+
+def _drop_repeated_keys(parts: list[Part]) -> None:
+    """Remove a part's legend, and its room, if the part above has the same words and marks."""
+    above, looks = None, ("get_color", "get_facecolor", "get_marker", "get_linestyle")
+    for part in parts:
+        legends = part.figure.legends
+        own = [
+            (text.get_text(), [str(getattr(mark, look, str)()) for look in looks])
+            for legend in legends
+            for text, mark in zip(legend.get_texts(), legend.legend_handles, strict=True)
+        ]
+        if own == above:
+            part.height -= sum(one.get_window_extent().height for one in legends) / part.figure.dpi
+            legends.clear()
+        above = own
 
 
 def _offer(panel: Panel, offers: Mapping[str, Mapping[str, Offer]]) -> Offer:

@@ -25,7 +25,7 @@ from climweigh.figures.distributions import (
     published_of,
     stated_range,
 )
-from climweigh.figures.names import in_sentence, method_name
+from climweigh.figures.names import method_name, quoted_label
 from climweigh.figures.numbering import Numbers
 from climweigh.figures.style import (
     BLACK,
@@ -141,6 +141,8 @@ def _panels(
     figure, axes = panels(rows, columns, height=4.4 if count == 1 else 2.2 * rows + 0.8, **shared)
     for unused in axes[count:]:
         unused.remove()
+    for panel in axes[:count]:
+        panel.locator_params(nbins=5)
     return figure, axes, columns
 
 
@@ -252,7 +254,7 @@ def _caption(
     target, count = outcome.headlines[0].name, points.sizes["predictor"]
     predictor = points.label.item() if count == 1 else f"each of {count} predictors"
     y, x = (predictor, target) if target_across else (target, predictor)
-    caption = f"{y[:1].upper()}{y[1:]} against {in_sentence(x)} in {points.sizes['model']} models"
+    caption = f"{y[:1].upper()}{y[1:]} against {quoted_label(x)} in {points.sizes['model']} models"
     caption += ", each the mean of its runs" * (points.sizes["run"] > points.sizes["model"])
     caption += "; r is their correlation."
     is_bounded = bool(points.y_is_bound.any() or points.x_is_bound.any())
@@ -290,7 +292,7 @@ def _windows(outcome: ConstraintOutcome, windows: xr.Dataset) -> Drawing:
     table = pd.DataFrame(values.T, columns=windows.model.values)
     caption = (
         f"{windows.models.attrs['long_name']} in each moving window, for {len(values)} models in "
-        f"the colour of their {in_sentence(target.name)}. The predictor is the mean over these "
+        f"the colour of their {quoted_label(target.name)}. The predictor is the mean over these "
         "windows."
     )
     if "observed" in windows:
