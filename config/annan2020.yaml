@@ -37,6 +37,8 @@ claims:
     below: {label: the SD between detrended stretches, analysis: autocorrelation, column: sd}
 
 figures:
+  # The other main figures would repeat the paper's.
+  which: [psi, posteriors, distributions]
   paper:  # in the order of James Annan's blog; the journal's numbers may be others
     "1":
       status: differs
@@ -46,18 +48,19 @@ figures:
         fitted between 2 and 5 K, and its scatter grows. Diamonds are the round values that the
         authors quote for two layers. They fitted their line by eye, and ours is by least squares.
         One thing differs: their one-layer means lie on a straight line, and ours bend, because 150
-        years is short beside that model's memory at high sensitivity. Its longest bars are cut.
+        years is short beside that model's memory at high sensitivity. Its symbols are
+        shifted a little to the left, and its longest bars are cut.
       panels:
         - analysis: unforced
           figure: psi
           options: {models: [two layers, one layer], ensembles: []}
-          ylim: [0, 0.6]
     "2":
       status: unchecked input
       caption: >-
-        Sensitivity given four supposed values of Ψ, in K, under a uniform prior from 0 to 10 K.
+        Sensitivity given four supposed values of Ψ, under a uniform prior from 0 to 10 K.
         For the solid curves, all else is known, and only the lowest Ψ bounds sensitivity closely.
         The dotted curve is that lowest case with the ocean's parameters and the noise uncertain.
+        Bars beneath the curves are 5–95% ranges, and their dots medians.
       panels:
         - analysis: unforced
           figure: posteriors
@@ -83,7 +86,8 @@ figures:
         2,000 runs of the simple model under historical forcing. Crosses are CMIP5 runs, and the
         level line is HadCRUT5. The forcing and the runs are not the paper's. Our mean Ψ lies
         above most of the climate models. The uncertain case scales the volcanic forcing by a range
-        that was chosen knowing this, so it is no test that its bars reach them.
+        that was chosen knowing this, so it is no test that its bars reach them. Squares are
+        shifted a little to the left.
       panels: [{analysis: forced, figure: psi, options: {ensembles: [CMIP5-rcp85]}}]
     "5":
       status: other data

@@ -31,24 +31,21 @@ claims:
     above: {label: that with 0.68 W m⁻², analysis: heat-uptake}
 
 figures:
+  # The other main figures would repeat the numbered ones.
+  which: [estimates, today-distributions, today-variants, lewis-curry-distributions]
   paper:  # the layout and the numbers are ours
     "1":
       status: differs
       columns: 2
       caption: >-
-        Three budgets, each read as a ratio of random draws and by Bayes' theorem under two priors.
-        On the left is sensitivity, with its 5–95% range and median beneath. On the right are the
-        priors, each scaled to 1 at its posterior's median. The ratio's is the one under which
-        Bayes' theorem gives the ratio's result, and is drawn from where that result starts. The
-        marks in (c) are the ratio's published range, 1.1 to 4.4 K; the cross is its upper end,
-        which ours exceeds by 0.1 K.
+        The historical budget, read as a ratio of random draws and by Bayes' theorem under two
+        priors. (a) Sensitivity, with its 5–95% range and median beneath. The marks are the ratio's
+        published range, 1.1 to 4.4 K; the cross is its upper end, which ours exceeds by 0.1 K.
+        (b) The priors, each scaled to 1 at its posterior's median. The ratio's is the one under
+        which Bayes' theorem gives the ratio's result, and is drawn from where that result starts.
       panels:
-        - {analysis: glacial, figure: posteriors, title: Last Glacial Maximum, xlim: [0, 8]}
-        - {analysis: glacial, figure: priors, title: Its priors, xlim: [0, 8]}
         - {analysis: historical, figure: posteriors, title: Historical warming, xlim: [0, 8]}
         - {analysis: historical, figure: priors, title: Its priors, xlim: [0, 8]}
-        - {analysis: feedback, figure: posteriors, title: Observed feedback, xlim: [0, 8]}
-        - {analysis: feedback, figure: priors, title: Its priors, xlim: [0, 8]}
     "2":
       status: fitted
       caption: >-
@@ -57,6 +54,19 @@ figures:
         ranges, dots are medians, and triangles are the values on James Annan's blog. Our warming
         and forcing were fitted to those values, so the agreement is no reproduction.
       panels: [{analysis: heat-uptake, figure: variants, xlim: [0, 6]}]
+    "3":
+      status: unchecked input
+      columns: 2
+      caption: >-
+        As Figure 1, for (a, b) the cooling of the Last Glacial Maximum and (c, d) the feedback that
+        Forster and Gregory observed. On the left is sensitivity, with its 5–95% range and median
+        beneath, and on the right are the priors. The ratio's prior changes with the budget: for an
+        observed feedback it falls as the square of sensitivity, and runs off the top of (d).
+      panels:
+        - {analysis: glacial, figure: posteriors, title: Last Glacial Maximum, xlim: [0, 8]}
+        - {analysis: glacial, figure: priors, title: Its priors, xlim: [0, 8]}
+        - {analysis: feedback, figure: posteriors, title: Observed feedback, xlim: [0, 8]}
+        - {analysis: feedback, figure: priors, title: Its priors, xlim: [0, 8]}
 
 observations:
   hadcrut5: {collection: hadcrut5}
@@ -167,7 +177,8 @@ analyses:
   historical:
     kind: energy-budget
     title: What sensitivity does the historical budget of Mauritsen and Pincus imply?
-    inputs: from a language model's memory, unchecked
+    inputs: &memory >-
+      the historical, glacial and feedback cases are from a language model's memory, unchecked
     warming: {loc: 0.77, scale: 0.08}
     forcing: {loc: 1.60, scale: 0.598}  # net of heat uptake
     priors: *priors
@@ -181,7 +192,7 @@ analyses:
   glacial:
     kind: energy-budget
     title: What sensitivity does the cooling of the Last Glacial Maximum imply?
-    inputs: from a language model's memory, unchecked
+    inputs: *memory
     warming: {loc: -5, scale: 1.5}
     forcing: {loc: -9, scale: 2}
     priors: *priors
@@ -190,18 +201,19 @@ analyses:
   feedback:
     kind: energy-budget
     title: What sensitivity does the feedback that Forster and Gregory observed imply?
-    inputs: from a language model's memory, unchecked
+    inputs: *memory
     feedback: {loc: -2.3, scale: 0.7}
     priors: *priors
     runaway: drop
 
   heat-uptake:
     kind: energy-budget
-    title: What is sensitivity if the ocean takes up 0.68 W m⁻², and what if 0.83?
+    title: What is sensitivity if the ocean takes up 0.68 W m⁻²?
     description: >-
-      The example on James Annan's blog gives its prior, the two uptakes and the results. The warming
-      and forcing here were fitted to those results, so agreement with them is no reproduction.
-    inputs: the warming and the forcing are fitted to the published result
+      The example on James Annan's blog gives its prior, two uptakes (0.68 and 0.83 W m⁻²) and the
+      results. The warming and forcing here were fitted to those results, so agreement with them
+      is no reproduction.
+    inputs: the warming and the forcing of the heat-uptake case are fitted to the published result
     warming: {loc: 0.90, scale: 0.10}
     forcing: {loc: 2.24, scale: 0.50}  # its error includes that of the uptake
     uptake: 0.68

@@ -152,12 +152,13 @@ claims:
     above: {label: that without them, analysis: calibration, variant: "1902-2001, 9 EOFs", quantity: S, column: p95}
 
 figures:
+  which: [settings]  # the marginals are Figure 2
   paper:  # the numbers are ours
     1:
       caption: >-
         The objective prior over sensitivity and the root of ocean diffusivity, k, at the most
-        probable aerosol forcing: (a) as a map, with a red line around 90% of the posterior, and
-        (b) at fixed values of k. As in the paper, it almost vanishes where the ocean mixes
+        probable aerosol forcing: (a) as a map, with a red line around 90% of the posterior and
+        the prior's value at three dots, and (b) at fixed values of k. As in the paper, it almost vanishes where the ocean mixes
         strongly. Unlike the paper's, it peaks at the highest sensitivity where k is zero. Without
         a deep ocean our model's warming keeps growing with sensitivity, and so do the effects of
         mixing and of aerosols on it. The prior rises with each of these effects, and together they
@@ -175,7 +176,8 @@ figures:
         limit beyond the grid. The objective prior removes the long tail of high sensitivity, as it
         did between the published ranges (black) of Forest et al. 2006, with a uniform prior, and
         Lewis 2013. Those rest on another model and on latitude bands. The uniform prior's second
-        peak in (c) is that tail: high sensitivity needs strong aerosol cooling.
+        peak in (c) is that tail: high sensitivity needs strong aerosol cooling. The curves of (c)
+        stop where the grid ends, at 0.5 W m⁻².
       status: other data
       panels:
         - {analysis: calibration, figure: marginals}

@@ -60,7 +60,7 @@ analyses:
       # This variant rests on a later estimate of the warming than the paper's.
       - {source: Lewis 2014, variant: unfitted warming, values: {p50: 2.4}, status: other data}
       - source: Lewis 2014
-        label: Lewis 2014 (from memory)
+        label: Lewis 2014 (unchecked)
         values: {p05: 1.2, p95: 5.2}
         tolerance: 0.05
         status: fitted
@@ -74,7 +74,7 @@ analyses:
         values: {value: 3}
         tolerance: 0.5
       - source: Frame et al. 2005
-        label: Frame et al. 2005 (from memory)
+        label: Frame et al. 2005 (unchecked)
         method: no-jacobian
         values: {p05: 1.2, p95: 11.8}
         tolerance: 0.05
@@ -114,6 +114,7 @@ claims:
     below: {label: the original median, analysis: priors, quantity: S}
 
 figures:
+  which: [coverage, settings]  # the densities are Figure 2
   paper:  # numbered as in Lewis's own summary of the paper, of 30 July 2014
     1:
       caption: >-
@@ -137,17 +138,18 @@ figures:
         nearly does. A uniform prior gives a long upper tail. The grey line takes the observables'
         densities for likelihoods, as Frame et al. 2005 did; their own curve is not available.
         Whiskers end at 5 and 95%, boxes at 10 and 90%, and bars are medians (for the profile,
-        confidence limits and the peak). All count the probability up to 20 K, and bounds beyond the
-        axis are written beside it. Markers under a box are published values: although our warming
-        is fitted to Frame's range, each misses ours by more than its rounding. With a later
-        estimate of the warming and nothing fitted, our median is 2.8 K.
+        confidence limits and the peak). All count the probability up to 20 K. Markers under a box
+        are a published median (triangle) and 5–95% ranges; the ranges are from a language model's
+        memory, unchecked. Although our warming is fitted to Frame's range, each misses ours by more
+        than its rounding. With a later estimate of the warming and nothing fitted, our median is
+        2.8 K.
       status: differs
       panels:
         - analysis: priors
           figure: densities
           options:
             methods: [uniform, jeffreys, transformation, profile, no-jacobian]
-            up_to: 10
+            up_to: 15
     3:
       caption: >-
         Jeffreys' prior for sensitivity and the root of ocean diffusivity, k, on a logarithmic

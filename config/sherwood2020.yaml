@@ -19,6 +19,8 @@ claims:
     below: 0.05
 
 figures:
+  # The main figures of `sherwood` would repeat the numbered ones.
+  which: [estimates, annan2006-distributions, annan2006-likelihoods]
   paper:  # the numbers are ours
     "1":
       status: reproduced
@@ -36,13 +38,14 @@ figures:
         its bar. Dots are medians, thick bars 17–83% ranges and thin bars 5–95% ranges; triangles
         mark the published values. The grey span joins the outermost percentiles of all the tests
         but the one without palaeoclimate, and is no distribution. Crosses mark the value that we
-        miss: under a uniform prior on S the paper's 95% point is 5.7 K, and ours is 5.56 K.
+        miss: under a uniform prior on S the paper's 95% point is 5.7 K, and ours is 5.56 K. The triangles of
+        the single tests are from a third party's transcription of the paper's Table 10.
       panels: [{analysis: sherwood, figure: distributions}]
 
 analyses:
   sherwood:
     kind: synthesis
-    title: What is sensitivity, given process, historical and palaeoclimate evidence together?
+    title: What is sensitivity, given process, historical and palaeoclimate evidence?
     description: >-
       The inputs are those of the assessment's code. One published result is not reproduced: under
       the uniform prior on S the paper's 95% point is 5.7 K, and ours is lower. That calculation
@@ -238,7 +241,7 @@ analyses:
     description: >-
       Each line is a curve fitted to a range in the literature. As in the paper, the cooling after
       eruptions counts as independent of the century's warming.
-    inputs: from a language model's memory, unchecked
+    inputs: the three constraints of 2006 are from a language model's memory, unchecked
     prior: {distribution: flat}
     thresholds: [4.5, 6]
     lines:

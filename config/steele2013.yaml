@@ -27,13 +27,13 @@ analyses:
       y = alpha t + beta against y = alpha t² + beta, with alpha and beta each 1, 2, 3 or 4. The line
       fits better on average. If small slopes are more plausible, the same data confirm the
       parabola; if the past says nothing of the future, they confirm neither.
-    inputs: made-up data
+    inputs: made-up data in the example
     models:
       linear:
         simulator: {powers: {alpha: 1, beta: 0}}
         parameters: &four
-          alpha: {values: [1, 2, 3, 4]}
-          beta: {values: [1, 2, 3, 4]}
+          alpha: {values: [1, 2, 3, 4], label: "Coefficient, alpha"}
+          beta: {values: [1, 2, 3, 4], label: "Intercept, beta"}
       quadratic:
         simulator: {powers: {alpha: 2, beta: 0}}
         parameters: *four
@@ -188,20 +188,23 @@ claims:
     below: 1
 
 figures:
+  # The example's Bayes factors are in Figure 2.
+  which: [calibration, natural-forcing-bayes-factors, consistency-bayes-factors]
   paper:  # the paper has no figures, so these are ours
     1:
       caption: >-
-        The example's five made-up observations, with the best-fitting line and parabola of the 16
-        that each model allows. Shading is the 5–95% range of each model once it is calibrated on
+        The example's five made-up observations, with the best-fitting line (y = alpha t + beta)
+        and parabola (y = alpha t² + beta) of the 16 that each model allows: alpha and beta are each
+        1, 2, 3 or 4. Shading is the 5–95% range of each model once it is calibrated on
         these observations, under independent normal errors.
       panels:
-        - {analysis: example, figure: fit}
+        - {analysis: example, figure: fit, xlabel: "Time, t (no units)", ylabel: "Value, y (no units)"}
     2:
       caption: >-
         Bayes factors, which say how many times more probable the data are under the first model
-        than under the second, for each assumption on the errors. (a) In the made-up example, the
-        verdict turns with the plausible slopes, and fades as the past becomes irrelevant to the future. An
-        arrow means that no parabola is consistent with the data. (b) Global temperature from 1860
+        than under the second, for each assumption on the errors, on logarithmic axes. (a) In the made-up example, the
+        verdict turns with the plausible slopes, and fades as the past becomes irrelevant to the future.
+        "Within" means that no value misses by more than that. An arrow means that no parabola is consistent with the data. (b) Global temperature from 1860
         to 1999 (main setting) or 2019 always favours natural forcing, but the assumed errors decide
         how strongly. AR(1) errors are correlated from one year to the next.
       panels:
@@ -217,8 +220,8 @@ figures:
         false. The catch-all may fit perfectly (left end) or not at all (right end), and a bar that
         spans 1 decides nothing.
       panels:
-        - {analysis: natural-forcing, figure: fit}
-        - {analysis: natural-forcing, figure: catch-all}
+        - {analysis: natural-forcing, figure: fit, title: Against a rival}
+        - {analysis: natural-forcing, figure: catch-all, title: Against everything else}
     4:
       caption: >-
         The catch-all on the paper's own case, the indirect aerosol forcing of Knutti et al. Each bar

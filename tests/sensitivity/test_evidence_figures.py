@@ -5,6 +5,7 @@ import pytest
 
 import climweigh as cw
 from climweigh.core.errors import ClimweighError
+from climweigh.figures.kinds import offers_of
 from climweigh.figures.posteriors import AGREES, DIFFERS
 from climweigh.sensitivity.psi import PsiSpread, fit_psi
 from climweigh.steps.tasks import study_tasks
@@ -56,10 +57,45 @@ def test_psi_is_drawn_with_its_line_and_the_published_mean(psi):
 
 def test_chosen_posteriors_are_whole_densities(psi):
     (axes,) = psi.plot("posteriors", methods=["deep, Ψ = 0.1"]).axes
-    s, density = points(axes, "deep, Ψ = 0.1")
-    assert len(axes.lines) == 1
+    s, density = points(axes, "deep, Ψ = 0.1 K")
+    assert axes.get_legend_handles_labels()[1] == ["deep, Ψ = 0.1 K"]
+    (bar,) = (one.get_xdata() for one in axes.lines if one.get_linewidth() == 2)
+    shares = [np.trapezoid(density * (s < end), s) for end in bar]
+    assert shares == pytest.approx([0.05, 0.95], abs=0.01)
     assert np.trapezoid(density, s) == pytest.approx(1, abs=0.005)
     assert np.trapezoid(density * (s < 3.34), s) == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_second_model_neither_squeezes_the_first_nor_needs_every_value():
+    analysis = {
+        "kind": "variability-psi",
+        "period": [1, 150],
+        "detrend": False,
+        "runs": 500,
+        "prior": UNIFORM,
+        "values": [0.02, 1.0],
+        "models": {"quiet": {"noise": 0.01}, "loud": {"noise": 0.2, "exchange": 0}},
+    }
+    results = cw.Study({"analyses": {"psi": analysis}}).run()
+    assert list(results.outcome.methods["quiet"]) == ["Ψ = 0.02"]  # it never reaches 1 K
+    legend = results.plot("posteriors").axes[0].get_legend()
+    assert [one.get_text() for one in legend.texts] == ["Ψ = 0.02 K", "Ψ = 1 K"]
+    drawing = offers_of(results.result)["psi"].draw()
+    last = results.outcome.spreads["loud"][-1]
+    assert last.mean < drawing.figure.axes[0].get_ylim()[1] < last.mean + 2 * last.sd
+    assert drawing.caption.endswith("Bars that reach the top are cut.")
+
+
+def test_a_budget_states_its_inputs_and_gives_the_ratio_one_colour_and_one_curve():
+    offers = offers_of(cw.Study.load("energy-budget").run("glacial").result)
+    whole, small = (offers[name].draw() for name in ("distributions", "posteriors"))
+    assert "temperature change −5 K, forcing −9 W m⁻²." in whole.caption
+    curves, bars = whole.figure.axes
+    names = [one.get_text() for one in bars.get_yticklabels()]
+    assert names == ["Bayes, Cauchy prior", "Bayes, uniform prior", "sampled ratio"]
+    handles, labels = small.figure.axes[0].get_legend_handles_labels()
+    assert labels == names
+    assert [one.get_color() for one in handles] == [one.get_color() for one in curves.lines]
 
 
 def test_the_update_has_the_cauchy_prior_and_its_values_count_as_fitted():
@@ -70,7 +106,7 @@ def test_the_update_has_the_cauchy_prior_and_its_values_count_as_fitted():
     mass = np.arctan(7.5 / 3) + np.arctan(2.5 / 3)
     assert density == pytest.approx(3 / mass / (9 + (s - 2.5) ** 2), rel=2e-3)
     assert points(axes, AGREES)[0].tolist() == [1.41, 2.35, 4.61, 1.53, 2.57, 5.17]
-    s, density = points(axes, "uptake = 0.68 W m⁻²")
+    s, density = points(axes, "heat uptake = 0.68 W m⁻²")
     assert np.trapezoid(density * (s < 2.35), s) == pytest.approx(0.5, abs=0.02)
 
 
@@ -78,6 +114,12 @@ def test_the_implicit_prior_of_a_feedback_is_drawn_as_the_inverse_square():
     (axes,) = cw.Study.load("energy-budget").run("feedback").plot("priors").axes
     s, shape = points(axes, "the ratio's implicit prior")
     assert shape == pytest.approx((3.7 / 2.3 / s) ** 2, rel=5e-3)
+
+
+def test_the_ratio_rises_from_its_first_point_without_a_level_stub():
+    (axes,) = cw.Study.load("energy-budget").run("feedback").plot("posteriors").axes
+    _, density = points(axes, "sampled ratio")
+    assert (np.diff(density[: density.argmax()]) > 0).all()
 
 
 def test_the_missed_bound_of_the_synthesis_differs_in_the_table_and_the_figure():

@@ -9,6 +9,8 @@ from scipy import stats
 
 import climweigh as cw
 from climweigh.core.errors import ClimweighError
+from climweigh.figures.calibration import between_nodes
+from climweigh.figures.kinds import offers_of
 from climweigh.report.wording import note
 from climweigh.sensitivity.calibration import GoodnessOfFit
 from climweigh.sensitivity.prior_surface import PriorSurface
@@ -108,6 +110,28 @@ def test_the_height_of_a_bilinear_prior_is_exact(s, k):
     assert height.value == pytest.approx(s * (1 + k) / 12)
 
 
+@settings(max_examples=25, derandomize=True)
+@given(st.floats(-0.5, 0.5))
+def test_a_density_between_its_nodes_follows_the_true_curve_better_than_straight_lines(mean):
+    nodes = np.arange(-6, 6.1, 0.75)
+    x, y = between_nodes(nodes, values := stats.norm.pdf(nodes, mean))
+    truth = stats.norm.pdf(x, mean)
+    assert_allclose(np.interp(nodes, x, y), values)
+    assert y.min() >= 0
+    assert abs(y - truth).max() < 0.5 * abs(np.interp(x, nodes, values) - truth).max()
+
+
+@pytest.mark.parametrize(("slope", "scale"), [(3, "linear"), (90, "log")])
+def test_settings_that_lie_far_apart_get_a_logarithmic_axis_and_say_so(slope, scale):
+    other = {
+        "observables.y.values": [1 + slope * t for t in range(4)],
+        "parameters.a.range": [slope - 2, slope + 2],
+    }
+    drawing = offers_of(line([1, 3, 5, 7], variants={"steep": other}).result)["settings"].draw()
+    assert drawing.figure.axes[0].get_xscale() == scale
+    assert ("logarithmic" in drawing.caption) == (scale == "log")
+
+
 def test_places_outside_the_grid_are_refused():
     with pytest.raises(ClimweighError, match=r"`prior_at` has \[9, 1\]. Choose a from 0 to 4"):
         line([1, 3, 5, 7], prior_at=[[9, 1]])
@@ -123,6 +147,9 @@ def test_the_example_has_its_two_curves_its_factors_and_its_catch_all():
     assert_allclose(np.array(observed.get_ydata(), float), [1.8, 3.1, 3.9, 5.4, 6.6])
     gaussian, _, discrete, alone = texts(out.plot("bayes-factors").axes[0])
     assert (gaussian, discrete, alone) == ("2.6", "1.5", "∞")
+    caption = offers_of(out.result)["bayes-factors"].draw().caption
+    assert "'autocorrelated', normal errors, with a correlation of 0.6" in caption
+    assert "'within 0.75', the largest misfit is at most 0.75" in caption
     (axes,) = out.plot("catch-all").axes
     bars = [10.0 ** one.get_xdata() for one in axes.lines if one.get_linewidth() > 2]
     assert_allclose(bars[1:3], [[0.7670459197, 2.8662159344], [0.2012929789, 5.1591886819]])

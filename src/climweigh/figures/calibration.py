@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from climweigh.core.analysis import AnalysisResult
+from climweigh.core.types import Array
 from climweigh.figures import style
 from climweigh.figures.distributions import NO_BAR, RANGES, draw_ranges
 from climweigh.figures.fitted import simulated_and_observed
@@ -61,26 +62,37 @@ def _marginals(result: AnalysisResult[CalibrationOutcome]) -> Drawing:
         for method, (label, tint) in LOOKS.items():
             is_profile = method == "profile"
             y = curves.profile * peak if is_profile else curves.densities[method]
-            top.plot(x, y, "--" if is_profile else "-", color=tint, label=label)
+            top.plot(*between_nodes(x, y), "--" if is_profile else "-", color=tint, label=label)
         top.set(title=letter(i), ylim=(0, None))
         bars = {one.label: bar_of(one) for one in published[name]}
         bars |= {look[0]: outcome.estimate(key, name).percentiles for key, look in LOOKS.items()}
         draw_ranges(bottom, [bars.get(one, NO_BAR) for one in tints], [*tints], [*tints.values()])
         bottom.tick_params(labelleft=i == 0)
+        bottom.locator_params(axis="x", nbins=7, steps=[1, 2, 5, 10])
         bottom.set_xlabel(name_of(outcome.estimate("uniform", name), 24))
         low, high = bottom.dataLim.intervalx
         margin = 0.15 * (high - low)
         if margin > 0:
             bottom.set_xlim(max(low - margin, min(x[0], low - margin / 5)), high + margin / 2)
-    axes[0].set_ylabel("Probability density")
+    axes[0].set_ylabel("Probability density\n(per unit of the parameter)")
     figure.legend(handles=axes[0].lines, loc="outside upper right", ncols=3)
     caption = (
         "Each parameter's probability density under the objective and the uniform prior, and its "
-        f"profile likelihood scaled to the same height. {RANGES} {PROFILE}"
+        f"profile likelihood scaled to the same height. A curve that stops above zero has reached "
+        f"the end of the grid. {RANGES} {PROFILE}"
     )
     if any(np.isinf(one.percentiles).any() for one in outcome.estimates):
         caption += " An arrow marks a limit that lies beyond the parameter's range."
     return Drawing(figure, caption + " Black bars are published ranges." * bool(sources))
+
+
+def between_nodes(x: Array, y: Array) -> tuple[Array, Array]:
+    """A smooth curve through a density's values on a grid, which never goes below zero."""
+    slope, step, t = np.gradient(y, x), np.diff(x)[:, None], np.arange(4) / 4
+    rise = np.diff(y)[:, None]
+    bend = (1 - t) * (slope[:-1, None] * step - rise) - t * (slope[1:, None] * step - rise)
+    curve = y[:-1, None] + t * rise + t * (1 - t) * bend  # a cubic in each step
+    return np.append(x[:-1, None] + t * step, x[-1]), np.append(curve, y[-1]).clip(0)
 
 
 def _joint(outcome: CalibrationOutcome) -> Drawing:

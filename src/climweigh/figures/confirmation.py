@@ -20,13 +20,17 @@ from climweigh.figures.names import variant_name
 from climweigh.figures.simulators import (
     legend_lines,
     name_of,
+    periods_of,
     power_of_ten,
 )
 from climweigh.figures.style import CYCLE, NARROW, Drawing, Offer, letter, panels
 from climweigh.inference.bayes_factors import verdict
 from climweigh.sensitivity.confirmation import (
+    AnyErrors,
     Confirmation,
     ConfirmationOutcome,
+    GaussianErrors,
+    ToleranceErrors,
     method_name,
 )
 
@@ -41,8 +45,9 @@ def draw(result: AnalysisResult[ConfirmationOutcome]) -> Iterator[Offer]:
         for other, factor in odds.factors.items()
         if factor is not None
     ]
+    words = _errors_in_words(result)
     if factors:
-        yield Offer("bayes-factors", partial(_bayes_factors, factors), is_main=True)
+        yield Offer("bayes-factors", partial(_bayes_factors, factors, words), is_main=True)
     if outcome.fits:
         parameters = {name: model.parameters for name, model in models.items()}
         remark = f"The error model is '{outcome.errors[0]}'."
@@ -50,15 +55,40 @@ def draw(result: AnalysisResult[ConfirmationOutcome]) -> Iterator[Offer]:
         yield Offer("fit", fit)
     if outcome.catch_all:
         yield Offer("catch-all", partial(_catch_all, outcome))
-    yield Offer("calibration", partial(_base_models, outcome), is_main=True)
+    yield Offer("calibration", partial(_base_models, outcome, words), is_main=True)
+
+
+def _errors_in_words(result: AnalysisResult[ConfirmationOutcome]) -> str:
+    """A caption's sentences on what each error model assumes, and on the years observed."""
+    errors = cast(Confirmation, result.settings).errors
+    meanings = "; ".join(f"'{label}', {_meaning(one)}" for label, one in errors.items())
+    return f"The error models are: {meanings}.{periods_of(result)}"
+
+
+def _meaning(errors: AnyErrors) -> str:
+    """What an error model assumes.
+
+    >>> _meaning(GaussianErrors(sd="unknown", autocorrelation=0.6))
+    'normal errors of unknown size, with a correlation of 0.6 between neighbours'
+    """
+    if isinstance(errors, ToleranceErrors):
+        return f"the {errors.misfit} misfit is at most {errors.within:g}, in units of any stated SD"
+    if isinstance(errors, GaussianErrors):
+        size = " of unknown size" * (errors.sd == "unknown")
+        if not errors.autocorrelation:
+            return f"independent normal errors{size}"
+        link = f"with a correlation of {errors.autocorrelation:g} between neighbours"
+        return f"normal errors{size}, {link}"
+    times = f"{errors.inflation:g} times " * (errors.inflation != 1)
+    return f"{times}the covariance of climate models' unforced runs"
 
 
 def _colours(outcome: ConfirmationOutcome) -> dict[str, str]:
     return {model: CYCLE[index % len(CYCLE)] for index, model in enumerate(outcome.models)}
 
 
-def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]]) -> Drawing:
-    """Each factor comes with its variant, its two models and its error model."""
+def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]], words: str) -> Drawing:
+    """Each factor comes with its variant, its two models and its error model. `words` explain."""
     variants, pairs, errors, _ = (list(dict.fromkeys(one)) for one in zip(*factors, strict=True))
     # The first two colours stand for the models in the other figures.
     tints = dict(zip(variants, [style.BLACK, *CYCLE[2:]], strict=False))
@@ -69,6 +99,8 @@ def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]]) -> Dr
         with np.errstate(divide="ignore"):
             logs = np.log10([one[3] for one in shown])
         ends = _log_axis(axes, logs[np.isfinite(logs)], room=0.25)
+        if logs.min() >= 0:  # no value is written on the left, so it needs no room
+            axes.set_xlim(left=-0.04 * ends[1])
         for (variant, _, label, factor), log in zip(shown, logs, strict=True):
             place = errors.index(label) + 0.8 * ((variants.index(variant) + 0.5) / len(tints) - 0.5)
             marker, end = "o" if np.isfinite(log) else "<>"[int(log > 0)], np.clip(log, *ends)
@@ -92,7 +124,8 @@ def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]]) -> Dr
         figure.legend(handles=legend_lines(legend), loc="outside upper center", ncols=2)
     caption = (
         "How many times more probable the data are under the first model than under the second, "
-        "for each assumption on the errors. Above 1, the data favour the first."
+        "for each assumption on the errors, on a logarithmic axis. Above 1, the data favour the "
+        f"first. {words}"
     )
     if any(one[3] in (0, np.inf) for one in factors):
         caption += " An arrow means that only one of the two can be consistent with the data."
@@ -104,12 +137,12 @@ def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]]) -> Dr
 def _rounded(factor: float) -> str:
     """A factor to two digits.
 
-    >>> [_rounded(one) for one in (2.579, 0.508, 107, 463_000, np.inf)]
-    ['2.6', '0.51', '110', '460,000', '∞']
+    >>> [_rounded(one) for one in (2.579, 0.8, 107, 463_000, np.inf)]
+    ['2.6', '0.80', '110', '460,000', '∞']
     """
     if np.isinf(factor):
         return "∞"
-    return f"{float(f'{factor:.2g}'):,.0f}" if 10 <= factor < 1e9 else f"{factor:.2g}"
+    return f"{float(f'{factor:.2g}'):,.0f}" if 10 <= factor < 1e9 else f"{factor:#.2g}".rstrip(".")
 
 
 def _catch_all(outcome: ConfirmationOutcome) -> Drawing:
@@ -128,6 +161,8 @@ def _catch_all(outcome: ConfirmationOutcome) -> Drawing:
             axes.plot(end, place, marker, color=tints[one.model], ms=7, mew=1.5)
         beside = axes.get_yaxis_transform()
         axes.text(1.01, place, verdict(one.low, one.high), transform=beside, va="center", size=7)
+    for row in range(1, len(shares)):
+        axes.axhline(row - 0.5, color="0.85", lw=0.6)
     axes.set_yticks(range(len(shares)), [f"{100 * share:g}%" for share in shares])
     axes.set(ylim=(len(shares) - 0.5, -0.5), ylabel="Probability of the catch-all")
     axes.set_xlabel("Bayes factor for the model against all else")
@@ -163,7 +198,7 @@ def _log_axis(axes: Axes, logs: Array, room: float = 0.13) -> tuple[float, float
     return low - margin, high + margin
 
 
-def _base_models(outcome: ConfirmationOutcome) -> Drawing:
+def _base_models(outcome: ConfirmationOutcome, words: str) -> Drawing:
     quantities = list(dict.fromkeys(one.quantity for one in outcome.estimates))
     methods = {one.method for one in outcome.estimates}
     alive = [
@@ -187,13 +222,13 @@ def _base_models(outcome: ConfirmationOutcome) -> Drawing:
         for start in starts[1:]:
             axes.axhline(start, color="0.85", lw=0.6)
         axes.tick_params(labelleft=index == 0)
-        axes.locator_params(axis="x", nbins=4)
+        axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
         axes.set(title=letter(index), xlabel=name_of(next(iter(found.values())), 26))
     each[0].set_ylabel("Error model")
     figure.legend(handles=legend_lines(tints), loc="outside upper right", ncols=3)
     caption = (
         "Each model's parameters under each assumption on the errors, calibrated on the same data "
-        f"that weigh the models. {RANGES}"
+        f"that weigh the models. {RANGES} {words}"
     )
     if len(alive) < len(outcome.models) * len(outcome.errors):
         caption += " A model that cannot be consistent with the data has no bar."

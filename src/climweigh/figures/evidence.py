@@ -25,6 +25,7 @@ from climweigh.figures.names import variant_name
 from climweigh.figures.posteriors import (
     DENSITY,
     SENSITIVITY,
+    STACKED_DENSITY,
     draw_posterior,
     draw_strip,
     mark_published,
@@ -39,9 +40,17 @@ from climweigh.figures.style import (
     colour,
     panels,
 )
-from climweigh.sensitivity.budget import IMPLICIT_PRIOR, RATIO, Budget, BudgetOutcome
+from climweigh.sensitivity.budget import IMPLICIT_PRIOR, RATIO, Budget, BudgetOutcome, bayes_method
 from climweigh.sensitivity.synthesis import SynthesisOutcome
 
+#: What a caption calls the inputs of a budget.
+TERMS = {
+    "warming": "temperature change",
+    "forcing": "forcing",
+    "uptake": "heat uptake",
+    "feedback": "feedback",
+    "pattern_effect": "pattern effect",
+}
 MOST_CURVES = 4  # of a budget's variants; more are drawn as bars
 
 
@@ -75,20 +84,36 @@ def _combined(result: AnalysisResult[CombinedOutcome]) -> Drawing:
 
 def energy_budget(result: AnalysisResult[BudgetOutcome]) -> Iterator[Offer]:
     """The ratio beside Bayes' theorem, their priors, and the variants."""
-    implicit = result.main.implicit_prior
-    of_sensitivity, *others = distributions(result)
-    same = " The curves of the ratio and of its implicit prior lie on each other." * bool(implicit)
-    yield of_sensitivity.with_caption(
-        lambda caption: f"Sensitivity from the energy budget. {caption}{same}"
-    )
+    outcome = result.main
+    # The posterior under the implicit prior would only hide the ratio's own curve.
+    shown = [one for one in outcome.estimates if one.method != bayes_method(IMPLICIT_PRIOR)]
+    of_sensitivity, *others = distributions(result, shown)
+    remarks = _budget_in_words(result)
+    if outcome.priors:
+        remarks += " A curve that stops short on the right has reached the end of its prior."
+    yield of_sensitivity.with_caption(lambda caption: f"{caption} {remarks}")
     yield from others
-    if implicit:
+    if outcome.implicit_prior:
         yield Offer("posteriors", partial(_ratio_and_bayes, result))
         yield Offer("priors", partial(_priors, result.main))
     if 1 < len(result.headlines) <= MOST_CURVES:
         yield Offer("variants", partial(_variant_densities, result), is_main=True)
     else:
         yield from variants(result)
+
+
+def _budget_in_words(result: AnalysisResult[BudgetOutcome]) -> str:
+    """A caption's sentence on the main setting's inputs."""
+    settings = cast(Budget, result.settings)
+    medians = ", ".join(
+        f"{TERMS[one.name]} {one.p50:.3g} {typeset(one.units)}".replace("-", "−")
+        for one in result.main.inputs
+        if one.name in TERMS and one.p50
+    )
+    periods = ""
+    if settings.base and settings.final:
+        periods = " from {}–{} to {}–{}".format(*settings.base, *settings.final)
+    return f"The main setting's budget{periods} has these medians: {medians}."
 
 
 def _reach(estimates: list[Estimate]) -> float:
@@ -103,26 +128,26 @@ def _budget_colours(outcome: BudgetOutcome) -> list[str]:
 
 
 def _ratio_and_bayes(result: AnalysisResult[BudgetOutcome]) -> Drawing:
-    figure, (axes,) = panels(width=NARROW, height=2.7)
+    figure, (axes,) = panels(width=NARROW, height=3.0)
     outcome = result.main
     shown = [*outcome.estimates[: len(outcome.priors)], outcome.estimate(RATIO, "S")]
     tints = _budget_colours(outcome)
     for one, tint in zip(shown, tints, strict=True):
         draw_posterior(axes, one, color=tint, label=one.method)
-    words = draw_strip(axes, result, [("", one) for one in shown], tints)
-    axes.legend(loc="upper right")
+    words = draw_strip(axes, result, [("", one) for one in shown], tints, row_height=0.1)
+    axes.legend(loc="upper right", handlelength=1.2, borderaxespad=0)
     axes.set(xlabel=SENSITIVITY, ylabel=DENSITY, xlim=(0, _reach(shown)))
     caption = "Sensitivity from the same budget, by Bayes' theorem and as a ratio of random draws."
     return Drawing(figure, f"{caption} {words}")
 
 
 def _priors(outcome: BudgetOutcome) -> Drawing:
-    figure, (axes,) = panels(width=NARROW, height=2.7)
+    figure, (axes,) = panels(width=NARROW, height=3.0)
     assert outcome.implicit_prior
     shapes = outcome.priors | {f"the ratio's {IMPLICIT_PRIOR}": outcome.implicit_prior}
     for (name, shape), tint in zip(shapes.items(), _budget_colours(outcome), strict=True):
         axes.plot(shape.sensitivity, shape.values, color=tint, lw=1.6, label=name)
-    axes.legend(loc="upper right")
+    axes.legend(loc="upper right", handlelength=1.2, borderaxespad=0)
     reach = _reach(outcome.estimates[: len(outcome.priors)])
     axes.set(xlabel=SENSITIVITY, ylabel="Relative prior density", xlim=(0, reach), ylim=(0, 3))
     caption = (
@@ -156,7 +181,7 @@ def _variant_densities(result: AnalysisResult[BudgetOutcome]) -> Drawing:
     figure.legend(loc="outside upper center", ncols=2)
     axes.set(xlabel=SENSITIVITY, ylabel=DENSITY, xlim=(0, _reach([one for _, one in shown])))
     caption = f"Sensitivity from the energy budget under each setting ({shown[0][1].method})."
-    return Drawing(figure, f"{caption}{prior} {words}")
+    return Drawing(figure, f"{caption}{prior} {words} {_budget_in_words(result)}")
 
 
 def _draw_leading_prior(axes: Axes, result: AnalysisResult[BudgetOutcome]) -> str:
@@ -187,20 +212,18 @@ def _tests(result: AnalysisResult[SynthesisOutcome]) -> Drawing:
     envelopes = [one for one in others if one.kind == "envelope"]
     rows = [main, *tests, *envelopes]
     tints = [BLACK, *(colour("", index) for index in range(len(tests))), *[GREY] * len(envelopes)]
-    bars = 0.27 * len(rows) + 0.2
-    figure, (top, bottom) = panels(
-        2, width=6.0, height=2.7 + bars, sharex=True, height_ratios=[2.1, bars]
-    )
+    bars = 0.25 * len(rows) + 0.2
+    figure, (top, bottom) = panels(2, height=2.2 + bars, sharex=True, height_ratios=[1.6, bars])
     draw_posterior(top, main, color=BLACK, lw=2.2, zorder=3, label=main.method)
     for index, one in enumerate(tests):
         style = "-" if index < len(CYCLE) else "--"
         draw_posterior(top, one, color=tints[index + 1], lw=1, ls=style, label=one.method)
     draw_ranges(bottom, [one.percentiles for one in rows], [one.method for one in rows], tints)
-    marks = [(-0.33 + place, "", one) for place, one in enumerate(rows)]
+    marks = [(-0.34 + place, "", one) for place, one in enumerate(rows)]
     published = mark_published(bottom, result, marks)
     if published:
         top.legend(*bottom.get_legend_handles_labels(), loc="upper right")
-    top.set(ylabel=DENSITY, ylim=(0, None))
+    top.set(ylabel=STACKED_DENSITY, ylim=(0, None))
     bottom.set(xlabel=SENSITIVITY, xlim=(0, _reach(rows)))
     caption = "Sensitivity from all the evidence together (black)"
     caption += ", and with one assumption changed, in the colour of its bar" * bool(tests)
@@ -213,7 +236,7 @@ def _tests(result: AnalysisResult[SynthesisOutcome]) -> Drawing:
 
 
 def _likelihoods(outcome: SynthesisOutcome) -> Drawing:
-    figure, (axes,) = panels(width=NARROW + 0.8, height=3.6)
+    figure, (axes,) = panels(width=6.2, height=3.6)
     lines, posterior = outcome.likelihoods, outcome.posterior
     for index, (name, line) in enumerate(lines.items()):
         style = "-" if index < len(CYCLE) else "--"
@@ -221,11 +244,13 @@ def _likelihoods(outcome: SynthesisOutcome) -> Drawing:
     axes.plot(posterior.sensitivity, posterior.values, color=BLACK, lw=2.2, label="posterior")
     axes.set(
         xlabel=SENSITIVITY,
-        ylabel="Likelihood or density, relative to its peak",
+        ylabel="Likelihood or density,\nrelative to its peak",
         xlim=(0, posterior.sensitivity[-1]),
         ylim=(0, 1.03),
     )
-    figure.legend(axes.lines, [*lines, "posterior"], loc="outside upper center", ncols=3)
+    fits_one_row = sum(len(name) + 9 for name in lines) < 72
+    columns = len(lines) + 1 if fits_one_row else 3
+    figure.legend(axes.lines, [*lines, "posterior"], loc="outside upper center", ncols=columns)
     caption = (
         "How well each sensitivity explains each line of evidence (its likelihood), and the "
         "posterior (black). Each curve is scaled to its peak. Besides these curves, the posterior "

@@ -1,7 +1,7 @@
 """The figures of priors compared on one likelihood: densities, Jeffreys' prior and coverage."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Annotated, Any, cast
 
@@ -12,6 +12,7 @@ from pydantic import Field, PositiveFloat
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.types import Array
 from climweigh.figures import style
+from climweigh.figures.distributions import caveats_on
 from climweigh.figures.simulators import (
     across_variants,
     bar_of,
@@ -62,6 +63,8 @@ def _curves(
     """Draw the densities of the methods that have one, and give the end of the axis."""
     for method in methods:
         name, tint, line = LOOKS[method]
+        if not any(LOOKS[other][2] == "-" for other in methods):  # no solid line to tell it from
+            line = "-"
         if method != "profile":
             width = 2.2 if method == "jeffreys" else 1.3
             density = outcome.densities[method]
@@ -91,14 +94,14 @@ def _densities(
         one, (p10, p90) = outcome.estimate(method), outcome.deciles[method]
         boxes.append(([one.p05, p10, one.p50, p90, one.p95], *LOOKS[method]))
     stated = {one.label: one for method in shown for one in _published(result, method)}
-    lower = 0.4 + 0.24 * len(boxes)
-    figure, (top, bottom) = panels(2, height=3.3 + lower, sharex=True, height_ratios=[2.7, lower])
+    lower = 0.4 + 0.28 * len(boxes)
+    figure, (top, bottom) = panels(2, height=2.9 + lower, sharex=True, height_ratios=[2.3, lower])
     right = _curves(top, outcome, shown, up_to)
     for place, (method, (points, _, tint, line)) in enumerate(zip(shown, boxes, strict=True)):
         _box(bottom, points, place, tint, line, right)
         for entry in _published(result, method):
             values = np.array(bar_of(entry))[::2]
-            _mark(bottom, values, place + 0.33, right, entry.label, list(stated))
+            _mark(bottom, values, place + 0.38, right, entry.label, list(stated))
     bottom.set_yticks(range(len(boxes)), [textwrap.fill(box[1], 26) for box in boxes])
     bottom.set(ylim=(len(boxes) - 0.3, -0.6), xlabel=name_of(outcome.estimates[0]))
     bottom.tick_params(axis="y", length=0)
@@ -112,7 +115,7 @@ def _densities(
         caption += " The profile likelihood needs no prior, and has confidence limits and a peak."
     if any(points[-1] > right for points, *_ in boxes):
         caption += " A bound beyond the axis is written beside it."
-    return Drawing(figure, caption + _remarks(shown, bool(stated)))
+    return Drawing(figure, caption + _remarks(shown, stated.values()))
 
 
 def _bounds(
@@ -130,9 +133,9 @@ def _bounds(
     stated = {one.label: one for method in shown for one in _published(result, method)}
     in_order = sorted(shown, key=lambda method: outcome.estimate(method).p95)
     for number, method in enumerate(in_order):
-        bound, (_, tint, line) = outcome.estimate(method).p95, LOOKS[method]
+        bound, tint = outcome.estimate(method).p95, LOOKS[method][1]
         place, height = min(bound, right), top * (0.62 - 0.45 * number / len(shown))
-        axes.vlines(place, 0, height, tint, line, lw=1.3, clip_on=False)
+        axes.vlines(place, 0, height, tint, lw=0.9, clip_on=False)
         text = f"{bound:.1f} K" if np.isfinite(bound) else "no bound"
         text += " →" * bool(bound > right)
         axes.annotate(text, (place, height), (-2, 2), textcoords="offset points", size=8)
@@ -141,12 +144,14 @@ def _bounds(
     axes.set_xlabel(name_of(outcome.estimates[0]))
     _legend(axes)
     caption = "Climate sensitivity under each prior. Upright bars mark the 95% bounds."
-    return Drawing(figure, caption + _remarks(shown, bool(stated)))
+    return Drawing(figure, caption + _remarks(shown, stated.values()))
 
 
-def _remarks(methods: Sequence[str], has_published: bool) -> str:
+def _remarks(methods: Sequence[str], published: Collection[Published]) -> str:
     remark = f" {FROM_DENSITIES}" * any(one.startswith("no-jacobian") for one in methods)
-    return remark + " Markers are the published values of those percentiles." * has_published
+    if published:
+        remark += f" Markers are the published values of those percentiles.{caveats_on(published)}"
+    return remark
 
 
 def _legend(axes: Axes, *others: Axes) -> None:
@@ -175,9 +180,9 @@ def _beyond(axes: Axes, value: float, y: float, right: float, tint: str) -> None
 def _box(axes: Axes, points: list[float], place: int, tint: str, line: Any, right: float) -> None:
     """A box and whiskers, from the 5, 10, 50, 90 and 95% points."""
     lowest, low, median, high, highest = np.clip(points, 0, right)
-    axes.barh(place, high - low, 0.44, low, color="white", ec=tint, ls=line, lw=1.2, zorder=2)
+    axes.barh(place, high - low, 0.4, low, color="white", ec=tint, ls=line, lw=1.2, zorder=2)
     axes.hlines(place, lowest, highest, tint, line, lw=1.2, zorder=1.9)
-    for value, reach in (lowest, 0.15), (median, 0.22), (highest, 0.15):
+    for value, reach in (lowest, 0.15), (median, 0.2), (highest, 0.15):
         axes.vlines(value, place - reach, place + reach, tint, lw=1.5, zorder=3)
     if points[0] < 0:
         axes.plot(0, place, "<", color=tint, clip_on=False)
@@ -188,7 +193,7 @@ def _box(axes: Axes, points: list[float], place: int, tint: str, line: Any, righ
 
 def _coverage(misses: list[Misses]) -> Drawing:
     truths = list(dict.fromkeys(one.truth_name for one in misses))
-    figure, both = panels(1, 2, height=4.2, sharey=True)
+    figure, both = panels(1, 2, height=4.6, sharex=True, sharey=True)
     error = 200 * np.sqrt(0.05 * 0.95 / misses[0].draws)
     sides = {"below": "Truth below the 5% limit", "above": "Truth above the 95% limit"}
     for index, (axes, (side, title)) in enumerate(zip(both, sides.items(), strict=True)):
@@ -213,15 +218,22 @@ def _coverage(misses: list[Misses]) -> Drawing:
             lw=0.6,
             transform=axes.get_yaxis_transform(),
         )
-        axes.set(title=letter(index, title), xlabel="Share of simulations (%)", xlim=(0, None))
+        axes.set(title=letter(index, title), xlabel="Share of simulations (%)")
         axes.tick_params(axis="y", length=0)
     both[0].set_yticks(range(len(LOOKS)), [textwrap.fill(one[0], 26) for one in LOOKS.values()])
     both[0].set_ylim(len(LOOKS) - 0.5, -0.5)
-    figure.legend(loc="outside upper center", ncols=5, handletextpad=0, columnspacing=1)
+    figure.legend(
+        loc="outside upper center",
+        ncols=5,
+        handletextpad=0,
+        columnspacing=1,
+        title="True sensitivity, S (K), and root of ocean diffusivity, k (cm/√s)",
+        title_fontsize=8,
+    )
     caption = (
         f"How often each method misses a known truth in {misses[0].draws:,} simulated sets of "
         "observations, for true values of the sensitivity S (K) and the root of ocean diffusivity "
         "k (cm/√s). The grey band is the ideal 5%, within two standard errors of the simulation. "
-        f"{FROM_DENSITIES}"
+        f"TCR is the transient climate response. {FROM_DENSITIES}"
     )
     return Drawing(figure, caption)

@@ -7,18 +7,21 @@ from typing import Any
 
 import numpy as np
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator
 
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.core.units import SUPERSCRIPTS, typeset
 from climweigh.figures import style
-from climweigh.figures.distributions import RANGES, draw_ranges
+from climweigh.figures.distributions import RANGES, caveats_on, draw_ranges
 from climweigh.figures.names import variant_name
 from climweigh.figures.style import Drawing, Offer, axis_label, panels
+from climweigh.sensitivity.observables import SeriesObservable
 from climweigh.sensitivity.simulators import Parameter
 
 PROFILE = "The profile likelihood needs no prior: its bars are confidence intervals about its peak."
 MOST_SETTINGS = 24  # in one figure
+WIDEST_LINEAR = 20  # the ratio of the highest value to the lowest; beyond it an axis is logarithmic
 
 
 def name_of(estimate: Estimate, width: int = 48) -> str:
@@ -67,6 +70,17 @@ def bar_of(entry: Published) -> tuple[float, ...]:
     return tuple(stated.get(key, np.nan) for key in PERCENTILES)
 
 
+def periods_of(result: AnalysisResult) -> str:
+    """A caption's sentence on the years of the main setting's observables, if they have any."""
+    spans = [
+        f"'{name}' in {one.period[0]}–{one.period[1]}"
+        + f" ({one.truncation} EOFs, or leading patterns of variability)" * bool(one.truncation)
+        for name, one in getattr(result.settings, "observables", {}).items()
+        if isinstance(one, SeriesObservable)
+    ]
+    return f" The main setting observes {' and '.join(spans)}." if spans else ""
+
+
 def across_variants(
     result: AnalysisResult, looks: Mapping[str, tuple[str, str]]
 ) -> Iterator[Offer]:
@@ -91,11 +105,12 @@ def _across_variants(
 ) -> Drawing:
     lead, shown = result.main.headlines[0], list(found)[:MOST_SETTINGS]
     rows: list[tuple[tuple[float, ...], str, str]] = []  # each a bar, its colour and its source
-    starts = [0]
+    starts, published = [0], list[Published]()
     for label in shown:
         rows += [(one.percentiles, looks[one.method][1], "") for one in found[label]]
         stated = published_ranges(result, lead.quantity, label)
         rows += [(bar_of(one), style.BLACK, one.label) for one in stated]
+        published += stated
         starts.append(len(rows))
     figure, (axes,) = panels(height=1.2 + 0.14 * len(rows))
     bars, tints, sources = zip(*rows, strict=True)
@@ -103,7 +118,15 @@ def _across_variants(
     for place, (bar, source) in enumerate(zip(bars, sources, strict=True)):
         if source:
             end = np.nanmax(bar), place
-            axes.annotate(source, end, (6, 0), textcoords="offset points", va="center", size=7)
+            look: Any = {"va": "center", "size": 7, "bbox": {"fc": "white", "ec": "none", "pad": 0}}
+            axes.annotate(source, end, (6, 0), textcoords="offset points", **look)
+    finite = np.array(bars)[np.isfinite(bars)]
+    is_log = np.nanmin(bars) > 0 and finite.max() > WIDEST_LINEAR * finite.min()
+    if is_log:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
     labels = [textwrap.fill(variant_name(label), 30, max_lines=3) for label in shown]
     axes.set_yticks((np.add(starts[:-1], starts[1:]) - 1) / 2, labels)
     for start in starts[1:-1]:
@@ -112,7 +135,11 @@ def _across_variants(
     legend = dict(looks.values()) | ({"published": style.BLACK} if any(sources) else {})
     figure.legend(handles=legend_lines(legend), loc="outside upper right", ncols=len(legend))
     which = "each setting" if len(shown) == len(found) else f"the first {len(shown)} settings"
-    caption = f"{lead.name} under {which} of the analysis. {RANGES} {PROFILE}"
+    scale = ", on a logarithmic axis" * bool(is_log)
+    caption = f"{lead.name} under {which} of the analysis{scale}.{periods_of(result)}"
+    caption += f" {RANGES} {PROFILE}"
+    if published:
+        caption += f" Black marks are published values.{caveats_on(published)}"
     if np.isinf(bars).any():
         caption += " An arrow marks a limit that lies beyond the parameter's range."
     for one in result.variants:

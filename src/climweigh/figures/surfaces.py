@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from pydantic import Field
@@ -49,17 +50,19 @@ def prior_surface(
             raise ClimweighError(f"`cuts` has {cut:g}. Choose {second} from {y[0]:g} to {y[-1]:g}.")
     places = cuts or y[0] + np.ptp(y) * np.array(CUTS)
     columns = sorted({int(np.abs(y - place).argmin()) for place in places})
-    across, up = (
-        axis_label(parameters[key].label or key, parameters[key].units, 36) for key in surface.axes
-    )
+    across, up = (_with_symbol(key, parameters[key]) for key in surface.axes)
     figure, (left, right) = panels(1, 2, height=3.5, width_ratios=[1.15, 1])
     lowest = _shade(left, x, y, surface.prior)
     region(left, x, y, surface.posterior, 0.9, colors=style.RED, linewidths=1.4)
     left.set(xlabel=across, ylabel=up, title=letter(0, "The prior, relative to its peak"))
-    for number, column in enumerate(columns):
+    tints = colormaps["viridis"](np.linspace(0, 0.85, len(columns)))  # in the order of the values
+    for tint, column in zip(tints, columns, strict=True):
         label = parameter_value(second, y[column], parameters[second])
-        right.plot(x, surface.prior[:, column], color=CYCLE[number], label=label)
+        right.plot(x, surface.prior[:, column], color=tint, label=label)
+    lowest = max(lowest, _lowest_power(surface.prior[:, columns]))
     right.set(yscale="log", xlim=x[[0, -1]], ylim=(10.0**lowest, 1.5), xlabel=across)
+    for axes in left, right:
+        axes.locator_params(axis="x", nbins=8, steps=[1, 2, 5, 10])
     powers = range(lowest, 1)
     right.set_yticks([10.0**power for power in powers], [power_of_ten(power) for power in powers])
     right.minorticks_off()
@@ -70,7 +73,13 @@ def prior_surface(
         left.plot(*point, "o", color="white", mec="black", ms=4, clip_on=False, zorder=4)
         box = {"fc": "white", "ec": "none", "pad": 1, "alpha": 0.85}
         text = f"{height.value:.2g}"
-        left.annotate(text, point, (5, 5), textcoords="offset points", size=7, bbox=box)
+        # Well away from the dot and towards the middle, lest it hide the posterior's outline.
+        offset = np.where(point < np.array([x.mean(), y.mean()]), 1, -1) * [12, 26]
+        look: Any = {"size": 7, "ha": "center", "va": "center", "bbox": box}
+        leader = {"arrowstyle": "-", "color": "white", "lw": 0.7}
+        left.annotate(
+            text, point, tuple(offset), textcoords="offset points", arrowprops=leader, **look
+        )
     i, j = np.unravel_index(np.nanargmax(surface.prior), surface.prior.shape)
     peak, fixed = (
         " and ".join(parameter_value(key, value, parameters[key]) for key, value in one.items())
@@ -86,9 +95,23 @@ def prior_surface(
     return Drawing(figure, caption, pd.DataFrame(table))
 
 
+def _with_symbol(key: str, parameter: Parameter) -> str:
+    """An axis label that also gives the parameter's key, by which the legend names it.
+
+    >>> _with_symbol("S", Parameter(value=3, label="Sensitivity", units="K"))
+    'Sensitivity, S (K)'
+    """
+    return axis_label(f"{parameter.label}, {key}" if parameter.label else key, parameter.units, 38)
+
+
+def _lowest_power(values: Array) -> int:
+    """The power of ten at which a scale of these values starts."""
+    return int(np.clip(np.floor(np.log10(np.nanmin(values) + 1e-300)), -5, -1))
+
+
 def _shade(axes: Axes, x: Array, y: Array, values: Array) -> int:
     """Shade a function (x, y) whose peak is 1 on a log scale, and give its lowest power of ten."""
-    lowest = int(np.clip(np.floor(np.log10(np.nanmin(values) + 1e-300)), -5, -1))
+    lowest = _lowest_power(values)
     levels = np.logspace(lowest, 0, -4 * lowest + 1)
     shown = np.maximum(values, levels[0] * 0.99).T
     shades = axes.contourf(x, y, shown, levels, norm=LogNorm(), cmap="cividis", extend="min")

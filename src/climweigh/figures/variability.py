@@ -6,14 +6,19 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.figures.distributions import distributions, variants
 from climweigh.figures.names import scenario_name
-from climweigh.figures.posteriors import DENSITY, SENSITIVITY, draw_posterior, draw_strip
+from climweigh.figures.posteriors import (
+    DENSITY,
+    SENSITIVITY,
+    STACKED_DENSITY,
+    draw_posterior,
+    draw_strip,
+)
 from climweigh.figures.style import (
     BLACK,
     BLUE,
@@ -39,6 +44,7 @@ MODEL_COLOURS, MODEL_MARKERS = (BLACK, GREY, PINK, OLIVE), "os^Dv<>p"
 RUN_COLOURS, RUN_MARKERS = (BLUE, ORANGE, SKY), "x+1"
 RISING = (INDIGO, SKY, ORANGE, RED, PINK, GREEN, BLUE, OLIVE)  # for values from low to high
 STYLES = ("-", ":", "--", "-.")
+PUBLISHED: dict[str, Any] = {"color": BLACK, "mfc": "none", "ms": 8, "zorder": 4}
 SAMPLES = 8  # stretches of each kind that a correlogram shows
 
 
@@ -65,7 +71,7 @@ def _psi(
 ) -> Drawing:
     """`models` and `ensembles` name the simple models and the climate models' runs to show."""
     outcome, settings = result.main, cast(PsiAnalysis, result.settings)
-    figure, (axes,) = panels(width=5.8, height=4.0)
+    figure, (axes,) = panels(width=6.4, height=4.2)
     models = [one for one in _chosen("model", models, outcome.spreads) if outcome.spreads[one]]
     shown: dict[str, Any] = {}
     for index, name in enumerate(models):
@@ -73,15 +79,10 @@ def _psi(
         shift = 0.09 * (-1) ** index * ((index + 1) // 2)
         look: dict[str, Any] = {"fmt": MODEL_MARKERS[index % 8], "color": MODEL_COLOURS[index % 4]}
         shown[name] = axes.errorbar(s + shift, mean, 2 * sd, ms=4, lw=0.9, label=name, **look)
-    record = f"{settings.length} unforced years"
-    if settings.forcing:
-        record = f"{settings.period[0]}–{settings.period[1]}"
-    if settings.window:
-        record += f", in {'detrended ' * settings.detrend}{settings.window}-year windows"
     caption = (
         "Ψ, a statistic of the size and persistence of year-to-year changes in global temperature, "
-        f"against the sensitivity of a simple model, for {record}. Symbols and bars are the mean "
-        f"and ±2 SD of {settings.runs:,} simulations"
+        f"against the sensitivity of a simple model, for {_record(settings)}. Symbols and bars are "
+        f"the mean and ±2 SD of {settings.runs:,} simulations"
         f"{', shifted sideways to keep them apart' * (len(models) > 1)}."
     )
     if (fit := outcome.fit) and fit.model in models:
@@ -107,13 +108,34 @@ def _psi(
         caption += f" The level line is the observed value, {observed.value:.3f} K."
     if points_stated := _published_psi(result, models):
         (shown["published mean"],) = axes.plot(
-            *np.transpose(points_stated), "D", color=BLUE, mfc="none", ms=7, label="published mean"
+            *np.transpose(points_stated), "D", label="published mean", **PUBLISHED
         )
         caption += " Open diamonds are published means."
-    axes.legend(shown.values(), shown, loc="upper left")
+    figure.legend(shown.values(), shown, loc="outside upper center", ncols=2 + (len(shown) > 4))
     axes.set(xlabel=SENSITIVITY, ylabel="Variability statistic, Ψ (K)", xlim=(0, None))
-    axes.set_ylim(0, None)
-    return Drawing(figure, caption)
+    # The long bars of a later model must not squeeze the first one and the climate models.
+    needed = [
+        one.mean + 2 * one.sd * (name == models[0])
+        for name in models
+        for one in outcome.spreads[name]
+    ]
+    needed += [run.psi for name in ensembles for run in outcome.overlay[name]]
+    needed += [mean for _, mean in points_stated] + ([observed.value] if observed else [])
+    top = 1.08 * max(needed, default=1)
+    axes.set_ylim(0, top)
+    return Drawing(
+        figure, caption + " Bars that reach the top are cut." * bool(axes.dataLim.ymax > top)
+    )
+
+
+def _record(settings: PsiAnalysis) -> str:
+    """The years that psi is computed from, in words."""
+    record = f"{settings.length} unforced years"
+    if settings.forcing:
+        record = f"{settings.period[0]}–{settings.period[1]}"
+    if settings.window:
+        record += f", in {'detrended ' * settings.detrend}{settings.window}-year windows"
+    return record
 
 
 def _published_psi(
@@ -142,32 +164,45 @@ def _psi_posteriors(
     }
     labels = sorted({label for _, label in known.values()})
     tints = {label: RISING[index % len(RISING)] for index, label in enumerate(labels)}
+    names = {label: f"{label} K" for label in labels}
+    if observed := outcome.observed:
+        names[observed.quantity] = f"{observed.quantity} = {observed.value:.3f} K"
     if methods:
-        figure, panes = panels(width=5.6, height=3.4)
+        figure, panes = panels(width=5.6, height=3.8)
         models = list(dict.fromkeys(known[one][0] for one in _chosen("method", methods, known)))
-        for method in methods:
-            model, label = known[method]
-            look = {"color": tints[label], "ls": STYLES[models.index(model) % 4], "label": method}
-            draw_posterior(panes[0], outcome.estimate(method), **look)
-        panes[0].legend()
+        rows = [("", outcome.estimate(method)) for method in methods]
+        colours = [tints[known[method][1]] for method in methods]
+        lines = [STYLES[models.index(known[method][0]) % 4] for method in methods]
+        for (_, one), tint, line in zip(rows, colours, lines, strict=True):
+            model, label = known[one.method]
+            draw_posterior(panes[0], one, color=tint, ls=line, label=f"{model}, {names[label]}")
+        words = {draw_strip(panes[0], result, rows, colours, styles=lines, row_height=0.055)}
+        panes[0].legend(loc="upper right")
     else:
-        count, handles = len(outcome.methods), {}
+        count, handles, words = len(outcome.methods), {}, set()
         figure, panes = panels(count, width=5.6, height=0.9 + 1.7 * count, sharex=True)
         for index, (axes, model) in enumerate(zip(panes, outcome.methods, strict=True)):
             for label, method in outcome.methods[model].items():
                 draw_posterior(axes, outcome.estimate(method), color=tints[label], label=method)
                 handles[label] = axes.lines[-1]
+            own = dict(sorted(outcome.methods[model].items()))
+            rows = [("", outcome.estimate(method)) for method in own.values()]
+            words.add(draw_strip(axes, result, rows, [tints[label] for label in own]))
             axes.set_title(letter(index, model) if count > 1 else model)
-        panes[0].legend([handles[label] for label in labels], labels)
+        key = [handles[label] for label in labels], [names[label] for label in labels]
+        panes[0].legend(*key, loc="upper right")
     drawn = [outcome.estimate(method) for method in methods or known]
     reach = min(panes[0].dataLim.xmax, 1.5 * max(one.p95 for one in drawn))
     for axes in panes:
-        axes.set(ylabel=DENSITY, ylim=(0, None))
+        axes.set_ylabel(STACKED_DENSITY if len(panes) > 1 else DENSITY)
+    figure.align_ylabels(panes)
     panes[-1].set(xlabel=SENSITIVITY, xlim=(0, reach))
     caption = (
-        "What one value of the variability statistic Ψ, in K, says of sensitivity if the simple "
-        "model is true. A curve that is above zero at the edge is cut there by the prior."
+        "What one value of the variability statistic Ψ says of sensitivity if the simple model is "
+        f"true, for {_record(cast(PsiAnalysis, result.settings))}. {max(words, key=len)}"
     )
+    if len(panes) > 1:
+        caption += " Each panel has its own scale of density."
     return Drawing(figure, caption)
 
 
@@ -187,14 +222,18 @@ def _replicates(result: AnalysisResult[SeriesOutcome]) -> Drawing:
     outcome, settings = result.main, cast(SeriesAnalysis, result.settings)
     pairs = zip(outcome.replicates, outcome.estimates, strict=True)
     truths = sorted(pairs, key=lambda pair: pair[0].truth)
-    figure, panes = panels(len(truths), width=5.6, height=0.9 + 1.7 * len(truths), sharex=True)
+    figure, panes = panels(len(truths), width=6.6, height=0.8 + 1.2 * len(truths), sharex=True)
+    has_published = False
     for index, (axes, (one, mean)) in enumerate(zip(panes, truths, strict=True)):
         tint = RISING[index % len(RISING)]
         axes.plot(one.sensitivity, one.densities.T, color=tint, lw=0.7, alpha=0.7)
-        draw_strip(axes, result, [("", mean)], [tint])
+        draw_strip(axes, result, [("", mean)], [tint], row_height=0.2)
         axes.axvline(one.truth, color=BLACK, lw=1, ls="--")
-        axes.set(title=letter(index, f"true S = {one.truth:g} K"), ylabel=DENSITY)
-        _legend_if_any(axes)
+        axes.set(title=letter(index, f"true S = {one.truth:g} K"), ylabel=STACKED_DENSITY)
+        if axes.get_legend_handles_labels()[0]:
+            has_published = True
+            axes.legend(loc="upper right")
+    figure.align_ylabels(panes)
     first = outcome.replicates[0]
     reach = min(first.sensitivity[-1], 1.5 * max(one.p95 for one in outcome.estimates))
     panes[-1].set(xlabel=SENSITIVITY, xlim=(0, reach))
@@ -204,12 +243,9 @@ def _replicates(result: AnalysisResult[SeriesOutcome]) -> Drawing:
         f"{settings.replicates:,} series. The bar beneath is the mean of all their 5–95% ranges, "
         "and its dot the mean of their medians."
     )
-    return Drawing(figure, caption)
-
-
-def _legend_if_any(axes: Axes) -> None:
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="upper right")
+    return Drawing(
+        figure, caption + " Marks above a bar are published percentiles." * has_published
+    )
 
 
 def correlogram(result: AnalysisResult[CorrelogramOutcome]) -> Iterator[Offer]:
@@ -238,8 +274,7 @@ def _lags(result: AnalysisResult[CorrelogramOutcome]) -> Drawing:
         e.values["mean"] for e in result.settings.published if "mean" in e.values and not e.variant
     ]
     if stated:
-        look: dict[str, Any] = {"color": BLACK, "mfc": "none", "ms": 7, "zorder": 4}
-        axes.plot([1] * len(stated), stated, "D", label="published mean", **look)
+        axes.plot([1] * len(stated), stated, "D", label="published mean", **PUBLISHED)
     axes.axhline(0, color=GREY, lw=0.6, zorder=0)
     axes.legend(loc="upper right")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
@@ -249,4 +284,4 @@ def _lags(result: AnalysisResult[CorrelogramOutcome]) -> Drawing:
         f"has {outcome.members} members. Each colour is a way to keep out the response to forcing. "
         "Thick lines are means over all stretches, and thin lines single stretches."
     )
-    return Drawing(figure, caption)
+    return Drawing(figure, caption + " A diamond is a published mean at lag 1." * bool(stated))

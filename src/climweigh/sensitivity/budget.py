@@ -274,7 +274,7 @@ class Budget(BudgetSettings, Bayesian):
                     found, own = describe_posterior(
                         posterior_of(prior, axis, log),
                         prior,
-                        method=_bayes_method(label),
+                        method=bayes_method(label),
                         headline=index == 0,
                         thresholds=self.thresholds,
                     )
@@ -312,7 +312,8 @@ class Budget(BudgetSettings, Bayesian):
             yield sensitivity_estimate(transient.distribution, RATIO, "TCR")
 
 
-def _bayes_method(prior: str) -> str:
+def bayes_method(prior: str) -> str:
+    """The method of the estimate under this prior."""
     return f"Bayes, {prior}"
 
 
@@ -323,7 +324,7 @@ def _under_implicit_prior(
     axis = sensitivity_axis((0, math.inf))
     both = balance(drawn, observed, axis)
     implicit = Distribution.from_density(axis, both.implicit)
-    found = sensitivity_estimate(replace(implicit, moments=0), _bayes_method(IMPLICIT_PRIOR))
+    found = sensitivity_estimate(replace(implicit, moments=0), bayes_method(IMPLICIT_PRIOR))
     known = (axis > implicit.quantile(0.002)) & (both.likelihood > 0)
     return found, _shape(axis[known], both.implicit[known] / both.likelihood[known], found)
 
