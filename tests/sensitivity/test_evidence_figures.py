@@ -91,6 +91,7 @@ def test_a_budget_states_its_inputs_and_gives_the_ratio_one_colour_and_one_curve
     whole, small = (offers[name].draw() for name in ("distributions", "posteriors"))
     assert "temperature change −5 K, forcing −9 W m⁻²." in whole.caption
     curves, bars = whole.figure.axes
+    assert curves.get_ylabel() == "Probability density\n(per K)"
     names = [one.get_text() for one in bars.get_yticklabels()]
     assert names == ["Bayes, Cauchy prior", "Bayes, uniform prior", "sampled ratio"]
     handles, labels = small.figure.axes[0].get_legend_handles_labels()

@@ -222,7 +222,8 @@ def draw_distributions(
     if own[0].has_end:
         return Drawing(figure, _finish_cumulative(top, own) + stated)
     _limit_to_support(bottom, own)
-    top.set(ylabel="Probability density", ylim=(0, None))
+    per = own[0].shown_units and f"per {own[0].shown_units}"
+    top.set(ylabel=axis_label("Probability density", per, 20), ylim=(0, None))
     caption = f"{own[0].name[:1].upper()}{own[0].name[1:]}: the probability density"
     caption += " from each method, in the colour of its bar" * (len(own) > 1)
     caption += " (dashed where a colour comes again)" * (len(set(colours)) < len(colours)) + "."
