@@ -5,7 +5,7 @@ description: >-
 
 lead:
   analysis: historical
-  figure: figure-1
+  figure: historical-distributions
   finding: >-
     Dividing warming by forcing hides a prior that favours low values. The inputs matter more than
     that prior does: today's budget, with an allowance for the pattern of warming, gives {median} K

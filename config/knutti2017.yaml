@@ -8,9 +8,9 @@ description: >-
 
 lead:
   analysis: arctic
-  figure: figure-1
+  figure: arctic-distributions
   finding: >-
-    The paper's weights, which the figure shows, give a median of {weighted} million km², but their
+    The paper's weights give a median of {weighted} million km², but their
     5–95% range holds only {held} of withheld models. The constrained value above and its test are
     therefore those of the calibrated regression, on the same observations.
   numbers:
@@ -191,8 +191,8 @@ analyses:
   members:
     title: How much is left if all runs count, and only the ice is observed?
     description: >-
-      The ice alone is known for more models, and for their members. Their distances set sigma_S,
-      and the perfect-model test sets sigma_D. No regional temperature enters.
+      The ice alone is known for more models, and for their members. Their distances set σ_S,
+      and the perfect-model test sets σ_D. No regional temperature enters.
     ensemble: members
     observations: [osisaf, nasa-team, bootstrap]
     predictors: [ice-mean, ice-trend]

@@ -27,7 +27,7 @@ analyses:
     description: >-
       The main setting follows the periods of Forest et al. 2006. No setting here is a best estimate
       of sensitivity: the model's feedback is constant, global means barely separate sensitivity
-      from aerosol forcing, and the fits prefer far weaker aerosol cooling than AR6's -1.41 W m-2.
+      from aerosol forcing, and the fits prefer far weaker aerosol cooling than AR6's −1.41 W m⁻².
       Unlike the paper's, our objective prior keeps rising with sensitivity where the ocean barely
       mixes (Figure 1). The very close fit of the main setting is peculiar to its five decades
       (Figure 3).

@@ -59,7 +59,7 @@ analyses:
     title: Does natural forcing belong in the model?
     description: >-
       After Harvey and Kaufmann 2002, with their uniform priors. They found that only models with
-      natural forcing fit best, and an aerosol forcing above -1.5 W m-2; they gave no Bayes factor.
+      natural forcing fit best, and an aerosol forcing above −1.5 W m⁻²; they gave no Bayes factor.
       Independent annual errors are overconfident, and are here to show by how much.
     inputs: simulator substituted; doubling forcing from a language model's memory, unchecked
     models:
