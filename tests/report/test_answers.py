@@ -15,6 +15,7 @@ from climweigh.core.outcome import Estimate
 from climweigh.core.presentation import SavedFigure
 from climweigh.report.citing import bibtex
 from climweigh.report.page import Picture, Report
+from climweigh.report.scoreboard import Scoreboard
 from climweigh.report.wording import rounded
 
 STUDY = {"title": "Mine", "description": ""}
@@ -120,6 +121,22 @@ def test_a_miss_is_counted_apart_and_stands_outside_every_fold():
     assert "Does not recur:</b> It is high." in in_view.split("</section>")[0]
 
 
+@pytest.mark.parametrize(("ours", "shown"), [(1.1004, "1.1004"), (1.2345, "1.23")])
+def test_a_miss_is_not_rounded_into_its_tolerance(ours, shown):
+    row = {"analysis": "a", "quantity": "p05", "source": "P", "inputs": "", "status": "differs"}
+    row |= {"published": 1, "ours": ours, "tolerance": 0.1}
+    assert Scoreboard.of([row], {}, {}).table()[0]["Ours"] == shown
+
+
+@pytest.mark.parametrize(("slope", "level"), [(1, "info"), (0, "warning")])
+def test_a_correlation_is_judged_by_its_significance_and_not_by_a_range(slope, level):
+    rows = [one | {"y": slope * one["x"] + (-1) ** n} for n, one in enumerate(ROWS)]
+    analysis = {"ensemble": "runs", "predictors": ["x"], "target": "y", "methods": ["ols"]}
+    study = cw.Study({"ensembles": {"runs": {"table": rows}}, "analyses": {"a": analysis}})
+    brief = answer(study.run().result).brief
+    assert (brief.text.startswith("With related models counted once"), brief.level) == (True, level)
+
+
 def test_the_study_chooses_the_first_figure_and_the_papers_keep_their_numbers(result):
     def picture(stem, number=""):
         return Picture(SavedFigure(stem, f"Of {stem}.", True, number), stem, ["png", "csv"], b"")
@@ -151,6 +168,110 @@ def test_bibtex_takes_authors_year_and_doi_from_a_citation():
     for line in "{aberg2021,", "{Åberg and Li and Roe}", "doi = {10.1000/a_b}", r"50\% of":
         assert line in first
     assert "{aberg2021-2,\n  author = {Åberg and others}" in second
+
+
+def test_bibtex_gives_each_known_paper_once_and_marks_a_title_from_memory():
+    citations = [
+        "Snow: Hall and Qu 2006, doi:10.1029/2005GL025127; Qu and Hall 2014; the modellers",
+        "More snow: Hall and Qu 2006",
+        "Forest et al. 2006, Geophys. Res. Lett.",
+    ]
+    _, hall, qu, forest = bibtex(citations, "1.0").split("\n\n")
+    assert hall.startswith("@article{hall2006,")
+    assert "journal = {Geophysical Research Letters}" in hall
+    assert "title = {{On the persistent spread in snow-albedo feedback}}" in qu
+    assert "doi = {10.1007/s00382-013-1945-z}" in qu
+    assert "note" not in hall + qu
+    assert "note = {Title from a language model's memory, unchecked}" in forest
+    assert "doi" not in forest
+    assert "author = {Roe and {ABC Group}}" in bibtex(["Ice: Roe and ABC Group 2020"], "1.0")
+
+
+def test_labels_stand_for_keys_in_warnings_tables_and_the_scoreboard():
+    rows = [{"model": one["model"], "x-key": one["x"], "y-key": one["y"]} for one in ROWS]
+    analysis = {
+        "ensemble": "runs",
+        "predictors": ["x-key"],
+        "target": "y-key",
+        "observed": {"x-key": {"value": 20.0, "sd": 0.5}},
+        "methods": ["ols"],
+        "thresholds": [10],
+        "published": [{"source": "P", "quantity": "r(x-key)", "values": {"value": 1}}],
+    }
+    diagnostics = {
+        key: {"statistic": "value", "variable": key, "label": label, "units": "K"}
+        for key, label in (("x-key", "Past warming"), ("y-key", "Future warming"))
+    }
+    content = {"ensembles": {"runs": {"table": rows}}, "diagnostics": diagnostics}
+    result = cw.Study(content | {"analyses": {"a": analysis}}).run().result
+    html = Report(STUDY, [result], {}).html()
+    assert "“Past warming” lies outside the ensemble (20 K, against 0 to 15 K)" in html
+    assert "P(Future warming &gt; 10)" in html
+    assert "r(Past warming)" in html.split('id="analyses"')[0]
+    assert "-key" not in html
+
+
+def test_a_region_that_has_only_an_acronym_is_left_to_the_label(result):
+    def sentence(region):
+        facts = {"statistic": "mean", "variable": "tas", "season": "annual", "period": (2081, 2100)}
+        asked = replace(result.main.inputs.question, region=region, **facts)
+        outcome = replace(result.main, inputs=replace(result.main.inputs, question=asked))
+        variants = [replace(result.variants[0], outcome=outcome)]
+        return answer(replace(result, variants=variants)).sentence
+
+    assert "over Northern Europe" in sentence("NEU")
+    assert "EU" not in sentence("EU")
+
+
+@pytest.mark.parametrize(
+    ("generation", "crpss_p05", "words"),
+    [
+        ("New", -0.1, "Fitted anew to New, the same constraint shows no skill: errors are 20%"),
+        ("New", 0.1, "Fitted anew to New, the same constraint has skill: errors are 20% smaller"),
+        ("Old", -0.1, "not tested on another generation"),
+    ],
+)
+def test_trust_tells_of_the_same_constraint_in_another_generation(
+    result, generation, crpss_p05, words
+):
+    def of(one, name, generation):
+        runs = [replace(run, generation=generation) for run in one.variants[0].runs]
+        return replace(one, name=name, variants=[replace(one.variants[0], runs=runs)])
+
+    later = of(with_skill(result, crpss=0.2, crpss_p05=crpss_p05), "b", generation)
+    found = Report(STUDY, [of(result, "a", "Old"), later], {}).answer
+    (said,) = (one.text for one in found.trust if "generation" in one.text or "anew" in one.text)
+    assert words in said
+    assert (found.brief.level == "warning") == ("no skill" in words)
+
+
+@pytest.mark.parametrize(("truth", "words"), [(12.1, "12.1, inside"), (30, "30.0, outside")])
+def test_a_planted_truth_stands_beside_a_synthetic_answer_alone(truth, words):
+    published = [{"source": "S", "label": "planted truth", "values": {"p50": truth}}]
+    made_up = constraint(published=published, inputs="synthetic").run().result
+    assert f"The planted truth is {words} the range" in answer(made_up).sentence
+    assert "truth" not in answer(constraint(published=published).run().result).sentence
+
+
+def test_the_index_opens_on_real_answers_and_ends_on_made_up_ones(tmp_path, result):
+    card = Report(STUDY, [result], {}).card()
+    studies = {
+        "a": ({"claims": [{}]}, "synthetic"),
+        "b": ({"claims": [{}]}, ""),
+        "c": ({"analyses": {"one": {}}}, ""),
+        "d": ({"analyses": {"one": {}, "two": {}}}, ""),
+    }
+    for name, (settings, caveat) in studies.items():
+        files = {
+            "report.html": "",
+            "provenance.json": {"settings": {"title": name, **settings}},
+            "work/report/all/figures.json": {"card": card | {"caveat": caveat}},
+        }
+        for file, content in files.items():
+            write_text(tmp_path / name / file, json.dumps(content))
+    assert main(["index", str(tmp_path)]) == 0
+    page = (tmp_path / "index.html").read_text("utf-8")
+    assert re.findall(r'report.html">(\w)<', page) == list("dcba")
 
 
 def test_the_index_shows_a_miss_in_a_table_without_statuses(tmp_path):

@@ -53,8 +53,9 @@ def page(results):
 
 def test_the_page_opens_with_the_answer_and_how_far_to_trust_it(page):
     answer = page.locator(".answer").first
-    box = answer.bounding_box()
+    box, figure = answer.locator(".trust").bounding_box(), answer.locator("img").bounding_box()
     assert box["y"] + box["height"] < 800
+    assert figure["y"] < 400 < figure["width"]
     assert answer.locator("img").count() == 1
     assert answer.locator(".warning").last.inner_text().startswith("Caution: ")
     for words in ("5–95%", "unweighted", "smaller than with equal", "outside the ensemble"):

@@ -13,6 +13,8 @@ from climweigh.report.rendering import fill
 from climweigh.report.scoreboard import MEANINGS, Scoreboard
 from climweigh.steps.folder import ResultsFolder
 
+OWN, PAPERS, MADE_UP = "Answers from real data", "Papers, repeated", "Answers from made-up data"
+
 
 def main(folder: str) -> None:
     """Write `index.html`, with a card for each study: its answer, its figure and its scoreboard."""
@@ -21,9 +23,13 @@ def main(folder: str) -> None:
     if not studies:
         raise ClimweighError(f"{folder} holds no finished study. Run one first: climweigh run")
     total = Scoreboard([row for one in studies for row in one["scoreboard"].rows], {})
+    groups = {
+        name: [one for one in studies if one["group"] == name] for name in (OWN, PAPERS, MADE_UP)
+    }
+    groups[OWN].sort(key=lambda one: -len(one["scoreboard"].titles))  # the broadest study first
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as temporary:
         page = Path(temporary, "index.html")
-        write_text(page, fill("index.html.jinja", studies=studies, total=total, meanings=MEANINGS))
+        write_text(page, fill("index.html.jinja", groups=groups, total=total, meanings=MEANINGS))
         ResultsFolder(Path(folder)).publish("index", {page.name: page})
     print(f"Wrote {Path(folder, 'index.html')}")
 
@@ -48,11 +54,14 @@ def _study(folder: Path) -> Row:
     listing = _listings(folder)[0]
     listed, preview = json.loads(listing.read_bytes()), listing.with_name(PREVIEW)
     titles = {name: one.get("title", "") for name, one in settings.get("analyses", {}).items()}
+    card = listed.get("card") or {}
+    group = PAPERS if settings.get("claims") else OWN
     return {
+        "group": MADE_UP if "synthetic" in card.get("caveat", "") else group,
         "name": folder.name,
         "title": settings["title"] or folder.name,
-        "scoreboard": Scoreboard.of(published, titles),
+        "scoreboard": Scoreboard.of(published, titles, card.get("labels", {})),
         "figures": listed.get("figures", []),
-        "card": listed.get("card"),
+        "card": card,
         "preview": preview.read_bytes() if preview.exists() else b"",
     }

@@ -11,6 +11,7 @@ import xarray as xr
 
 from climweigh.constraint.observation import Cells, observe, products_of, use_own_masks
 from climweigh.constraint.observed_terms import blending_of_formulas, with_observed_terms
+from climweigh.constraint.question import ON_AVERAGE
 from climweigh.constraint.records import build_records, record_names
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.timing import mixing_of, timing_of, with_own_series
@@ -76,7 +77,7 @@ class Case:
         """The attributes with which figures label the target, or its mean."""
         attrs, end = dict(self.runs[self.target].value.attrs), self.training.target.censored_at
         if len(self.training.target.area) > 1:
-            attrs["long_name"] = f"mean of {attrs['long_name']}"
+            attrs["long_name"] += ON_AVERAGE
         if np.isfinite(end):
             attrs["censored_at"] = end
         return attrs | {"units": ""} if is_date(end, attrs["units"]) else attrs

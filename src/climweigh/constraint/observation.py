@@ -135,7 +135,7 @@ def observe(
         observation[name] = Observed(
             value, error if error is not None else 0.0, stated.dof or np.inf, variability
         )
-        findings += _outside(name, value, training.diagnostics[name])
+        findings += _outside(name, value, training.diagnostics[name], runs[name].attrs["units"])
     return observation, [*findings, BlendingError(widened)] if widened else findings
 
 
@@ -225,8 +225,8 @@ def _require_known_variability(name: str, stated: ObservedValue, training: Train
         )
 
 
-def _outside(name: str, value: Array, runs: Quantity) -> list[Finding]:
+def _outside(name: str, value: Array, runs: Quantity, units: str) -> list[Finding]:
     low, high = runs.values.min(axis=0), runs.values.max(axis=0)
     share = float(((value < low) | (value > high)) @ runs.area)
     numbers = (float(value[0]), float(low[0]), float(high[0])) if len(value) == 1 else None
-    return [OutsideEnsemble(name, share, numbers)] if share > 0.5 else []
+    return [OutsideEnsemble(name, share, numbers, units)] if share > 0.5 else []

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 #: in 1850 is thus compared with 1850-1900. A short one has `RECENT` years at both ends.
 RECENT, EARLY = 10, 51
 
+ON_AVERAGE = ", on average"  #: ends the label of the mean of a target that is a map or a series
+
 
 @dataclass(frozen=True)
 class ObservedNumber:

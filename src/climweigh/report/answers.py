@@ -1,7 +1,7 @@
 """Each analysis's answer: its large text, a sentence for a paper, and how far to trust it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import singledispatch
 from typing import cast
@@ -9,18 +9,18 @@ from typing import cast
 from climweigh.constraint.combined import PRIOR_ALONE, Combined, CombinedOutcome
 from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome
-from climweigh.constraint.question import ObservedNumber
+from climweigh.constraint.question import ON_AVERAGE, ObservedNumber
 from climweigh.constraint.settings import Constraint
 from climweigh.constraint.spread import SpreadOutcome
-from climweigh.core.analysis import Analysis
+from climweigh.core.analysis import Analysis, AnalysisResult
 from climweigh.core.outcome import Estimate, Outcome
 from climweigh.core.units import typeset
-from climweigh.diagnostics.settings import SENSITIVITIES
 from climweigh.figures.names import scenario_name, variant_name
 from climweigh.methods.registry import METHODS
 from climweigh.report import trust
 from climweigh.report.chapter import Chapter
-from climweigh.report.constraint import advice
+from climweigh.report.constraint import SIGNIFICANT, advice
+from climweigh.report.labels import TERMS, in_sentence
 from climweigh.report.sensitivity import factor_in_words, range_of_factors
 from climweigh.report.spread import shares_in_words
 from climweigh.report.wording import (
@@ -52,7 +52,6 @@ WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
 OF_A_SERIES = ("mean", "trend", "series", "crossing")  # statistics whose variable is what it says
 PLACES = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
 OBSERVABLES = {"surface": "surface temperature", "heat": "ocean heat content"}
-BUDGET_TERMS = {"uptake": "heat uptake", "forcing_2x": "forcing from doubled CO₂"}
 NO_TEST = (
     "No test on withheld climate models covers this estimate. It holds as far as its model, its "
     "prior and the stated errors do."
@@ -71,11 +70,20 @@ class Answer:
     further: list[str] = field(default_factory=list)  #: a sentence on each other quantity
 
 
-def answer_of(chapter: Chapter) -> Answer:
-    """The chapter's answer. Its `trust` ends with every warning that bears on it."""
+def answer_of(chapter: Chapter, results: Sequence[AnalysisResult] = ()) -> Answer:
+    """The chapter's answer. Its `trust` ends with every warning that bears on it.
+
+    Another of the study's `results` may have tried the same constraint in another generation.
+    """
     found = _answer(chapter.main, chapter)
+    notes, brief = [], found.brief
+    for one in found.trust:
+        again = list(trust.repeated(chapter.result, results)) if one == trust.ONE_GENERATION else []
+        notes += again or [replace(one, text=in_sentence(one.text, chapter.labels))]
+        if any(other.level == "warning" for other in again):
+            brief = Note(f"{brief.text}; no skill shown in another generation", "warning")
     warnings = [one for one in chapter.remarks_on_headline if one.level == "warning"]
-    return replace(found, trust=list(dict.fromkeys([*found.trust, *warnings])))
+    return replace(found, trust=list(dict.fromkeys([*notes, *warnings])), brief=brief)
 
 
 def told(estimate: Estimate) -> str:
@@ -157,7 +165,7 @@ def _grounds(outcome: Outcome, settings: Analysis) -> str:
 @_grounds.register
 def _(outcome: BudgetOutcome, settings: Analysis) -> str:
     inputs = (
-        f"a {BUDGET_TERMS.get(one.name, one.name.replace('_', ' '))} of "
+        f"a {TERMS.get(one.name, one.name.replace('_', ' '))} of "
         + f"{one.p50:.3g} {typeset(one.units)}".strip().replace("-", "−")
         for one in outcome.inputs
         if one.p05 or one.p95
@@ -205,7 +213,7 @@ def _(outcome: SeriesOutcome, settings: Analysis) -> str:
 @_grounds.register
 def _(outcome: CombinedOutcome, settings: Analysis) -> str:
     names = list(cast(Combined, settings).constraints)
-    which = f" ({listed(names)})" if len(names) <= MOST_NAMED else ""
+    which = f" ({listed(f'“{one}”' for one in names)})" if len(names) <= MOST_NAMED else ""
     return f", from {counted(len(names), 'emergent constraint')} taken as independent{which}"
 
 
@@ -236,6 +244,7 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
         needs_both = advice(skill) != "constrained"
         sentence += f"; with equal weights it is {_briefly(equal)}" * needs_both + "."
         detail = f"constrained; unweighted: {with_units(equal, equal.p50)}, {rounded_span(equal)}"
+    sentence += _beside_the_truth(chapter, shown)
     further = []
     for one in chapter.further:
         beside = chapter.unweighted(one)
@@ -253,6 +262,20 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
     )
 
 
+def _beside_the_truth(chapter: Chapter, shown: Estimate) -> str:
+    """In a made-up world, a labelled value that our median need not match is the true one."""
+    for entry in chapter.result.settings.published if "synthetic" in chapter.caveat else ():
+        is_truth = entry.label and entry.tolerance is None and list(entry.values) == ["p50"]
+        if is_truth and not entry.variant and entry.quantity in ("", shown.quantity):
+            value = entry.values["p50"]
+            side = "inside" if shown.p05 <= value <= shown.p95 else "outside"
+            return (
+                f" The {entry.label} is {with_units(shown, value)}, {side} the range of "
+                f"{rounded_span(shown)}."
+            )
+    return ""
+
+
 def _relationship(outcome: ConstraintOutcome, own: Estimate) -> Answer:
     """With nothing observed, the answer is how closely the predictors go with the target."""
     points, tests = outcome.inputs.scatter, outcome.inputs.relationships
@@ -263,12 +286,17 @@ def _relationship(outcome: ConstraintOutcome, own: Estimate) -> Answer:
     values = [f"{one.across_models.r:z.2f}".replace("-", "−") for one in ranked]
     parts = [f"{r} with {name}" for r, name in zip(values, names, strict=True)][:MOST_NAMED]
     models, p = counted(outcome.inputs.n_models, "model"), ranked[0].across_models.p
+    said = Note("There are too few families of related models to test it.", "warning")
+    if test := ranked[0].across_families:
+        text = f"With related models counted once, p = {test.p:.2g}"
+        text += ", which does not allow for picking the closest predictor" * (len(tests) > 1)
+        said = Note(f"{text}.", "info" if test.p <= SIGNIFICANT else "warning")
     return Answer(
         f"r = {values[0]}",
         f"for {names[0]}{', the closest predictor' * (len(tests) > 1)}; p = {p:.2g}",
         f"Across {models}, the correlation of {own.name} is {listed(parts)}.",
-        list(trust.in_plain_words(outcome, own.method)),
-        trust.in_brief(outcome, own.method),
+        [said, Note("Nothing is observed here, so no estimate is constrained.")],
+        replace(said, text=said.text.removesuffix(".")),
         [f"{capital(own.name)} with equal weights: {_briefly(own)}."],
     )
 
@@ -276,31 +304,25 @@ def _relationship(outcome: ConstraintOutcome, own: Estimate) -> Answer:
 def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constraint) -> str:
     """The target with its region, season, period, baseline and scenario, as far as it has them."""
     asked, name = outcome.inputs.question, estimate.name
-    is_mean, scenario = name.startswith("mean of "), scenario_name(estimate.scenario)
-    if is_mean:
-        name = f"the mean of “{name.removeprefix('mean of ')}”"
-    elif estimate.is_date and "year" not in name.lower():
+    is_mean, scenario = name.endswith(ON_AVERAGE), scenario_name(estimate.scenario)
+    if estimate.is_date and "year" not in name.lower():
         name = f"the year of “{name}”"
     name = capital(name)
     under = f" under {scenario}" if scenario and scenario not in name else ""
     if asked.statistic not in OF_A_SERIES:
-        return _closed(name) + under * (bool(asked.period) and asked.statistic not in SENSITIVITIES)
+        return _closed(name) + under * bool(asked.period)
     is_global = any(isinstance(one, RecordsRead) and one.is_global for one in outcome.findings)
     is_global &= asked.variable == "tas" and not (asked.region or settings.record.source)
     season = season_name(asked.season)
     measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
     place = PLACES.get(asked.region) or full_name(asked.region)
     what = f"{season} {VARIABLES.get(measured, measured)}"
-    what = (
-        f"{what} over {'the region ' * place.isupper()}{place}"
-        if place
-        else "global " * is_global + what
-    )
+    is_named = bool(place) and not place.isupper()  # we leave an unknown acronym to the label
+    what = f"{what} over {place}" if is_named else "global " * is_global + what
     baseline = f"relative to {years(asked.baseline)}" if asked.baseline else ""
     when = f"in {years(asked.period)}" if asked.period and asked.statistic != "crossing" else ""
     when = f"at {asked.level:g} K of global warming" if asked.level else when
-    is_placed = is_global or (place and not place.isupper())
-    if is_placed and when and asked.statistic in ("mean", "trend"):
+    if (is_global or is_named) and when and asked.statistic in ("mean", "trend"):
         kind = "trend in" if asked.statistic == "trend" else "change in" if baseline else "mean"
         kind = "average " * (is_mean and kind != "mean") + kind
         when += f", {baseline}," * bool(baseline)
@@ -338,12 +360,13 @@ def observations(outcome: ConstraintOutcome) -> str:
         return f"{len(asked.observed)} observed quantities"
     if not asked.observed:
         return "what the method was given"
-    return f"the observed {listed(map(_observed, asked.observed))}"
+    parts = [_observed(one) for one in asked.observed if not math.isnan(one.value)]
+    if fields := [f"“{one.label}”" for one in asked.observed if math.isnan(one.value)]:
+        parts.append(f"{'pattern' + 's' * (len(fields) > 1)} of {listed(fields)}")
+    return f"the observed {listed(parts)}"
 
 
 def _observed(one: ObservedNumber) -> str:
-    if math.isnan(one.value):
-        return f"field “{one.label}”"
     value = number(one.value)
     if 1e-4 < one.error < 1e4:
         decimals = max(0, 1 - math.floor(math.log10(one.error)))

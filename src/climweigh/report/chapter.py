@@ -1,30 +1,39 @@
 """All that is said of one analysis, for the report, the terminal and the notebook alike."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
 from climweigh.constraint.outcome import ConstraintOutcome, Validation
 from climweigh.core.analysis import AnalysisResult
-from climweigh.core.outcome import Estimate, RunStatus, SteppedAside
+from climweigh.core.outcome import Estimate, Finding, RunStatus, SteppedAside
 from climweigh.core.types import Row
 from climweigh.methods.votes import Equal
 from climweigh.report import tables
 from climweigh.report.checklist import Point, UnderVariant, checklist, weighted_estimates
 from climweigh.report.constraint import SHARED_ERRORS, crpss_range, trust, verdict
 from climweigh.report.crossings import crossing_sections, on_crossing
+from climweigh.report.labels import in_sentence
 from climweigh.report.wording import Note, Section, narrate, note, score, span, stated
+from climweigh.validation.findings import RecordsRead
 
 
 class Chapter:
     """The words and tables of one analysis.
 
     `name` gives what the notes call a method. By default that is its key, which the terminal and
-    the notebook show since it is what one types there.
+    the notebook show since it is what one types there. Likewise they quote the keys of diagnostics
+    and observations, unless `labels` are given for them.
     """
 
-    def __init__(self, result: AnalysisResult, name: Callable[[str], str] = str) -> None:
+    def __init__(
+        self,
+        result: AnalysisResult,
+        name: Callable[[str], str] = str,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        self.labels = labels or {}
         self.result, self.main, self.name = result, result.main, name
         self.title = result.settings.title or result.name
         self.validation: Validation | None = None
@@ -37,11 +46,20 @@ class Chapter:
         self.answers = leading or self.estimates[:1]  #: to the analysis's question
         told = [*crossing_sections(result), *narrate(self.main, result)]
         self.sections = [part for part in told if isinstance(part, Section)]
-        worded = (
-            (note(replace(one, method=name(one.method))), one.method) for one in self.main.findings
-        )
+        worded = ((note(self._named(one)), one.method) for one in self.main.findings)
         self._notes = [replace(words, method=method) for words, method in worded if words]
         self._notes += [part for part in told if isinstance(part, Note)]
+        if labels is not None:
+            self._notes = [replace(one, text=in_sentence(one.text, labels)) for one in self._notes]
+
+    def _named(self, finding: Finding) -> Finding:
+        if isinstance(finding, RecordsRead):
+            finding = replace(
+                finding,
+                products=[self.labels.get(one, one) for one in finding.products],
+                regional_products=[self.labels.get(one, one) for one in finding.regional_products],
+            )
+        return replace(finding, method=self.name(finding.method))
 
     @property
     def caveat(self) -> str:

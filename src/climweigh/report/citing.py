@@ -11,11 +11,14 @@ from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.report.answers import observations
 from climweigh.report.chapter import Chapter
-from climweigh.report.wording import counted, listed
+from climweigh.report.wording import UNCHECKED, capital, counted, listed
+from climweigh.report.works import WORKS, Work
 
 #: The authors and the year with which a reference starts, as in `Ribes, Qasmi and Gillett 2021`.
 _NAME = r"[^\W\d_a-z][^\W\d_]+(?:-[^\W\d_]+)?"
-AUTHORS = re.compile(rf"({_NAME}(?:, {_NAME})*(?: and {_NAME}| et al\.)?) ((?:19|20)\d\d)\b")
+AUTHORS = re.compile(
+    rf"({_NAME}(?:, {_NAME})*(?: and (?:[A-Z]+ )?{_NAME}| et al\.)?) ((?:19|20)\d\d)\b"
+)
 IDENTIFIERS = {"doi": r"doi:(10\.[^\s,;]*[^\s,;).])", "eprint": r"arXiv:([\d.]*\d)"}
 HOW = {
     "combined": "Emergent constraints were multiplied as independent likelihoods",
@@ -84,25 +87,46 @@ def _references(citations: Iterable[str]) -> str:
 
 
 def bibtex(citations: Iterable[str], version: str) -> str:
-    """An entry for climweigh and one for each citation, whose whole text is its `note`."""
-    own = {"author": "{The climweigh developers}", "title": "climweigh", "version": version}
-    entries, used = [_entry("climweigh", own)], Counter[str]()
-    for citation in citations:
-        fields, key = {}, "source"
-        if match := AUTHORS.search(citation):
-            names = re.split(", | and ", match[1].replace(" et al.", ", others"))
-            fields = {"author": " and ".join(names), "year": match[2]}
-            plain = unicodedata.normalize("NFKD", names[0].lower())
-            key = re.sub("[^a-z]", "", plain) + match[2]
-        for name, pattern in IDENTIFIERS.items():
-            fields |= {name: found[1]} if (found := re.search(pattern, citation)) else {}
+    """An entry for climweigh, one for each known paper, and one for every other source."""
+    own = {"author": "{The climweigh developers}", "title": "{climweigh}", "version": version}
+    found = {"climweigh": ("climweigh", own)}
+    for citation in (one for one in citations if "climweigh itself" not in one):
+        for part in re.split(r"; |(?<=\d), (?=from |as )", citation):
+            match = AUTHORS.search(part)
+            key, fields = _authors(match) if match else ("source", {})
+            for name, pattern in IDENTIFIERS.items():
+                fields |= {name: one[1]} if (one := re.search(pattern, part)) else {}
+            if match and (work := WORKS.get(match[0])):
+                found.setdefault(match[0], (key, _of_paper(work, fields)))
+            elif fields or citation.startswith(part):  # else it only thanks the data's makers
+                what = re.split(r": |, doi:", part)[0] if citation.startswith(part) else part
+                fields |= {"title": f"{{{_escaped(what)}}}", "note": _escaped(citation)}
+                found.setdefault(fields.get("doi", part), (key, fields))
+    entries, used = [], Counter[str]()
+    for key, fields in found.values():
         used[key] += 1
-        key += f"-{used[key]}" * (used[key] > 1)
-        note = re.sub(r"([&%$#_])", r"\\\1", re.sub(r"[\\{}^~]", " ", citation))
-        entries.append(_entry(key, fields | {"note": note}))
+        entries.append(_entry(key + f"-{used[key]}" * (used[key] > 1), fields))
     return "\n\n".join(entries)
+
+
+def _authors(match: re.Match[str]) -> tuple[str, dict[str, str]]:
+    """The key of an entry, and its authors and year."""
+    names = re.split(", | and ", match[1].replace(" et al.", ", others"))
+    plain = re.sub("[^a-z]", "", unicodedata.normalize("NFKD", names[0].lower()))
+    names = [f"{{{one}}}" if " " in one else one for one in names]  # a group, not a person
+    return plain + match[2], {"author": " and ".join(names), "year": match[2]}
+
+
+def _of_paper(work: Work, cited: dict[str, str]) -> dict[str, str]:
+    own = {"title": f"{{{work.title}}}", "journal": work.journal, "volume": work.volume}
+    own |= {"doi": work.doi, "note": work.recalled and f"{capital(work.recalled)} {UNCHECKED}"}
+    return cited | {name: value for name, value in own.items() if value}
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([&%$#_])", r"\\\1", re.sub(r"[\\{}^~]", " ", text))
 
 
 def _entry(key: str, fields: dict[str, str]) -> str:
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{{key},\n{lines}}}"
+    return f"@{'article' if 'journal' in fields else 'misc'}{{{key},\n{lines}}}"

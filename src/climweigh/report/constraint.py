@@ -24,6 +24,7 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import some
 from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
+from climweigh.core.units import typeset
 from climweigh.figures.names import method_name, variant_name
 from climweigh.methods.votes import Equal
 from climweigh.report.records import beyond_the_observed
@@ -436,7 +437,7 @@ def _(found: findings.ErrorNotStated) -> Note:
 @note.register
 def _(found: findings.BlendingError) -> Note:
     added = ", ".join(
-        f"{sd:.2g} {units}".strip() + f" to '{name}'" for name, sd, units in found.added
+        f"{sd:.2g} {typeset(units)}".strip() + f" to '{name}'" for name, sd, units in found.added
     )
     return Note(
         "The observations blend air and sea temperature, and the models give air temperature. IPCC "
@@ -449,7 +450,9 @@ def _(found: findings.BlendingError) -> Note:
 def _(found: findings.OutsideEnsemble) -> Note:
     detail = f"in {found.share:.0%} of its area"
     if found.numbers:
-        detail = "({:.3g}, against {:.3g} to {:.3g})".format(*found.numbers)
+        value, low, high = (f"{one:.3g}".replace("-", "−") for one in found.numbers)
+        units = "" if found.units in ("", "1") else f" {typeset(found.units)}"
+        detail = f"({value}{units}, against {low} to {high}{units})"
     return Note(
         f"The observed '{found.name}' lies outside the ensemble {detail}. Regressions extrapolate, "
         "weights cannot, and the perfect-model test does not cover this case.",

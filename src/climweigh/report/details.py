@@ -1,7 +1,8 @@
 """An analysis's tables in the report. Each is a list of rows, whose keys are its headers."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from climweigh.core.errors import some
 from climweigh.core.types import Row
@@ -10,6 +11,8 @@ from climweigh.figures.names import variant_name
 from climweigh.report.chapter import Chapter
 from climweigh.report.checklist import UnderVariant
 from climweigh.report.constraint import crpss_range, verdict
+from climweigh.report.labels import in_name, in_sentence
+from climweigh.report.scoreboard import in_words
 from climweigh.report.wording import Section, number, score, span, stated
 
 MOST_RUNS = 6  # named in one row
@@ -42,9 +45,11 @@ def sections(chapter: Chapter) -> Iterator[Section]:
         ]
         yield Section("Test on withheld models", text, table)
     if chapter.variants:
-        yield Section("Under other settings", table=variants(chapter, chapter.variants))
+        text = "The main setting is that of the answer above. Each other row says what it changes."
+        yield Section("Under other settings", text, variants(chapter, chapter.variants))
     for part in chapter.sections:
-        yield Section(part.title, part.text, [_for_reading(chapter, row) for row in part.table])
+        text = in_sentence(part.text, chapter.labels)
+        yield Section(part.title, text, [_for_reading(chapter, row) for row in part.table])
 
 
 def variants(chapter: Chapter, rows: Iterable[UnderVariant], *, centre: bool = False) -> list[Row]:
@@ -52,7 +57,7 @@ def variants(chapter: Chapter, rows: Iterable[UnderVariant], *, centre: bool = F
     with_mean = centre and not chapter.answers[0].estimate.has_end
     return [
         {
-            "Setting": variant_name(one.variant.label) + _caveat(chapter, one),
+            "Setting": _setting(chapter, one.variant.label) + _caveat(chapter, one),
             "Method": "" if centre else chapter.name(one.estimate.method),
             "Quantity": "" if centre else one.estimate.name,
             "Mean" if with_mean else "Median": stated(
@@ -79,7 +84,7 @@ def evidence(chapter: Chapter) -> list[Row]:
 
     return [
         {
-            "Quantity": one.quantity,
+            "Quantity": in_words(one.quantity, chapter.labels),
             "Method": chapter.name(one.method),
             "Kind": one.kind,
             "Value": shown(one.quantity, one.kind, one.value),
@@ -91,7 +96,12 @@ def evidence(chapter: Chapter) -> list[Row]:
 def runs(chapter: Chapter) -> list[Row]:
     """The runs that were repaired, excluded or remarked on."""
     return [
-        {"Data set": dataset, "Status": status, "Reason": reason, "Runs": some(names, MOST_RUNS)}
+        {
+            "Data set’s key": dataset,
+            "Status": status,
+            "Reason": reason,
+            "Runs": some(names, MOST_RUNS),
+        }
         for (dataset, status, reason), names in chapter.remarks.items()
     ]
 
@@ -118,4 +128,15 @@ def _caveat(chapter: Chapter, row: UnderVariant) -> str:
 
 def _for_reading(chapter: Chapter, row: Row) -> Row:
     shown = {key: number(one) if isinstance(one, float) else str(one) for key, one in row.items()}
-    return shown | ({"Method": chapter.name(row["Method"])} if "Method" in row else {})
+    label = partial(in_name, labels=chapter.labels)
+    names: dict[str, Callable[[str], str]] = {
+        "Method": chapter.name,
+        "Predictor": label,
+        "Input": label,
+        "Units": typeset,
+    }
+    return shown | {header: name(shown[header]) for header, name in names.items() if header in row}
+
+
+def _setting(chapter: Chapter, label: str) -> str:
+    return in_name(variant_name(label), chapter.labels) if "=" in label else variant_name(label)

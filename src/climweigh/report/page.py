@@ -17,6 +17,7 @@ from climweigh.figures.names import method_name
 from climweigh.report import citing, claims, details, suite
 from climweigh.report.answers import Answer, answer_of
 from climweigh.report.chapter import Chapter
+from climweigh.report.labels import in_sentence, labels_of
 from climweigh.report.regions import picker
 from climweigh.report.rendering import fill
 from climweigh.report.scoreboard import MEANINGS, Scoreboard
@@ -93,10 +94,10 @@ class Report:
         self.figure = _leading_figure(wanted.figure, leading, pictures)
         self.parts = []
         for number, result in enumerate(results, 1):
-            chapter = Chapter(result, partial(_method_name, result))
+            chapter = Chapter(result, partial(_method_name, result), labels_of(result, study))
             own = [one for one in pictures.get(result.name, ()) if one is not self.figure]
             own.sort(key=lambda one: not one.figure.is_main)
-            self.parts.append(Part(f"analysis-{number}", chapter, answer_of(chapter), own))
+            self.parts.append(Part(f"analysis-{number}", chapter, answer_of(chapter, results), own))
         self.lead = self.parts[names.index(leading)]
         self.heading, self.answer = self.lead.chapter.title, self.lead.answer
         if wanted.about == "skill":
@@ -110,6 +111,7 @@ class Report:
         self.scoreboard = Scoreboard.of(
             (row for part in self.parts for row in part.chapter.published),
             {part.chapter.result.name: part.chapter.title for part in self.parts},
+            {part.chapter.result.name: _labels(part.chapter) for part in self.parts},
         )
 
     def html(self, citations: Iterable[str] = (), command: str = "") -> str:
@@ -124,6 +126,7 @@ class Report:
             report=self,
             study=self.study,
             details=details,
+            in_sentence=in_sentence,
             numbers=self._numbers(),
             statuses={one.stem: layouts[one.figure.number]["status"] for one in self.paper},
             anchors={part.chapter.result.name: part.anchor for part in self.parts},
@@ -156,6 +159,7 @@ class Report:
             "caveat": self.lead.chapter.caveat,
             "alt": self.figure.gist if self.figure else "",
             "claims": [one.recurs for one in self.claims],
+            "labels": self.scoreboard.labels,
         }
 
     def _numbers(self) -> dict[str, str]:
@@ -165,6 +169,12 @@ class Report:
         prefix = "R" * bool(self.paper)
         numbers = {one.stem: f"{prefix}{number}" for number, one in enumerate(own, 1)}
         return numbers | {one.stem: one.figure.number for one in self.paper}
+
+
+def _labels(chapter: Chapter) -> dict[str, str]:
+    """For the keys in an analysis's published values: its diagnostics, and its own methods."""
+    methods = {key: one[0] for key, one in LOOKS.get(chapter.result.settings.kind, {}).items()}
+    return {**chapter.labels, **methods}
 
 
 def _method_name(result: AnalysisResult, key: str) -> str:

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from climweigh.core.types import Row
 from climweigh.figures.names import method_name, variant_name
+from climweigh.report.labels import in_name
 from climweigh.report.wording import number
 
 #: Every status, and what it means.
@@ -22,15 +23,20 @@ COLUMN_NAMES = {"p50": "median", "sd": "SD"}
 
 @dataclass(frozen=True)
 class Scoreboard:
-    """Rows of `published.csv`, whose numbers may be text, and the titles of their analyses."""
+    """Rows of `published.csv`, whose numbers may be text, with words for their keys."""
 
     rows: list[Row]
-    titles: Mapping[str, str]
+    titles: Mapping[str, str]  #: of the analyses
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  #: by analysis and key
 
     @classmethod
-    def of(cls, rows: Iterable[Row], titles: Mapping[str, str]) -> "Scoreboard":
+    def of(
+        cls, rows: Iterable[Row], titles: Mapping[str, str], labels: Mapping[str, Mapping[str, str]]
+    ) -> "Scoreboard":
         """Version 0.1 wrote no `status`. There it follows from `agrees` and the caveat."""
-        return cls([{**row, "status": row.get("status") or _status(row)} for row in rows], titles)
+        return cls(
+            [{**row, "status": row.get("status") or _status(row)} for row in rows], titles, labels
+        )
 
     @property
     def counts(self) -> dict[str, int]:
@@ -39,12 +45,13 @@ class Scoreboard:
 
     def table(self, status: str = "") -> list[Row]:
         """The values of one status, or all, for reading."""
+        has_several = len(self.titles) != 1
         return [
             {
-                "Analysis": self.titles.get(row["analysis"]) or row["analysis"],
-                "Quantity": ", ".join(map(_in_words, row["quantity"].split(", "))),
+                "Analysis": (self.titles.get(row["analysis"]) or row["analysis"]) * has_several,
+                "Quantity": in_words(row["quantity"], self.labels.get(row["analysis"], {})),
                 "Published": _as_given(row["published"]),
-                "Ours": number(_float(row["ours"])),
+                "Ours": _ours(row),
                 "Tolerance": _as_given(row["tolerance"]),
                 **({} if status else {"Status": row["status"]}),
                 "Source": row["source"] + (f" (inputs: {row['inputs']})" if row["inputs"] else ""),
@@ -54,16 +61,39 @@ class Scoreboard:
         ]
 
 
+def _ours(row: Row) -> str:
+    """Our value, with more digits if a miss would otherwise be rounded into the tolerance."""
+    ours, published, tolerance = (_float(row[key]) for key in ("ours", "published", "tolerance"))
+    for digits in range(3, 10):
+        is_hidden = abs(float(f"{ours:.{digits}g}") - published) <= tolerance + 1e-12
+        if row["status"] != "differs" or not is_hidden:
+            break
+    return number(ours, digits)
+
+
 def _status(row: Row) -> str:
     if row["agrees"] == "True":
         return "unchecked input" if row["inputs"] else "reproduced"
     return "differs" if row["agrees"] == "False" else "other data"
 
 
-def _in_words(part: str) -> str:
+def in_words(quantity: str, labels: Mapping[str, str]) -> str:
+    """A quantity of a result table, whose parts are set apart by commas, for reading.
+
+    >>> in_words("ols, ice, p95", {"ice": "Ice area"})
+    'least squares, Ice area, 95% point'
+    """
+    parts = (labels.get(one) or in_name(_part(one), labels) for one in quantity.split(", "))
+    return ", ".join(parts)
+
+
+def _part(part: str) -> str:
     if part not in COLUMN_NAMES and re.fullmatch(r"p\d\d", part):
         return f"{int(part[1:])}% point"
-    return COLUMN_NAMES.get(part) or (variant_name(part) if "=" in part else method_name(part))
+    if best := re.fullmatch(r"(.*best variant) \((.*)\)", part):
+        return f"{best[1]} ({variant_name(best[2])})"
+    is_setting = re.search(r"\w=", part)
+    return COLUMN_NAMES.get(part) or (variant_name(part) if is_setting else method_name(part))
 
 
 def _float(value: float | str | None) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from climweigh.constraint import combined
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import PERCENTILES, Finding
+from climweigh.figures.names import method_name
 from climweigh.inference import limits
 from climweigh.inference.bayes_factors import verdict
 from climweigh.report.wording import Note, Section, listed, narrate, note
@@ -46,10 +47,11 @@ def _(finding: bayesian.PriorHolds) -> Note:
 def _(finding: limits.LimitSetsBounds) -> Note:
     limit = finding.limit
     levels = listed(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
-    points = "points" if len(limit.moved) > 1 else "point"
+    points = f"the {levels} point{'s' * (len(limit.moved) > 1)}"
+    points = "every reported point" if len(limit.moved) == len(PERCENTILES) else points
     return Note(
         f"{_opening(finding)} {limit.cause} ends at {finding.quantity} = {limit.value:g}. That "
-        f"limit, and not only the evidence, sets the {levels} {points} of the distribution.",
+        f"limit, and not only the evidence, sets {points} of the distribution.",
         "warning",
     )
 
@@ -291,8 +293,8 @@ def _(outcome: priors_compared.PriorsOutcome, result: AnalysisResult) -> Iterato
     headline = outcome.headlines[0].method
     held = [1 - one.below - one.above for one in outcome.coverage if one.method == headline]
     yield Note(
-        f"In simulation, the 5–95% range of {headline} held the true S in {min(held):.0%} to "
-        f"{max(held):.0%} of the draws."
+        f"In simulation, the 5–95% range of {method_name(headline)} held the true S in "
+        f"{min(held):.0%} to {max(held):.0%} of the draws."
     )
 
 
@@ -369,8 +371,8 @@ def range_of_factors(first: str, other: str, factors: dict[str, float]) -> Note:
     own, least, most = map(factor_in_words, (factors[label], low, high))
     span = least if least == most else f"from {least} to {most}"
     text = (
-        f"The Bayes factor of {first} against {other} is {own} with errors '{label}', and {span} "
-        f"over {len(factors)} error models."
+        f"The Bayes factor of '{first}' against '{other}' is {own} with the error model '{label}', "
+        f"and {span} over {len(factors)} error models."
     )
     if low < 1 - 1e-9 and high > 1 + 1e-9:
         return Note(f"{text} They disagree on which model is confirmed.", "warning")

@@ -1,13 +1,16 @@
 """How far to trust a constraint, in words that need no glossary."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from climweigh.constraint.outcome import ConstraintOutcome, Validation
+from climweigh.core.analysis import AnalysisResult
 from climweigh.methods.votes import Equal
 from climweigh.report.constraint import OVERCONFIDENT, advice
 from climweigh.report.wording import Note, capital, counted, errors_beside, listed
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
+
+ONE_GENERATION = Note("This analysis was not tested on another generation of models.")
 
 
 def held(coverage: float, n_models: int) -> str:
@@ -94,7 +97,7 @@ def _already_observed(skill: Skill, last: int | None) -> Iterator[Note]:
 def _across_generations(validation: Validation, method: str) -> Note:
     own = [one for one in validation.transfers if one.skill.method == method]
     if not own:
-        return Note("This analysis was not tested on another generation of models.")
+        return ONE_GENERATION
     shares = listed(
         f"{one.skill.coverage90:.0%} of {one.tested_on} when trained on {one.trained_on}"
         for one in own
@@ -106,6 +109,39 @@ def _across_generations(validation: Validation, method: str) -> Note:
     if weak:
         doubts.append(f"no gain over equal weights is shown for {' or '.join(weak)}")
     return Note(f"{text}: {listed(doubts)}.", "warning") if doubts else Note(f"{text}.")
+
+
+def repeated(result: AnalysisResult, results: Sequence[AnalysisResult]) -> Iterator[Note]:
+    """How the same constraint fares where the study fits it anew to another generation."""
+    asked, ours = _constraint(result), _generations(result)
+    for other in results if asked and ours else ():
+        if not (theirs := _generations(other)) or theirs & ours or _constraint(other) != asked:
+            continue
+        outcome = other.main
+        if skill := outcome.validation.skill.get(outcome.headlines[0].method):
+            text = f"Fitted anew to {listed(sorted(theirs))}, the same constraint"
+            size = f"errors are {errors_beside(skill.crpss)} with equal weights"
+            if skill.is_shown:
+                yield Note(f"{text} has skill: {size}.")
+            else:
+                luck = ", which could be chance" * (skill.crpss > 0)
+                yield Note(f"{text} shows no skill: {size}{luck}.", "warning")
+
+
+def _generations(result: AnalysisResult) -> set[str]:
+    return {run.generation for run in result.variants[0].runs if run.status != "excluded"} - {""}
+
+
+def _constraint(result: AnalysisResult) -> tuple[object, ...]:
+    """What two analyses share if they are the same constraint. It is empty for any other kind."""
+    if not isinstance(outcome := result.main, ConstraintOutcome):
+        return ()
+    own, asked = outcome.headlines[0], outcome.inputs.question
+    observed = [one.label for one in asked.observed]
+    if own.method == Equal.name or not observed:
+        return ()
+    target = own.name, asked.region, asked.season, asked.period, asked.baseline, asked.level
+    return own.method, observed, target, own.scenario if asked.period else ""
 
 
 def _on_the_real_record(validation: Validation, method: str) -> Iterator[Note]:

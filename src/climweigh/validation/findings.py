@@ -132,6 +132,7 @@ class OutsideEnsemble(Finding):
     name: str
     share: float
     numbers: tuple[float, float, float] | None  #: if it is one number: that, and the runs' range
+    units: str = ""
 
 
 @dataclass(frozen=True)
