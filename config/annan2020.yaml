@@ -94,7 +94,7 @@ figures:
       caption: >-
         Autocorrelation of annual global temperature against lag in 55-year stretches of
         MPI-ESM1-2-LR: historical runs of 1905–2014 less a linear trend, the same less the mean of
-        all members, and the control run. Thick lines are means, and thin lines single stretches.
+        all members, and the control run. Thick lines are means, and thin lines eight stretches of each.
         The diamond is the value of about 0.5 that Annan's blog reports for all three ways, from
         another version of the model with 100 members.
       panels: [{analysis: autocorrelation, figure: lags}]

@@ -13,6 +13,7 @@ from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.types import Array
 from climweigh.figures import style
 from climweigh.figures.distributions import caveats_on
+from climweigh.figures.names import PRIORS
 from climweigh.figures.simulators import (
     across_variants,
     bar_of,
@@ -23,19 +24,20 @@ from climweigh.figures.style import Drawing, Offer, letter, panels
 from climweigh.figures.surfaces import prior_surface
 from climweigh.sensitivity.priors_compared import Misses, PriorMethod, PriorsCompared, PriorsOutcome
 
-#: Each method's name, colour and line.
-LOOKS = {
-    "jeffreys": ("Jeffreys' prior", style.RED, "-"),
-    "transformation": ("transformation of variables", style.BLACK, "--"),
-    "profile": ("profile likelihood", style.SKY, "-"),
-    "uniform": ("uniform in sensitivity", style.BLUE, "-"),
-    "uniform-feedback": ("uniform in feedback", style.GREEN, "-"),
-    "uniform-tcr": ("uniform in TCR", style.ORANGE, "-"),
-    "uniform-observables": ("uniform in the observables", style.PINK, "-"),
-    "no-jacobian": ("uniform in sensitivity, from densities", style.GREY, "--"),
-    "no-jacobian-feedback": ("uniform in feedback, from densities", style.GREEN, "--"),
-    "no-jacobian-tcr": ("uniform in TCR, from densities", style.ORANGE, "-."),
+LINES = {
+    "jeffreys": (style.RED, "-"),
+    "transformation": (style.BLACK, "--"),
+    "profile": (style.SKY, "-"),
+    "uniform": (style.BLUE, "-"),
+    "uniform-feedback": (style.GREEN, "-"),
+    "uniform-tcr": (style.ORANGE, "-"),
+    "uniform-observables": (style.PINK, "-"),
+    "no-jacobian": (style.GREY, "--"),
+    "no-jacobian-feedback": (style.GREEN, "--"),
+    "no-jacobian-tcr": (style.ORANGE, "-."),
 }
+#: Each method's name, colour and line.
+LOOKS = {method: (PRIORS[method], *look) for method, look in LINES.items()}
 MAIN: tuple[PriorMethod, ...] = ("jeffreys", "profile", "uniform")
 FROM_DENSITIES = (
     "Methods marked 'from densities' take the observables' probability densities for likelihoods."

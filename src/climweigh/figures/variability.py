@@ -282,6 +282,6 @@ def _lags(result: AnalysisResult[CorrelogramOutcome]) -> Drawing:
     caption = (
         f"Autocorrelation against lag in {outcome.window}-year stretches of {outcome.model}, which "
         f"has {outcome.members} members. Each colour is a way to keep out the response to forcing. "
-        "Thick lines are means over all stretches, and thin lines single stretches."
+        f"Thick lines are means over all stretches, and thin lines up to {SAMPLES} single ones."
     )
     return Drawing(figure, caption + " A diamond is a published mean at lag 1." * bool(stated))
