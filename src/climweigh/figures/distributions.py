@@ -19,7 +19,7 @@ from climweigh.core.errors import ClimweighError, join_notes, suggest
 from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
 from climweigh.core.types import Array
 from climweigh.figures.densities import density_curve, is_sample, mass_on_bounds
-from climweigh.figures.names import method_name, quantity_name, variant_name
+from climweigh.figures.names import method_name, quantity_name, scenario_name, variant_name
 from climweigh.figures.style import (
     BLACK,
     GREY,
@@ -61,10 +61,11 @@ def draw_ranges(
     for place, (values, tint) in enumerate(zip(shown, colours, strict=True)):
         axes.plot(values[[0, 4]], [place] * 2, color=tint, lw=1.3, solid_capstyle="butt")
         axes.plot(values[[1, 3]], [place] * 2, color=tint, lw=5, solid_capstyle="butt")
-        axes.plot(values[2], place, "o", color="white", mec=tint, ms=5.5, zorder=3)
+        is_seen = bool(table[place, 2] < np.inf)  # or else it would hide the arrow
+        axes.plot(values[2], place, "o", color="white", mec=tint, ms=5.5, zorder=3, visible=is_seen)
         for end, arrow in (0, "<"), (4, ">"):
             if np.isinf(table[place, end]) and (table[place, end] > 0) == (arrow == ">"):
-                axes.plot(values[end], place, arrow, color=tint, ms=5)
+                axes.plot(values[end], place, arrow, color=tint, ms=7)
     axes.set_yticks(range(len(table)), [textwrap.fill(label, 44, max_lines=2) for label in labels])
     axes.set_ylim(len(table) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
@@ -78,9 +79,8 @@ def _strip_beyond(axes: Axes, estimates: Sequence[Estimate], values: Array) -> f
     high = max(*ends, values.max(initial=-np.inf))
     width = high - values.min(initial=high) or 0.01 * abs(high) or 1.0
     low, middle = high - 1.1 * width, high + 0.13 * width
-    ticks = [
-        x for x in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= x <= high
-    ]
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ticks = [x for x in ticks if low <= x <= min(ends)]
     words = f"{'after' if estimates[0].is_date else 'above'}\n{min(ends):g}"
     axes.set_xticks([*ticks, middle], [*(f"{x:g}".replace("-", "−") for x in ticks), words])
     axes.axvspan(high + 0.04 * width, high + 0.22 * width, color="0.92", lw=0, zorder=0)
@@ -129,9 +129,22 @@ def bin_edges(distribution: Distribution, bins: int) -> Array | None:
 
 def estimate_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str:
     """An axis label that names the quantity, its years, its scenario and its units."""
-    name = estimate.name[:1].upper() + estimate.name[1:] if estimate.label else estimate.name
+    name, averaged = _subject(outcome, estimate)
     name = quantity_name(name, estimate.scenario, **_dates(outcome, estimate))
-    return axis_label(name, estimate.shown_units, width)
+    return axis_label(name + averaged, estimate.shown_units, width)
+
+
+def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
+    """The quantity as it starts a label, and the label's end if it is the mean of many values."""
+    name, averaged = estimate.name, ""
+    if isinstance(outcome, ConstraintOutcome) and name.startswith("mean of "):
+        asked = outcome.inputs.question
+        is_map = asked.statistic != "series" and asked.season != "monthly"
+        is_map &= estimate.quantity == outcome.headlines[0].quantity
+        name, averaged = name.removeprefix("mean of "), ", area mean" if is_map else ", mean"
+    if estimate.is_date and "year" not in name.lower():
+        name = f"Year of “{name}”"
+    return name[:1].upper() + name[1:] if estimate.label else name, averaged
 
 
 def _dates(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:
@@ -193,6 +206,7 @@ def draw_distributions(
         GREY if one.kind == "envelope" else colour(one.method, index)
         for index, one in enumerate(own)
     ]
+    bins = None  # the first histogram's, which any other shares
     for index, (one, tint) in enumerate(zip(own, colours, strict=True)):
         prominent = one.headline or one.method == Equal.name
         style = "--" if tint in colours[:index] else "-"
@@ -202,7 +216,11 @@ def draw_distributions(
             name = method_name(one.method)
             name = f"models with {name}" if is_sample(one.distribution) else name
             label = name if prominent else ""
-            draw_density(top, one.distribution, tint, prominent=prominent, style=style, label=label)
+            look: dict[str, Any] = {"style": style, "label": label}
+            look["edges"] = bins if is_sample(one.distribution) else None
+            draw_density(top, one.distribution, tint, prominent=prominent, **look)
+            if one.method == Equal.name and top.patches:
+                bins = top.patches[0].get_data().edges
     bounds = [_on_bounds(one) for one in own]
     draw_ranges(
         bottom,
@@ -218,18 +236,21 @@ def draw_distributions(
     for one, name in zip(own, bottom.get_yticklabels(), strict=False):
         name.set_fontweight("bold" if one.headline and len(own) > 1 else "normal")
     bottom.set_xlabel(estimate_label(result.main, own[0], 60))
+    subject = estimate_label(result.main, replace(own[0], units=""), 1000)
+    subject += f", from {own[0].n_models} models" * ((own[0].n_models or 0) > 1)
     stated = " Black marks are stated values, for comparison." * bool(context) + caveats_on(context)
     if own[0].has_end:
-        return Drawing(figure, _finish_cumulative(top, own) + stated)
+        return Drawing(figure, f"{subject}. {_finish_cumulative(top, own)}{stated}")
     _limit_to_support(bottom, own)
     per = own[0].shown_units and f"per {own[0].shown_units}"
     top.set(ylabel=axis_label("Probability density", per, 20), ylim=(0, None))
-    caption = f"{own[0].name[:1].upper()}{own[0].name[1:]}: the probability density"
-    caption += " from each method, in the colour of its bar" * (len(own) > 1)
+    caption = f"{subject}: the probability density"
+    caption += ", in the colour of its method's bar" * (len(own) > 1)
     caption += " (dashed where a colour comes again)" * (len(set(colours)) < len(colours)) + "."
     if top.patches:
         top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
         caption += " Shading is a histogram of the models' own values, with the weights named."
+        caption += " Methods that only weight those values have no curve." * (len(own) > 2)
     if any(bounds):
         caption += " Probability that lies on a bound is stated beside the bar, and the curve"
         caption += " leaves out the spike that it would make."
@@ -356,10 +377,9 @@ def _largest_shift(block: list[_Bar]) -> float:
     return float(np.abs(table - table[0]).max() / (np.ptp(table) or 1)) if table.size else 0.0
 
 
-def _variants(
-    result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: str = "main setting"
-) -> Drawing:
+def _variants(result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: str = "") -> Drawing:
     """`main_name` is the label of the main setting's bar."""
+    main_name = main_name or _main_name(result)
     bars = [bar for block in blocks for bar in block]
     estimates = [bar.estimate for bar in bars]
     main, labelled = estimates[0], len(bars) <= MOST_LABELLED
@@ -387,28 +407,48 @@ def _variants(
     figure.legend(loc="outside upper right", ncols=3)
     label, subject = _shared_label(result, estimates)
     axes.set_xlabel(label)
-    caption = f"{subject} under each alternative setting"
+    caption = f"{subject} with each alternative setting"
     caption += ", in the order of the report's table" * (not labelled) + "."
     if any(not one.headline for one in estimates):
         caption += " A setting that belongs to one method is shown with that method's estimate."
     caption += f" {RANGES}"
     caption += " Dashes mark the median under the main setting." * bool(np.isfinite(main.p50))
+    if main.has_end and any(np.isinf(one.p95) for one in estimates):
+        caption += " An arrow is a range that goes on beyond the end of the record."
     caption += " Published values are in black, below ours." * bool(stated)
     return Drawing(figure, caption + caveats_on(stated))
+
+
+def _main_name(result: AnalysisResult) -> str:
+    """What the main setting asks, in those respects in which some variant asks another thing."""
+    asked = []
+    for outcome in (one.outcome for one in result.variants):
+        if isinstance(outcome, ConstraintOutcome):
+            question, own = outcome.inputs.question, outcome.headlines[0]
+            when = f"{question.level:g} K" if question.level else ""
+            when = own.name if own.is_date else when or "–".join(map(str, question.period))
+            asked.append((scenario_name(own.scenario), question.season, when))
+    words = [one[0] for one in zip(*asked, strict=True) if one[0] and len(set(one) - {""}) > 1]
+    return f"{' '.join(words)} (main)" if words else "main setting"
 
 
 def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tuple[str, str]:
     """The axis label and the caption's subject, which say only what holds for every bar."""
     main = estimates[0]
     if any(one.name != main.name for one in estimates):
+        if all(one.is_date for one in estimates):
+            return "Year in which the level is reached", "The year of crossing"
         name = f"{main.name}, or the quantity that the setting names"
         return axis_label(name, main.shown_units, 60), "The estimate"
     if any(one.scenario != main.scenario for one in estimates):
         main = replace(main, scenario="")
-    subject = main.name[:1].upper() + main.name[1:]
-    if any(_dates(one.outcome, main) != _dates(result.main, main) for one in result.variants):
-        return axis_label(quantity_name(subject, main.scenario), main.shown_units, 60), subject
-    return estimate_label(result.main, main, 60), subject
+    name, averaged = _subject(result.main, main)
+    every = [_dates(one.outcome, main) for one in result.variants]
+    shared = {
+        key: own for key, own in every[0].items() if all(one.get(key) == own for one in every)
+    }
+    name = quantity_name(name, main.scenario, **shared) + averaged
+    return axis_label(name, main.shown_units, 60), f"{name},"
 
 
 def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> list[Published]:
