@@ -90,12 +90,12 @@ analyses:
       annual 1.5 K: &low {diagnostics.at-level.period.warming_level: 1.5}
       annual 3 K: &high {diagnostics.at-level.period.warming_level: 3}
       annual 4 K: &highest {diagnostics.at-level.period.warming_level: 4}
-      DJF 2 K: &level-djf {diagnostics.at-level.season: DJF}
-      DJF 1.5 K: {<<: [*level-djf, *low]}
+      DJF 1.5 K: {<<: [&level-djf {diagnostics.at-level.season: DJF}, *low]}
+      DJF 2 K: *level-djf
       DJF 3 K: {<<: [*level-djf, *high]}
       DJF 4 K: {<<: [*level-djf, *highest]}
-      JJA 2 K: &level-jja {diagnostics.at-level.season: JJA}
-      JJA 1.5 K: {<<: [*level-jja, *low]}
+      JJA 1.5 K: {<<: [&level-jja {diagnostics.at-level.season: JJA}, *low]}
+      JJA 2 K: *level-jja
       JJA 3 K: {<<: [*level-jja, *high]}
       JJA 4 K: {<<: [*level-jja, *highest]}
 
@@ -136,3 +136,5 @@ analyses:
     series: course
     target: warming
     window: 20
+
+lead: {figure: all-analyses-scenarios}

@@ -10,7 +10,7 @@ lead:
   analysis: arctic
   figure: arctic-distributions
   finding: >-
-    The paper's weights give a median of {weighted} million km², but their
+    The paper's weights (“Knutti weights”) give a median of {weighted} million km², but their
     5–95% range holds only {held} of withheld models. The constrained value above and its test are
     therefore those of the calibrated regression, on the same observations.
   numbers:
@@ -263,6 +263,7 @@ figures:
         - analysis: arctic
           figure: series-tas-2100
           options: &runs {show: runs, steps: [0.5, 1, 5]}
+          ylabel: "Arctic September temperature\nunder SSP1-2.6 (°C)"
           xlim: &years [1950, 2112]
         - {analysis: arctic, figure: series, options: *runs, xlim: *years}
         - {analysis: arctic, figure: series, options: {show: ranges, method: knutti}, xlim: *years}
@@ -287,7 +288,7 @@ figures:
         weighted to predict its September sea-ice area in 2046–2055 under SSP1-2.6. (a) Predicted
         against true area at σ_D = 0.37 and σ_S = 0.5, with 5–95% bars; a cross is a truth outside
         its bar. (b) The correlation of the two, and (c) the share of truths inside the range, against
-        σ_D. A smaller σ_D puts the weight on fewer models. Markers on the axis show where the paper's
+        σ_D; the grey line is 90%. A smaller σ_D puts the weight on fewer models. Markers on the axis show where the paper's
         ranges first held 90%.
       panels:
         - analysis: paper-test

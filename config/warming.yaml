@@ -25,7 +25,7 @@ observations:
   berkeley-2025: {collection: berkeley-2025}
 
 diagnostics:
-  trend: {statistic: trend, period: [1981, 2024], label: "Trend, 1981–2024"}
+  trend: {statistic: trend, period: [1981, 2024], label: "Global temperature trend, 1981–2024"}
   warming-2060:
     {statistic: mean, period: [2041, 2060], baseline: [1995, 2014], label: Warming in 2041–2060}
   warming-2100:

@@ -135,6 +135,7 @@ def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Dr
     most = max(field.sizes["cell"] for field in group)
     height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
     figure, axes = panels(1, len(group), width=min(7.2, 2.4 + 3 * len(group)), height=height)
+    names_in_full = []
     for index, (panel, field) in enumerate(zip(axes, group, strict=True)):
         origin, label = departure(field)
         factor, units = in_round_units((field.quantiles - origin).values, field.attrs["units"])
@@ -170,9 +171,10 @@ def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Dr
         )
         panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index) * (len(group) > 1))
         named, under = {"long_name": label, "units": units}, "" if "observed" in field else scenario
-        panel.set_xlabel(quantity_label(named, under, 66 // max(2, len(group))))
+        panel.set_xlabel(quantity_label(named, under, 66 // len(group) if group[1:] else 44))
+        names_in_full.append(quantity_label(named, under, units=False))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    quantities = "; ".join(departure(field)[1] for field in group)
+    quantities = "; ".join(names_in_full)
     caption = f"{quantities}. Markers are each region's mean, and bars its 5–95% range."
     if any("observed" in field for field in group):
         caption += " A bias is the models' value less the observed one."

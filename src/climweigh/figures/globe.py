@@ -58,8 +58,11 @@ class View:
         lon, lat = np.broadcast_arrays(lon, lat)
         return self.projection(lon - self.centre, lat)
 
-    def frame(self, axes: Axes) -> None:
-        """Draw the background, the coasts, the labelled graticule and the border."""
+    def frame(self, axes: Axes, *, is_first: bool = True) -> None:
+        """Draw the background, the coasts, the labelled graticule and the border.
+
+        The labels of a cap's parallels cover data, so only the first of several maps has them.
+        """
         (left, bottom), (right, top) = self.outline.min(axis=0), self.outline.max(axis=0)
         axes.set(xlim=(left, right), ylim=(bottom, top), aspect=1, xticks=[], yticks=[])
         axes.set_axis_off()
@@ -73,7 +76,10 @@ class View:
         lines = [self.project(around, lat) for lat in parallels]
         lines += [self.project(lon, along) for lon in meridians]
         self._draw(axes, lines, colors="0.3", lw=0.25, alpha=0.5)
-        (self._label_cap if self.polar else self._label_sides)(axes)
+        if self.polar:
+            self._label_cap(axes, parallels if is_first else [])
+        else:
+            self._label_sides(axes)
 
     def trace(self, axes: Axes, lines: list[Array], **look: Any) -> None:
         """Draw lines of (longitude, latitude), as far as they are in view."""
@@ -138,9 +144,8 @@ class View:
             place = self.project(lon, self.north if on_top else self.south)
             _label(axes, _longitude(lon), place, 0, 1 if on_top else -1)
 
-    def _label_cap(self, axes: Axes) -> None:
-        meridians, parallels = self.graticule
-        for lon in meridians:
+    def _label_cap(self, axes: Axes, parallels: list[float]) -> None:
+        for lon in self.graticule[0]:
             place = self.project(lon, self._rim)
             if (outwards := place / np.hypot(*place))[1] < 0.9:  # the title is at the top
                 _label(axes, _longitude(lon), place, *outwards)

@@ -35,6 +35,7 @@ from climweigh.figures.style import (
     Drawing,
     axis_label,
     letter,
+    make_room,
     panels,
     size_of,
 )
@@ -98,8 +99,10 @@ def maps(
             _paint(layer, axes[1, 2:], 100 * (ratio - 1), "Change in width", "%", "PuOr_r", True)
         titles.append("difference")
     title_of = dict(zip(axes.ravel(), titles * len(axes), strict=True))
+    if spread and len(methods) > 1:
+        title_of |= {axes[0, 2]: f"shift of the {centre}", axes[1, 2]: "change in width"}
     for index, panel in enumerate(one for one in figure.axes if one in title_of):
-        layer.view.frame(panel)
+        layer.view.frame(panel, is_first=not index)
         is_lettered = letters == "each" or not index
         title = letter(index, title_of[panel]) if is_lettered else title_of[panel]
         panel.set_title(title, y=1, pad=4 if letters == "each" else None)
@@ -107,6 +110,7 @@ def maps(
     caption = f"{label}: the {centre}" + " and the width of the 5–95% range" * spread
     if len(methods) > 1:
         caption += f", unweighted and with the {titles[1]}, and the second less the first"
+        caption += ", which for the width is in per cent of the first" * spread
     caption += "."
     if biased:
         caption += f" A bias is the models' {centre} less the observations."
@@ -130,7 +134,7 @@ def maps(
         caption += f" An ice edge is where the mean ice cover is {EDGE:g}%."
     if legend:
         _legend(figure, legend)
-    caption += f" {layer.describe()} Grey has no value. {layer.view.describe()}"
+    caption += f" {layer.describe()} Any grey area has no value. {layer.view.describe()}"
     return Drawing(figure, caption, _table(field, methods))
 
 
@@ -172,14 +176,14 @@ def _panels(aspect: float, methods: int, *, spread: bool) -> tuple[Any, Any]:
     """A figure, and its axes by (centre or width, method and then their difference)."""
     if not spread:
         count, side = (3, 1.95) if methods > 1 else (1, 3.1)
-        height = side * min(aspect, 1.5) + 1.25
+        height = side * min(aspect, 1.5) + 1.18
         figure, axes = panels(1, count, width=WIDE if methods > 1 else NARROW, height=height)
         return figure, axes[None]
     if methods == 1:
         figure, axes = panels(1, 2, height=3.1 * min(aspect, 1.4) + 1.6)
         return figure, axes[:, None]
     if aspect >= FLAT:
-        figure, axes = panels(2, 3, height=2 * (1.95 * min(aspect, 1.5) + 0.95) + 0.5)
+        figure, axes = panels(2, 3, height=2 * (1.95 * min(aspect, 1.5) + 0.95) + 0.25)
         return figure, axes.reshape(2, 3)
     figure, axes = panels(3, 2, height=3 * (0.44 * WIDE * aspect + 0.9) + 0.5)
     return figure, axes[[[0, 1, 4], [2, 3, 5]],]
@@ -213,6 +217,7 @@ def _legend(figure: Any, entries: dict[str, Any]) -> None:
     """The legend goes under the title, which makes room for it with an empty line."""
     title, rows = figure.get_suptitle(), -(-len(entries) // 4)
     figure.suptitle(title + "\n " * rows, size=9.5, linespacing=1.4)
+    make_room(figure, 0.22 * rows)
     top = 1 - (0.03 + 0.17 * (title.count("\n") + 1)) / size_of(figure)[1]
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, top), "borderaxespad": 0}
     figure.legend(entries.values(), entries, ncols=4, columnspacing=1.2, fontsize=7.5, **place)

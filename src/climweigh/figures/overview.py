@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from climweigh.constraint.outcome import ConstraintOutcome, alike_tests
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.outcome import PERCENTILES, Estimate
-from climweigh.figures.distributions import RANGES, draw_ranges
+from climweigh.figures.distributions import RANGES, draw_ranges, estimate_label
 from climweigh.figures.names import method_name, scenario_name
 from climweigh.figures.style import (
     BLACK,
@@ -26,7 +26,6 @@ from climweigh.figures.style import (
     SKY,
     Drawing,
     Offer,
-    axis_label,
     canvas,
     colour,
     label_of,
@@ -57,6 +56,11 @@ class _Answer:
             return None
         return outcome.estimate(Equal.name, self.estimate.quantity)
 
+    def label(self, width: int = 1000, *, scenario: bool = False) -> str:
+        """The quantity in full, with its units."""
+        own = self.estimate if scenario else replace(self.estimate, scenario="")
+        return estimate_label(self.result.main, own, width)
+
     @property
     def published(self) -> Published | None:
         entries = (one for one in self.result.settings.published if one.label and not one.variant)
@@ -71,10 +75,10 @@ class _Answer:
 
 def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
     """The figures of a study's scenarios, of its estimates, and of its methods' skill."""
-    by_quantity: dict[tuple[str, str], list[_Answer]] = {}
+    by_quantity: dict[str, list[_Answer]] = {}
     for result in results:
-        for one in result.main.headlines[:1]:
-            by_quantity.setdefault((one.name, one.units), []).append(_Answer(result, one))
+        for answer in (_Answer(result, one) for one in result.main.headlines[:1]):
+            by_quantity.setdefault(answer.label(), []).append(answer)
     across = [group for group in by_quantity.values() if _is_across_scenarios(group)]
     if across:
         alike = [one for one in across if one[0].estimate.units == across[0][0].estimate.units]
@@ -103,26 +107,32 @@ def _scenarios(groups: list[list[_Answer]]) -> Drawing:
     tints = {name: (*palette, *CYCLE)[index % 12] for index, name in enumerate(names)}
     courses = [(one, series) for one in groups[-1] if (series := one.series) is not None]
     ratios = [2.3] * bool(courses) + [1] * len(groups)
-    figure = canvas(width=min(7.2, 1.5 + 2.2 * sum(ratios)), height=3.7)
+    figure = canvas(width=min(7.2, 3.6 + 2.2 * sum(ratios)), height=3.7)
     axes = np.ravel(figure.subplots(1, len(ratios), sharey=True, width_ratios=ratios))
     if courses:
         _courses(axes[0], courses, tints)
     for index, group in enumerate(groups, bool(courses)):
         _by_scenario(axes[index], sorted(group, key=lambda one: one.estimate.scenario), tints)
-        title = textwrap.fill(letter(index, group[0].estimate.name), 20)
-        axes[index].set_title(title)
+        if len(axes) > 1:
+            title = letter(index, group[0].estimate.name if courses else "")
+            axes[index].set_title(textwrap.fill(title, 20))
     first = groups[-1][0].estimate
-    axes[0].set_ylabel(label_of(courses[0][1].attrs) if courses else axis_label("", first.units))
+    if courses:
+        axes[0].set_ylabel(label_of(courses[0][1].attrs))
+    else:
+        for panel, group in zip(axes, groups, strict=True):
+            panel.set_ylabel(group[0].label(40))
     key = {"unweighted": PALE, "constrained, in the scenario's colour": tints[names[-1]]}
     answers = [one for group in groups for one in group]
     key |= {one.published.label: BLACK for one in answers if one.published}
     handles = [Line2D([], [], color=tint, lw=3, label=label) for label, tint in key.items()]
     figure.legend(handles=handles, loc="outside upper right", ncols=len(handles))
-    caption = (
-        "The observed record, continued by each scenario's constrained median and 5–95% range "
-    )
-    caption = f"{caption}for single years. Beside it are the " if courses else "The "
-    caption += f"ranges for each period, constrained by the {method_name(first.method)}. {RANGES}"
+    if courses:
+        caption = "The observed record, continued by each scenario's constrained median and 5–95% "
+        caption += "range for single years. Beside it are the ranges for each period's average,"
+    else:
+        caption = f"{'; '.join(group[0].label() for group in groups)}, by scenario,"
+    caption += f" constrained by the {method_name(first.method)}. {RANGES}"
     return Drawing(figure, caption)
 
 
@@ -138,14 +148,15 @@ def _courses(axes: Axes, courses: list[tuple[_Answer, xr.Dataset]], tints: dict[
     if observed is not None and start:
         recent = observed.sel(year=slice(start - 75, None)).mean("product")
         axes.plot(recent.year, recent, color=BLACK, lw=1, label="observed")
-    axes.set(xlabel="Year", title=letter(0))
+    axes.set(xlabel="Year", title=letter(0, "Single years"))
     axes.margins(x=0)
     axes.set_axisbelow(True)
     axes.grid(axis="y", color="0.92")
-    axes.legend(loc="upper left")
+    axes.legend(loc="upper left", frameon=True, edgecolor="none", framealpha=1)
 
 
 def _by_scenario(axes: Axes, group: list[_Answer], tints: dict[str, str]) -> None:
+    has_three = any(answer.published for answer in group)  # a pair stands closer, about its tick
     for place, answer in enumerate(group):
         own, stated = answer.estimate, answer.published
         bars: list[tuple[Any, str, float]] = [(own.percentiles, tints[own.scenario], 0)]
@@ -155,12 +166,13 @@ def _by_scenario(axes: Axes, group: list[_Answer], tints: dict[str, str]) -> Non
             values: dict[Any, float] = stated.values
             bars.append(([values.get(key, np.nan) for key in PERCENTILES], BLACK, 0.26))
         for (p05, p17, p50, p83, p95), tint, offset in bars:
-            x = [place + offset] * 2
+            x = [place + (offset if has_three else 0.6 * offset + 0.08 * len(bars[1:]))] * 2
             axes.plot(x, [p05, p95], color=tint, lw=1.2, solid_capstyle="butt")
             axes.plot(x, [p17, p83], color=tint, lw=4, solid_capstyle="butt")
             axes.plot(x[0], p50, "o", color="white", mec=tint, ms=4.5, zorder=3)
     names = [scenario_name(one.estimate.scenario) for one in group]
-    axes.set_xticks(range(len(group)), names, rotation=40, ha="right", rotation_mode="anchor")
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(group)), names, **slant if len(axes.figure.axes) > 1 else {})
     axes.set_xlim(-0.6, len(group) - 0.4)
     axes.grid(axis="y", color="0.92")
 
@@ -170,7 +182,7 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
     shown = [group[:MOST_ANALYSES] for group in groups[:MOST_QUANTITIES]]
     heights = [0.36 * len(group) + 0.1 for group in shown]
     figure, axes = panels(
-        len(shown), height=sum(heights) + 0.65 * len(shown) + 0.3, height_ratios=heights
+        len(shown), height=sum(heights) + 0.65 * len(shown) + 0.55, height_ratios=heights
     )
     for index, (panel, group) in enumerate(zip(axes, shown, strict=True)):
         own = [one.estimate for one in group]
@@ -180,8 +192,16 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
                 panel.plot([equal.p05, equal.p95], [place + 0.3] * 2, color=PALE, lw=2)
         tints = [colour(one.method, 1) for one in own]
         draw_ranges(panel, [one.percentiles for one in own], titles, tints, own)
-        panel.set_xlabel(axis_label(own[0].name, own[0].shown_units, 60))
+        panel.set_xlabel(group[0].label(60, scenario=len({one.scenario for one in own}) == 1))
         panel.set_title(letter(index) if len(shown) > 1 else "")
+    key = {
+        method_name(one.estimate.method): colour(one.estimate.method, 1)
+        for group in shown
+        for one in group
+    }
+    if len(set(key.values())) == len(key):  # or else the colours tell nothing apart
+        handles = [Line2D([], [], color=tint, lw=5, label=name) for name, tint in key.items()]
+        figure.legend(handles=handles, loc="outside upper right", ncols=3)
     caption = f"The answer of each analysis. {RANGES}"
     if any(one.unweighted for group in shown for one in group):
         caption += " The grey line beneath is the 5–95% range with equal weights."
@@ -218,15 +238,17 @@ def _skill(
         skill.set_ylim(len(names) - 0.4, -0.6)
         title = titles[row] if titles and row < len(titles) else f"Targets in {group[0][0].units}"
         skill.set_title(letter(2 * row, f"{title} ({len(group)} test{'s' * (len(group) > 1)})"))
-        held.set_title(letter(2 * row + 1))
+        held.set_title(letter(2 * row + 1, "Coverage"))
         for panel, ideal in (skill, 0), (held, 90):
-            panel.axvline(ideal, color=GREY, lw=0.8, zorder=0)
+            panel.axvline(ideal, color=GREY, lw=0.8, zorder=1.8)
             panel.grid(axis="y", color="0.94")
             panel.tick_params(axis="y", length=0)
-    axes[-2].set_xlabel("Error saved against equal weights (CRPSS)")
+    axes[-2].set_xlabel("Skill over equal weights (CRPSS)")
     axes[-1].set_xlabel("Withheld models in the 5–95% range (%)")
     caption = (
         "Each method's skill when families of models are withheld and predicted, and how often its "
         "range holds them, which should be 90%. A dot is one test, and a bar the mean of all."
     )
+    if any(one.crpss < -1 for group in groups for _, tested in group for one in tested.values()):
+        caption += " A skill below −1 is drawn as −1."
     return Drawing(figure, caption)

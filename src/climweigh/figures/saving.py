@@ -17,7 +17,7 @@ from PIL import Image
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import MM_PER_INCH, PREVIEW, Figures
 from climweigh.core.types import Array
-from climweigh.figures.style import STYLE, Drawing
+from climweigh.figures.style import STYLE, Drawing, lower_subscripts
 
 PREVIEW_WIDTH = 1300  # pixels at most
 MOST_POINTS = 20_000  # of one element of a figure, in its table of data
@@ -40,12 +40,15 @@ def save(
     if settings.width_mm and resize:
         scale = settings.width_mm / MM_PER_INCH / figure.get_figwidth()
         figure.set_size_inches(figure.get_size_inches() * scale)
+    _write_data(figure, drawing, folder / f"{name}.csv")
+    lower_subscripts(figure)
     _scale_text(figure, settings.font_size / STYLE["font.size"])
     canvas = FigureCanvasAgg(figure)
     figure.set_dpi(settings.dpi)
     if engine := figure.get_layout_engine():  # once, where savefig would do it twice for each file
         engine.execute(figure)
         figure.set_layout_engine(None)
+        _line_up(figure)
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     for suffix in dict.fromkeys(settings.formats):
@@ -56,7 +59,23 @@ def save(
             figure.savefig(path, dpi=settings.dpi, metadata=NO_DATE.get(suffix))
     image.thumbnail((PREVIEW_WIDTH, 10 * PREVIEW_WIDTH))
     image.save(folder / f"{name}.{PREVIEW}", quality=88, method=2)
-    _write_data(figure, drawing, folder / f"{name}.csv")
+
+
+def _line_up(figure: Figure) -> None:
+    """If the parts of a figure are single plots in one column, give them the same two edges."""
+    plots = [one for part in figure.subfigs for one in part.axes]
+    is_column = all(
+        len(part.axes) == 1 and part.bbox_relative.width > 0.9 for part in figure.subfigs
+    )
+    if (
+        plots
+        and is_column
+        and all(one.get_aspect() == "auto" and not one.get_box_aspect() for one in plots)
+    ):
+        boxes = [one.get_position() for one in plots]
+        left, right = max(box.x0 for box in boxes), min(box.x1 for box in boxes)
+        for one, box in zip(plots, boxes, strict=True):
+            one.set_position((left, box.y0, right - left, box.height))
 
 
 def _scale_text(figure: Figure, factor: float) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patheffects import withStroke
 from pydantic import Field
 
 from climweigh.constraint.outcome import ConstraintOutcome
@@ -29,16 +30,16 @@ from climweigh.figures.style import (
     panels,
 )
 from climweigh.methods.votes import Equal
+from climweigh.sources.region_names import full_name
 
 SHARES = (0.5, 1.0, 2.0)  # the default steps of weight, in equal shares
 TINTS = ("#F0D040", "#F08A24", "#A50F15")  # above each step; darker is heavier
 MARKERS = "s^Dv<>PX*"
-#: The blank title gives every legend the same width, so that the plots of a paper's figure line up.
+HALO = [withStroke(linewidth=1.9, foreground="white")]
+LONGEST_PLACE = 30  # characters of a region's name in an axis label
 BESIDE: Any = {
     "loc": "upper left",
-    "bbox_to_anchor": (1.01, 1.1),
-    "alignment": "left",
-    "title": "\N{NO-BREAK SPACE}" * 44,
+    "bbox_to_anchor": (1.01, 1.04),
     "labelspacing": 0.3,
     "handlelength": 1.4,
 }
@@ -50,7 +51,20 @@ def draw(outcome: ConstraintOutcome, published: Sequence[Published] = ()) -> Ite
     for number, (behind, record) in enumerate(outcome.series().items()):
         is_main = behind == outcome.headlines[0].quantity
         name = of_quantity("series", behind, number)
+        if is_main:
+            record.attrs["long_name"] = _placed(record.long_name, outcome.inputs.question.region)
         yield Offer(name, partial(_drawing, record, outcome, published), is_main=is_main)
+
+
+def _placed(name: str, region: str) -> str:
+    """A series's name with its region, if that is short enough for an axis.
+
+    >>> _placed("Temperature relative to 1995–2014", "NEU")
+    'Temperature over Northern Europe relative to 1995–2014'
+    """
+    what, *baseline = name.partition(" relative to ")
+    place = "the region " * full_name(region).isupper() + full_name(region)
+    return f"{what} over {place}{''.join(baseline)}" if 0 < len(place) <= LONGEST_PLACE else name
 
 
 def _drawing(
@@ -76,7 +90,8 @@ def _drawing(
     informed = sorted((one for one in held if one != Equal.name), key=lambda one: one != weighting)
     methods = [] if show == "runs" else [method] if method else informed or [Equal.name]
     count = max(1, len(methods) + bool(weighting and show != "ranges"))
-    height = 2.6 if show != "all" else 1.2 + 2.2 * count
+    is_alone = show == "all" and count == 1  # then the plot takes the whole width
+    height = 3.6 if is_alone else 2.6 if show != "all" else 0.6 + 2.2 * count
     figure, axes = panels(count, height=max(height, 2.2 * count), sharex=True, sharey=True)
     scenario = outcome.headlines[0].scenario
     sentences = [f"{quantity_label(record.attrs, scenario, units=False)}, year by year."]
@@ -91,10 +106,21 @@ def _drawing(
             "Thick lines are means and bands are 5–95% ranges, from the runs that have each year."
         )
     for index, panel in enumerate(axes):
-        _observed(panel, record, BLUE if weighting else BLACK)
-        panel.set_ylabel(quantity_label(record.attrs, scenario, 26))
+        coloured = bool(weighting) and show != "ranges" and not index
+        tint = BLUE if weighting else BLACK
+        _observed(panel, record, tint, named=not index, among_colours=coloured)
+        panel.set_ylabel(quantity_label(record.attrs, scenario, 42 if is_alone else 30))
         panel.set_title(letter(index) if count > 1 else "")
-        panel.legend(**BESIDE)
+        if is_alone:
+            is_short = len("".join(panel.get_legend_handles_labels()[1])) <= 80
+            figure.legend(
+                loc="outside upper right",
+                ncols=5 if is_short else 3,
+                columnspacing=1.2,
+                handlelength=1.4,
+            )
+        else:
+            panel.legend(**BESIDE)
     stop_at_zero(axes)
     last = max(panel.dataLim.x1 for panel in axes) + 3 * bool(notes)
     axes[-1].set(xlabel="Year", xlim=(record.year.values[0], last))
@@ -141,12 +167,16 @@ def _ranges(axes: Axes, record: xr.Dataset, constrained: str) -> None:
         axes.plot(record.year, centre, color=tint, lw=1.4, label=method_name(method), zorder=3)
 
 
-def _observed(axes: Axes, record: xr.Dataset, tint: str) -> None:
+def _observed(
+    axes: Axes, record: xr.Dataset, tint: str, *, named: bool, among_colours: bool
+) -> None:
     if "observed" in record and record.observed.notnull().any():
         names = record["product"].values
         lines = axes.plot(record.year, record.observed.T, color=tint, lw=0.9, zorder=4)
+        for line in lines if among_colours else ():
+            line.set_path_effects(HALO)
         which = names[0] if len(names) == 1 else f"{len(names)} products"
-        lines[0].set_label(textwrap.fill(f"observed ({which})", 24))
+        lines[0].set_label(textwrap.fill(f"observed ({which})", 26) if named else "")
 
 
 def _target_periods(
@@ -156,34 +186,37 @@ def _target_periods(
     method: str,
     published: Sequence[Published],
 ) -> list[str]:
-    """At each target period: the weights of each diagnostic alone, and the published ranges.
+    """At each target period: its estimates, by each diagnostic alone too, and the published ranges.
 
     Returns the sentences that explain what was drawn.
     """
-    groups, notes = [], []
+    groups = [
+        ("", outcome.predictions[one].estimates) for one in dict.fromkeys([Equal.name, method])
+    ]
+    names = (f"“{outcome.estimate(Equal.name, one).name}”" for one in record.target.values)
+    notes, meaning = [], [f"Markers give the mean and 5–95% range of {' and '.join(names)}."]
     if alone := outcome.predictions[method].alone:
-        groups = [("no diagnostic", outcome.predictions[Equal.name].estimates), *alone.items()]
-        groups.append(("all together", outcome.predictions[method].estimates))
-    spacing, main = np.ptp(record.year.values) / 75, outcome.headlines[0]
+        groups = [("no diagnostic", groups[0][1]), *alone.items(), ("all together", groups[-1][1])]
+        meaning.append(
+            f"For the {method_name(method)}, they use no diagnostic, each alone, and all together."
+        )
+    spacing, main = np.ptp(record.year.values) / 70, outcome.headlines[0]
     for index, (target, year) in enumerate(
         zip(record.target.values, record.middle.values, strict=True)
     ):
         x = year - spacing * max(len(groups) - 1, 0) / 2
         for place, (label, estimates) in enumerate(groups):
-            (one,) = (one for one in estimates if one.quantity == target)
+            if not (one := next((one for one in estimates if one.quantity == target), None)):
+                continue
             single = 0 < place < len(groups) - 1
             axes.plot([x, x], [one.p05, one.p95], color=BLACK, lw=0.7, zorder=5)
             marker = MARKERS[(place - 1) % len(MARKERS)] if single else "o"
             face = "white" if single else colour(one.method)
             look: Row = {"mfc": face, "mec": BLACK, "mew": 0.7, "ms": 4.5, "zorder": 6}
-            axes.plot(
-                x, one.mean, marker, label=None if index else textwrap.fill(label, 24), **look
-            )
+            centre = one.p50 if np.isnan(one.mean) else one.mean
+            axes.plot(x, centre, marker, label=None if index else textwrap.fill(label, 26), **look)
             x += spacing
-            notes.append(
-                "Markers give the mean and 5–95% range of a target period, with weights from no "
-                "diagnostic, from each alone, and from all together."
-            )
+            notes += meaning
         for theirs in published:
             compared = theirs.quantity or main.quantity, theirs.method or main.method
             is_range = theirs.label and not theirs.variant and {"p05", "p95"} <= set(theirs.values)
@@ -192,5 +225,5 @@ def _target_periods(
                 bar: Row = {"color": INDIGO, "lw": 3, "solid_capstyle": "butt", "zorder": 6}
                 axes.plot([x, x], ends, label=textwrap.fill(name, 24), **bar)
                 x += spacing
-                notes.append("A thick upright bar is a published 5–95% range.")
+                notes.append("A thick upright bar is a published 5–95% range for its period.")
     return notes

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from pydantic import Field
 
 from climweigh.constraint.outcome import ConstraintOutcome, HindcastResult
 from climweigh.figures.axes import make_equal, quantity_label
-from climweigh.figures.distributions import RANGES, draw_ranges
+from climweigh.figures.distributions import RANGES, draw_ranges, estimate_label
 from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
@@ -31,7 +32,7 @@ from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.scores import Skill
 
-MARKERS = "osD^vP<>X"
+MARKERS = "osD^vP<>X*hpdH8"
 #: The scores that are drawn against a tuned parameter, each with its label and factor.
 TUNING_SCORES = {
     "correlation": ("Correlation with the truth", 1),
@@ -50,19 +51,22 @@ def draw(outcome: ConstraintOutcome) -> Iterator[Offer]:
     """The perfect-model test, and the hindcast if there is one."""
     validation = outcome.validation
     if validation.trials is not None:
-        yield Offer("skill", partial(_ranking, validation.skill, validation.trials.coverage))
+        yield Offer("skill", partial(_ranking, outcome, validation.trials.coverage))
         yield Offer("perfect-model", partial(_predicted_against_true, outcome, validation.trials))
     if validation.hindcast and validation.hindcast.scores:
         yield Offer("hindcast", partial(_hindcast, validation.hindcast))
 
 
-def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
+def _ranking(outcome: ConstraintOutcome, coverage: xr.DataArray) -> Drawing:
     """The methods in order of skill, and whether their ranges hold as often as they claim."""
-    rows = sorted(skills.values(), key=lambda row: row.crps)
-    figure, (left, right) = panels(1, 2, height=3.3)
+    rows = sorted(outcome.validation.skill.values(), key=lambda row: row.crps)
+    figure, (left, right) = panels(1, 2, height=3.5)
+    name = estimate_label(outcome, replace(outcome.headlines[0], units=""), 1000)
+    figure.suptitle(textwrap.fill(name, 95), size=9)
+    known = list(dict.fromkeys([*METHODS, *coverage.method.values]))  # one symbol in every figure
     for place, row in enumerate(rows):
         method, curve = row.method, coverage.loc[row.method]
-        marker = MARKERS[list(coverage.method.values).index(method) % len(MARKERS)]
+        marker = MARKERS[known.index(method) % len(MARKERS)]
         style = {"color": colour(method), "marker": marker, "zorder": 20 - place}
         left.hlines(place, row.crpss_p05, row.crpss_p95, color=colour(method), lw=1.5)
         left.plot(row.crpss, place, ms=5.5, **style)
@@ -78,8 +82,8 @@ def _ranking(skills: dict[str, Skill], coverage: xr.DataArray) -> Drawing:
     right.set(xlim=(0, 100), ylim=(0, 100), title=letter(1, "Calibration"))
     right.set(xlabel="Probability of the central range (%)", ylabel="Truths in the range (%)")
     caption = (
-        f"With each {rows[0].leave_out} withheld in turn: (a) the methods ranked by skill, with "
-        "5–95% ranges; (b) how often their central ranges held the truth, in the same "
+        f"{name}, with each {rows[0].leave_out} withheld in turn. (a) The methods ranked by skill, "
+        "with 5–95% ranges. (b) How often their central ranges held the truth, in the same "
         "colours and symbols. A reliable method follows the diagonal. "
         f"{SKILL}"
     )
@@ -128,9 +132,11 @@ def _predicted_against_true(outcome: ConstraintOutcome, trials: xr.Dataset) -> D
 def _predicted(axes: Axes, trials: xr.Dataset, tint: str) -> None:
     """Each withheld run's predicted value and range, against its own value."""
     held = trials.covered90.values >= 0.5
-    axes.vlines(trials.truth, trials.lower, trials.upper, color=tint, lw=0.6, alpha=0.35)
+    axes.vlines(trials.truth, trials.lower, trials.upper, color=tint, lw=0.6, alpha=0.5)
     axes.plot(trials.truth[held], trials.predicted[held], "o", color=tint, ms=3)
-    axes.plot(trials.truth[~held], trials.predicted[~held], "x", color=BLACK, ms=4, mew=0.9)
+    axes.plot(
+        trials.truth[~held], trials.predicted[~held], "x", color=BLACK, ms=4, mew=0.9, clip_on=False
+    )
     units = trials.attrs["units"]
     axes.set(xlabel=axis_label("True", units), ylabel=axis_label("Predicted", units))
 
@@ -219,8 +225,8 @@ def _tuning(
     shown: list[str] = [*plots] if plots else ["predicted", *TUNING_SCORES]
     symbol, used = parameter.replace("sigma", "σ"), outcome.predictions[method].parameters
     rows = 2 if len(shown) == 4 else 1
-    width = WIDE if len(shown) > 1 else NARROW
-    figure, axes = panels(rows, len(shown) // rows, width=width, height=0.6 + 2.65 * rows)
+    width = {1: NARROW, 3: WIDE}.get(len(shown), 6.4)  # the plots are square
+    figure, axes = panels(rows, len(shown) // rows, width=width, height=0.45 + 2.65 * rows)
     name = quantity_label(trials.attrs, outcome.headlines[0].scenario, units=False)
     sentences = [f"{name}: how well the {method_name(method)} predict withheld models."]
     legend = {}
@@ -248,9 +254,17 @@ def _tuning(
             legend = dict(zip(*panel.get_legend_handles_labels(), strict=True))
             words = f"{TUNING_SCORES[plot][0].removesuffix(' (%)')} at fixed values of {symbol}."
             words += f" {SKILL} The band is its 5–95% range." * (plot == "crpss")
+            words += " The grey line is the 90% that it should hold." * (plot == "coverage90")
         sentences.append(letter(index, words))
     if legend:
-        figure.legend(legend, legend.values(), loc="outside upper center", ncols=min(len(shown), 2))
+        figure.legend(
+            legend,
+            legend.values(),
+            loc="outside upper center",
+            ncols=min(len(shown), 2),
+            columnspacing=1,
+            handlelength=1.8,
+        )
         sentences.append(f"A smaller {symbol} puts the weight on fewer models.")
     return Drawing(figure, " ".join(sentences) + _on_record_end(trials))
 

@@ -30,8 +30,10 @@ def _spread(outcome: SpreadOutcome) -> Drawing:
             axes[index].stackplot(variance.year, layers, **stacked)
             axes[index].set_title(letter(index, state))
             axes[index].margins(x=0)
-        axes[column + 2].set_xlabel(f"Middle of {outcome.window} years")
-    axes[0].set_ylabel(axis_label("Variance", variance.attrs["units"]))
+            axes[index].locator_params(axis="x", nbins=5)
+        axes[column + 2].set_xlabel(f"Middle year of the {outcome.window}-year mean")
+    name = f"{variance.attrs['long_name']}: variance"
+    axes[0].set_ylabel(axis_label(name, variance.attrs["units"], 28))
     axes[2].set(ylabel="Share of the variance (%)", ylim=(0, 100))
     axes[0].legend(loc="upper left", reverse=True)
     caption = (

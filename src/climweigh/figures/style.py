@@ -2,19 +2,21 @@
 
 import inspect
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.settings import slug, validated
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NARROW, WIDE = 4.8, 7.2  # inches
+SUBSCRIPT = re.compile(r"(σ)_([A-Z])\b")
 # Okabe and Ito's palette, with two colours of Paul Tol's
 BLUE, SKY, GREEN, ORANGE, RED, PINK = (
     "#0072B2",
@@ -172,6 +175,14 @@ def size_of(figure: Figure | SubFigure) -> tuple[float, float]:
     return figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
 
 
+def make_room(figure: Figure | SubFigure, inches: float) -> None:
+    """Make a `canvas` taller, so that some added text does not squeeze its plots."""
+    if part := _PART.get():
+        part.height += inches
+    elif isinstance(figure, Figure):
+        figure.set_figheight(figure.get_figheight() + inches)
+
+
 def panels(
     rows: int = 1, columns: int = 1, *, width: float = WIDE, height: float = 3.4, **options: Any
 ) -> tuple[Figure | SubFigure, Any]:
@@ -186,13 +197,21 @@ def colour(method: str, index: int = 0) -> str:
 
 
 def axis_label(name: str, units: str, width: int = 48) -> str:
-    """A name with its units.
+    """A name with its units, on lines of about equal length. The units never stand alone.
 
+    >>> axis_label("Warming since 1850", "K", 20)
+    'Warming since\\n1850 (K)'
     >>> axis_label("Net radiation", "W m-2")
     'Net radiation (W m⁻²)'
     """
-    unbroken = f"({typeset(units)})".replace(" ", "\0") if units else ""
-    return textwrap.fill(f"{name} {unbroken}", width).replace("\0", " ")
+    unbroken = f" ({typeset(units)})".replace(" ", "\0") if units else ""
+    words = name.strip() + unbroken
+    longest = max(map(len, words.split()), default=1)
+    wrap = partial(textwrap.wrap, words, break_on_hyphens=False)
+    lines = wrap(width := max(width, min(longest, 2 * width)))
+    while len(lines) > 1 and width > longest and len(shorter := wrap(width - 1)) == len(lines):
+        lines, width = shorter, width - 1
+    return "\n".join(lines).replace("\0", " ").strip()
 
 
 def label_of(attrs: Mapping[Any, Any], width: int = 48) -> str:
@@ -207,9 +226,25 @@ def letter(index: int, title: str = "") -> str:
     return f"({chr(ord('a') + index % 26)}) {title}".strip()
 
 
+def lower_subscripts(figure: Figure) -> None:
+    """Set a symbol such as σ_D with a true subscript, wherever the figure has one."""
+
+    def lowered(text: str) -> str:
+        return SUBSCRIPT.sub(r"\1$_\\mathregular{\2}$", text.replace("$", r"\$"))
+
+    for axis in (axis for one in figure.axes for axis in (one.xaxis, one.yaxis)):
+        if any(SUBSCRIPT.search(tick.label1.get_text()) for tick in axis.majorTicks):
+            labels = [lowered(one.get_text()) for one in axis.get_ticklabels()]
+            axis.set_ticklabels(labels, parse_math=True)
+    for text in figure.findobj(Text):
+        if SUBSCRIPT.search(text.get_text()):
+            text.set(text=lowered(text.get_text()), parse_math=True)
+
+
 def stamp(figure: Figure | SubFigure, caveats: str) -> None:
     """Write the caveats on the inputs, if there are any, in the figure's corner."""
     if caveats:
         text = f"Inputs: {caveats}".replace("synthetic", "SYNTHETIC")
         lines = textwrap.fill(text, int(17 * size_of(figure)[0]))
+        make_room(figure, 0.06 + 0.12 * len(lines.splitlines()))
         figure.supxlabel(lines, x=0.995, ha="right", size=7, color=RED)
