@@ -4,10 +4,12 @@ import json
 
 import numpy as np
 import pytest
+import shapely
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from numpy.testing import assert_allclose
 
@@ -17,7 +19,7 @@ from climweigh.figures.layers import CellLattice, GridLayer, RegionLayer
 from climweigh.figures.maps import maps
 from climweigh.figures.projections import Conic, Cylindrical, EqualEarth, Polar
 from climweigh.figures.style import styled
-from climweigh.sources.outlines import outlines_of
+from climweigh.sources.outlines import Outline, outlines_of
 
 CHANGE = {"long_name": "Change", "variable": "tas", "units": "K", "baseline": [1995, 2014]}
 PLACES = {"west": (165, 5), "across": (175, 5), "beyond": (185, 5), "east": (195, 5)}
@@ -232,3 +234,14 @@ def test_cells_that_are_left_out_stay_empty():
     grid = cells(30, 45, 0, 15).isel(cell=[0, 2, 8])
     table = CellLattice(grid).spread(np.array([1.0, 2.0, 3.0]))
     assert_allclose(table, [[1, np.nan, 2], [np.nan] * 3, [np.nan, np.nan, 3]])
+
+
+def test_a_name_that_has_no_room_gives_way_to_a_label_that_is_explained():
+    arc = shapely.MultiPolygon([shapely.box(-170, 65, 100, 78)])  # its corners make no such shape
+    layer = RegionLayer({"RA": Outline("A rather long name for a ring", arc)})
+    small, large = Figure().subplots(2)
+    assert layer.name(small, 1) == ["RA is A rather long name for a ring"]
+    assert layer.name(large, 12) == []
+    assert [one.texts[0].get_text() for one in (small, large)] == ["RA", layer.outlines["RA"].name]
+    radius = np.hypot(*small.texts[0].get_position())
+    assert 2 * np.sin(np.radians(6)) < radius < 2 * np.sin(np.radians(12.5))

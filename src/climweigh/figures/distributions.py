@@ -243,7 +243,7 @@ def draw_distributions(
         return Drawing(figure, f"{subject}. {_finish_cumulative(top, own)}{stated}")
     _limit_to_support(bottom, own)
     per = own[0].shown_units and f"per {own[0].shown_units}"
-    top.set(ylabel=axis_label("Probability density", per, 20), ylim=(0, None))
+    top.set(ylabel=f"Probability density\n{axis_label('', per)}".strip(), ylim=(0, None))
     caption = f"{subject}: the probability density"
     caption += ", in the colour of its method's bar" * (len(own) > 1)
     caption += " (dashed where a colour comes again)" * (len(set(colours)) < len(colours)) + "."
@@ -429,7 +429,7 @@ def _main_name(result: AnalysisResult) -> str:
             when = own.name if own.is_date else when or "–".join(map(str, question.period))
             asked.append((scenario_name(own.scenario), question.season, when))
     words = [one[0] for one in zip(*asked, strict=True) if one[0] and len(set(one) - {""}) > 1]
-    return f"{' '.join(words)} (main)" if words else "main setting"
+    return f"{', '.join(words)} (main)" if words else "main setting"
 
 
 def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tuple[str, str]:

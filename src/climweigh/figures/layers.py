@@ -13,6 +13,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
+from shapely.ops import polylabel
 
 from climweigh.core.types import Array
 from climweigh.figures.colours import Scale
@@ -105,8 +106,9 @@ class GridLayer:
         """Hatch where the agreement is less than enough."""
         _hatch(axes, self._bands(agreement, [-np.inf, enough]))
 
-    def name(self, axes: Axes, inches: float) -> None:
+    def name(self, axes: Axes, inches: float) -> list[str]:
         """Cells have no names."""
+        return []
 
     def _bands(self, values: Array, levels: list[float]) -> list[Path]:
         """The area from each level to just below the next."""
@@ -155,18 +157,22 @@ class RegionLayer:
         """Hatch where the agreement is less than enough."""
         _hatch(axes, [self._paths[index] for index in np.flatnonzero(agreement < enough)])
 
-    def name(self, axes: Axes, inches: float) -> None:
-        """On a map this wide, write each region's full name where it fits, or else its label."""
+    def name(self, axes: Axes, inches: float) -> list[str]:
+        """On a map this wide, write each region's full name where it fits, or else its label.
+
+        Returns a phrase that explains each such label.
+        """
+        explained: list[str] = []
         if len(self.outlines) > MOST_NAMED:
-            return
+            return explained
         point = np.ptp(self.view.outline[:, 0]) / (72 * inches)
         taken = shapely.Polygon()
         for (label, one), shape in zip(self.outlines.items(), self._shapes, strict=True):
-            drawn = shapely.transform(shape, lambda at: self.view.project(*at.T)).buffer(0)
+            curved = shape.segmentize(STEP)
+            drawn = shapely.transform(curved, lambda at: self.view.project(*at.T)).buffer(0)
             if drawn.is_empty:
                 continue
-            inside = drawn.contains(drawn.centroid)
-            x, y = (drawn.centroid if inside else drawn.point_on_surface()).coords[0]
+            x, y = polylabel(max(shapely.get_parts(drawn), key=shapely.area), point).coords[0]
             for lines in [one.name], textwrap.wrap(one.name, 13, break_long_words=False), [label]:
                 across, up = NAME_SIZE * point * np.array([0.28 * max(map(len, lines)), 0.6])
                 box = shapely.box(x - across, y - up * len(lines), x + across, y + up * len(lines))
@@ -175,7 +181,9 @@ class RegionLayer:
                     look: Any = {"ha": "center", "va": "center", "path_effects": halo, "zorder": 7}
                     axes.text(x, y, "\n".join(lines), size=NAME_SIZE, **look)
                     taken = taken.union(box)
+                    explained += [f"{label} is {one.name}"] * (lines == [label] != [one.name])
                     break
+        return explained
 
     def _without_seam(self, ring: Array) -> list[Array]:
         """A ring on the map, less the edges at which the date line merely cuts a region."""

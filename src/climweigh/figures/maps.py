@@ -125,7 +125,9 @@ def maps(
         else:
             caption += f" Everywhere, at least {AGREED:.0%} of the probability is on one side"
         caption += " of zero."
-    layer.name(axes[0, 0], 0.85 * size_of(figure)[0] / axes[0, 0].get_gridspec().ncols)
+    inches = 0.85 * size_of(figure)[0] / axes[0, 0].get_gridspec().ncols
+    if explained := layer.name(axes[0, 0], inches):
+        caption += f" {'; '.join(explained)}."
     for panel, one in zip(axes[0], methods, strict=False):
         for text, lines, style in _edges(field, ice, one):
             layer.view.trace(panel, lines, **style)

@@ -123,8 +123,12 @@ def _choice(key: str) -> str:
 
 
 def _typeset(text: str) -> str:
-    """Scenarios, generations and spans of years as in print, and set apart by commas."""
+    """Scenarios, generations and spans of years as in print, and set apart by commas.
+
+    >>> _typeset("ssp126 1.5 K")
+    'SSP1-2.6, 1.5 K'
+    """
     known = r"(?:ssp\d{3}|rcp\d{2}|cmip\d|\d{4}–\d{4})\b"
     text = re.sub(r"\b(\d{4})-(\d{4})\b", r"\1–\2", text)
-    text = re.sub(rf"(?<=\w)-(?={known})", ", ", text)
+    text = re.sub(rf"(?<=\w)-(?={known})|(?<=\bssp\d{{3}}) (?=\d)", ", ", text)
     return scenario_name(re.sub(r"\bcmip(?=\d\b)", "CMIP", text))

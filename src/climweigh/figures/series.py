@@ -194,7 +194,10 @@ def _target_periods(
         ("", outcome.predictions[one].estimates) for one in dict.fromkeys([Equal.name, method])
     ]
     names = (f"“{outcome.estimate(Equal.name, one).name}”" for one in record.target.values)
-    notes, meaning = [], [f"Markers give the mean and 5–95% range of {' and '.join(names)}."]
+    notes, meaning = (
+        [],
+        [f"Markers give the mean and 5–95% range of {' and '.join(names)}, side by side."],
+    )
     if alone := outcome.predictions[method].alone:
         groups = [("no diagnostic", groups[0][1]), *alone.items(), ("all together", groups[-1][1])]
         meaning.append(
