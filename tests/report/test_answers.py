@@ -9,10 +9,12 @@ import pytest
 
 import climweigh as cw
 from climweigh.cli import main
+from climweigh.constraint.question import ObservedNumber
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import write_text
 from climweigh.core.outcome import Estimate
 from climweigh.core.presentation import SavedFigure
+from climweigh.report.answers import observations
 from climweigh.report.citing import bibtex
 from climweigh.report.page import Picture, Report
 from climweigh.report.scoreboard import Scoreboard
@@ -209,6 +211,15 @@ def test_labels_stand_for_keys_in_warnings_tables_and_the_scoreboard():
     assert "P(Future warming &gt; 10)" in html
     assert "r(Past warming)" in html.split('id="analyses"')[0]
     assert "-key" not in html
+
+
+def test_observed_maps_are_named_as_patterns_after_the_numbers(result):
+    asked = result.main.inputs.question
+    maps = [ObservedNumber(label, "K", np.nan, np.nan) for label in ("Heat", "Rain")]
+    inputs = replace(result.main.inputs, question=replace(asked, observed=maps + asked.observed))
+    assert observations(replace(result.main, inputs=inputs)) == (
+        "the observed “x” of 12.00 ± 0.50 and patterns of “Heat” and “Rain”"
+    )
 
 
 def test_a_region_that_has_only_an_acronym_is_left_to_the_label(result):

@@ -134,3 +134,10 @@ def test_a_panel_has_its_own_regions_numbers_from_every_variant(tab, results, na
     assert "Inputs: synthetic" in panel.locator(".sentence").inner_text()
     panel.locator("img").scroll_into_view_if_needed()
     assert panel.locator("img").evaluate("one => one.decode().then(() => one.naturalWidth)") > 200
+
+
+def test_the_mean_over_regions_is_named_without_a_capital_in_its_middle(results):
+    answer = page.Report({"title": "", "description": ""}, [results.result], {}).answer
+    assert results.result.main.headlines[0].name.endswith(", on average")
+    assert "average" in answer.sentence
+    assert "mean of" not in answer.sentence.lower()

@@ -361,7 +361,7 @@ def _mean_beyond(skills: list[Skill]) -> Row:
 
 def _on_search(search: Search, unit: str) -> Iterator[Note | Section]:
     alone, searched = search.p_alone, search.p_searched
-    best = variant_name(search.best) if search.best else "the main setting"
+    best = f"the variant '{variant_name(search.best)}'" if search.best else "the main setting"
     floor = ", the smallest value that this test can give" if searched < 1.5 / PERMUTATIONS else ""
     yield Section(
         "Does the best variant survive the search?",
@@ -455,7 +455,7 @@ def _(found: findings.OutsideEnsemble) -> Note:
         detail = f"({value}{units}, against {low} to {high}{units})"
     return Note(
         f"The observed '{found.name}' lies outside the ensemble {detail}. Regressions extrapolate, "
-        "weights cannot, and the perfect-model test does not cover this case.",
+        "weights cannot, and no test on withheld models covers this case.",
         "warning",
     )
 

@@ -18,6 +18,8 @@ TERMS = {
     "coverage90": "share in 5–95%",
     "hindcast crpss_p05 in the perfect-model test": "5% point of hindcast CRPSS among models",
     "hindcast crpss_p95 in the perfect-model test": "95% point of hindcast CRPSS among models",
+    "sigma_D": "σ_D",
+    "sigma_S": "σ_S",
     "uptake": "heat uptake",
     "forcing_2x": "forcing from doubled CO₂",
     "pattern_effect": "pattern effect",
