@@ -35,7 +35,7 @@ from climweigh.sources.region_names import full_name
 SHARES = (0.5, 1.0, 2.0)  # the default steps of weight, in equal shares
 TINTS = ("#F0D040", "#F08A24", "#A50F15")  # above each step; darker is heavier
 MARKERS = "s^Dv<>PX*"
-HALO = [withStroke(linewidth=1.9, foreground="white")]
+HALO: Any = [withStroke(linewidth=1.9, foreground="white")]
 LONGEST_PLACE = 30  # characters of a region's name in an axis label
 BESIDE: Any = {
     "loc": "upper left",
