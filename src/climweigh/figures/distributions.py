@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.constraint.question import ON_AVERAGE
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, join_notes, suggest
@@ -137,11 +138,11 @@ def estimate_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str
 def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
     """The quantity as it starts a label, and the label's end if it is the mean of many values."""
     name, averaged = estimate.name, ""
-    if isinstance(outcome, ConstraintOutcome) and name.startswith("mean of "):
+    if isinstance(outcome, ConstraintOutcome) and name.endswith(ON_AVERAGE):
         asked = outcome.inputs.question
         is_map = asked.statistic != "series" and asked.season != "monthly"
         is_map &= estimate.quantity == outcome.headlines[0].quantity
-        name, averaged = name.removeprefix("mean of "), ", area mean" if is_map else ", mean"
+        name, averaged = name.removesuffix(ON_AVERAGE), ", area mean" if is_map else ", mean"
     if estimate.is_date and "year" not in name.lower():
         name = f"Year of “{name}”"
     return name[:1].upper() + name[1:] if estimate.label else name, averaged
@@ -438,7 +439,7 @@ def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tupl
     if any(one.name != main.name for one in estimates):
         if all(one.is_date for one in estimates):
             return "Year in which the level is reached", "The year of crossing"
-        name = f"{main.name}, or the quantity that the setting names"
+        name = f"{main.name}, unless the row names another quantity"
         return axis_label(name, main.shown_units, 60), "The estimate"
     if any(one.scenario != main.scenario for one in estimates):
         main = replace(main, scenario="")
