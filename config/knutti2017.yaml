@@ -1,4 +1,4 @@
-title: Arctic sea ice and temperature, weighted for performance and independence
+title: "Knutti et al. 2017: Arctic sea ice, weighted for performance and independence"
 description: >-
   The method of Knutti et al. 2017 on other data, so its numbers are not the paper's. The paper used
   CMIP3 and CMIP5 under B1 and RCP4.5, sea-ice extent, and gridded temperature north of 60°N against
