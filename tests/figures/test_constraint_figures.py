@@ -13,7 +13,7 @@ import climweigh as cw
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
 from climweigh.figures.densities import density_curve, mass_on_bounds
-from climweigh.figures.kinds import offers_of
+from climweigh.figures.kinds import offers_of, offers_of_study
 from climweigh.figures.names import quantity_name, variant_name
 from climweigh.figures.numbering import places_apart
 from climweigh.figures.style import styled
@@ -290,3 +290,15 @@ def test_models_on_one_spot_keep_their_place_and_have_legible_numbers():
     expected = np.polyval(np.polyfit(x, y, 1), -5)
     assert line(strip, "result of least squares")[1] == pytest.approx([expected], abs=0.01)
     assert "read by eye" in drawing.caption
+
+
+def test_the_caption_of_variants_says_what_the_main_setting_has():
+    caption = drawn(run(vary={"observed.x.sd": [2]}), "variants").caption
+    assert "The main setting has SD of x = 0.3." in caption
+
+
+def test_a_relationship_with_nothing_observed_has_no_bar_among_the_answers():
+    results = [run(title=title).result for title in "AB"] + [run(title="C", observed={}).result]
+    with styled():
+        (axes,) = offers_of_study(results)["estimates"].draw().figure.axes
+    assert [one.get_text() for one in axes.get_yticklabels()] == ["A", "B"]

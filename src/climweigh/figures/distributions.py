@@ -109,7 +109,8 @@ def draw_density(
         return
     if not sample:
         x, density = density_curve(distribution, edges[0], edges[-1])
-        axes.plot(x, density, color=tint, lw=1 + prominent, ls=style, label=label)
+        width, order = 1 + prominent, 2 + 0.1 * prominent
+        axes.plot(x, density, color=tint, lw=width, ls=style, label=label, zorder=order)
     elif prominent:
         density = np.diff(distribution.cdf(edges)) / np.diff(edges)
         axes.stairs(density, edges, fill=True, color=tint, alpha=0.3, label=label)
@@ -239,7 +240,12 @@ def draw_distributions(
     bottom.set_xlabel(estimate_label(result.main, own[0], 60))
     subject = estimate_label(result.main, replace(own[0], units=""), 1000)
     subject += f", from {own[0].n_models} models" * ((own[0].n_models or 0) > 1)
-    stated = " Black marks are stated values, for comparison." * bool(context) + caveats_on(context)
+    stated = " The method in bold gives the answer." * (
+        len(own) > 1 and any(x.headline for x in own)
+    )
+    stated += " Black marks are stated values, for comparison." * bool(context) + caveats_on(
+        context
+    )
     if own[0].has_end:
         return Drawing(figure, f"{subject}. {_finish_cumulative(top, own)}{stated}")
     _limit_to_support(bottom, own)
@@ -410,6 +416,7 @@ def _variants(result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: st
     axes.set_xlabel(label)
     caption = f"{subject} with each alternative setting"
     caption += ", in the order of the report's table" * (not labelled) + "."
+    caption += _main_values(result)
     if any(not one.headline for one in estimates):
         caption += " A setting that belongs to one method is shown with that method's estimate."
     caption += f" {RANGES}"
@@ -418,6 +425,20 @@ def _variants(result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: st
         caption += " An arrow is a range that goes on beyond the end of the record."
     caption += " Published values are in black, below ours." * bool(stated)
     return Drawing(figure, caption + caveats_on(stated))
+
+
+def _main_values(result: AnalysisResult) -> str:
+    """A caption's sentence on what the main setting has for the analysis's keys under `vary`."""
+    settings, values = result.settings.model_dump(), []
+    for path in result.settings.vary:
+        value: Any = settings
+        for key in path.removeprefix(f"analyses.{result.name}.").split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        if isinstance(value, list | tuple) and all(isinstance(one, str) for one in value):
+            value = "+".join(value) or None
+        if isinstance(value, str | int | float):
+            values.append(f"{path}={value}")
+    return f" The main setting has {variant_name('; '.join(values))}." if values else ""
 
 
 def _main_name(result: AnalysisResult) -> str:
@@ -500,8 +521,7 @@ def _comparison(result: AnalysisResult[ComparisonOutcome]) -> Drawing:
     if by_product:
         figure.legend(loc="outside upper right", ncols=4)
     axes.set_xlabel(axis_label(estimates[0].name, estimates[0].shown_units, 70))
-    caption = (
-        f"{estimates[0].name} in each sample. Ticks are its n values, and the bars their spread, "
-        f"in which every model counts equally. {RANGES}"
-    )
+    caption = f"{estimates[0].name} in each sample. Ticks are its n values, and bars their spread"
+    caption += ", in which every model counts equally" * any(x.n_models != 1 for x in estimates)
+    caption += f". {RANGES}"
     return Drawing(figure, caption + " Open symbols are observed." * bool(by_product))

@@ -11,9 +11,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome, alike_tests
 from climweigh.core.analysis import AnalysisResult, Published
-from climweigh.core.outcome import PERCENTILES, Estimate
+from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
 from climweigh.figures.distributions import RANGES, draw_ranges, estimate_label
 from climweigh.figures.names import method_name, scenario_name
 from climweigh.figures.style import (
@@ -76,7 +77,7 @@ class _Answer:
 def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
     """The figures of a study's scenarios, of its estimates, and of its methods' skill."""
     by_quantity: dict[str, list[_Answer]] = {}
-    for result in results:
+    for result in (one for one in results if _answers_with_a_range(one.main)):
         for answer in (_Answer(result, one) for one in result.main.headlines[:1]):
             by_quantity.setdefault(answer.label(), []).append(answer)
     across = [group for group in by_quantity.values() if _is_across_scenarios(group)]
@@ -90,6 +91,13 @@ def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
     tests = alike_tests(results)
     if sum(map(len, tests)) > 1:
         yield Offer("skill", partial(_skill, tests[:MOST_GROUPS]))
+
+
+def _answers_with_a_range(outcome: Outcome) -> bool:
+    """A relationship with nothing observed answers with r, and a comparison with several ranges."""
+    if isinstance(outcome, ConstraintOutcome):
+        return outcome.inputs.scatter is None or "observed" in outcome.inputs.scatter
+    return not isinstance(outcome, ComparisonOutcome)
 
 
 def _is_across_scenarios(group: list[_Answer]) -> bool:
@@ -202,7 +210,7 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
     if len(set(key.values())) == len(key):  # or else the colours tell nothing apart
         handles = [Line2D([], [], color=tint, lw=5, label=name) for name, tint in key.items()]
         figure.legend(handles=handles, loc="outside upper right", ncols=3)
-    caption = f"The answer of each analysis. {RANGES}"
+    caption = f"The answer of each analysis that gives one range. {RANGES}"
     if any(one.unweighted for group in shown for one in group):
         caption += " The grey line beneath is the 5–95% range with equal weights."
     if left_out := sum(map(len, groups)) - sum(map(len, shown)):
