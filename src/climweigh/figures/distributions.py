@@ -257,7 +257,8 @@ def draw_distributions(
     if top.patches:
         top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
         caption += " Shading is a histogram of the models' own values, with the weights named."
-        caption += " Methods that only weight those values have no curve." * (len(own) > 2)
+        samples = sum(is_sample(one.distribution) for one in own if one.distribution)
+        caption += " A method that only weights those values has no curve." * (samples > 1)
     if any(bounds):
         caption += " Probability that lies on a bound is stated beside the bar, and the curve"
         caption += " leaves out the spike that it would make."
@@ -430,7 +431,8 @@ def _variants(result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: st
 def _main_values(result: AnalysisResult) -> str:
     """A caption's sentence on what the main setting has for the analysis's keys under `vary`."""
     settings, values = result.settings.model_dump(), []
-    for path in result.settings.vary:
+    varied = (path for one in result.variants for path in one.changed if f"{path}=" in one.label)
+    for path in dict.fromkeys(varied):
         value: Any = settings
         for key in path.removeprefix(f"analyses.{result.name}.").split("."):
             value = value.get(key) if isinstance(value, dict) else None

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from climweigh.constraint.outcome import ConstraintOutcome
@@ -239,6 +240,8 @@ def _models(plane: _Plane, points: xr.Dataset, *, numbered: bool) -> None:
 def _legend(figure: Figure | SubFigure, plots: Iterable[Axes], *, columns: int) -> None:
     """One key above the figure."""
     handles = [one for axes in plots for one in axes.get_legend_handles_labels()[0]]
+    if len(handles) > 2 * columns:  # full columns keep a line beside its bands
+        handles += [Line2D([], [], ls="", label=" ")] * (-len(handles) % columns)
     figure.legend(handles=handles, loc="outside upper center", ncols=columns)
 
 
