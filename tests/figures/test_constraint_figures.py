@@ -302,3 +302,8 @@ def test_a_relationship_with_nothing_observed_has_no_bar_among_the_answers():
     with styled():
         (axes,) = offers_of_study(results)["estimates"].draw().figure.axes
     assert [one.get_text() for one in axes.get_yticklabels()] == ["A", "B"]
+
+
+def test_a_crowd_of_models_in_a_corner_finds_room_for_its_numbers():
+    crowd = 0.5 + np.random.default_rng(0).random((12, 2))
+    assert pdist(places_apart(crowd, (30, 20))).min() > 0.999

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from climweigh.core.types import Array
 
 DIAMETER = 1.6  # of a circle, in units of its number's type size
-#: Where a circle may stand, in diameters from its point: three rings, the nearest first.
-STEPS = np.outer([1.15, 2.2, 3.3], np.exp(2j * np.pi * np.arange(16) / 16))
+#: Where a circle may stand, in diameters from its point: rings, the nearest first.
+STEPS = np.outer(1.15 * np.arange(1, 9), np.exp(2j * np.pi * np.arange(16) / 16))
 
 
 def places_apart(points: Array, size: tuple[float, float], beside: ArrayLike = False) -> Array:
