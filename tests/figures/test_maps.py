@@ -117,6 +117,14 @@ def test_each_place_has_the_colours_of_its_median_and_its_width(places):
     assert chart.shows("Change in width", [[-33.3, -68.7, 6.8, -46.8]])
 
 
+def test_widths_that_barely_differ_look_alike(places):
+    widths = np.array([[1.85] * 4, [1.81] * 4])
+    with styled():
+        figure = maps(planted(places, [1.0] * 4, widths), "ols", []).figure
+    (bar,) = (one for one in figure.axes if one.get_xlabel().startswith("Width"))
+    assert bar.get_xlim() == (0, 2)
+
+
 def test_an_observed_field_is_drawn_as_its_bias_and_is_not_hatched(places):
     field = planted(places, [281.1, 284.3, 277.8, 286.4], above=0.5)
     chart = Chart(field.assign(observed=("cell", [280.0, 281, 280, 290])))

@@ -51,8 +51,8 @@ def palette(attrs: Mapping[Any, Any], *, signed: bool) -> str:
     return PALETTES[next(kind for kind, fits in kinds.items() if fits)][not signed]
 
 
-def scale_of(values: Array, name: str, *, signed: bool) -> Scale:
-    """Steps that span nearly all values.
+def scale_of(values: Array, name: str, *, signed: bool, from_zero: bool = False) -> Scale:
+    """Steps that span nearly all values, and zero too if they are to run `from_zero`.
 
     If they are `signed`, zero is a step and has the palette's neutral middle, and a gain is as
     dark as a loss of the same size. A side that no value lies on is left off.
@@ -61,7 +61,7 @@ def scale_of(values: Array, name: str, *, signed: bool) -> Scale:
     low, high = np.quantile(held, [0.01, 0.99] if held.size > FEW else [0, 1])
     if np.isclose(low, high, rtol=1e-6, atol=0):
         low, high = held.min(), held.max()
-    if signed:
+    if signed or from_zero:
         low, high = min(low, 0), max(high, 0)
     if np.isclose(low, high, rtol=1e-6, atol=0):
         low, high = low + np.array([-1, 1]) * (0.1 * abs(low) or 1)

@@ -45,6 +45,7 @@ from climweigh.sources.outlines import outlines_of
 AGREED = 0.8  # the probability on one side of zero at which the sign is agreed, as in IPCC AR6
 ROUNDING = 1e-9  # so that eight of ten equal votes are 80%
 FLAT = 0.68  # maps with less height over width are drawn two abreast, and not three
+WIDTH = "Width of the 5–95% range"  # its scale starts at zero, lest a small change look large
 EDGE = 15.0  # per cent of ice cover
 EDGE_LOOKS = ((BLACK, "-"), (BLUE, "-"), (BLACK, "--"), (BLUE, "--"))
 OBSERVED_LOOK = {
@@ -89,7 +90,7 @@ def maps(
     name, colours = centre.title() + " bias" * biased, palette(field.attrs, signed=signed)
     _paint(layer, axes[0, :2], middle, name, units, colours, signed)
     if spread:
-        _paint(layer, axes[1, :2], width, "Width of the 5–95% range", units, "Purples", False)
+        _paint(layer, axes[1, :2], width, WIDTH, units, "Purples", False)
     titles = ["unweighted", *map(method_name, methods[1:])]
     if len(methods) > 1:
         shift, colours = np.diff(middle, axis=0), palette(field.attrs, signed=True)
@@ -196,7 +197,7 @@ def _paint(
 ) -> None:
     """(panel, cell) values on one scale, with its bar."""
     factor, units = in_round_units(values, units)
-    scale = scale_of(values / factor, colours, signed=signed)
+    scale = scale_of(values / factor, colours, signed=signed, from_zero=label == WIDTH)
     for panel, own in zip(axes, values / factor, strict=True):
         layer.fill(panel, own, scale)
     _bar(scale, list(axes), axis_label(label, units, 34 * len(axes)))

@@ -33,6 +33,7 @@ from climweigh.figures.style import (
     letter,
     panels,
 )
+from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.scores import Skill
 
@@ -198,16 +199,12 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
         for place, answer in enumerate(group):
             if (equal := answer.unweighted) and not equal.has_end:
                 panel.plot([equal.p05, equal.p95], [place + 0.3] * 2, color=PALE, lw=2)
-        tints = [colour(one.method, 1) for one in own]
+        tints = [colour(one.method) if one.method in METHODS else BLACK for one in own]
         draw_ranges(panel, [one.percentiles for one in own], titles, tints, own)
         panel.set_xlabel(group[0].label(60, scenario=len({one.scenario for one in own}) == 1))
         panel.set_title(letter(index) if len(shown) > 1 else "")
-    key = {
-        method_name(one.estimate.method): colour(one.estimate.method, 1)
-        for group in shown
-        for one in group
-    }
-    if len(set(key.values())) == len(key):  # or else the colours tell nothing apart
+    methods = (one.estimate.method for group in shown for one in group)
+    if key := {method_name(one): colour(one) for one in methods if one in METHODS}:
         handles = [Line2D([], [], color=tint, lw=5, label=name) for name, tint in key.items()]
         figure.legend(handles=handles, loc="outside upper right", ncols=3)
     caption = f"The answer of each analysis that gives one range. {RANGES}"
