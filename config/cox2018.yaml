@@ -228,10 +228,6 @@ claims:
     above: 0.05
 
 figures:
-  which: [ # the main figures, less those that Figures 2 and 4 hold
-    estimates, cmip5-distributions, cmip5-variants, discrepancy-constraint, discrepancy-distributions,
-    discrepancy-variants, cmip6-constraint, cmip6-distributions, comparison,
-  ]
   paper:
     1:
       status: unchecked input

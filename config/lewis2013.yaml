@@ -152,7 +152,6 @@ claims:
     above: {label: that without them, analysis: calibration, variant: "1902-2001, 9 EOFs", quantity: S, column: p95}
 
 figures:
-  which: [settings]  # the marginals are Figure 2
   paper:  # the numbers are ours
     1:
       caption: >-

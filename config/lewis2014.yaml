@@ -114,7 +114,6 @@ claims:
     below: {label: the original median, analysis: priors, quantity: S}
 
 figures:
-  which: [coverage, settings]  # the densities are Figure 2
   paper:  # numbered as in Lewis's own summary of the paper, of 30 July 2014
     1:
       caption: >-

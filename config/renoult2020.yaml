@@ -193,10 +193,6 @@ claims:
     below: {label: that from the Pliocene, analysis: combined, method: Pliocene, column: p95}
 
 figures:
-  which: [ # the main figures, less those that Figures 1 and 2 hold
-    estimates, glacial-distributions, glacial-variants, pliocene-distributions,
-    hargreaves2012-constraint, hargreaves2012-distributions,
-  ]
   paper:
     1:
       status: unchecked input

@@ -176,10 +176,6 @@ claims:
     below: {label: that in CMIP5, analysis: cmip5, quantity: r(shl), column: value}
 
 figures:
-  which: [ # the main figures, less those that Figures 1 and 2 hold
-    estimates, distributions, cmip5-constraint, cmip6-constraint, together-variants,
-    snow-albedo-constraint, snow-albedo-variants,
-  ]
   paper:
     1:
       status: unchecked input

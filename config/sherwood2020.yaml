@@ -20,7 +20,6 @@ claims:
 
 figures:
   # The main figures of `sherwood` would repeat the numbered ones.
-  which: [estimates, annan2006-distributions, annan2006-likelihoods]
   paper:  # the numbers are ours
     "1":
       status: reproduced

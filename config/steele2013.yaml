@@ -189,7 +189,6 @@ claims:
 
 figures:
   # The example's Bayes factors are in Figure 2.
-  which: [calibration, natural-forcing-bayes-factors, consistency-bayes-factors]
   paper:  # the paper has no figures, so these are ours
     1:
       caption: >-

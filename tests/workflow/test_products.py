@@ -82,3 +82,17 @@ def test_fetch_is_all_that_needs_the_network(project, mirror, monkeypatch):
     project.climweigh("run", "study.yaml", "diagnostics")
     land = xr.load_dataarray(project.folder / "results/study/diagnostics/own/land.nc")
     assert land.values.ravel() == pytest.approx([288, 289, 290])
+
+
+def test_a_panel_of_the_paper_is_not_drawn_again_and_the_leading_figure_always_is(copy, study):
+    figures = copy.folder / "results/study/figures"
+    assert (figures / "first-constraint.png").exists()
+    assert not (figures / "first-skill.png").exists()
+    content = study() | {"lead": {"figure": "first-skill"}}
+    panels = [{"analysis": "first", "figure": "constraint"}]
+    content["figures"]["paper"] = {1: {"caption": "The line.", "panels": panels}}
+    copy.write(content)
+    copy.climweigh("run", "study.yaml")
+    drawn = {path.stem for path in figures.glob("*.png")}
+    assert {"figure-1", "first-skill", "second-constraint"} <= drawn
+    assert "first-constraint" not in drawn

@@ -146,8 +146,9 @@ class Figures(Settings):
 
     which: Literal["main", "all"] | Names = Field(
         "main",
-        description="`main` draws those that carry the answer, and `all` every one. A list names "
-        "figures, as `skill`, `ecs-skill` or `ecs-*`, and may hold `main` too.",
+        description="`main` draws those that carry the answer and are no panels of `paper`, and "
+        "`all` every one. A list names figures, as `skill`, `ecs-skill` or `ecs-*`, and may hold "
+        "`main` too.",
     )
     formats: Annotated[list[Format], BeforeValidator(_as_list)] = Field(
         ["png", "pdf"], min_length=1, description="The kinds of file in `figures/`."
@@ -166,6 +167,11 @@ class Figures(Settings):
     paper: Annotated[dict[Number, PaperFigure], BeforeValidator(_numbers_as_text)] = Field(
         {}, description="The paper's figures, by their numbers."
     )
+
+    def in_paper(self, analysis: str) -> list[str]:
+        """The figures of an analysis that are panels of the paper's, and so are not repeated."""
+        panels = (panel for figure in self.paper.values() for panel in figure.panels)
+        return sorted({panel.figure for panel in panels if panel.analysis == analysis})
 
     def wants(self, analysis: str, name: str, *, is_main: bool) -> bool:
         """Whether this figure of an analysis is to be drawn."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import about
@@ -24,12 +25,13 @@ def plot(job: Job) -> None:
     """Write the files of each figure that the study wants, and hand on their descriptions."""
     for output, task in job.tasks():
         results = [assembled(job, analysis) for analysis in task["analyses"]]
-        codec.save(output / PRODUCT, _draw(results, task["figures"], output, task["is_whole"]))
+        codec.save(output / PRODUCT, _draw(results, task, output))
 
 
 def _draw(
-    results: Sequence[AnalysisResult], settings: Figures, folder: Path, is_whole: bool
+    results: Sequence[AnalysisResult], task: dict[str, Any], folder: Path
 ) -> list[SavedFigure]:
+    settings, is_whole = task["figures"], task["is_whole"]
     require_font(settings.font)
     owner, saved = WHOLE_STUDY if is_whole else results[0].name, []
     offers = offers_of_study(results) if is_whole else offers_of(results[0])
@@ -39,9 +41,10 @@ def _draw(
             resize = not settings.paper[number].width_mm
             hand_over(partial(save, drawing, name, folder, settings, resize=resize))
         for name, offer in offers.items():
-            if settings.wants(owner, name, is_main=offer.is_main):
+            is_main = offer.is_main and name not in task["in_paper"]
+            if name == task["leading"] or settings.wants(owner, name, is_main=is_main):
                 drawing = with_caveats(offer.draw(), results, settings.caveats)
-                saved.append(SavedFigure(name, drawing.caption, is_main=offer.is_main))
+                saved.append(SavedFigure(name, drawing.caption, is_main=is_main))
                 hand_over(partial(save, drawing, name, folder, settings))
     return saved
 

@@ -256,12 +256,17 @@ def _plot(study: Study, stages: dict[str, list[Task]], *, is_whole: bool = False
         shown = {"published": [entry for entry in published if entry.label or every]}
         shown |= {"title": one["settings"].title} if is_whole else {}
         one["settings"] = one["variants"][0].analysis.model_copy(update=shown)
-    figures = study.settings.figures.model_copy(update={} if is_whole else {"paper": {}})
-    settings = {"analyses": analyses, "figures": figures, "is_whole": is_whole}
     needs = [task for tasks in stages.values() for task in tasks]
-    if is_whole:
-        return Task("plot", WHOLE_STUDY, settings, needs)
-    return Task("plot", needs[0].name, settings, needs, needs[0].batch)
+    figures, leading = study.settings.figures, study.settings.lead.figure
+    name = WHOLE_STUDY if is_whole else needs[0].name
+    settings = {
+        "analyses": analyses,
+        "figures": figures if is_whole else figures.model_copy(update={"paper": {}}),
+        "is_whole": is_whole,
+        "in_paper": figures.in_paper("" if is_whole else analyses[0]["name"]),
+        "leading": leading.removeprefix(f"{name}-") if leading.startswith(f"{name}-") else "",
+    }
+    return Task("plot", name, settings, needs, "" if is_whole else needs[0].batch)
 
 
 def _tabulate(
