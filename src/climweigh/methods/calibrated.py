@@ -70,7 +70,8 @@ class CalibratedFit(Fit):
         x = np.hstack([one.scores for one in self.patterns.values()])
         y = Patterns(Quantity(self.target, training.target.area), training).scores
         votes = training.votes * training.n_models, training.group_votes(training.protocol.unit)
-        self.sample = Standardised(x, y, np.zeros(x.shape[1]), family, *votes)
+        most_slopes = max(len(self.patterns), (training.n_models - 1) / 2)
+        self.sample = Standardised(x, y, np.zeros(x.shape[1]), family, *votes, most_slopes)
         self._with_noise: dict[bytes, CalibratedRidge] = {}
 
     def predict(self, observation: Observation) -> Distribution:
@@ -137,6 +138,9 @@ class Standardised:
     family: Array  #: (run,), numbered from 0
     votes: Array  #: (run,): one for each model, shared among its members
     family_votes: Array  #: (run,): one for each family, shared among its models
+    #: The effective number of slopes that a fit may have. Fields have enough patterns to pass
+    #: through every model, which would leave no degrees of freedom for the spread.
+    most_slopes: float
 
 
 class Ridges:
@@ -199,6 +203,7 @@ class CalibratedRidge:
             for fit, out in folds
         )
         loss = np.maximum(loss, NEGLIGIBLE)
+        loss[fits.gains[-1] @ fits.variances[-1] > sample.most_slopes] = np.inf
         likelihood = (loss / loss.min()) ** (-votes.sum() / 2)
         self.shares = PRIOR * likelihood / (PRIOR @ likelihood)
         gains = self.shares @ fits.gains
