@@ -125,8 +125,8 @@ def test_a_pattern_planted_in_a_field_is_found():
 @given(seeds)
 def test_a_field_leaves_half_the_degrees_of_freedom_for_the_spread(seed):
     rng = np.random.default_rng(seed)
-    field = rng.normal(size=(16, 40)) * 0.7 ** np.arange(40)
-    exact = field @ rng.normal(size=40)  # so that passing through every model fits best
+    field = rng.normal(size=(16, 11))
+    exact = field @ rng.choice([-1, 1], 11)  # so that passing through every model fits best
     fit = Calibrated().fit(Training.of({"field": field}, exact, family=np.arange(16) % 8))
     assert fit.parameters(None)["degrees of freedom"] >= 7 / 2
 
