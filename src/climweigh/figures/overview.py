@@ -207,9 +207,12 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
     if key := {method_name(one): colour(one) for one in methods if one in METHODS}:
         handles = [Line2D([], [], color=tint, lw=5, label=name) for name, tint in key.items()]
         figure.legend(handles=handles, loc="outside upper right", ncols=3)
-    caption = f"The answer of each analysis that gives one range. {RANGES}"
+    caption = f"Each analysis's estimate by its leading method. {RANGES}"
     if any(one.unweighted for group in shown for one in group):
-        caption += " The grey line beneath is the 5–95% range with equal weights."
+        caption += (
+            " The grey line beneath is the 5–95% range with equal weights, which is the one to "
+            "quote where the method has shown no skill."
+        )
     if left_out := sum(map(len, groups)) - sum(map(len, shown)):
         caption += f" The table of analyses has {left_out} more."
     return Drawing(figure, caption)

@@ -29,12 +29,14 @@ def ar6_regions() -> dict[str, dict[str, str]]:
 
 
 def full_name(label: str) -> str:
-    """An AR6 region's name for its acronym. Any other label stays as it is.
+    """The name of an AR6 region, or of a collection's, for its acronym. Any other label stays as it is.
 
     >>> full_name("NWN"), full_name("Spain")
     ('North-Western North America', 'Spain')
     """
-    return ar6_regions()[label]["full_name"] if label in ar6_regions() else label
+    if label in ar6_regions():
+        return ar6_regions()[label]["full_name"]
+    return "Europe" if label == "EU" else label
 
 
 def name_key(name: str) -> str:
