@@ -29,7 +29,7 @@ def ar6_regions() -> dict[str, dict[str, str]]:
 
 
 def full_name(label: str) -> str:
-    """The name of an AR6 region, or of a collection's, for its acronym. Any other label stays as it is.
+    """The name of an AR6 region or of Europe for its acronym. Any other label stays as it is.
 
     >>> full_name("NWN"), full_name("Spain")
     ('North-Western North America', 'Spain')
