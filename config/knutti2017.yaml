@@ -10,12 +10,13 @@ lead:
   analysis: arctic
   figure: arctic-distributions
   finding: >-
-    The paper's weights (“Knutti weights”) give a median of {weighted} million km², but their
-    5–95% range holds only {held} of withheld models. The constrained value above and its test are
-    therefore those of the calibrated regression, on the same observations.
+    On these newer models, the paper's weights (“Knutti weights”) give a median of {weighted}
+    million km². Their 5–95% range holds only {held} of models when whole families are withheld, and
+    {kinder} in the paper's own test. The value above is therefore the calibrated regression's.
   numbers:
     - {label: weighted, analysis: arctic, method: knutti, quantity: ice-2050}
     - {label: held, analysis: arctic, method: knutti, column: coverage90}
+    - {label: kinder, analysis: paper-test, method: knutti, column: coverage90}
 
 ensembles:
   cmip6: {collection: cmip6-arctic, scenario: ssp126}

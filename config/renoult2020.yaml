@@ -177,9 +177,9 @@ lead:
   analysis: combined
   figure: figure-2
   finding: >-
-    The two periods together limit ECS more than either does alone. But on withheld models neither
-    constraint beats equal weights: the error saved is {glacial} for the glacial maximum and
-    {Pliocene} for the Pliocene.
+    The two periods together limit ECS more than either does alone. Their combination cannot be
+    tested on withheld models. Each period alone can, and neither beats equal weights: its skill,
+    where 0% means no better, is {glacial} for the glacial maximum and {Pliocene} for the Pliocene.
   numbers:
     - {label: glacial, analysis: glacial, column: crpss}
     - {label: Pliocene, analysis: pliocene, column: crpss}

@@ -157,9 +157,10 @@ lead:
   analysis: together
   figure: figure-1
   finding: >-
-    Most of the eleven constraints give a higher and wider range in CMIP6 than in CMIP5. The
-    correlation of SHL with ECS, for one, falls from {then} to {later}. The combination of all eleven
-    above is this study's own, and is not in the paper.
+    Most of the eleven constraints give a higher and wider range in CMIP6 than in CMIP5. The paper's
+    conclusions (from a language model's memory, unchecked) are checked on one alone: mixing in the
+    lower troposphere (SHL), whose correlation with ECS falls from {then} to {later}. The
+    combination above is not in the paper.
   numbers:
     - {label: then, analysis: cmip5, quantity: r(shl), column: value}
     - {label: later, analysis: cmip6, quantity: r(shl), column: value}

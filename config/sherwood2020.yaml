@@ -3,13 +3,23 @@ description: >-
   The 2006 product of three constraints, and the 2020 assessment that grew from it. Nothing is
   downloaded.
 
-lead: {analysis: sherwood, figure: figure-2}
+lead:
+  analysis: sherwood
+  figure: figure-2
+  finding: >-
+    Under the paper's tests of robustness, such as another prior or one line of evidence less, the
+    5–95% ranges span {low} to {high} K. In the paper they reach 5.7 K.
+  numbers:
+    - {label: low, analysis: sherwood, method: span of the tests, column: p05}
+    - {label: high, analysis: sherwood, method: span of the tests, column: p95}
 
 claims:
   - text: A sensitivity below 2 K is very unlikely, given all the evidence.
     check: {label: the 5% point, analysis: sherwood, quantity: S, column: p05}
     above: 2
-  - text: Under the tests of robustness, the likely range stays below 4.5 K.
+  - text: >-
+      Under the tests of robustness, the likely range stays below 4.5 K. As in the paper, the test
+      without any palaeoclimate is not counted among them: it reaches a little higher.
     check: {label: their highest 83% point, analysis: sherwood, method: span of the tests, column: p83}
     below: 4.5
   - text: The three constraints of 2006 leave less than a 5% chance of a sensitivity above 4.5 K.

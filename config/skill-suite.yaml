@@ -86,7 +86,13 @@ analyses:
       ice-ssp126-2090-2099: {target: ice-2099}
       ice-ssp585-2046-2055: {ensemble: ice-ssp585}
 
-lead: {analysis: global-cmip6, about: skill, figure: figure-1}
+lead:
+  analysis: global-cmip6
+  about: skill
+  figure: figure-1
+  finding: >-
+    These tests are of global warming, with an exact record. For September sea ice, which has no
+    such record, the regressions on its past area and trend do best.
 figures:
   which: [global-*-skill, arctic-skill] # each analysis's own test; its estimates are not the subject
   paper:

@@ -253,3 +253,10 @@ def test_a_name_that_has_no_room_gives_way_to_a_label_that_is_explained():
     assert [one.texts[0].get_text() for one in (small, large)] == ["RA", layer.outlines["RA"].name]
     radius = np.hypot(*small.texts[0].get_position())
     assert 2 * np.sin(np.radians(6)) < radius < 2 * np.sin(np.radians(12.5))
+
+
+def test_a_caption_says_if_the_median_and_the_mean_move_apart(places):
+    medians = np.array([[1.0], [1.1]])
+    apart = Chart(planted(places, medians, widths=np.array([[2.0], [1.0]])))  # means: 1.6, 1.4
+    assert "The median rises in 100% of the places, but the mean in 0%" in apart.drawing.caption
+    assert "skewed" not in Chart(planted(places, medians)).drawing.caption

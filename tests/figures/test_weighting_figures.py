@@ -103,8 +103,8 @@ def test_maps_show_the_ice_edges_of_their_own_years(arctic):
         [text.get_text() for text in figures[name].legends[0].texts]
         for name in ("maps-knutti", "maps-knutti-warming")
     )
-    assert today == ["observed ice edge, 2000–2009", "ice edge, 2000–2009"]
-    assert change == ["ice edge, 2000–2009", "ice edge, 2085–2094"]
+    assert today == ["observed ice edge, 2000–2009", "modelled ice edge, 2000–2009"]
+    assert change == ["modelled ice edge, 2000–2009", "modelled ice edge, 2085–2094"]
 
 
 def test_a_future_field_has_no_bias(arctic):

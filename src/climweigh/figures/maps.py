@@ -97,7 +97,7 @@ def maps(
         _paint(layer, axes[0, 2:], shift, f"Shift of the {centre}", units, colours, True)
         if spread:
             ratio = width[1:] / np.where(width[0] > ROUNDING * np.nanmax(width), width[0], np.nan)
-            _paint(layer, axes[1, 2:], 100 * (ratio - 1), "Change in width", "%", "PuOr_r", True)
+            _paint(layer, axes[1, 2:], 100 * (ratio - 1), "Change in width", "%", "PuOr", True)
         titles.append("difference")
     title_of = dict(zip(axes.ravel(), titles * len(axes), strict=True))
     if spread and len(methods) > 1:
@@ -113,6 +113,8 @@ def maps(
         caption += f", unweighted and with the {titles[1]}, and the second less the first"
         caption += ", which for the width is in per cent of the first" * spread
     caption += "."
+    if len(methods) > 1 and centre == "median":
+        caption += _against_the_mean(field, methods, middle)
     if biased:
         caption += f" A bias is the models' {centre} less the observations."
     elif signed:
@@ -139,6 +141,21 @@ def maps(
         _legend(figure, legend)
     caption += f" {layer.describe()} Any grey area has no value. {layer.view.describe()}"
     return Drawing(figure, caption, _table(field, methods))
+
+
+def _against_the_mean(field: xr.Dataset, methods: list[str], medians: Array) -> str:
+    """A caution, if in most places the median moves one way and the mean the other."""
+    means = field.expected.sel({"method": methods}).values
+    known = np.isfinite([*medians, *means]).all(axis=0)
+    if not known.any():
+        return ""
+    median, mean = ((one[1] > one[0])[known].mean() for one in (medians, means))
+    if (median > 0.5) == (mean > 0.5) or abs(median - mean) < 0.25:
+        return ""
+    return (
+        f" The median rises in {median:.0%} of the places, but the mean in {mean:.0%}, because the "
+        "models' values are skewed. So the area's average may move the other way than this map."
+    )
 
 
 def _table(field: xr.Dataset, methods: list[str]) -> pd.DataFrame:
@@ -250,4 +267,8 @@ def _edges(
             yield f"observed ice edge, {years}", lines, OBSERVED_LOOK
         tint, dashes = EDGE_LOOKS[index % len(EDGE_LOOKS)]
         style = {"color": tint, "ls": dashes, "lw": 1.1, "path_effects": HALO}
-        yield f"ice edge, {years}", grid.contours(_mean(cover, method).values, level), style
+        yield (
+            f"modelled ice edge, {years}",
+            grid.contours(_mean(cover, method).values, level),
+            style,
+        )

@@ -42,6 +42,7 @@ MOST_PERIODS, MOST_GROUPS = 3, 3  # panels of the figures of scenarios and of sk
 #: From the lowest scenario to the highest.
 SCENARIO_COLOURS = (SKY, BLUE, ORANGE, RED, "#882255")
 PALE = "0.72"
+OTHER = "the analysis's own method", BLACK  # in a legend
 
 
 @dataclass(frozen=True)
@@ -204,11 +205,16 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
         panel.set_xlabel(group[0].label(60, scenario=len({one.scenario for one in own}) == 1))
         panel.set_title(letter(index) if len(shown) > 1 else "")
     methods = (one.estimate.method for group in shown for one in group)
-    if key := {method_name(one): colour(one) for one in methods if one in METHODS}:
-        handles = [Line2D([], [], color=tint, lw=5, label=name) for name, tint in key.items()]
+    key = {(method_name(one), colour(one)) if one in METHODS else OTHER: 5 for one in methods}
+    if has_unweighted := any(one.unweighted for group in shown for one in group):
+        key["equal weights, 5–95%", PALE] = 2
+    if len(key) > 1 or OTHER not in key:
+        handles = [
+            Line2D([], [], color=tint, lw=lw, label=name) for (name, tint), lw in key.items()
+        ]
         figure.legend(handles=handles, loc="outside upper right", ncols=3)
     caption = f"Each analysis's estimate by its leading method. {RANGES}"
-    if any(one.unweighted for group in shown for one in group):
+    if has_unweighted:
         caption += (
             " The grey line beneath is the 5–95% range with equal weights, which is the one to "
             "quote where the method has shown no skill."

@@ -52,9 +52,13 @@ WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
 OF_A_SERIES = ("mean", "trend", "series", "crossing")  # statistics whose variable is what it says
 PLACES = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
 OBSERVABLES = {"surface": "surface temperature", "heat": "ocean heat content"}
+CENTRES = {  # by the kind of estimate
+    "distribution": "median; 5–95%",
+    "mean over replicates": "median and 5–95% range, each averaged over the made-up records",
+}
 NO_TEST = (
-    "No test on withheld climate models covers this estimate. It holds as far as its model, its "
-    "prior and the stated errors do."
+    "This estimate itself was not tested on withheld climate models. It holds as far as its model, "
+    "its prior and the stated errors do."
 )
 
 
@@ -88,7 +92,7 @@ def answer_of(chapter: Chapter, results: Sequence[AnalysisResult] = ()) -> Answe
 
 def told(estimate: Estimate) -> str:
     """An estimate as a sentence gives it."""
-    centre = "median; 5–95%" if estimate.kind == "distribution" else f"{estimate.kind}, 5–95%"
+    centre = CENTRES.get(estimate.kind, f"{estimate.kind}, 5–95%")
     return f"{with_units(estimate, estimate.p50)} ({centre}: {rounded_span(estimate)})"
 
 

@@ -156,6 +156,7 @@ class Report:
             "sentence": answer.sentence,
             "finding": self.finding,
             "trust": vars(answer.brief),
+            "cautions": [one.text for one in answer.trust if one.level == "warning"],
             "caveat": self.lead.chapter.caveat,
             "alt": self.figure.gist if self.figure else "",
             "claims": [one.recurs for one in self.claims],

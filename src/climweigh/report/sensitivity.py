@@ -48,10 +48,10 @@ def _(finding: limits.LimitSetsBounds) -> Note:
     limit = finding.limit
     levels = listed(f"{PERCENTILES[key]:.0%}" for key in limit.moved)
     points = f"the {levels} point{'s' * (len(limit.moved) > 1)}"
-    points = "every reported point" if len(limit.moved) == len(PERCENTILES) else points
+    points = "the median and both ranges" if len(limit.moved) == len(PERCENTILES) else points
     return Note(
         f"{_opening(finding)} {limit.cause} ends at {finding.quantity} = {limit.value:g}. That "
-        f"limit, and not only the evidence, sets {points} of the distribution.",
+        f"limit, and not only the evidence, sets {points} of that estimate.",
         "warning",
     )
 

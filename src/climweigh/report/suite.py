@@ -18,17 +18,17 @@ HEADING = "Which method best predicts withheld models?"
 def best_method(results: Sequence[AnalysisResult], leading: AnalysisResult) -> Answer:
     """The method with the most skill, over the tests that are like the leading analysis's."""
     ours = [
-        [skill for _, skill in group]
+        group
         for group in alike_tests(results)
         if any(headline is one for headline, _ in group for one in leading.main.headlines)
     ]
-    names = [name for name in ours[0][0] if name != Equal.name] if ours else []
+    names = [name for name in ours[0][0][1] if name != Equal.name] if ours else []
     if len(names) < 2:
         raise ClimweighError(
             f"`lead.about` is `skill`, but the analysis '{leading.name}' does not test two methods "
             "on withheld models. Name one that does in `lead.analysis`, or remove `lead.about`."
         )
-    tests = ours[0]
+    tests = [skill for _, skill in ours[0]]
     gain = {name: float(np.mean([test[name].crpss for test in tests])) for name in names}
     best, second, *_ = sorted(names, key=lambda name: -gain[name])
     held = [test[best].coverage90 for test in tests]
@@ -55,5 +55,13 @@ def best_method(results: Sequence[AnalysisResult], leading: AnalysisResult) -> A
             "warning",
         ),
     ]
-    brief = Note(f"Its range held {np.mean(held):.0%}")
+    beyond = [test[best].crpss_beyond for test in tests]
+    if np.isfinite(beyond).all() and np.mean(beyond) < gain[best]:
+        text = "Part of its gain is change that is already observed. Allowing for that, errors are"
+        size = errors_beside(float(np.mean(beyond)))
+        trust.insert(1, Note(f"{text} {size} with equal weights."))
+    if others := sum(map(len, alike_tests(results))) - len(tests):
+        text = f"This leaves out {counted(others, 'test')} with other units or methods"
+        trust.append(Note(f"{text}, where another method may lead.", "warning"))
+    brief = Note(f"Its range held {np.mean(held):.0%}; it was picked on the same tests", "warning")
     return Answer(capital(name), f"the best mean skill in {count}", sentence, trust, brief)

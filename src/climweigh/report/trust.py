@@ -23,7 +23,9 @@ def held(coverage: float, n_models: int) -> str:
     models = counted(n_models, "withheld model")
     if abs(count - round(count)) < 1e-6:
         return f"{round(count)} of {models}"
-    return f"{'nearly' if round(count) == n_models else 'about'} {round(count)} of {models}"
+    return (
+        f"nearly all {models}" if round(count) == n_models else f"about {round(count)} of {models}"
+    )
 
 
 def in_brief(outcome: ConstraintOutcome, method: str) -> Note:
