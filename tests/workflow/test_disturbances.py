@@ -35,10 +35,16 @@ def wait_for_job(run, rule):
                 continue
             work = f"{folder}/results/study/work/{rule}"
             writing = os.path.isdir(work) and any(f".{child.pid}." in f for f in os.listdir(work))  # noqa: PTH112, PTH208
-            if "climweigh.steps" in words and writing:
+            if "climweigh.steps" in " ".join(words) and writing:
                 return child
         time.sleep(0.01)
     pytest.fail(f"no {rule} job ran")
+
+
+def command_of(run, rule):
+    """The process that Snakemake started for the job, and for which a fork does the work."""
+    every = psutil.Process(run.pid).children(recursive=True)
+    return next(one for one in every if one.status() != "zombie" and rule in one.cmdline())
 
 
 @pytest.fixture
@@ -48,8 +54,10 @@ def outdated(copy):
     return copy
 
 
-def test_one_core_gives_the_same_tables_as_two(copy, finished, tables):
+def test_one_core_and_no_job_server_give_the_same_tables(copy, finished, tables, monkeypatch):
     shutil.rmtree(copy.folder / "results")
+    (deep := copy.folder / ("too long for the path of a socket " * 4)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
     copy.climweigh("run", "study.yaml", "-c1")
     assert tables(copy) == tables(finished)
 
@@ -65,6 +73,20 @@ def test_a_killed_job(outdated, finished, tables):
     outdated.climweigh("run", "study.yaml")
     assert tables(outdated) == tables(finished)
     assert not [*results.rglob("*.partial"), *results.glob("previous")]
+
+
+def test_a_job_ends_when_its_command_is_killed(outdated):
+    with start(outdated) as run:
+        job = wait_for_job(run, "fit_constraints")
+        job.suspend()
+        command = command_of(run, "fit_constraints")
+        command.kill()
+        command.wait(10)
+        job.resume()
+        run.communicate()
+    assert run.returncode
+    assert not job.is_running()
+    assert not (outdated.folder / "results/study/work/fit_constraints/first").exists()
 
 
 def test_a_killed_workflow_and_a_second_run_while_it_lived(outdated, finished, tables):
@@ -92,9 +114,9 @@ def test_a_job_that_outlives_its_workflow_cannot_overwrite_newer_results(outdate
     with start(outdated) as run:
         orphan = wait_for_job(run, "fit_constraints")
         orphan.suspend()
-        for process in [*psutil.Process(run.pid).children(recursive=True), run]:
-            if process != orphan:
-                process.kill()
+        others = set(psutil.Process(run.pid).children(recursive=True))
+        for process in [*others - {orphan, command_of(run, "fit_constraints")}, run]:
+            process.kill()
     changed = study()
     changed["analyses"]["first"]["observed"]["x"]["value"] = 50.0
     outdated.write(changed)

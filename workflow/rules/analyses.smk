@@ -10,8 +10,6 @@ rule weight_models:
         weights=f"{WORK}/weight_models/{{batch}}.json",
     log:
         f"{RESULTS}/logs/weight_models/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/weight_models/{{batch}}.tsv"
     group:
         "analyses-{batch}"
     conda:
@@ -36,8 +34,6 @@ rule fit_constraints:
         constraints=f"{WORK}/fit_constraints/{{batch}}.json",
     log:
         f"{RESULTS}/logs/fit_constraints/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/fit_constraints/{{batch}}.tsv"
     group:
         "analyses-{batch}"
     conda:
@@ -62,8 +58,6 @@ rule cross_validate:
         skill=f"{WORK}/cross_validate/{{batch}}.json",
     log:
         f"{RESULTS}/logs/cross_validate/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/cross_validate/{{batch}}.tsv"
     group:
         "analyses-{batch}"
     conda:
@@ -88,8 +82,6 @@ rule estimate_sensitivity:
         sensitivities=f"{WORK}/estimate_sensitivity/{{batch}}.json",
     log:
         f"{RESULTS}/logs/estimate_sensitivity/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/estimate_sensitivity/{{batch}}.tsv"
     group:
         "analyses-{batch}"
     conda:

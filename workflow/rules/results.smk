@@ -24,8 +24,6 @@ rule tabulate:
         ),
     log:
         f"{RESULTS}/logs/tabulate/all.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/tabulate/all.tsv"
     localrule: True
     conda:
         "../envs/climweigh.yaml"
@@ -53,8 +51,6 @@ rule plot:
         figures=f"{WORK}/plot/{{batch}}.json",
     log:
         f"{RESULTS}/logs/plot/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/plot/{{batch}}.tsv"
     group:
         "analyses-{batch}"
     conda:
@@ -88,8 +84,6 @@ rule report:
         page=f"{RESULTS}/report.html",
     log:
         f"{RESULTS}/logs/report/all.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/report/all.tsv"
     localrule: True
     conda:
         "../envs/climweigh.yaml"

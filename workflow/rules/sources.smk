@@ -13,8 +13,6 @@ rule fetch:
         downloads=f"{WORK}/fetch/all.json",
     log:
         f"{RESULTS}/logs/fetch/all.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/fetch/all.tsv"
     priority: 1
     localrule: True
     conda:
@@ -34,8 +32,6 @@ rule synthesize:
         archive=f"{WORK}/synthesize/{{archive}}.json",
     log:
         f"{RESULTS}/logs/synthesize/{{archive}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/synthesize/{{archive}}.tsv"
     localrule: True
     conda:
         "../envs/climweigh.yaml"
@@ -59,8 +55,6 @@ rule reduce:
         series=f"{WORK}/reduce/{{model}}.json",
     log:
         f"{RESULTS}/logs/reduce/{{model}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/reduce/{{model}}.tsv"
     conda:
         "../envs/climweigh.yaml"
     threads: 1
@@ -83,8 +77,6 @@ rule diagnose:
         diagnostics=f"{WORK}/diagnose/{{batch}}.json",
     log:
         f"{RESULTS}/logs/diagnose/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/diagnose/{{batch}}.tsv"
     conda:
         "../envs/climweigh.yaml"
     threads: 1
@@ -109,8 +101,6 @@ rule export_diagnostics:
         files=plan.published("export_diagnostics", ".nc"),
     log:
         f"{RESULTS}/logs/export_diagnostics/all.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/export_diagnostics/all.tsv"
     localrule: True
     conda:
         "../envs/climweigh.yaml"

@@ -4,3 +4,16 @@ Each rule runs the function of its own name, which reads files, calls the librar
 The work is divided into tasks, such as one stage of one analysis (`tasks`). A job does those of its
 tasks that are out of date (`staleness`, `job`), and the Snakefile learns of both from `workflow`.
 """
+
+import gc
+import os
+import sys
+
+
+def configure_process() -> None:
+    """Set up a process that runs jobs, before it imports their libraries."""
+    # HDF5's locks fail on some parallel file systems. No job reads a file that is being written.
+    os.environ["HDF5_USE_FILE_LOCKING"] = "FALSE"
+    # xarray and pint import dask if it is installed. That takes half a second, and no job uses it.
+    sys.modules["dask"] = None  # type: ignore[assignment]
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage

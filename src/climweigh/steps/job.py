@@ -1,7 +1,11 @@
 """A running job: it hands its tasks to the step, and puts each one's files in place."""
 
+import importlib
 import json
 import os
+import resource
+import sys
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -9,15 +13,40 @@ from typing import Any, Self
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.files import last_change, remove, sha256, write_text
 from climweigh.steps import codec
-from climweigh.steps.folder import PUBLIC, STAMP, ResultsFolder
+from climweigh.steps.folder import PUBLIC, STAMP, ResultsFolder, refusals
 
 PRODUCT = "product.npz"  #: in a task's folder, the typed value that it hands on
 ANALYSIS_STEPS = ("weight_models", "fit_constraints", "cross_validate", "estimate_sensitivity")
+#: By module of `steps`, what its jobs import only when they come to need it. xarray imports pint.
+LATE_IMPORTS = {
+    "reduce": ["climweigh.sources.archive.netcdf"],
+    "diagnose": ["pint", "netCDF4"],
+    "export_diagnostics": ["xarray", "pint", "netCDF4"],
+    "analyses": [
+        "pint",
+        "scipy.special",
+        "climweigh.study.variants",
+        "climweigh.constraint.cross_validate",
+    ],
+    "plot": ["matplotlib.backends.backend_pdf", "PIL.PngImagePlugin", "PIL.WebPImagePlugin"],
+}
 
 
 def module_of(step: str) -> str:
     """The module that holds the function of a step."""
     return f"climweigh.steps.{'analyses' if step in ANALYSIS_STEPS else step}"
+
+
+def modules_of(step: str) -> list[str]:
+    """What a step is sure to import: its own module, and those that it leaves until it runs."""
+    return [module_of(step), *LATE_IMPORTS.get(module_of(step).rpartition(".")[2], ())]
+
+
+def run(step: str, job_file: str, *files: str) -> None:
+    """Run the step of this name. Of the `files`, the last is its output and the others inputs."""
+    *inputs, output = map(Path, filter(None, files))
+    with refusals(), Job(Path(job_file), inputs, output) as job:
+        getattr(importlib.import_module(module_of(step)), step)(job)
 
 
 class Job:
@@ -33,7 +62,7 @@ class Job:
         self.folder = ResultsFolder(output.parents[2])
         self.folder.announce_job()
         self._key = f"{output.parent.name}/{output.stem}"
-        self._inputs, self._output = inputs, output
+        self._inputs, self._output, self._started = inputs, output, time.perf_counter()
         self._tasks: dict[str, dict[str, Any]] = json.loads(file.read_bytes())
         self._temporary = output.with_name(f".{output.stem}.{os.getpid()}.partial")
 
@@ -47,6 +76,7 @@ class Job:
         remove(self._temporary)
         if failure:
             return
+        self._record_cost()
         self.folder.finish_job(self._key)
         digests = {key: task["digest"] for key, task in self._tasks.items()}
         write_text(self._output, json.dumps(digests))
@@ -80,6 +110,18 @@ class Job:
     def product_of(self, task: str) -> Any:
         """The value that a task hands on."""
         return codec.load(self.folder_of(task) / PRODUCT)
+
+    def _record_cost(self) -> None:
+        """Snakemake's `benchmark` would measure the command, and not a fork that works for it.
+
+        The columns have Snakemake's names: seconds, megabytes at most, and CPU seconds.
+        """
+        used = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+        megabytes = used[0].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        cpu = sum(one.ru_utime + one.ru_stime for one in used)
+        values = f"{time.perf_counter() - self._started:.2f}\t{megabytes:.0f}\t{cpu:.2f}"
+        path = self.folder.root / "benchmarks" / f"{self._key}.tsv"
+        write_text(path, f"s\tmax_rss\tcpu_time\n{values}\n")
 
     def _publish(self, key: str, digest: str) -> None:
         files = {}

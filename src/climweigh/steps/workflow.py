@@ -24,6 +24,7 @@ from snakemake.io import ancient, expand
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.settings import digest
+from climweigh.steps import warm_start
 from climweigh.steps.folder import PREFIX, RECORDS, SHIPPED, ResultsFolder, refusals
 from climweigh.steps.prepare import LONG_AGO
 from climweigh.steps.staleness import Checksums, OutdatedJob, outdated_jobs
@@ -44,6 +45,7 @@ class Plan:
         with refusals():
             self.study, self._files = _study(config, workflow)
         self._config, self._is_main_process = config, workflow.is_main_process
+        self._is_dry_run = workflow.output_settings.dryrun
         self.results = f"results/{self.study.name}"  #: as the rules have it, before any `prefix`
         self._jobs: dict[str, list[Task]] = {}
         self._outdated: dict[str, OutdatedJob] = {}
@@ -61,6 +63,10 @@ class Plan:
                 self._jobs.setdefault(task.job, []).append(task)
             if self._is_main_process:  # and not the one that a cluster starts for each job
                 self._find_outdated(tasks)
+        if not self._is_main_process:
+            os.environ.pop(warm_start.ADDRESS, None)  # a submitted job must stay in its allocation
+        elif not self._is_dry_run and self is next(iter(PLANS.values())):
+            warm_start.start_server(Path(self._temporary.name))
 
     def claim(self) -> None:
         """Keep other runs out of the results folder, and create it if it is new."""
@@ -161,7 +167,7 @@ class Plan:
             return False
         if earlier in self._outdated:
             return True
-        names = [f"benchmarks/{job}.tsv", *(n for task in self._jobs[job] for n in task.publishes)]
+        names = [name for task in self._jobs[job] for name in task.publishes]
         outputs = [self._output(job), *map(self.folder.root.joinpath, names)]
         date = self._output(earlier).stat().st_mtime
         return any(path.stat().st_mtime < date for path in outputs if path.exists())
