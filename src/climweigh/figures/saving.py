@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from fontTools import subset
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -22,6 +23,10 @@ from climweigh.figures.style import STYLE, Drawing, lower_subscripts
 PREVIEW_WIDTH = 1300  # pixels at most
 MOST_POINTS = 20_000  # of one element of a figure, in its table of data
 NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+# Embedding a font is a quarter of a figure's cost, and most of that goes on the tables that place
+# glyphs. A PDF or EPS file places them itself. Matplotlib has no setting that leaves those out.
+LAYOUT_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
+getattr(subset.Options, "_drop_tables_default", []).extend(LAYOUT_TABLES)
 
 
 def require_font(name: str) -> None:
