@@ -13,12 +13,12 @@ from harness import CLIMWEIGH, amount, measure, row, within
 
 from climweigh.study.shipped import shipped_studies
 
-LIMITS = {"demo": 60, "sherwood2020": 30, "skill-suite": 180}  # seconds
+LIMITS = {"sherwood2020": 30, "skill-suite": 180}  # seconds
 LIMITS |= dict.fromkeys(["lewis2013", "lewis2014", "steele2013"], 60)
 
 
-def constrain(folder: Path, models: int, members: int, families: int):
-    """The cost of all methods on a table with a target and two predictors."""
+def constrain(folder: Path, models: int, members: int, families: int, *further: str, repeats=3):
+    """The cost of the command on a table with a target and two predictors."""
     rng = np.random.default_rng(0)
     model = np.repeat(np.arange(models), members)
     runs = pd.DataFrame({"model": model, "member": range(len(model)), "family": model % families})
@@ -27,7 +27,7 @@ def constrain(folder: Path, models: int, members: int, families: int):
         runs[name] = forced + rng.normal(0, 0.5, models)[model] + rng.normal(0, 0.2, len(model))
     runs.to_csv(folder / "runs.csv", index=False)
     options = ["--target", "y", "--observed", "a=0.3:0.1", "b=0.2:0.1"]
-    return measure([*CLIMWEIGH, "constrain", folder / "runs.csv", *options], 3)
+    return measure([*CLIMWEIGH, "constrain", folder / "runs.csv", *options, *further], repeats)
 
 
 def main() -> None:
@@ -36,8 +36,15 @@ def main() -> None:
         folder = Path(name)
         within("`constrain`, all methods, 40 models: wall", constrain(folder, 40, 1, 40).wall, 3)
         within("The same, 1,000 runs of 100 models", constrain(folder, 100, 10, 35).wall, 60)
+        many = constrain(folder, 349, 1, 349, "--method", "knutti", "ols", "calibrated", repeats=1)
+        within("`constrain`, four methods, 349 models that are each a family: wall", many.wall, 10)
         for study, path in shipped_studies().items():
-            if study in ("my-archive", "atlas"):  # the atlas has a benchmark of its own
+            if study in (
+                "my-archive",
+                "atlas",
+                "warming",
+                "demo",
+            ):  # those have their own benchmarks
                 continue
             if "collection:" in path.read_text("utf-8") and not os.environ.get("CLIMWEIGH_MIRROR"):
                 row(f"`run {study}`", "", "CLIMWEIGH_MIRROR is not set")

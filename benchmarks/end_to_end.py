@@ -1,11 +1,13 @@
 """A weighting study from raw files to figures, by climweigh and by ESMValTool.
 
 The peer is the `esmvaltool` on the PATH. It runs without a network, as it would otherwise call a
-citation service: once with a task for each core, and once with one task at a time.
+citation service. It is timed at its quickest, with a task for each core and linear regridding. With
+`--agreement` it runs again, regridding conservatively as we do, and the weights are compared.
 """
 
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,7 +15,7 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import yaml
-from harness import CLIMWEIGH, beside, measure, within
+from harness import CLIMWEIGH, beside, measure, row, within
 from made_up_archive import write_observations, write_runs
 
 INPUTS = Path(__file__).with_name("weighting")
@@ -21,9 +23,10 @@ GRIDS = [(72, 144)] * 4 + [(96, 144)] * 4 + [(96, 192)] * 2 + [(128, 256), (192,
 RUNS = [(model, 1) for model in range(12)] + [(0, 2), (1, 2)]
 
 
-def esmvaltool(folder: Path, tasks: int):
-    """The cost of the recipe, and each model's weight."""
+def esmvaltool(folder: Path, scheme: str):
+    """The cost of the recipe with this scheme of regridding, and the folder of its results."""
     recipe = yaml.safe_load((INPUTS / "recipe.yml").read_bytes())
+    recipe["preprocessors"]["climatology"]["regrid"]["scheme"] = scheme  # which the others share
     shared = {"project": "CMIP6", "exp": ["historical", "ssp585"], "grid": "gn", "institute": "X"}
     recipe["datasets"] = [
         {"dataset": f"M{model:03d}", "ensemble": f"r{member}i1p1f1", **shared}
@@ -39,15 +42,20 @@ def esmvaltool(folder: Path, tasks: int):
         "CMIP6": local("archive", "tas_Amon_{dataset}_{exp}_{ensemble}_*.nc"),
         "OBS6": local("observed", "*.nc"),
     }
-    options = {"max_parallel_tasks": tasks, "output_dir": str(folder / "peer")}
+    options = {"max_parallel_tasks": os.cpu_count(), "output_dir": str(folder / scheme)}
     (folder / "config").mkdir(exist_ok=True)
     (folder / "config" / "config.yml").write_text(yaml.safe_dump({**options, "projects": projects}))
     command = ["esmvaltool", "run", "--config_dir", folder / "config", folder / "recipe.yml"]
     offline = ["unshare", "--map-root-user", "--net"]
     cost = measure([*offline, *command], env=os.environ | {"HOME": str(folder)})
-    with netCDF4.Dataset(next(folder.glob("peer/*/work/weights/climwip/weights.nc"))) as file:
+    return cost, folder / scheme
+
+
+def weights_of(results: Path):
+    """Each model's weight in ESMValTool's results."""
+    with netCDF4.Dataset(next(results.glob("*/work/weights/climwip/weights.nc"))) as file:
         models = [run.split("_")[0] for run in file["model_ensemble"][:]]
-        return cost, pd.Series(file["weight"][:], models).groupby(level=0).sum()
+        return pd.Series(file["weight"][:], models).groupby(level=0).sum()
 
 
 def main() -> None:
@@ -62,18 +70,28 @@ def main() -> None:
         ours = measure([*CLIMWEIGH, "run", "study.yaml"], cwd=folder)
         again = measure([*CLIMWEIGH, "run", "study.yaml"], 3, cwd=folder)
         work = f"Weighting study, 12 models, {size:.1f} GB"
-        for tasks in (os.cpu_count(), 1):
-            peer, weights = (
-                esmvaltool(folder, tasks) if shutil.which("esmvaltool") else (None, None)
-            )
-            for clock, key, target, units in [
-                ("CPU", "cpu", 5, "s"),
-                ("wall", "wall", 5, "s"),
-                ("largest process", "megabytes", 4, "MB"),
-            ]:
-                tool, theirs = f"ESMValTool, {tasks} task(s):", peer and getattr(peer, key)
-                beside(f"{work}: {clock}", getattr(ours, key), tool, theirs, target, units)
+        peer, results = esmvaltool(folder, "linear") if shutil.which("esmvaltool") else (None, None)
+        for clock, key, target, units in [
+            ("CPU", "cpu", 8, "s"),
+            ("wall", "wall", 7, "s"),
+            ("largest process", "megabytes", 4, "MB"),
+        ]:
+            theirs = peer and getattr(peer, key)
+            beside(f"{work}: {clock}", getattr(ours, key), "ESMValTool", theirs, target, units)
         if peer:
+            drawn = [
+                len([*one.rglob("*.png")]) for one in (folder / "results/study/figures", results)
+            ]
+            row(
+                "Figures drawn",
+                drawn[0],
+                f"ESMValTool {drawn[1]}",
+                "",
+                "as many",
+                drawn[0] >= drawn[1],
+            )
+        if peer and "--agreement" in sys.argv:
+            weights = weights_of(esmvaltool(folder, "area_weighted")[1])
             table = pd.read_csv(folder / "results/study/weights.csv").query("method == 'knutti'")
             gap = np.abs(table.groupby("model").weight.sum() - weights).max()
             within("The largest difference between the two tools' weights", gap, 0.01, "")

@@ -14,6 +14,7 @@ COMMANDS = [
     "tables",
     "scale",
     "atlas",
+    "released",
     "commands",
 ]  # on all cores
 KERNELS = [

@@ -45,7 +45,7 @@ def main() -> None:
         job = f"1,000 runs: the largest `{rule}` job ({costs.s.max():.1f} s)"
         within(job, costs.max_rss.max(), 2000, "MB")
     tested = large["cross_validate"].s.max()
-    within("1,000 runs: all methods cross-validated on three fields, wall", tested, 60)
+    within("1,000 runs: all methods cross-validated on three fields, wall", tested, 25)
     within("1,000 runs again, nothing changed: wall", again.wall, 10)
 
 
