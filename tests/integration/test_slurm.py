@@ -1,4 +1,4 @@
-"""A small archive study through a real Slurm. It needs root, and Debian's Slurm packages."""
+"""A regional study of an archive through a real Slurm. It needs root, and Debian's packages."""
 
 import os
 import shutil
@@ -12,18 +12,21 @@ from climweigh.study.shipped import ROOT
 
 pytestmark = pytest.mark.integration
 TABLES = ["estimates", "skill", "weights", "diagnostics", "evidence", "runs"]
+WORLD = {"seed": 1, "families": 3, "members": 1}
+SUMMER = {"statistic": "mean", "season": "JJA", "period": [2041, 2060], "baseline": [1995, 2014]}
 STUDY = {
-    "ensembles": {"models": {"archive": "archive", "scenario": "ssp585"}},
+    "ensembles": {"models": {"synthetic_archive": WORLD, "scenario": "ssp585"}},
+    "observations": {"world": {"synthetic_archive": {"seed": 1, "real_world": 3.0}}},
     "diagnostics": {
-        "trend": {"statistic": "trend", "period": [1980, 2014], "lat": [0, 90]},
-        "warming": {"statistic": "mean", "period": [2041, 2050], "baseline": [1995, 2014]},
+        "warming": SUMMER | {"regions": ["MED"]},
+        "by-region": SUMMER | {"regions": ["MED", "NEU"], "cells": True},
     },
     "analyses": {
         "warming": {
             "ensemble": "models",
-            "predictors": "trend",
+            "observations": ["world"],
             "target": "warming",
-            "observed": {"trend": {"value": 0.3, "sd": 0.02}},
+            "also": ["by-region"],
         }
     },
 }
@@ -42,14 +45,8 @@ def climweigh_with_executor(tmp_path_factory):
 
 
 def test_slurm_gives_the_tables_of_a_local_run(
-    project, climweigh_with_executor, tmp_path_factory, monkeypatch
+    project, climweigh_with_executor, tmp_path_factory, mirror
 ):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    from made_up_archive import write_run
-
-    for model in range(5):
-        years = {"historical": (1980, 2014), "ssp585": (2015, 2050)}
-        write_run(project.folder / "archive", model, 1, (6, 12), years)
     for name in ("local", "cluster"):
         project.write(STUDY, f"{name}.yaml")
     project.climweigh("run", "local.yaml")
@@ -58,9 +55,11 @@ def test_slurm_gives_the_tables_of_a_local_run(
     run = [climweigh_with_executor, "run", "cluster.yaml", "--profile=slurm"]
     run += ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
     subprocess.run([*slurm, *run], cwd=project.folder, check=True, timeout=900)
-    # One job for each model, one for the diagnostics, and one for the analysis's four rules.
-    assert (state / "jobs.txt").read_text().count("JobState=COMPLETED") == 7
-    for table in TABLES:
+    # One job for each model and the product, two for the diagnostics, and one for the analysis.
+    models = project.table("runs", "cluster").model.nunique()
+    assert (state / "jobs.txt").read_text().count("JobState=COMPLETED") == models + 3
+    assert "trajectory" in set(project.table("skill", "cluster").method)
+    for table in [*TABLES, "projections"]:
         local, cluster = (
             project.folder / "results" / s / f"{table}.csv" for s in ("local", "cluster")
         )
