@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from climweigh.core.errors import ClimweighError
+from climweigh.steps.warm_start import start_server
 from climweigh.study.shipped import ROOT, find_study
 
 #: Options that say how many jobs may run at once.
@@ -32,13 +33,17 @@ def main(study: str, options: list[str]) -> int:
     words += ["--nolock", "--rerun-incomplete"]  # the workflow's own lock ends with a killed run
     words += [*_with_profiles(options), "--config", f"study={path}"]
 
+    is_brief = not any(map(TALKATIVE.fullmatch, options))
+    if is_brief:  # so no dry run: the jobs' libraries can load while Snakemake does
+        start_server()
+
     import snakemake.cli
     from snakemake.logging import logger
 
     from climweigh.steps.workflow import PLANS
 
     brief = _BriefLog()
-    if not any(map(TALKATIVE.fullmatch, options)):
+    if is_brief:
         logger.addFilter(brief)
     logging.raiseExceptions = False  # or a full disk gives a traceback for each line of the log
     try:

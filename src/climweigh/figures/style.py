@@ -154,7 +154,7 @@ def drawing_in(part: Part) -> Iterator[None]:
 @contextmanager
 def styled(font: str = "") -> Iterator[None]:
     """Draw and save within this. Symbols that the `font` lacks are taken from the default one."""
-    fonts = {"font.family": [font, "DejaVu Sans"]} if font else {}
+    fonts = {"font.family": list(dict.fromkeys([font, "DejaVu Sans"]))} if font else {}
     with mpl.rc_context(STYLE | fonts), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

@@ -17,18 +17,18 @@ from climweigh.steps.folder import PUBLIC, STAMP, ResultsFolder, refusals
 
 PRODUCT = "product.npz"  #: in a task's folder, the typed value that it hands on
 ANALYSIS_STEPS = ("weight_models", "fit_constraints", "cross_validate", "estimate_sensitivity")
-#: By module of `steps`, what its jobs import only when they come to need it. xarray imports pint.
+#: The usual steps in their order, and what their jobs import only when they come to need it.
 LATE_IMPORTS = {
     "reduce": ["climweigh.sources.archive.netcdf"],
-    "diagnose": ["pint", "netCDF4"],
-    "export_diagnostics": ["xarray", "pint", "netCDF4"],
-    "analyses": [
-        "pint",
+    "diagnose": ["pint"],
+    "cross_validate": [
         "scipy.special",
         "climweigh.study.variants",
         "climweigh.constraint.cross_validate",
     ],
     "plot": ["matplotlib.backends.backend_pdf", "PIL.PngImagePlugin", "PIL.WebPImagePlugin"],
+    "tabulate": [],
+    "report": [],
 }
 
 
@@ -39,7 +39,7 @@ def module_of(step: str) -> str:
 
 def modules_of(step: str) -> list[str]:
     """What a step is sure to import: its own module, and those that it leaves until it runs."""
-    return [module_of(step), *LATE_IMPORTS.get(module_of(step).rpartition(".")[2], ())]
+    return [module_of(step), *LATE_IMPORTS.get(step, ())]
 
 
 def run(step: str, job_file: str, *files: str) -> None:

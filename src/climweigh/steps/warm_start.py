@@ -18,6 +18,7 @@ import socket
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
@@ -28,24 +29,30 @@ STREAMS = [0, 1, 2]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
-def start_server(private_folder: Path) -> None:
-    """Serve this process's jobs until it ends. The folder must be closed to other users."""
+@cache
+def start_server() -> None:
+    """Serve this process's jobs until it ends."""
     import subprocess
+    import tempfile
 
     if sys.platform != "linux":  # macOS's libraries do not survive a fork
         return
-    address = str(private_folder / "jobs")
-    with suppress(OSError), socket.create_server(address, family=socket.AF_UNIX) as listener:
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[listener.fileno()],
-            env=os.environ | ONE_THREAD,
-        )
+    with suppress(OSError):
+        folder = tempfile.TemporaryDirectory(prefix="climweigh-")  # which no other user can open
+        atexit.register(folder.cleanup)
+        address = str(Path(folder.name, "jobs"))
+        with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            server = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+                stdin=subprocess.PIPE,  # which closes, and so ends it, if this process is killed
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[listener.fileno()],
+                env=os.environ | ONE_THREAD,
+            )
         os.environ[ADDRESS] = address
-        atexit.register(server.communicate)  # it ends when its input is closed
+        atexit.register(server.communicate)
+        atexit.register(server.terminate)
 
 
 def run_in_server(arguments: Sequence[str]) -> int | None:
@@ -64,36 +71,60 @@ def run_in_server(arguments: Sequence[str]) -> int | None:
 
 
 def _serve(listener: socket.socket) -> None:
-    from climweigh.steps.job import modules_of
+    """Answer each command. While none is waiting, import what jobs are likely to need."""
+    from climweigh.steps.job import LATE_IMPORTS, modules_of
 
-    forks = []
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        client, streams = listener.accept()[0], list[int]()
-        with client, suppress(ConnectionError, json.JSONDecodeError):  # if the command was killed
-            streams = socket.recv_fds(client, 1, len(STREAMS))[1]
-            with client.makefile() as text:
-                arguments, folder, environment = json.loads(text.readline())
-            with suppress(Exception):  # the job meets the same error, and writes it to its log
-                for module in modules_of(arguments[0]):
-                    importlib.import_module(module)
-            gc.freeze()  # or each fork's collector would copy the server's memory
-            forks.append(os.fork())
-            if not forks[-1]:
-                listener.close()
-                _take_over(client, streams, folder, environment)
-                _run(client, arguments)
-        for stream in streams:
-            os.close(stream)
-        forks = [fork for fork in forks if not os.waitpid(fork, os.WNOHANG)[0]]
-    listener.close()
+    ahead, forks = [module for step in LATE_IMPORTS for module in modules_of(step)], list[int]()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with listener, suppress(KeyboardInterrupt):
+        while True:
+            ready = select.select([listener, sys.stdin], [], [], 0 if ahead else None)[0]
+            if sys.stdin in ready:
+                break
+            if ready:
+                forks = [fork for fork in forks if not os.waitpid(fork, os.WNOHANG)[0]]
+                forks += _answer(listener)
+            else:
+                _import([ahead.pop(0)])
     for fork in forks:
         os.waitpid(fork, 0)
+
+
+def _answer(listener: socket.socket) -> list[int]:
+    """Start the job of one command. Returns the fork, or none if the command was killed."""
+    from climweigh.steps.job import modules_of
+
+    client, streams = listener.accept()[0], list[int]()
+    try:
+        streams = socket.recv_fds(client, 1, len(STREAMS))[1]
+        with client.makefile() as text:
+            arguments, folder, environment = json.loads(text.readline())
+        _import(modules_of(arguments[0]))
+        gc.freeze()  # or each fork's collector would copy the server's memory
+        if not (fork := os.fork()):
+            listener.close()
+            _take_over(client, streams, folder, environment)
+            _run(client, arguments)
+        return [fork]
+    except (ConnectionError, json.JSONDecodeError):
+        return []
+    finally:
+        client.close()
+        for stream in streams:
+            os.close(stream)
+
+
+def _import(modules: list[str]) -> None:
+    with suppress(Exception):  # the job meets the same error, and writes it to its log
+        for module in modules:
+            importlib.import_module(module)
 
 
 def _take_over(
     client: socket.socket, streams: list[int], folder: str, environment: dict[str, str]
 ) -> None:
     """Stand in for the command. If that dies, its socket closes, and SIGIO ends this process."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     fcntl.fcntl(client, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(client, fcntl.F_SETFL, os.O_ASYNC)
     if select.select([client], [], [], 0)[0]:  # it has died already

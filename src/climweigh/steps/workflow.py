@@ -65,8 +65,8 @@ class Plan:
                 self._find_outdated(tasks)
         if not self._is_main_process:
             os.environ.pop(warm_start.ADDRESS, None)  # a submitted job must stay in its allocation
-        elif not self._is_dry_run and self is next(iter(PLANS.values())):
-            warm_start.start_server(Path(self._temporary.name))
+        elif not self._is_dry_run:
+            warm_start.start_server()
 
     def claim(self) -> None:
         """Keep other runs out of the results folder, and create it if it is new."""
