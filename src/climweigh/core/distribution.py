@@ -52,10 +52,15 @@ class Distribution:
         if np.isnan(values).any() or not (weights >= 0).all():
             raise ClimweighError("A sample needs values and non-negative weights without NaN.")
         order = np.argsort(values, axis=-1, kind="stable")
-        values, weights, order = np.broadcast_arrays(values, weights, order)
-        steps = np.zeros((*values.shape[:-1], 2 * values.shape[-1] - 1))
-        steps[..., ::2] = np.take_along_axis(weights, order, -1)
-        return cls(np.repeat(np.take_along_axis(values, order, -1), 2, -1), _accumulate(steps))
+        shape = np.broadcast_shapes(values.shape, weights.shape)
+        weights = np.broadcast_to(weights, shape)
+        if order.size == shape[-1]:  # all the weights are for the same values
+            steps = weights[..., order.ravel()]
+        else:
+            steps = np.take_along_axis(weights, np.broadcast_to(order, shape), -1)
+        cumulative = np.repeat(_accumulate(steps), 2, -1)[..., 1:-1]
+        knots = np.repeat(np.sort(values, axis=-1), 2, -1)
+        return cls(np.broadcast_to(knots, cumulative.shape), cumulative)
 
     @classmethod
     def from_density(cls, grid: ArrayLike, density: ArrayLike) -> "Distribution":
@@ -67,8 +72,7 @@ class Distribution:
     def from_quantiles(cls, values: ArrayLike, moments: int = 2) -> "Distribution":
         """A continuous distribution from its quantiles at `levels`, along the last axis."""
         values = np.asarray(values, float)
-        cumulative = _accumulate(np.diff(levels(values.shape[-1])))
-        return cls(values, np.broadcast_to(cumulative, values.shape), moments)
+        return cls(values, np.broadcast_to(_cumulative(values.shape[-1]), values.shape), moments)
 
     @classmethod
     def from_draws(cls, draws: ArrayLike, moments: int = 2) -> "Distribution":
@@ -119,17 +123,18 @@ class Distribution:
 
     def quantile(self, level: ArrayLike) -> Array:
         """Quantiles, with the levels' shape in front."""
-        if np.ndim(level):
-            return np.stack([self.quantile(q) for q in np.asarray(level)])
-        if not 0 <= (q := float(np.asarray(level))) <= 1:
+        level = np.asarray(level, float)
+        if not (possible := (level >= 0) & (level <= 1)).all():
+            q = level[~possible][0]
             raise ClimweighError(f"The level {q:g} is not a probability from 0 to 1, such as 0.95.")
-        short = self.cumulative < max(q - ROUNDING, np.finfo(float).tiny)
-        return _interpolate(q, self.cumulative, self.values, short.sum(-1))
+        level = level.reshape(level.shape + (1,) * (self.cumulative.ndim - 1))
+        short = self.cumulative < np.maximum(level - ROUNDING, np.finfo(float).tiny)[..., None]
+        return _interpolate(level, self.cumulative, self.values, _count(short))
 
     def cdf(self, value: ArrayLike) -> Array:
         """The probability of `value` or less. `value` broadcasts against the leading dimensions."""
         value = np.asarray(value, float)
-        passed = (self.values <= value[..., None]).sum(-1)
+        passed = _count(self.values <= value[..., None])
         inside = _interpolate(value, self.values, self.cumulative, passed)
         return np.where(passed == 0, 0.0, np.where(passed == self.values.shape[-1], 1.0, inside))
 
@@ -160,14 +165,17 @@ class Distribution:
             last = max(x[np.isfinite(x)].max(initial=0) for x in (self.values, truth))
             settled = np.abs(self.cdf(last) - np.isfinite(truth)) <= ROUNDING
             return np.where(settled, self.crps(truth, until=last), np.inf)
-        low, high = self._segments
-        start, end = self.cumulative[..., :-1], self.cumulative[..., 1:]
-        cut = np.clip(truth[..., None], low, high)
+        # Each segment adds the integral of a line's square. The one with the truth is cut in two.
+        beyond = self.values > truth[..., None]
+        gap = self.cumulative - beyond
+        widths = np.diff(self.values) * (beyond[..., :-1] == beyond[..., 1:])
+        whole = _integrate_square(widths, gap[..., :-1], gap[..., 1:])
+        low, high, start, end = _segment(self.values, self.cumulative, _count(~beyond))
+        cut = np.clip(truth, low, high)
         at_cut = start + (end - start) * (cut - low) / np.where(high > low, high - low, 1)
-        below = (cut - low) * (start**2 + start * at_cut + at_cut**2)
-        above = (high - cut) * ((1 - at_cut) ** 2 + (1 - at_cut) * (1 - end) + (1 - end) ** 2)
-        outside = np.abs(truth - np.clip(truth, low[..., 0], high[..., -1]))
-        return np.asarray((below + above).sum(-1) / 3 + outside)
+        parts = [cut - low, high - cut], [start, at_cut - 1], [at_cut, end - 1]
+        split = _integrate_square(*(np.stack(pair, -1) for pair in parts))
+        return np.asarray(whole + split * ((low <= truth) & (truth < high)) + np.abs(truth - cut))
 
     @property
     def _segments(self) -> tuple[Array, Array]:
@@ -175,7 +183,7 @@ class Distribution:
 
     def _expect(self, per_segment: Array, moment: int) -> Array:
         mass = np.diff(self.cumulative)
-        total = (mass * np.where(mass > 0, per_segment, 0)).sum(-1)
+        total = _dot(mass, np.where(mass > 0, per_segment, 0))
         return np.where(np.isfinite(total) & (moment <= self.moments), total, np.nan)
 
 
@@ -193,6 +201,12 @@ def _student_table(dof: float) -> Array:
     return np.concatenate([lower, [0], -lower[::-1]])
 
 
+@lru_cache(maxsize=8)
+def _cumulative(count: int) -> Array:
+    """`levels`, stretched to run from 0 to 1."""
+    return _accumulate(np.diff(levels(count)))
+
+
 def finite_moments(dof: float) -> int:
     """How many of mean and SD Student's t has."""
     return int(dof > 1) + int(dof > 2)
@@ -205,15 +219,32 @@ def _accumulate(steps: Array) -> Array:
     return np.concatenate([np.zeros_like(total[..., :1]), total / total[..., -1:]], axis=-1)
 
 
-def _interpolate(x: float | Array, known: Array, wanted: Array, upper: Array) -> Array:
+def _dot(one: Array, other: Array) -> Array:
+    return np.asarray(np.einsum("...k,...k->...", one, other))
+
+
+def _integrate_square(widths: Array, start: Array, end: Array) -> Array:
+    """The integral of the square of a function that is linear on each segment (..., segment)."""
+    return np.asarray(_dot(widths * start, start + end) + _dot(widths * end, end)) / 3
+
+
+def _count(passed: Array) -> Array:
+    """How many knots are passed, given that those come first. This is quicker than a sum."""
+    return np.where(passed[..., -1], passed.shape[-1], passed.argmin(-1))
+
+
+def _segment(x: Array, y: Array, upper: Array) -> tuple[Array, Array, Array, Array]:
+    """Both ends of `x`, then of `y`, on the segment that ends at knot `upper`, or the nearest."""
+    upper = np.minimum(np.maximum(upper, 1), x.shape[-1] - 1)
+    x, y = np.broadcast_arrays(x, y)
+    rows = np.indices(x.shape[:-1], sparse=True)
+    before, after = (*rows, upper - 1), (*rows, upper)
+    return x[before], x[after], y[before], y[after]
+
+
+def _interpolate(x: Array, known: Array, wanted: Array, upper: Array) -> Array:
     """`wanted` where `known` is `x`, on the segment that ends at knot `upper`."""
-    upper = np.clip(upper, 1, known.shape[-1] - 1)[..., None]
-    shape = (*upper.shape[:-1], known.shape[-1])
-    x0, x1, y0, y1 = (
-        np.take_along_axis(np.broadcast_to(knots, shape), index, -1)[..., 0]
-        for knots in (known, wanted)
-        for index in (upper - 1, upper)
-    )
+    x0, x1, y0, y1 = _segment(known, wanted, upper)
     with np.errstate(invalid="ignore", divide="ignore"):
         share = np.clip((x - x0) / (x1 - x0), 0, 1)
         return np.where(y0 == y1, y0, y0 + share * (y1 - y0))
