@@ -26,7 +26,7 @@ benchmark:  ## time us beside the peers, in an environment of its own; cdo and e
 integration: $(VENV)/installed-dev papers  ## the slow tests: papers, installing, Slurm
 	$(BIN)/pytest -m integration tests/integration
 
-reference: $(VENV)/installed  ## generate the schema and docs/settings.md
+reference: $(VENV)/installed  ## generate the schema and the settings pages
 	$(BIN)/python -m climweigh.study.reference
 
 lint: $(VENV)/installed-dev

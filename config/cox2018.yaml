@@ -4,7 +4,7 @@ description: >-
   persistent the year-to-year swings of global temperature are. This study repeats that from the raw
   CMIP5 series and varies the paper's choices. It also tries CMIP6 and unforced control runs, and
   checks the detrending in a large ensemble.
-  The figures' numbers and layout are this study's own, since the paper's text was not at hand.
+  The figures' numbers and layout are this study's own, and are not checked against the paper's.
 
 ensembles:
   cox-models:

@@ -3,10 +3,10 @@ description: >-
   Equilibrium climate sensitivity (ECS) from the tropical cooling of the last glacial maximum, from
   the tropical warming of the mid-Pliocene, and from both; then the earlier analysis of Hargreaves et
   al. 2012. Runs offline. The model table, the observed values and the priors are from a language
-  model's memory, unchecked. The exception is NorESM-L's ECS of 3.1 K, which a public analysis script
-  confirms. That entry was settled with the paper's result in view, so the one result that uses it,
-  from all Pliocene models, counts as fitted.
-  The figures' numbers and layout are this study's own, since the paper's text was not at hand.
+  model's memory, unchecked. The result from all Pliocene models counts as fitted, because one of its
+  inputs, NorESM-L's ECS of 3.1 K, is not independent of the paper's result. That value agrees with a
+  public analysis script.
+  The figures' numbers and layout are this study's own, and are not checked against the paper's.
 
 ensembles:
   glacial: &glacial
@@ -147,8 +147,7 @@ analyses:
     title: ECS as in Hargreaves et al. 2012, from the seven PMIP2 models
     description: >-
       The paper's Student-t error and its kernel's width are not known. Both are fitted to its
-      results, the error as the best of four candidates and the width as the better of two rules, so
-      agreement is not an independent check.
+      results (among four errors and two widths), so agreement is not an independent check.
     inputs: error distribution and kernel width fitted
     ensemble: pmip2
     predictors: [glacial]

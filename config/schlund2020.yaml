@@ -9,7 +9,7 @@ description: >-
   SHS, SHD and SHL, mixing in the lower troposphere at small scales, large scales and both; SU and TIH,
   errors in humidity; TII, the southern ITCZ; and VOL, tropical less midlatitude cloud. The paper's
   results and conclusions are from a language model's memory, unchecked.
-  The figures' numbers and layout are this study's own, since the paper's text was not at hand.
+  The figures' numbers and layout are this study's own, and are not checked against the paper's.
 
 ensembles:
   cmip5: {collection: ecs-constraints-cmip5}

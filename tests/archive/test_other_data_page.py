@@ -1,4 +1,4 @@
-"""The examples of docs/how-to/other-data.md, straight from the page."""
+"""The examples of the how-tos on other data and on ESMValTool, straight from the pages."""
 
 import re
 from pathlib import Path
@@ -8,17 +8,17 @@ import yaml
 
 import climweigh as cw
 
-PAGE = (Path(__file__).parents[2] / "docs/how-to/other-data.md").read_text(encoding="utf-8")
+HOW_TO = Path(__file__).parents[2] / "docs/how-to"
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (HOW_TO / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_python_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec("\n".join(blocks("python")), names)
+    exec("\n".join(blocks("other-data.md", "python")), names)
     assert [names[name].item() for name in ("trend", "stored", "winter")] == pytest.approx(
         [0.2, 0.2, 287 + 0.02 * 14.5]
     )
@@ -27,7 +27,7 @@ def test_the_python_examples(tmp_path, monkeypatch):
 def test_the_study_of_preprocessed_output(mirror, monkeypatch):
     (folder,) = mirror.glob("awi-esc/ModelWeights.jl/*/*/recipe_climwip_test_basic_data")
     monkeypatch.chdir(folder)
-    content = yaml.safe_load(blocks("yaml")[0])
+    content = yaml.safe_load(blocks("esmvaltool.md", "yaml")[0])
     sources = content["ensembles"]["models"], content["observations"]["era5"]
     fields = (cw.diagnose(cw.source(**one), **content["diagnostics"]["climate"]) for one in sources)
     models, observed = (field.dropna("run", how="all") for field in fields)
