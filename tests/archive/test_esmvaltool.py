@@ -86,6 +86,13 @@ def test_the_real_run_comes_through_to_its_weights(real_run, convert):
     assert np.abs(common.values - expected.values).max() > 1e-3
 
 
+def test_check_asks_the_observations_for_no_target(real_run, convert, tmp_path, capsys):
+    study = tmp_path / "mine.yaml"
+    study.write_text(convert(recipe(), preprocessed=real_run).as_yaml(), encoding="utf-8")
+    main(["check", str(study)])
+    assert "models: 7 used" in capsys.readouterr().out
+
+
 def test_a_recipe_without_a_projection_gives_the_same_weights(real_run, convert):
     expected = xr.load_dataset(real_run / f"work/{WEIGHTS}/climwip/weights.nc").weight
     content = recipe()

@@ -87,6 +87,8 @@ class Survey:
 
     def _from_headers(self, variant: Variant) -> Iterator[RunStatus]:
         products, predictors = variant.analysis.compared()
+        if isinstance(variant.analysis, Constraint):
+            products = variant.analysis.observations  # also those that share no mask
         datasets: dict[str, dict[str, xr.Dataset]] = {}
         for (dataset, name), read in variant.reads.items():
             is_term = name not in predictors and name.partition(".")[0] in predictors
