@@ -13,9 +13,9 @@ from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.methods import knutti
 from climweigh.methods.knutti import (
     SIGMAS,
+    Coverage,
     Knutti,
     choose_sigma,
-    coverage_curve,
     performance_weights,
 )
 from climweigh.methods.votes import Equal, Family
@@ -171,11 +171,24 @@ def test_the_coverage_curve_is_a_plain_perfect_model_test(
     trials = perfect_model_test(partial(method.sweep, sigmas=SIGMAS), training)
     plain = training.truth_votes @ trials.covered90
     distance = np.array([whole.distance(training.pseudo_observation(i)) for i in training.truths])
-    assert_allclose(
-        coverage_curve(training, whole.averaging, distance, whole.similarity, 0.9), plain
-    )
+    coverage = Coverage(training, whole.averaging, distance[:, None], whole.similarity, 0.9)
+    assert_allclose(coverage.curve(SIGMAS), plain)
     assert np.ptp(plain) > 0.1
     assert whole.sigma_d == choose_sigma(plain, 0.9)[0]
+
+
+@pytest.mark.parametrize("level", [0.5, 0.8, 0.9, 0.99])
+@pytest.mark.parametrize("cells", [(), (3,)])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_search_for_sigma_finds_what_the_whole_curve_gives(seed, cells, level, monkeypatch):
+    monkeypatch.setattr(knutti, "BLOCK", 500)  # few sigmas at a time, as in a large ensemble
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=40)
+    training = Training.of({"x": x}, (x + rng.normal(0, 0.5, (*cells, 40))).T)
+    fit = Knutti(sigma_d=1).fit(training)
+    distance = np.abs(x[:, None, None] + rng.normal(0, 0.2, (40, 2, 1)) - x)
+    coverage = Coverage(training, fit.averaging, distance, fit.similarity, level)
+    assert coverage.search() == pytest.approx(choose_sigma(coverage.curve(SIGMAS), level))
 
 
 def test_the_first_sigma_that_covers_is_chosen_or_else_the_best():

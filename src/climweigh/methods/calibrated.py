@@ -37,6 +37,7 @@ PENALTIES = np.append(np.logspace(-4, 1, 11), np.inf)  # the last ignores the pr
 PRIOR = np.append(np.full(11, 0.5 / 11), 0.5)  # even odds that the predictors say nothing
 MOST_COLUMNS = 30  # a fit keeps this many predictors and patterns: those with the largest r x
 MOST_FOLDS = 50  # beyond this, several families are withheld together
+BLOCK = 50_000  # values held at once while the folds are scored
 NEGLIGIBLE = 1e-20  # a variance, of standardised values, that is only rounding error
 
 
@@ -72,7 +73,7 @@ class CalibratedFit(Fit):
         votes = training.votes * training.n_models, training.group_votes(training.protocol.unit)
         most_slopes = max(len(self.patterns), (training.n_models - 1) / 2)
         self.sample = Standardised(x, y, np.zeros(x.shape[1]), family, *votes, most_slopes)
-        self._with_noise: dict[bytes, CalibratedRidge] = {}
+        self._with_noise: dict[tuple[float, ...], CalibratedRidge] = {}
 
     def predict(self, observation: Observation) -> Distribution:
         ridge, x = self._solved(observation), self._project(observation)
@@ -104,17 +105,15 @@ class CalibratedFit(Fit):
         return np.hstack([one.of(observation[name].value) for name, one in self.patterns.items()])
 
     def _solved(self, observation: Observation) -> "CalibratedRidge":
-        noise = np.hstack(
-            [
-                one.noise(self._lacking(name, observation[name]))
-                for name, one in self.patterns.items()
-            ]
-        )
-        if not noise.any():
-            return self._exact
-        if (key := noise.tobytes()) not in self._with_noise:
-            self._with_noise[key] = CalibratedRidge(replace(self.sample, noise=noise), self.target)
-        return self._with_noise[key]
+        lacking = tuple(self._lacking(name, observation[name]) for name in self.patterns)
+        if lacking not in self._with_noise:
+            noise = np.hstack(list(map(Patterns.noise, self.patterns.values(), lacking)))
+            self._with_noise[lacking] = (
+                CalibratedRidge(replace(self.sample, noise=noise), self.target)
+                if noise.any()
+                else self._exact
+            )
+        return self._with_noise[lacking]
 
     def _lacking(self, name: str, observed: Observed) -> float:
         """The variance that the observation has and the runs have not, as a mean over the cells.
@@ -176,11 +175,22 @@ class Ridges:
         self.gains = 1 / (self.variances[:, None] + PENALTIES[:, None])
         self._noise = _of_noise(self.axes, sample.noise)
 
-    def squared_errors(self, fit: int, runs: Array, y: Array, gains: Array) -> Array:
-        """(..., run, cell): expected, when a fit predicts these runs with measurement error."""
-        slopes = gains[..., None] * (self.moments[fit] @ y)
-        errors = self.weights[fit] @ y + self.scores[fit, runs] @ slopes - y[runs]
-        return np.asarray(errors**2 + (slopes * (self._noise[fit] @ slopes)).sum(-2, keepdims=True))
+    def squared_errors(self, runs: Array, votes: Array, y: Array, gains: Array) -> Array:
+        """(choice, cell): expected, when the first fits predict runs with measurement error.
+
+        They are summed over `runs` (fit, place) with their `votes`. `gains` is (fit, choice, axis).
+        """
+        total = np.zeros((gains.shape[1], y.shape[1]))
+        step = max(1, BLOCK // (total.size * max(runs.shape[1], gains.shape[2])))
+        for start in range(0, len(runs), step):
+            fits = slice(start, min(start + step, len(runs)))
+            slopes = gains[fits, ..., None] * (self.moments[fits] @ y)[:, None]
+            scores = np.take_along_axis(self.scores[fits], runs[fits, :, None], 1)
+            offsets = (self.weights[fits] @ y)[:, None] - y[runs[fits]]
+            errors = scores[:, None] @ slopes + offsets[:, None]
+            of_noise = (slopes * (self._noise[fits, None] @ slopes)).sum(-2, keepdims=True)
+            total += (votes[fits, None, None] @ (errors**2 + of_noise)).sum(axis=(0, 2))
+        return total
 
 
 def _of_noise(axes: Array, noise: Array) -> Array:
@@ -197,20 +207,17 @@ class CalibratedRidge:
     def __init__(self, sample: Standardised, target: Array) -> None:
         fold, y, votes = sample.family % MOST_FOLDS, sample.y, sample.votes
         withheld = fold == np.arange(fold.max() + 2)[:, None]  # the last fit withholds none
-        fits, folds = Ridges(sample, ~withheld), list(enumerate(withheld[:-1]))
-        loss = sum(
-            fits.squared_errors(fit, out, y, fits.gains[fit]).sum(axis=-1) @ votes[out]
-            for fit, out in folds
-        )
+        fits = Ridges(sample, ~withheld)
+        # Each fold's runs, filled up to the length of the longest with others that have no vote.
+        runs = np.argsort(~withheld[:-1], kind="stable")[:, : withheld.sum(axis=1).max()]
+        shares = np.take_along_axis(withheld[:-1], runs, 1) * votes[runs]
+        loss = fits.squared_errors(runs, shares, y, fits.gains).sum(axis=-1)
         loss = np.maximum(loss, NEGLIGIBLE)
         loss[fits.gains[-1] @ fits.variances[-1] > sample.most_slopes] = np.inf
         likelihood = (loss / loss.min()) ** (-votes.sum() / 2)
         self.shares = PRIOR * likelihood / (PRIOR @ likelihood)
         gains = self.shares @ fits.gains
-        self.variance = np.zeros(target.shape[1])
-        for fit, out in folds:
-            errors = fits.squared_errors(fit, out, target, gains[fit])
-            self.variance += votes[out] @ errors / votes.sum()
+        self.variance = fits.squared_errors(runs, shares, target, gains[:, None])[0] / votes.sum()
         self._centre, self._axes, self._gain = fits.centre[-1], fits.axes[-1], gains[-1]
         self._families = fits.families[-1]
         self._mean = fits.weights[-1] @ target

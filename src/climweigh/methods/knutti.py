@@ -36,6 +36,9 @@ SIGMAS = np.arange(10, 201) / 100
 MOST_CELLS = 64  # of a map or a series, sigma_D is tuned on this many, evenly spaced
 ROUNDING = 2e-7  # of single precision: a cumulative weight this close to a level has reached it
 BLOCK = 200_000  # values held at once while sigma_D is tuned: few enough for the processor's cache
+FAINTEST = -50  # a weight's logarithm stops here, since arithmetic near underflow is slow
+FAR = 1e30  # stands for the D^2 of a unit that is withheld
+SUSPECTS = 1.6  # the trials that are tried first, as a multiple of those that may miss
 MOST_RUNS = 150  # the curves of a larger ensemble take every tenth sigma_D, and fewer tests
 FEWEST_INSTITUTIONS = 3
 
@@ -121,7 +124,8 @@ class KnuttiFit(WeightedFit):
     def __init__(self, method: Knutti, training: Training, sigmas: Array | None = None) -> None:
         super().__init__(training)
         self.method = method
-        merged = method.members == "merged"
+        merged = method.members == "merged" and training.n_models < len(training.votes)
+        #: (unit, run). If each unit is one run, the units are in the order of the runs.
         self.averaging = training.averaging if merged else np.eye(len(training.votes))
         self.performance = method.performance or dict.fromkeys(training.predictors, 1.0)
         self.independence = method.independence or self.performance
@@ -131,10 +135,11 @@ class KnuttiFit(WeightedFit):
         }
         self.scales = {name: self._typical_distance(name) for name in self._from_units}
         from_units = _combine(self._from_units, self.independence, self.scales)
-        self.separation = from_units @ self.averaging.T if merged else from_units
+        self.separation = _by_unit(from_units, self.averaging)
         np.fill_diagonal(self.separation, 0)
         self.sigma_s = method.sigma_s if method.sigma_s != "members" else self._midway or SIGMA_S
         self.similarity = np.exp(-((self.separation / self.sigma_s) ** 2))
+        self.repetition = self.similarity.sum(axis=1)
         self.sigma_d = sigmas if sigmas is not None else method.sigma_d or self._tuned[0]
 
     def distance(self, observation: Observation) -> Array:
@@ -149,11 +154,10 @@ class KnuttiFit(WeightedFit):
         scales = self.scales
         if self.method.scale == "esmvaltool":
             scales = {name: float(np.median(values)) for name, values in distances.items()}
-        return self.averaging @ _combine(distances, self.performance, scales)
+        return _by_unit(_combine(distances, self.performance, scales), self.averaging)
 
     def weights(self, observation: Observation) -> Array:
-        repetition = self.similarity.sum(axis=1)
-        weights = performance_weights(self.distance(observation), repetition, self.sigma_d)
+        weights = performance_weights(self.distance(observation), self.repetition, self.sigma_d)
         return weights @ self.averaging
 
     def parameters(self, observation: Observation | None) -> dict[str, float]:
@@ -206,13 +210,13 @@ class KnuttiFit(WeightedFit):
         quantity, averaging = self.training.diagnostics[name], self.training.averaging
         if self.method.scale == "esmvaltool":
             return float(np.median(quantity.distances))
-        if self.method.scale == "runs":
+        if self.method.scale == "runs" or self.training.n_models == len(self.training.votes):
             distances = quantity.distances
         elif self.method.members == "merged":
             distances = self._from_units[name] @ averaging.T
         else:
             distances = averaging @ self._from_units[name] @ averaging.T
-        return float(np.median(_pairs(distances))) if len(distances) > 1 else 0.0
+        return _median(_pairs(distances)) if len(distances) > 1 else 0.0
 
     @cached_property
     def _midway(self) -> float | None:
@@ -222,27 +226,27 @@ class KnuttiFit(WeightedFit):
     @cached_property
     def _tuned(self) -> tuple[float, float]:
         """sigma_D, and the coverage that it reaches among the training runs."""
-        wanted = self.method.coverage
-        curves = [
-            coverage_curve(self.training, self.averaging, distance, self.similarity, wanted)
-            for distance in self._from_truths()
-        ]
-        return choose_sigma(np.mean(curves, axis=0), wanted)
+        level, distance = self.method.coverage, self._from_truths()
+        return Coverage(self.training, self.averaging, distance, self.similarity, level).search()
 
     def _from_truths(self) -> Array:
-        """D (draw, truth, unit) from each pseudo-observation of the training runs."""
+        """D (truth, draw, unit) from each pseudo-observation of the training runs."""
         training = self.training
         if training.draws == 1:
             return _combine(self._from_units, self.performance, self.scales).T[
-                None, training.truths
+                training.truths, None
             ]
         seen = [one for run in training.truths for one in training.pseudo_observations(run)]
-        distances = {
-            name: training.diagnostics[name].distances_from_each([one[name].value for one in seen])
-            for name in self.performance
-        }
-        found = _combine(distances, self.performance, self.scales) @ self.averaging.T
-        return np.asarray(found.reshape(len(training.truths), training.draws, -1).swapaxes(0, 1))
+        values = {name: [one[name].value for one in seen] for name in self.performance}
+        found = np.empty((len(seen), len(self.averaging)))
+        for rows in _blocks(len(seen), len(training.votes), BLOCK // 4):
+            distances = {
+                name: training.diagnostics[name].distances_from_each(each[rows])
+                for name, each in values.items()
+            }
+            combined = _combine(distances, self.performance, self.scales)
+            found[rows] = _by_unit(combined, self.averaging)
+        return found.reshape(len(training.truths), training.draws, -1)
 
 
 def performance_weights(distance: Array, repetition: Array, sigma: ArrayLike) -> Array:
@@ -259,44 +263,98 @@ def performance_weights(distance: Array, repetition: Array, sigma: ArrayLike) ->
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def coverage_curve(
-    training: Training, averaging: Array, distance: Array, similarity: Array, level: float
-) -> Array:
-    """For each of `SIGMAS`, the share of withheld truths inside the central `level` range.
+class Coverage:
+    """The share of withheld truths inside the central `level` range, as sigma_D varies.
 
-    `averaging` is (unit, run), `distance` (truth, unit) and `similarity` (unit, unit). A truth is
-    in range if the weight at or below it reaches the lower level and the weight strictly below it
-    does not reach the upper, so nothing needs sorting.
+    `averaging` is (unit, run), `distance` (truth, draw, unit) and `similarity` (unit, unit). A
+    truth is in range if the weight at or below it reaches the lower level and the weight strictly
+    below it does not reach the upper, so nothing needs sorting. Single precision is as exact as the
+    models' output.
     """
-    groups = training.index(training.protocol.leave_out)
-    if groups.max() == 0:
-        raise Unsuitable(
-            f"sigma_D cannot be chosen from a single {training.protocol.leave_out}: "
-            "set sigma_d, or leave out less"
-        )
-    every = -(-len(training.target.area) // MOST_CELLS)
-    target, area = training.target.values[:, ::every].T, training.target.area[::every]
-    low, high = (1 - level) / 2 - ROUNDING, (1 + level) / 2 - ROUNDING
-    remaining = groups != groups[training.truths, None]
-    left = remaining @ averaging.T  # (truth, unit): the share of the unit's runs that remain
-    kept = left > 0
-    prior = np.divide(1, left * (kept @ similarity), out=np.zeros_like(left), where=kept)
-    nearest = np.where(kept, distance, np.inf).min(axis=1, keepdims=True)
-    # The exponentials are most of the work. Single precision is as exact as the models' output.
-    excess = (kept * (distance**2 - nearest**2)).astype(np.float32)
-    rates = (-1 / SIGMAS**2).astype(np.float32)
-    covered = np.empty((len(left), len(SIGMAS)))
-    step = max(1, BLOCK // max(len(SIGMAS) * len(averaging), target.size))
-    for rows in (slice(start, start + step) for start in range(0, len(left), step)):
-        truth = target.T[training.truths[rows], :, None]
-        sides = np.concatenate([target < truth, target <= truth], axis=1) & remaining[rows, None]
-        shares = (sides.reshape(-1, len(groups)) @ averaging.T).reshape(*sides.shape[:2], -1)
-        shares = np.concatenate([left[rows, None], shares], axis=1) * prior[rows, None]
-        exponent = np.einsum("tu,s->tus", excess[rows], rates)
-        sums = shares.astype(np.float32) @ np.exp(exponent, out=exponent)
+
+    def __init__(
+        self, training: Training, averaging: Array, distance: Array, similarity: Array, level: float
+    ) -> None:
+        groups = training.index(training.protocol.leave_out)
+        if groups.max() == 0:
+            raise Unsuitable(
+                f"sigma_D cannot be chosen from a single {training.protocol.leave_out}: "
+                "set sigma_d, or leave out less"
+            )
+        every = -(-len(training.target.area) // MOST_CELLS)
+        target, area = training.target.values[:, ::every].T, training.target.area[::every]
+        truths, draws, units = distance.shape
+        self._level, self._area = level, area / area.sum()
+        self._votes = np.repeat(training.truth_votes / draws, draws)  # (trial,): truths by draws
+        remaining = groups != groups[training.truths, None]
+        left = _by_unit(remaining, averaging).astype(np.float32)  # the share of runs that remain
+        kept = left > 0
+        repetition = kept.astype(np.float32) @ similarity.astype(np.float32)
+        prior = np.divide(1, left * repetition, out=np.zeros_like(left), where=kept)
+        #: (truth, side, unit): the prior weight in all, then below and up to the truth by cell
+        self._sides = np.empty((truths, 1 + 2 * len(area), units), np.float32)
+        self._sides[:, 0] = left * prior
+        #: (truth, draw, unit): D^2 less that of the nearest unit that remains
+        self._excess = np.empty(distance.shape, np.float32)
+        for rows in _blocks(truths, max(target.size, draws * units), BLOCK // 4):
+            truth = target.T[training.truths[rows], :, None]
+            sides = np.concatenate([target < truth, target <= truth], 1) & remaining[rows, None]
+            self._sides[rows, 1:] = _by_unit(sides, averaging) * prior[rows, None]
+            squared = distance[rows] ** 2
+            squared += np.where(kept[rows, None], 0, FAR)
+            self._excess[rows] = squared - squared.min(axis=-1, keepdims=True)
+
+    def curve(self, sigmas: Array) -> Array:
+        """The coverage at each of these."""
+        return self._covered(self._margins(self._sides, self._excess, sigmas), self._votes)
+
+    def search(self) -> tuple[float, float]:
+        """`choose_sigma` for the whole `curve`, most of which need not be worked out.
+
+        The trials that did worst at one sigma are tried first at the next. If those alone miss too
+        often, that sigma is ruled out. The best that each sigma may still reach is kept, until the
+        one that would be chosen by that has had all of its trials.
+        """
+        best = np.ones(len(SIGMAS))
+        tried, complete = np.zeros((2, len(SIGMAS)), bool)
+        step = max(BLOCK // 4 // self._excess.size, min(len(self._area), 8))
+        worst = np.arange(0)
+        while True:
+            chosen = choose_sigma(best, self._level)
+            first = int(np.searchsorted(SIGMAS, chosen[0]))
+            if complete[first]:
+                return chosen
+            if worst.size and not tried[first]:
+                some = first + np.flatnonzero(~tried[first:])[: 4 * step]
+                truth, draw = np.divmod(worst, self._excess.shape[1])
+                excess = self._excess[truth, draw, None]
+                margins = self._margins(self._sides[truth], excess, SIGMAS[some])
+                best[some] = self._covered(margins, self._votes[worst])
+            else:
+                some = first + np.flatnonzero(~complete[first:])[:step]
+                margins = self._margins(self._sides, self._excess, SIGMAS[some])
+                best[some], complete[some] = self._covered(margins, self._votes), True
+                order = np.argsort(margins[:, -1] @ self._area)
+                worst = order[: int(SUSPECTS * (1 - self._level) * len(order))]
+            tried[some] = True
+
+    def _covered(self, margins: Array, votes: Array) -> Array:
+        """The coverage by sigma, if no trials miss but these."""
+        return np.asarray(1 - votes @ ((margins < 0) @ self._area))
+
+    def _margins(self, sides: Array, excess: Array, sigmas: Array) -> Array:
+        """(trial, sigma, cell): the weight by which the truth is in range; negative if outside."""
+        rates = (-1 / sigmas[:, None] ** 2).astype(np.float32)
+        truths, draws, units = excess.shape
+        sums = np.empty((truths, sides.shape[1], draws * len(sigmas)), np.float32)
+        for rows in _blocks(truths, draws * len(sigmas) * units, BLOCK):
+            exponent = excess[rows, :, None] * rates
+            weights = np.exp(np.maximum(exponent, FAINTEST, out=exponent), out=exponent)
+            sums[rows] = sides[rows] @ weights.reshape(len(weights), -1, units).swapaxes(1, 2)
         below, reached = np.split(sums[:, 1:] / sums[:, :1], 2, axis=1)
-        covered[rows] = area @ ((reached >= low) & (below < high)) / area.sum()
-    return np.asarray(training.truth_votes @ covered)
+        low, high = (1 - self._level) / 2 - ROUNDING, (1 + self._level) / 2 - ROUNDING
+        margins = np.minimum(reached - low, np.nextafter(np.float32(high), np.float32(0)) - below)
+        return np.asarray(margins.swapaxes(1, 2).reshape(truths * draws, len(sigmas), -1))
 
 
 def choose_sigma(curve: Array, wanted: float) -> tuple[float, float]:
@@ -346,6 +404,8 @@ def _tests(training: Training) -> Iterator[tuple[str, Training]]:
 
 def _mean_distances(averaging: Array, quantity: Quantity) -> Array:
     """`averaging @ quantity.distances`, without copying a fold's part of the whole matrix."""
+    if len(averaging) == averaging.shape[1]:
+        return quantity.distances
     if averaging.size < DENSE:
         return averaging @ quantity.distances
     quantity, runs = quantity.parent or (quantity, np.arange(averaging.shape[1]))
@@ -353,6 +413,29 @@ def _mean_distances(averaging: Array, quantity: Quantity) -> Array:
     entries = averaging[units, members], (units, runs[members])
     sparse = scipy.sparse.csr_array(entries, (len(averaging), len(quantity.values)))
     return np.asarray(sparse @ quantity.distances)[:, runs]
+
+
+def _by_unit(values: Array, averaging: Array) -> Array:
+    """The means (..., unit) of values (..., run)."""
+    units, runs = averaging.shape
+    if units == runs:
+        return values
+    return np.asarray(values.reshape(-1, runs) @ averaging.T).reshape(*values.shape[:-1], units)
+
+
+def _blocks(rows: int, width: int, most: int) -> Iterator[slice]:
+    """Slices of the rows, with no more than `most` values in each if one row allows that."""
+    step = max(1, most // width)
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def _median(values: Array) -> float:
+    """`np.median`, which takes several times as long because it partitions more than once."""
+    middle = len(values) // 2
+    values = np.partition(values, middle)
+    return float(
+        values[middle] if len(values) % 2 else (values[:middle].max() + values[middle]) / 2
+    )
 
 
 def _pairs(distances: Array) -> Array:
@@ -365,5 +448,7 @@ def _combine(
     """The weighted mean of scaled distances. A diagnostic without spread is left out."""
     used = [name for name in contributions if scales[name] > 0]
     total = sum(contributions[name] for name in used)
-    terms = (distances[name] * (contributions[name] / total / scales[name]) for name in used)
-    return sum(terms, np.zeros_like(next(iter(distances.values()))))
+    combined = np.zeros(next(iter(distances.values())).shape)
+    for name in used:
+        combined += distances[name] * (contributions[name] / total / scales[name])
+    return combined

@@ -94,7 +94,7 @@ class Quantity:
         """RMS differences between the runs. Each depends on its own two runs alone."""
         if self.parent:
             whole, runs = self.parent
-            return whole.distances[np.ix_(runs, runs)]
+            return whole.distances[runs].take(runs, axis=1)
         return pairwise_distances(self.values, self.area)
 
     def set_distances(self, between: Array, observed: Array, from_observed: Array) -> None:
@@ -119,7 +119,8 @@ class Quantity:
     def distances_from_each(self, values: list[Array]) -> Array:
         """(value, run): `distances_from` for several."""
         if len(self.area) == 1:
-            return np.abs(np.stack(values) - self.values.T)
+            differences = np.array(values) - self.values.T
+            return np.abs(differences, out=differences)
         return np.stack([self.distances_from(value) for value in values])
 
     def remember_near(self, value: Array, near: Array) -> None:
@@ -233,7 +234,7 @@ class Training:
     def subset(self, keep: Array) -> "Training":
         """The runs for which `keep` is true."""
         runs = np.flatnonzero(keep)
-        return replace(
+        part = replace(
             self,
             labels={name: labels[runs] for name, labels in self.labels.items()},
             diagnostics={name: values.subset(runs) for name, values in self.diagnostics.items()},
@@ -241,6 +242,8 @@ class Training:
             series={name: values.subset(runs) for name, values in self.series.items()},
             further={name: values.subset(runs) for name, values in self.further.items()},
         )
+        part.__dict__["_seen"] = [self._seen[run] for run in runs]
+        return part
 
     def observed_like(self, observation: Observation | None) -> "Training":
         """The same runs, whose pseudo-observations have the errors of this observation."""
@@ -300,8 +303,9 @@ class Training:
     @cached_property
     def truths(self) -> Array:
         """The runs that serve as pseudo-observations: the first few members of each model."""
-        rank = (self.averaging > 0).cumsum(axis=1).T[np.arange(len(self.votes)), self.model_index]
-        return np.flatnonzero(rank <= self.protocol.members)
+        rank = np.argsort(np.argsort(self.model_index, kind="stable"))
+        rank -= (self.member_counts.cumsum() - self.member_counts)[self.model_index]
+        return np.flatnonzero(rank < self.protocol.members)
 
     @property
     def truth_votes(self) -> Array:
@@ -330,6 +334,16 @@ class Training:
 
     def pseudo_observations(self, run: int) -> list[Observation]:
         """One run as it might have been observed, once for each draw of the real errors."""
+        if not self._seen[run]:
+            self._seen[run].extend(self._imitate(run))
+        return list(self._seen[run])
+
+    @cached_property
+    def _seen(self) -> list[list[Observation]]:
+        """Each run's `pseudo_observations`, once they are asked for. Subsets share them."""
+        return [[] for _ in self.labels["run"]]
+
+    def _imitate(self, run: int) -> list[Observation]:
         exact, label = self.pseudo_observation(run), str(self.labels["run"][run])
         if not self.imitations:
             return [exact]
@@ -347,6 +361,8 @@ class Training:
         value that all members share, such as the model's ECS, departs by exactly 0.
         """
         spare = self.member_counts - 1
+        if not spare.any():
+            return np.zeros(values.shape)
         share = np.minimum(spare, 10) / np.maximum(spare, 1) / max(np.minimum(spare, 10).sum(), 1)
         departures = values - np.tensordot(self.averaging, values, 1)[self.model_index]
         departures[np.abs(departures) <= ROUNDING * np.abs(values)] = 0
