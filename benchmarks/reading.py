@@ -1,5 +1,6 @@
 """An annual global mean by `climweigh series` and by CDO: the least of three runs of each."""
 
+import os
 import shutil
 import tempfile
 import zlib
@@ -12,12 +13,15 @@ from harness import CLIMWEIGH, beside, measure, within
 
 SHAPE, YEARS = (192, 288), 720  # over 1 GB once deflated
 BY_STEP = {"compression": "zlib", "complevel": 1, "chunksizes": (1, *SHAPE)}
+PLAIN = {"chunksizes": (1, *SHAPE)}
+#: Each with the ratio that it must reach. Those that have one make files above 400 MB.
 LAYOUTS = {
-    "deflated by step, not shuffled": BY_STEP | {"shuffle": False},
-    "deflated in tiles of one step": BY_STEP | {"chunksizes": (1, 96, 144)},
-    "deflated in chunks of 120 steps": BY_STEP | {"chunksizes": (120, 48, 72)},
-    "netCDF-4, not compressed": {"chunksizes": (1, *SHAPE)},
-    "netCDF-3": {"format": "NETCDF3_64BIT_OFFSET"},
+    "deflated by step, not shuffled": (BY_STEP | {"shuffle": False}, None),
+    "deflated in tiles of one step": (BY_STEP | {"chunksizes": (1, 96, 144)}, None),
+    "deflated in chunks of 120 steps": (BY_STEP | {"chunksizes": (120, 48, 72)}, None),
+    "netCDF-4, not compressed": (PLAIN, 1),
+    "netCDF-3": ({"format": "NETCDF3_64BIT_OFFSET"}, 1),
+    "with Fletcher32 checksums, not compressed": (PLAIN | {"fletcher32": True}, 1),
 }
 
 
@@ -57,7 +61,10 @@ def write(path: Path, years: int, options: dict) -> Path:
 
 def compare(path: Path, work: str, target: float | None = None) -> float:
     """Print our time beside CDO's, after checking that the answers agree. Returns our memory."""
-    ours, peer = measure([*CLIMWEIGH, "series", path, "--variable", "tas", "--csv"], 3), None
+    # An installed package has its bytecode. The first of the runs leaves that for the others.
+    compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(path.with_name("code"))}
+    command = [*CLIMWEIGH, "series", path, "--variable", "tas", "--csv"]
+    ours, peer = measure(command, 3, env=os.environ | compiled), None
     if shutil.which("cdo"):
         result = path.with_name("cdo.nc")
         peer = measure(["cdo", "-s", "-O", "yearmonmean", "-fldmean", path, result], 3)
@@ -75,11 +82,11 @@ def compare(path: Path, work: str, target: float | None = None) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path, work = Path(folder, "tas.nc"), "Annual global mean, deflated by step"
-        long = compare(write(path, YEARS, BY_STEP), work, target=2)
+        long = compare(write(path, YEARS, BY_STEP), work, target=2.5)
         short = compare(write(path, YEARS // 10, BY_STEP), work)
         within(f"Its memory ({short:.0f} MB at a tenth of the length)", long, 300, "MB")
-        for name, options in LAYOUTS.items():
-            compare(write(path, YEARS // 4, options), f"The same, {name}")
+        for name, (options, target) in LAYOUTS.items():
+            compare(write(path, YEARS // 4, options), f"The same, {name}", target)
 
 
 if __name__ == "__main__":

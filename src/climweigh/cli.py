@@ -1,6 +1,7 @@
 """The `climweigh` command. Each subcommand's code is imported only when it runs."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -148,6 +149,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         words, passed_on = words[:own], {"options": words[own:]}
     arguments = vars(parser().parse_args(words))
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    atexit.register(gc.freeze)  # nor need they be searched for any on the way out
     if arguments["command"] in ("series", "constrain"):  # too small for threads to pay
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for pydantic's plugins reads the metadata of every installed package.

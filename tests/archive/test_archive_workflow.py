@@ -111,9 +111,9 @@ def changed(before, after):
 def test_each_step_of_each_file_is_read_once(study, plan, monkeypatch):
     counts, read_steps = Counter(), netcdf.read_steps
 
-    def counting(path, name, picks, wanted):
+    def counting(path, name, picks, wanted, prepare):
         counts.update((path, step) for step in wanted)
-        return read_steps(path, name, picks, wanted)
+        return read_steps(path, name, picks, wanted, prepare)
 
     monkeypatch.setattr(netcdf, "read_steps", counting)
     run_jobs(plan(study), "reduce")
@@ -231,9 +231,9 @@ def test_check_reads_only_two_months_of_a_run(study, project, cmip, monkeypatch,
     cmip("G", (2010, 2019), lambda t, lat, lon: np.where(lat > 30, 288, 1e20), experiment="ssp585")
     read_steps = netcdf.read_steps
 
-    def at_most_two(path, name, picks, wanted):
+    def at_most_two(path, name, picks, wanted, prepare):
         assert len(wanted) <= 2
-        return read_steps(path, name, picks, wanted)
+        return read_steps(path, name, picks, wanted, prepare)
 
     monkeypatch.setattr(netcdf, "read_steps", at_most_two)
     project.write(study)

@@ -1,5 +1,6 @@
 """The fast reader and the fast distances, against the plain ways."""
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from climweigh.core.distances import pairwise_distances
+from climweigh.core.errors import ClimweighError
 from climweigh.sources.archive import netcdf
 
 
@@ -56,6 +58,48 @@ def test_it_reads_what_netcdf4_reads(
         )
 
 
+@settings(max_examples=80)
+@given(
+    format=st.sampled_from(
+        ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA", "NETCDF4"]
+    ),
+    dtype=st.sampled_from(["f4", "f8", "i2", "i1"]),
+    unlimited=st.booleans(),
+    alone=st.booleans(),
+    title=st.text("aé", max_size=5),
+    levels=st.tuples(st.integers(0, 1), st.sampled_from([0, 2, slice(None)])),
+    steps=st.sets(st.integers(0, 4), min_size=1),
+)
+def test_uncompressed_values_are_found_without_netcdf4(
+    tmp_path_factory, format, dtype, unlimited, alone, title, levels, steps
+):
+    path, steps = tmp_path_factory.mktemp("plain") / "a.nc", np.array(sorted(steps))
+    # A step of bytes or of short integers does not fill whole words, and so may be padded.
+    values = np.random.default_rng(0).uniform(0, 99, (5, 3, 3, 17, 19)).astype(dtype)
+    with netCDF4.Dataset(path, "w", format=format) as file:
+        file.title, file.numbers = title, np.arange(3, dtype="i2")
+        for name, size in zip("tmzyx", (None if unlimited else 5, 3, 3, 17, 19), strict=True):
+            file.createDimension(name, size)
+        file.createVariable("height", "f4")
+        for name in ["v"] if alone else ["before", "v", "after"]:
+            data = file.createVariable(name, dtype, tuple("tmzyx") if name == "v" else "t")
+            data.units, data[:] = title, values if name == "v" else np.arange(5)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delattr(netcdf, "read_with_netcdf4")
+        read = [*netcdf.read_steps(str(path), "v", (None, *levels, *[slice(None)] * 2), steps)]
+    np.testing.assert_array_equal(np.concatenate(read), values[:, *levels][steps])
+
+
+def test_a_classic_file_that_ends_early_is_refused(tmp_path):
+    path = tmp_path / "a.nc"
+    with netCDF4.Dataset(path, "w", format="NETCDF3_CLASSIC") as file:
+        file.createDimension("t", None), file.createDimension("x", 300)
+        file.createVariable("v", "f4", ("t", "x"))[:] = np.ones((2, 300))
+    path.write_bytes(path.read_bytes()[:-4])
+    with pytest.raises(ClimweighError, match="cut short"):
+        list(netcdf.read_steps(str(path), "v", (None, slice(None)), np.arange(2)))
+
+
 @pytest.fixture
 def published(write):
     values = np.random.default_rng(0).normal(288, 5, (12, 30, 60))
@@ -78,8 +122,24 @@ def test_threads_keep_the_order(published, series, monkeypatch):
     assert len(set(results[0][0].values())) == 12
 
 
+@pytest.mark.parametrize("threads", "13")
+def test_repairs_and_refusals_come_in_the_order_of_the_steps(
+    write, series, refusal, monkeypatch, threads
+):
+    monkeypatch.setattr(netcdf, "BLOCK", 1)
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    grid = {"lat": np.arange(-87, 90, 6), "lon": np.arange(3, 360, 6)}
+    values = np.add.outer(280.0 + np.arange(12), np.zeros((30, 60)))
+    values[2, 4, :3], values[7, 9, :2] = -999, 1e30  # the first is found only after averaging
+    means, notes = series(write("a.nc", values, **grid), "--season", "monthly")
+    assert list(means.values()) == pytest.approx(280 + np.arange(12), abs=1e-9)
+    assert "repaired: 5 unflagged fill values in a.nc" in notes
+    values[5, 0, 0], values[6, 0, 0] = 412.5, 523.5
+    assert "is 412.5 'K'" in refusal(write("b.nc", values, **grid), "--season", "monthly")
+
+
 def test_a_corrupt_chunk_is_refused(published, refusal):
-    with netcdf.h5py.File(published) as file:
+    with h5py.File(published) as file:
         start = file["tas"].id.get_chunk_info(5).byte_offset + 2000
     content = published.read_bytes()
     published.write_bytes(content[:start] + bytes(50) + content[start + 50 :])

@@ -86,11 +86,12 @@ def looks_like_a_mark(values: Array) -> Array:
     False
     """
     distinct, position = np.unique(values, return_inverse=True)
-    marks = np.array([_is_mark(float(number)) for number in distinct], bool)
+    marks = np.array([is_like_a_mark(float(number)) for number in distinct], bool)
     return marks[position].reshape(np.shape(values))
 
 
-def _is_mark(number: float) -> bool:
+def is_like_a_mark(number: float) -> bool:
+    """As `looks_like_a_mark`, for one number."""
     digits = f"{abs(number):.6e}".partition("e")[0].replace(".", "").rstrip("0")
     return (
         bool(re.fullmatch("99{2,}8?|8{4,}" + "|99" * (number < 0), digits) and abs(number) > 1)

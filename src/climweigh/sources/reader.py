@@ -80,13 +80,18 @@ class SeriesReader:
     def _reduce(
         self, requests: list[SeriesRequest]
     ) -> Iterator[tuple[SeriesRequest, "ReducedRun"]]:
+        from climweigh.sources.archive.progress import Progress
         from climweigh.sources.archive.reduce import reduce_model
         from climweigh.sources.archive.runs import ModelFiles
 
         chosen = [(request, self._listings.choose(request).files) for request in requests]
-        for name in sorted({name for _, files in chosen for name in files}, key=model_key):
-            entries = dict.fromkeys(entry for _, files in chosen for entry in files.get(name, ()))
-            model = ModelFiles(
-                name, list(entries), requests[0].source, headers_only=self._headers_only
-            )
-            yield from reduce_model(model, [request for request, files in chosen if name in files])
+        names = sorted({name for _, files in chosen for name in files}, key=model_key)
+        with Progress() as progress:
+            for number, name in enumerate(names, 1):
+                progress.model(name, number, len(names))
+                entries = dict.fromkeys(one for _, files in chosen for one in files.get(name, ()))
+                model = ModelFiles(
+                    name, list(entries), requests[0].source, headers_only=self._headers_only
+                )
+                wanted = [request for request, files in chosen if name in files]
+                yield from progress.around(reduce_model(model, wanted, progress))

@@ -1,7 +1,7 @@
 """One variable of one file, as checked values in standard units."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -32,6 +32,7 @@ from climweigh.sources.archive.times import (
     years_of_step,
 )
 from climweigh.sources.archive.values import (
+    Blanked,
     MissingValues,
     ValueScreen,
     is_pressure,
@@ -46,17 +47,33 @@ from climweigh.sources.settings import NetCDF
 RELEASES = "expver"  # ERA5 has each month in one of its final and preliminary releases
 
 
+Average = tuple[Array, Array]  #: each step's value, and the area that had data
+
+
 class Block(NamedTuple):
     """Some time steps of a field."""
 
     values: Array  #: (step, cell), NaN where missing
     gaps: bool  #: whether any is missing
     pole_hole: Array | None = None  #: which of the missing values are flagged as that
+    #: Results that were computed from exactly these values as they were read, by their operator.
+    averages: Mapping[Any, Average] = {}
 
     def take(self, *index: Any) -> "Block":
         """Some of the steps, or the cells in another order."""
         hole = None if self.pole_hole is None else self.pole_hole[index]
         return Block(self.values[index], self.gaps, hole)
+
+
+Averages = Callable[[Block], Mapping[Any, Average]]
+
+
+class _Unjudged(NamedTuple):
+    """A block as the thread that read it leaves it. It stands unless the screen blanks a value."""
+
+    stored: Array
+    found: Blanked
+    block: Block
 
 
 class StoredField:
@@ -73,7 +90,7 @@ class StoredField:
         """With `keep_totals`, amounts such as mm/month are not divided by their months' days."""
         self.entry, self.path, self.variable = entry, entry.path, entry.variable
         self.notes: dict[str, str] = {}  #: by subject
-        self._keep_totals = keep_totals
+        self._keep_totals, self._unflagged = keep_totals, 0
         self._store = source.store(entry.path)
         with header_of(self._store) as header:
             variable = _variable(header, entry)
@@ -213,9 +230,14 @@ class StoredField:
                 )
         return tuple(picks)
 
-    def blocks(self, steps: Array, level: float | None = None) -> Iterator[Block]:
-        """These rising time steps, a few at a time. `screen.spoiled` then lists the bad ones."""
-        yield from self._read(steps, level)
+    def blocks(
+        self, steps: Array, level: float | None = None, averages: Averages | None = None
+    ) -> Iterator[Block]:
+        """These rising time steps, a few at a time. `screen.spoiled` then lists the bad ones.
+
+        `averages` may run on any thread. A block comes with them if its values have not changed.
+        """
+        yield from self._read(steps, level, averages)
         if self.screen.doubt():  # judge by the whole file: a dry or ice-free month proves nothing
             rest = np.setdiff1d(np.arange(len(self.axis.months)), steps)
             if all(self.screen.doubt() for _ in self._read(rest, level)):
@@ -236,11 +258,35 @@ class StoredField:
             raise ClimweighError(self.screen.spoiled[None, 0])
         return np.asarray(block.values[0], float)
 
-    def _read(self, steps: Array, level: float | None) -> Iterator[Block]:
-        picks = self.picks(level)
-        for stored in self._store.steps(self.entry.stored, picks, steps) if len(steps) else ():
+    def _read(
+        self, steps: Array, level: float | None, averages: Averages | None = None
+    ) -> Iterator[Block]:
+        """Whatever goes through every value is done as a block is read. Judging is done in turn."""
+        # Values are left to tell whether they are anomalies only if the conversion is the same.
+        picks, convert = self.picks(level), self.screen.to_standard()
+        by_days = bool(self.units.total_of) and not self._keep_totals
+
+        def prepare(stored: Array) -> _Unjudged:
+            values = self._by_cell(stored)
+            hole, found = self._missing.pole_hole(values), self._missing.blank(values)
+            if RELEASES in self._dims:
+                values, *others = np.split(values, self._dims[RELEASES], axis=1)
+                for other in others:
+                    values = np.where(np.isnan(values), other, values)
+            block = Block(_converted(values, convert), found.gaps, hole)
+            if averages and not by_days:
+                block = block._replace(averages=averages(block))
+            return _Unjudged(values, found, block)
+
+        read = self._store.steps(self.entry.stored, picks, steps, prepare) if len(steps) else ()
+        for stored, found, block in read:
             here, steps = steps[: len(stored)], steps[len(stored) :]
-            yield self._decode(self._by_cell(stored), here, level)
+            if self.screen.inspect(stored, found.low, found.high, here, level):
+                block = Block(_converted(stored, convert), True, block.pole_hole)
+            self._note(found, block)
+            if by_days:
+                block = block._replace(values=block.values / self._days(here)[:, None])
+            yield block
 
     def _by_cell(self, stored: Array) -> Array:
         """(step, cell) in floating point, with ERA5's releases side by side."""
@@ -250,25 +296,13 @@ class StoredField:
         values = stored.reshape(len(stored), -1).astype(self._type, copy=False)
         return values if values.dtype.kind == "f" else values.astype(float)
 
-    def _decode(self, values: Array, steps: Array, level: float | None) -> Block:
-        hole = self._missing.pole_hole(values)
-        low, high, gaps = self._missing.blank(values)
-        values, *others = np.split(values, self._dims.get(RELEASES, 1), axis=1)
-        for other in others:
-            values = np.where(np.isnan(values), other, values)
-        gaps |= self.screen.inspect(values, low, high, steps, level)
-        if count := self._missing.unflagged + self.screen.blanked:
+    def _note(self, found: Blanked, block: Block) -> None:
+        self._unflagged += found.unflagged
+        if count := self._unflagged + self.screen.blanked:
             name = Path(self.path).name
             self.notes["fill"] = Repair(f"repaired: {count} unflagged fill values in {name}")
-        if hole is not None and hole.any():
+        if block.pole_hole is not None and block.pole_hole.any():
             self.notes["hole"] = "the pole hole counts as ice in an extent, and else as missing"
-        convert = self.screen.to_standard()
-        if convert != Conversion():
-            values = np.multiply(values, convert.scale, dtype=float)
-            values += convert.offset
-        if self.units.total_of and not self._keep_totals:
-            values = values / self._days(steps)[:, None]
-        return Block(values, gaps, hole)
 
     def _days(self, steps: Array) -> Array:
         """The time over which each step's amount built up."""
@@ -277,6 +311,13 @@ class StoredField:
             return month_lengths(months, calendar)
         year = sum(month_lengths(months // 12 * 12 + month, calendar) for month in range(12))
         return np.asarray(year / (12 if self.units.total_of == "month" else 1))
+
+
+def _converted(values: Array, convert: Conversion) -> Array:
+    if convert != Conversion():
+        values = np.multiply(values, convert.scale, dtype=float)
+        values += convert.offset
+    return values
 
 
 def _variable(header: Header, entry: FileEntry) -> Any:

@@ -16,7 +16,7 @@ from climweigh.core.names import MEMBER_DIMENSIONS, MODEL_DIMENSIONS, run_label
 from climweigh.core.types import Array
 from climweigh.sources.archive.header import stated_identity
 from climweigh.sources.archive.listing import FileEntry, entries_from_header
-from climweigh.sources.archive.store import BLOCK, Header, Picks, Store, StoredArray
+from climweigh.sources.archive.store import BLOCK, Header, Picks, Prepare, Store, StoredArray
 from climweigh.sources.archive.variables import EXPERIMENTS, FIXED, IDEALISED
 from climweigh.sources.families import listed_label
 from climweigh.sources.settings import NetCDF
@@ -51,12 +51,14 @@ class XarrayStore:
     def header(self) -> AbstractContextManager[Header]:
         return nullcontext(self._header)
 
-    def steps(self, variable: str, picks: Picks, steps: Array) -> Iterator[Array]:
+    def steps(
+        self, variable: str, picks: Picks, steps: Array, prepare: Prepare = np.asarray
+    ) -> Iterator[Any]:
         data = self._variables[variable][
             tuple(slice(None) if one is None else one for one in picks)
         ]
         if None not in picks:  # no time dimension, so one step
-            yield from (np.array(data.values)[None] for _ in steps)
+            yield from (prepare(np.array(data.values)[None]) for _ in steps)
             return
         time = self._variables[variable].dims[picks.index(None)]
         size = max(1, data.size // data.sizes[time])
@@ -67,7 +69,7 @@ class XarrayStore:
             values = data[{time: slice(wanted[0], wanted[-1] + 1)}].values
             values, rows = np.moveaxis(values, data.get_axis_num(time), 0), wanted - wanted[0]
             for at in range(0, len(rows), few):  # these are copies, so the user's own never change
-                yield np.ascontiguousarray(values[rows[at : at + few]])
+                yield prepare(np.ascontiguousarray(values[rows[at : at + few]]))
             del values
 
 

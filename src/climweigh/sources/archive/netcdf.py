@@ -1,7 +1,8 @@
 """netCDF files as a store: their headers, and the way from their bytes to arrays.
 
-Published files are deflated, with time first. Their chunks are inflated here with libdeflate,
-which is much faster than the zlib in HDF5. Any other layout goes through netCDF4.
+Published files have time first, and are deflated or not compressed at all. Those are read here,
+on several threads, and inflated with libdeflate, which is much faster than the zlib in HDF5. Any
+other layout goes through netCDF4.
 """
 
 import math
@@ -12,28 +13,25 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby, product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import deflate
-import h5py
 import netCDF4
 import numpy as np
 
 from climweigh.core.types import Array
-from climweigh.sources.archive.store import BLOCK, Header, Picks, StoredArray, Unreadable
+from climweigh.sources.archive.classic import Placed, placed_variables
+from climweigh.sources.archive.store import BLOCK, Header, Picks, Prepare, StoredArray, Unreadable
 
-MOST_THREADS = 3  # with more, checking and averaging cannot keep up
+MOST_THREADS = 4  # they share one interpreter, so more would wait for each other
 CHUNK_CACHE = 128 << 20  # bytes, at most
-DEFLATE, SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
-CHECKSUM = h5py.h5z.FILTER_FLETCHER32
+DEFLATE, SHUFFLE, CHECKSUM = 1, 2, 3  # HDF5's numbers for these filters
 #: The filters that are undone here. netCDF takes its checksum before compressing, h5repack after.
 PIPELINES = [
     pipeline
-    for packed in ([DEFLATE], [SHUFFLE, DEFLATE])
+    for packed in ([], [DEFLATE], [SHUFFLE, DEFLATE])
     for pipeline in (packed, [CHECKSUM, *packed], [*packed, CHECKSUM])
 ]
-
-Fetched = tuple[list[int], list[bytes] | Array]  #: a slab's wanted rows, and its content
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,10 @@ class NetCDFStore:
             }
             yield Header(self.path, dataset.__dict__, variables)
 
-    def steps(self, variable: str, picks: Picks, steps: Array) -> Iterator[Array]:
-        return read_steps(self.path, variable, picks, steps)
+    def steps(
+        self, variable: str, picks: Picks, steps: Array, prepare: Prepare = np.asarray
+    ) -> Iterator[Any]:
+        return read_steps(self.path, variable, picks, steps, prepare)
 
 
 @contextmanager
@@ -97,17 +97,19 @@ def _classic_size(dataset: netCDF4.Dataset) -> int:
     )
 
 
-def read_steps(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Array]:
-    """The rising `steps`, in blocks of (step, ...) that the caller may change."""
-    if picks[:1] == (None,) and h5py.is_hdf5(path):
+def read_steps(
+    path: str, name: str, picks: Picks, steps: Array, prepare: Prepare = np.asarray
+) -> Iterator[Any]:
+    """The rising `steps`, in blocks of (step, ...), each as `prepare` returns it."""
+    if picks[:1] == (None,) and slice(None) in picks and len(steps):
         try:
-            with h5py.File(path, "r", locking=False) as file:
-                if _inflatable(data := file.get(name), picks, steps):
-                    yield from _inflated(data, picks, steps)
+            with _slabs_of(path, name, picks) as slabs:
+                if slabs and steps[-1] < slabs.length:
+                    yield from _read_slabs(slabs, steps, prepare)
                     return
         except (OSError, RuntimeError, ValueError, deflate.DeflateError) as error:
             raise Unreadable(path, error) from None
-    yield from read_with_netcdf4(path, name, picks, steps)
+    yield from map(prepare, read_with_netcdf4(path, name, picks, steps))
 
 
 def read_with_netcdf4(path: str, name: str, picks: Picks, steps: Array) -> Iterator[Array]:
@@ -133,79 +135,122 @@ def read_with_netcdf4(path: str, name: str, picks: Picks, steps: Array) -> Itera
 
 
 def _in_blocks(values: Array) -> list[Array]:
-    return np.array_split(values, min(len(values), -(-values.size // BLOCK)))
+    count = min(len(values), -(-values.size // BLOCK))
+    return np.array_split(values, count) if count > 1 else [values]
 
 
-def _filters(data: Any) -> list[int]:
-    properties = data.id.get_create_plist()
-    return [properties.get_filter(i)[0] for i in range(properties.get_nfilters())]
+@dataclass(frozen=True)
+class _Slabs:
+    """A way to read a variable on any thread. A slab is the time steps that are stored together."""
+
+    dtype: np.dtype[Any]
+    length: int  #: the variable's time steps
+    depth: int  #: a slab's time steps
+    shape: list[int]  #: of what is wanted of one step
+    fill: Callable[[list[int], Array], None]  #: puts these steps of one slab into an array
 
 
-def _inflatable(data: Any, picks: Picks, steps: Array) -> bool:
-    return (
-        isinstance(data, h5py.Dataset)
-        and data.chunks is not None
-        and (data.chunks[0] == 1 or 2 * _slab_bytes(data, picks) <= CHUNK_CACHE)
-        and math.prod(data.chunks) >= 256
-        and 0 < len(steps) <= steps[-1] + 1 <= len(data)
-        and any(isinstance(pick, slice) for pick in picks)
-        and data.dtype.kind in "fiu"
-        and _filters(data) in PIPELINES
-    )
+@contextmanager
+def _slabs_of(path: str, name: str, picks: Picks) -> Iterator[_Slabs | None]:
+    """None if the variable's layout is left to netCDF4."""
+    with Path(path).open("rb") as file:
+        if classic := placed_variables(file):
+            yield _plain(file.fileno(), classic[name], picks) if name in classic else None
+            return
+        import h5py  # slow to load, and classic files need none
+
+        if not h5py.is_hdf5(path):
+            yield None
+            return
+        with h5py.File(path, "r", locking=False) as hdf:
+            data = hdf.get(name)
+            if not isinstance(data, h5py.Dataset) or data.dtype.kind not in "fiu":
+                yield None
+            elif data.chunks:
+                yield _chunked(data, picks)
+            elif hdf.userblock_size or (start := data.id.get_offset()) is None:
+                yield None
+            else:
+                placed = Placed(data.dtype, data.shape, start, data.nbytes // len(data))
+                yield _plain(file.fileno(), placed, picks)
 
 
-def _step_shape(data: Any, picks: Picks) -> list[int]:
-    return [n for n, pick in zip(data.shape, picks, strict=True) if isinstance(pick, slice)]
+def _step_shape(shape: tuple[int, ...], picks: Picks) -> list[int]:
+    return [n for n, pick in zip(shape, picks, strict=True) if isinstance(pick, slice)]
 
 
-def _slab_bytes(data: Any, picks: Picks) -> int:
-    """A slab is the time steps that share their chunks."""
-    return int(data.chunks[0] * math.prod(_step_shape(data, picks)) * data.dtype.itemsize)
+def _plain(descriptor: int, placed: Placed, picks: Picks) -> _Slabs | None:
+    """Each step goes straight from the file into its place, if it lies in one piece."""
+    shape, indices = _step_shape(placed.shape, picks), picks[1 : picks.index(slice(None))]
+    size = math.prod(shape) * placed.dtype.itemsize
+    if len(indices) + len(shape) < len(picks) - 1 or math.prod(shape) < 256:
+        return None
+    before = 0  # pieces in each step, such as lower levels
+    for index, count in zip(indices, placed.shape[1:], strict=False):
+        before = before * count + cast(int, index)
+
+    def fill(slab: list[int], into: Array) -> None:
+        address = placed.start + slab[0] * placed.stride + before * size
+        if os.preadv(descriptor, [_bytes_of(into).data], address) < size:
+            raise OSError(f"cut short at {os.fstat(descriptor).st_size:,} bytes")
+
+    return _Slabs(placed.dtype, placed.shape[0], 1, shape, fill)
 
 
-def _inflated(data: Any, picks: Picks, steps: Array) -> Iterator[Array]:
-    dtype, chunk, shape, depth = data.dtype, data.chunks, _step_shape(data, picks), data.chunks[0]
-    filters = _filters(data)
+def _chunked(data: Any, picks: Picks) -> _Slabs | None:
+    dtype, chunk, shape = data.dtype, data.chunks, _step_shape(data.shape, picks)
+    properties, depth, read = data.id.get_create_plist(), chunk[0], data.id.read_direct_chunk
+    filters = [properties.get_filter(i)[0] for i in range(properties.get_nfilters())]
+    too_deep = depth > 1 and 2 * depth * math.prod(shape) * dtype.itemsize > CHUNK_CACHE
+    if too_deep or math.prod(chunk) < 256 or filters not in PIPELINES:
+        return None
     tiles = list(_tiles(data.shape[1:], chunk[1:], picks[1:]))
     whole = len(tiles) == 1 and math.prod(chunk[1:]) == math.prod(shape)
-    read, count = data.id.read_direct_chunk, max(1, BLOCK // depth // math.prod(shape))
 
-    def fetch(slab: list[int]) -> Fetched:
-        """Deflated chunks; or the values, if a chunk is unwritten or stored as it is."""
-        start = slab[0] - slab[0] % depth
-        rows = [step - start for step in slab]
+    def unfiltered(corner: tuple[int, ...], into: Array) -> bool:
+        """Fill an array from one chunk. False if that is unwritten or has skipped a filter."""
         with suppress(RuntimeError):
-            skipped, stored = zip(*(read((start, *tile[0])) for tile in tiles), strict=True)
-            if not any(skipped):
-                return rows, list(stored)
-        return rows, data[(slice(start, slab[-1] + 1), *picks[1:])][rows]
+            if not filters:
+                return len(read(corner, out=_bytes_of(into))[1]) == into.nbytes
+            skipped, stored = read(corner)
+            if not skipped:
+                _undo(filters, stored, into)
+                return True
+        return False
 
-    def inflate(fetched: list[Fetched]) -> Array:
-        block = np.empty((sum(len(rows) for rows, _ in fetched), *shape), dtype)
-        rest, spare = block, np.empty(chunk, dtype)
-        for rows, stored in fetched:
-            values, rest = rest[: len(rows)], rest[len(rows) :]
-            if not isinstance(stored, list):
-                values[...] = stored
-                continue
-            wanted: Any = slice(None) if len(rows) == depth else rows
-            into = values if whole and len(rows) == depth else spare
-            for raw, (_, source, target) in zip(stored, tiles, strict=True):
-                _undo(filters, raw, into)
-                if into is spare:
-                    values[:, *target] = spare[:, *source][wanted]
-        return block
+    def fill(slab: list[int], values: Array) -> None:
+        start = slab[0] - slab[0] % depth
+        rows: Any = slice(None) if len(slab) == depth else [step - start for step in slab]
+        into = values if whole and len(slab) == depth else np.empty(chunk, dtype)
+        for corner, source, target in tiles:
+            if not unfiltered((start, *corner), into):
+                values[...] = data[(slice(start, slab[-1] + 1), *picks[1:])][rows]
+                return
+            if into is not values:
+                values[:, *target] = into[:, *source][rows]
 
-    slabs = [list(slab) for _, slab in groupby(steps.tolist(), lambda step: step // depth)]
-    batches = ([*map(fetch, slabs[at : at + count])] for at in range(0, len(slabs), count))
-    room = MOST_THREADS if depth == 1 else CHUNK_CACHE // 2 // _slab_bytes(data, picks)
-    for block in _map_ahead(inflate, batches, min(room, MOST_THREADS, -(-len(slabs) // count))):
-        yield from _in_blocks(block)
+    return _Slabs(dtype, len(data), depth, shape, fill)
 
 
-def _map_ahead(
-    function: Callable[[Any], Array], items: Iterable[Any], most: int
-) -> Iterator[Array]:
+def _read_slabs(slabs: _Slabs, steps: Array, prepare: Prepare) -> Iterator[Any]:
+    """The thread that reads a block also prepares it, while it is still in that core's cache."""
+
+    def read(batch: list[list[int]]) -> list[Any]:
+        block, done = np.empty((sum(map(len, batch)), *slabs.shape), slabs.dtype), 0
+        for slab in batch:
+            slabs.fill(slab, block[done : (done := done + len(slab))])
+        return [prepare(part) for part in _in_blocks(block)]
+
+    size = slabs.depth * math.prod(slabs.shape)
+    wanted = [list(slab) for _, slab in groupby(steps.tolist(), lambda step: step // slabs.depth)]
+    count = max(1, BLOCK // size)
+    batches = [wanted[at : at + count] for at in range(0, len(wanted), count)]
+    room = CHUNK_CACHE // 2 // (size * slabs.dtype.itemsize) if slabs.depth > 1 else MOST_THREADS
+    for blocks in _map_ahead(read, batches, min(room, MOST_THREADS, len(batches))):
+        yield from blocks
+
+
+def _map_ahead(function: Callable[[Any], Any], items: Iterable[Any], most: int) -> Iterator[Any]:
     """Like `map`, on as many threads as OMP_NUM_THREADS allows, and only a few items ahead."""
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     threads = min(int(allowed) if allowed.isdigit() else os.cpu_count() or 1, most)
@@ -215,7 +260,7 @@ def _map_ahead(
     from concurrent.futures import Future, ThreadPoolExecutor  # a small file needs no threads
 
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Array]] = deque()
+        pending: deque[Future[Any]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) > threads:
@@ -238,9 +283,16 @@ def _tiles(
         yield corner, source, tuple(filter(None, target))
 
 
+def _bytes_of(values: Array) -> Array:
+    return values.reshape(-1).view(np.uint8)
+
+
 def _undo(filters: list[int], raw: bytes, into: Array) -> None:
     """Fill an array from one stored chunk."""
     stored = _verified(np.frombuffer(raw, np.uint8)) if filters[-1] == CHECKSUM else raw
+    if DEFLATE not in filters:
+        _unpack(stored, into, shuffled=False)
+        return
     if filters[0] != CHECKSUM:
         _unpack(deflate.zlib_decompress(stored, into.nbytes), into, SHUFFLE in filters)
         return
@@ -248,7 +300,7 @@ def _undo(filters: list[int], raw: bytes, into: Array) -> None:
     summed = np.frombuffer(deflate.zlib_decompress(stored, into.nbytes + 4), np.uint8)
     plain, whole = summed.copy(), len(summed) - len(summed) % into.itemsize
     _unpack(summed[:whole].data, plain[:whole].view(into.dtype), SHUFFLE in filters)
-    into.reshape(-1).view(np.uint8)[:] = _verified(plain)
+    _bytes_of(into)[:] = _verified(plain)
 
 
 def _verified(summed: Array) -> Any:
@@ -260,7 +312,7 @@ def _verified(summed: Array) -> Any:
     content, width = summed[:-4], 512
     count = (len(content) + 1) // 2
     table = np.zeros((-(-count // width), width), "<u2")
-    table.reshape(-1).view(np.uint8)[: len(content)] = content
+    _bytes_of(table)[: len(content)] = content
     rows = table.sum(axis=1, dtype=np.uint32).astype(np.int64) % 65535
     columns = table.sum(axis=0, dtype=np.uint32 if len(table) < 65536 else np.int64) % 65535
     total = int(rows.sum())
@@ -274,7 +326,7 @@ def _verified(summed: Array) -> Any:
 
 def _unpack(inflated: bytes | bytearray | memoryview, into: Array, shuffled: bool) -> None:
     """A shuffled chunk holds all values' first bytes, then all their second bytes, and so on."""
-    stored, target = np.frombuffer(inflated, np.uint8), into.reshape(-1).view(np.uint8)
+    stored, target = np.frombuffer(inflated, np.uint8), _bytes_of(into)
     if not shuffled:
         target[:] = stored
         return

@@ -12,6 +12,7 @@ from climweigh.sources.archive.field import StoredField
 from climweigh.sources.archive.grid import HorizontalGrid
 from climweigh.sources.archive.header import stated_identity
 from climweigh.sources.archive.listing import FileEntry, entries_from_name, name_by_attributes
+from climweigh.sources.archive.progress import Progress
 from climweigh.sources.archive.reduce import Reducer, feed
 from climweigh.sources.archive.reduced import layout
 from climweigh.sources.archive.runs import Timeline, join_experiments, join_files
@@ -55,7 +56,11 @@ def series_of_files(
     entries = [FileEntry(path, 0, 0, "", name, variable, "") for path in sorted({*files})]
     fixed = [one for entry in entries for one in entries_from_name(entry) if one.variable in FIXED]
     data = [entry for entry in entries if entry.path not in {one.path for one in fixed}]
-    fields = [_field(entry, source, grids) for entry in data or entries]
+    fields = []
+    with Progress() as progress:
+        for number, entry in enumerate(data or entries, 1):
+            progress.file(entry.path, number, len(data or entries))
+            fields.append(_field(entry, source, grids))
     if len({one.units.total_of for one in fields}) > 1:
         stated = some(dict.fromkeys(one.units.stated for one in fields))
         raise ClimweighError(f"The files mix totals and rates ({stated}). Give files of one kind.")
@@ -75,7 +80,8 @@ def series_of_files(
     if selection.by_region and first.observed:
         demand = "masked"
     reducer = Reducer(timeline, GridCells(first, source, fixed, grids), selection, None, {}, demand)
-    feed([reducer])
+    with progress:
+        feed([reducer], progress)
     spoiled, whole = reducer.spoiled_years(), reducer.whole_years()
     prints_all = selection.season == "monthly" or not reducer.axis.dated
     reasons = (reason for year, reason in spoiled.items() if prints_all or year in whole)

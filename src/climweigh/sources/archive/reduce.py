@@ -15,8 +15,9 @@ from climweigh.core.types import Array, Repair
 from climweigh.core.units import conversion
 from climweigh.sources.archive.by_region import RegionMeans
 from climweigh.sources.archive.climatologies import Climatology, climatology_of
-from climweigh.sources.archive.field import Block, StoredField
+from climweigh.sources.archive.field import Average, Block, StoredField
 from climweigh.sources.archive.listing import SeriesRequest
+from climweigh.sources.archive.progress import Progress
 from climweigh.sources.archive.reduced import ReducedRun, layout, write_runs
 from climweigh.sources.archive.runs import ModelFiles, RunLineage, Timeline, stated_month
 from climweigh.sources.archive.spatial import ICE_UNITS, AreaTotal, GridCells, Regridder
@@ -86,8 +87,10 @@ class Reducer:
         self._seasons: dict[int, SeasonSum] = {}
         self._maps: dict[int, Array] = {}  # by year, or by month if months are kept apart
 
-    def add(self, field: StoredField, places: Array, block: Block) -> None:
-        """Take in a file's time steps at these places of the timeline."""
+    def add(
+        self, field: StoredField, places: Array, block: Block, average: Average | None = None
+    ) -> None:
+        """Take in a file's time steps at these places of the timeline, and any average of them."""
         own, wanted = field.units.standard, self.timeline.fields[0].units.standard
         block = block._replace(values=conversion(own, wanted)(block.values))
         for row, text in self.coverage.shortfalls(block).items():
@@ -98,7 +101,7 @@ class Reducer:
         if self._held is None and np.isfinite(block.values[-1]).any():
             self._held = self.coverage.describe(block.values[-1])
         if not isinstance(self.operator, Regridder):
-            self._values[places], self._covered[places] = self.operator(block)
+            self._values[places], self._covered[places] = average or self.operator(block)
             return
         for place, values in zip(places, block.values, strict=True):
             year = int(self._year[place])
@@ -132,7 +135,7 @@ class Reducer:
                 years.setdefault(int(self._year[place]), reason)
         return years
 
-    def assume_values(self) -> None:
+    def assume_values(self, progress: Progress | None) -> None:
         """Take every wanted month of an area mean for present, and read only the first and last.
 
         A fault that both of them have, such as a masked region or wrong units, spoils them all.
@@ -140,7 +143,7 @@ class Reducer:
         wanted = self.wanted
         places = np.flatnonzero(wanted)
         self.wanted = np.isin(range(len(wanted)), places[[0, -1]] if len(places) else [])
-        feed([self])
+        feed([self], progress)
         spoiled, probed = self.spoiled_years(), set(self._year[self.wanted].tolist())
         self.wanted = wanted
         if spoiled and spoiled.keys() == probed:
@@ -197,7 +200,7 @@ class Reducer:
         return notes
 
 
-def feed(reducers: Sequence[Reducer]) -> None:
+def feed(reducers: Sequence[Reducer], progress: Progress | None = None) -> None:
     """Read each wanted time step once, for all who want it. A bad file spoils its months."""
     readers: dict[tuple[StoredField, float | None], list[tuple[Reducer, Array]]] = {}
     for reducer in reducers:
@@ -205,9 +208,11 @@ def feed(reducers: Sequence[Reducer]) -> None:
             places = np.flatnonzero(reducer.wanted & (reducer.timeline.file == number))
             if len(places):
                 readers.setdefault((field, reducer.selection.level), []).append((reducer, places))
-    for (field, level), wanting in readers.items():
+    for number, ((field, level), wanting) in enumerate(readers.items(), 1):
         try:
-            _feed_file(field, level, wanting)
+            for share in _feed_file(field, level, wanting):
+                if progress:
+                    progress.file(field.path, number, len(readers), share)
         except ClimweighError as error:
             for reducer, places in wanting:
                 reducer.spoil(places, str(error))
@@ -223,7 +228,8 @@ def feed(reducers: Sequence[Reducer]) -> None:
 
 def _feed_file(
     field: StoredField, level: float | None, wanting: list[tuple[Reducer, Array]]
-) -> None:
+) -> Iterator[float]:
+    """Yields the share of the wanted steps that is done."""
     place_of = np.full((len(wanting), len(field.axis.months)), -1)
     for row, (reducer, places) in zip(place_of, wanting, strict=True):
         row[reducer.timeline.step[places]] = places
@@ -231,7 +237,22 @@ def _feed_file(
     place_of, done = place_of[:, steps], 0
     surfaces = {reducer.surface for reducer, _ in wanting}
     positions = {surface: surface.grid.positions_in(field.grid) for surface in surfaces}
-    for block in field.blocks(steps, level) if len(steps) else ():
+    ahead = {
+        reducer.operator: reducer.surface
+        for (reducer, _), places in zip(wanting, place_of, strict=True)
+        if not isinstance(reducer.operator, Regridder) and (places >= 0).all()
+    }
+    if any(field.units.standard != one.timeline.fields[0].units.standard for one, _ in wanting):
+        ahead.clear()  # the values are still to be converted
+
+    def averages(block: Block) -> dict[object, Average]:
+        return {
+            operator: operator(block.take(slice(None), positions[surface]))
+            for operator, surface in ahead.items()
+            if surface.leaves_alone(block)
+        }
+
+    for block in field.blocks(steps, level, averages) if len(steps) else ():
         ready = {
             surface: surface.tidy(block.take(slice(None), order))
             for surface, order in positions.items()
@@ -240,10 +261,11 @@ def _feed_file(
         for (reducer, _), places in zip(wanting, here, strict=True):
             own, mine = ready[reducer.surface], places >= 0
             if mine.all():
-                reducer.add(field, places, own)
+                reducer.add(field, places, own, block.averages.get(reducer.operator))
             elif mine.any():
                 reducer.add(field, places[mine], own.take(mine))
         done += len(block.values)
+        yield done / len(steps)
 
 
 PENDING = 32 << 20  # bytes of reduced runs that are kept before they are written
@@ -269,7 +291,7 @@ class _Task:
 
 
 def reduce_model(
-    model: ModelFiles, requests: Sequence[SeriesRequest]
+    model: ModelFiles, requests: Sequence[SeriesRequest], progress: Progress | None = None
 ) -> Iterator[tuple[SeriesRequest, ReducedRun]]:
     """Every requested series of every run of one model, member by member.
 
@@ -287,8 +309,8 @@ def reduce_model(
         tasks = [_prepare(model, request, run, operators) for request, run in members[member]]
         reducers = [reducer for task in tasks for reducer in task.reducers()]
         for reducer in reducers if model.headers_only else ():
-            reducer.assume_values()
-        feed([] if model.headers_only else reducers)
+            reducer.assume_values(progress)
+        feed([] if model.headers_only else reducers, progress)
         while tasks:
             task = tasks.pop(0)
             yield task.request, _finish(model, task)

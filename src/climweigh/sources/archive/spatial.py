@@ -65,6 +65,10 @@ class GridCells:
         if len(self._copies):
             self.notes.append(Repair(f"repaired: {len(self._copies)} repeated halo cells dropped"))
 
+    def leaves_alone(self, block: Block) -> bool:
+        """Whether `tidy` would change none of its values."""
+        return not (block.gaps and len(self._copies))
+
     def tidy(self, block: Block) -> Block:
         """Where only the repeat of a cell has a value, hand it to the cell that counts."""
         if self._inspect:
@@ -74,7 +78,7 @@ class GridCells:
                     f"warning: {share:.0%} of the area is exactly 0 degC and may be land, which "
                     "a masked areacello or sftof would leave out"
                 )
-        if block.gaps and len(self._copies):
+        if not self.leaves_alone(block):
             steps, pairs = np.nonzero(
                 np.isnan(block.values[:, self._originals]) > np.isnan(block.values[:, self._copies])
             )
@@ -366,7 +370,6 @@ def _lattice(count: int) -> Array:
     return np.stack([1 - out, out * across, out * (1 - across)])
 
 
-CACHED = 1 << 15  # values
 ICE_UNITS = "million km2"
 
 
@@ -415,10 +418,8 @@ class AreaTotal:
         return cover / 1e12 + 0 * covered, covered
 
     def _total(self, values: Array) -> Array:
-        """Area-weighted sums in double precision, converting no more than fits the CPU's cache."""
-        rows = max(1, CACHED // len(self._area))
-        parts = (values[start : start + rows] for start in range(0, len(values), rows))
-        return np.concatenate([part.astype(float, copy=False) @ self._area for part in parts])
+        """Area-weighted sums in double precision. One call, so that threads seldom take turns."""
+        return np.asarray(np.vecdot(values, self._area))
 
 
 class Regridder:

@@ -18,6 +18,8 @@ from climweigh.core.types import Array
 BLOCK = 1 << 19  # values at a time: enough that threads seldom wait for each other
 #: For each of a variable's dimensions: None for time, an index, or `slice(None)` for all of it.
 Picks = tuple[int | slice | None, ...]
+#: Work on a block that has just been read. It may run on any thread, so it changes nothing else.
+Prepare = Callable[[Array], Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,13 @@ class Store(Protocol):
     def header(self) -> AbstractContextManager[Header]:
         """Open the store. Its coordinates can be read for as long as it is open."""
 
-    def steps(self, variable: str, picks: Picks, steps: Array) -> Iterator[Array]:
-        """These rising time steps, in blocks of (step, ...) that the caller may change."""
+    def steps(
+        self, variable: str, picks: Picks, steps: Array, prepare: Prepare = np.asarray
+    ) -> Iterator[Any]:
+        """These rising time steps, in blocks of (step, ...) that the caller may change.
+
+        Each block is given as `prepare` returns it, and in order.
+        """
 
 
 class Unreadable(ClimweighError):

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import netCDF4
 import numpy as np
@@ -38,9 +38,18 @@ from climweigh.sources.plausibility import (
     NEVER_ALL_ZERO,
     POSSIBLE,
     Possible,
-    looks_like_a_mark,
+    is_like_a_mark,
     rain_limits,
 )
+
+
+class Blanked(NamedTuple):
+    """What blanking found in some values."""
+
+    low: float  #: the least of those that are left
+    high: float
+    gaps: bool  #: whether any is missing
+    unflagged: int  #: how many were blanked that no flag accounts for
 
 
 class MissingValues:
@@ -48,7 +57,6 @@ class MissingValues:
 
     def __init__(self, attrs: dict[str, Any], dtype: Any, *, is_mask: bool = False) -> None:
         """The `flag_values` of a mask are its categories. Those of data stand for no value."""
-        self.unflagged = 0  #: how many values were blanked that no flag accounts for
         default: Any = netCDF4.default_fillvals[dtype.str[1:]] if dtype.kind != "f" else []
         flags = _numbers(attrs.get("flag_values", []), dtype)
         self.meanings = dict(zip(flags, str(attrs.get("flag_meanings", "")).split(), strict=False))
@@ -66,28 +74,28 @@ class MissingValues:
         """Which values are flagged as the satellites' pole hole, if there is such a flag."""
         return np.isin(values, self._holes) if self._holes else None
 
-    def blank(self, values: Array) -> tuple[float, float, bool]:
-        """Set them to NaN. Returns the range of the rest, and whether any is missing."""
-        low, high = float(values.min()), float(values.max())
+    def blank(self, values: Array) -> Blanked:
+        """Set them to NaN."""
+        low, high, unflagged = float(values.min()), float(values.max()), 0
         flags = [flag for flag in self._flags if np.isnan(low) or low <= flag <= high]
         gaps = bool(flags) or not -HUGE <= low <= high <= HUGE
         if gaps:
             missing = ~((values >= -HUGE) & (values <= HUGE))
-            self.unflagged += int(np.count_nonzero(missing))
+            unflagged += int(np.count_nonzero(missing))
             for flag in flags:
                 hits = np.isnan(values) if np.isnan(flag) else values == values.dtype.type(flag)
                 if abs(flag) <= HUGE:
                     missing |= hits
                 else:
-                    self.unflagged -= int(np.count_nonzero(hits))
+                    unflagged -= int(np.count_nonzero(hits))
             low, high = set_aside(values, missing)
         least, most = self._valid
         if low < least or high > most:
             invalid = (values < least) | (values > most)
             if not self._is_float or _are_marks(values, invalid):
-                self.unflagged += int(np.count_nonzero(invalid))
+                unflagged += int(np.count_nonzero(invalid))
                 gaps, (low, high) = True, set_aside(values, invalid)
-        return low, high, gaps
+        return Blanked(low, high, gaps, unflagged)
 
 
 def set_aside(values: Array, missing: Array) -> tuple[float, float]:
@@ -349,7 +357,7 @@ class ValueScreen:
 
     def _is_mark(self, extreme: float, values: Array) -> bool:
         """Whether the least or the greatest value is a number like -999, and cannot be meant."""
-        if np.isnan(extreme) or not looks_like_a_mark(np.array([extreme]))[0]:
+        if np.isnan(extreme) or not is_like_a_mark(extreme):
             return False
         if (possible := self._possible()) is None:  # then it must stand far from all the others
             others = values[np.isfinite(values) & (values != extreme)].astype(float)

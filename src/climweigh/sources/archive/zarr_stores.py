@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
 from climweigh.sources.archive.in_memory import XarrayStore
-from climweigh.sources.archive.store import Header, Picks, Unreadable
+from climweigh.sources.archive.store import Header, Picks, Prepare, Unreadable
 
 #: What zarr, its codecs and xarray raise when metadata or a chunk is damaged.
 DAMAGE = (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError)
@@ -29,9 +31,11 @@ class ZarrStore:
         with self._reading(), self._opened.header() as header:
             yield header
 
-    def steps(self, variable: str, picks: Picks, steps: Array) -> Iterator[Array]:
+    def steps(
+        self, variable: str, picks: Picks, steps: Array, prepare: Prepare = np.asarray
+    ) -> Iterator[Any]:
         with self._reading():
-            yield from self._opened.steps(variable, picks, steps)
+            yield from self._opened.steps(variable, picks, steps, prepare)
 
     @cached_property
     def _opened(self) -> XarrayStore:
