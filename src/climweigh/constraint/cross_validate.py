@@ -104,7 +104,9 @@ def influence(
     models = training.labels["model"]
 
     def median(runs: Training) -> float:
-        return float(method.predict_mean(runs, observation).quantile(0.5))
+        if method.chooses_runs:
+            return float(method.predict_mean(runs, observation).quantile(0.5))
+        return method.fit_if_suitable(runs.of_mean_target()).median(observation)
 
     try:
         without = {str(one): median(training.subset(models != one)) for one in np.unique(models)}

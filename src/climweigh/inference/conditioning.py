@@ -40,6 +40,18 @@ def steps(values: Array, *axes: int) -> Array:
     return values
 
 
+def among(covariances: Array, positions: Array) -> Array:
+    """The rows and the columns of (..., year, year) at these positions.
+
+    >>> among(random_walk(3), np.array([0, 2])).tolist()
+    [[1.0, 1.0], [1.0, 3.0]]
+    """
+    if len(positions) and (np.diff(positions) == 1).all():  # then nothing need be copied
+        span = slice(positions[0], positions[-1] + 1)
+        return covariances[..., span, span]
+    return covariances.take(positions, -2).take(positions, -1)
+
+
 @dataclass(frozen=True)
 class Candidates:
     """Covariances that are sums of the same shapes, in other amounts."""
@@ -109,16 +121,16 @@ class Conditioning:
     ) -> None:
         self.candidates, self.seen = candidates, seen
         self.curves = np.empty((candidates.shapes.shape[1], 0)) if curves is None else curves
-        observed = candidates.of(steps(candidates.shapes[:, seen[:, None], seen], -1, -2))
+        observed = candidates.of(steps(among(candidates.shapes, seen), -1, -2))
         observed += steps(error, -1, -2)[..., None, :, :]
-        self._whitening = _inverse_cholesky(observed)
-        self._log_size = -2 * np.log(np.diagonal(self._whitening, 0, -1, -2)).sum(-1)
+        self._factors = _cholesky(observed)
+        self._log_size = 2 * np.log(np.diagonal(self._factors, 0, -1, -2)).sum(-1)
         self._white_curves = self.whiten(self.curves[..., seen, :])
         self._information = self._white_curves.mT @ self._white_curves
 
     def whiten(self, values: Array) -> Array:
         """(..., candidate, step, series) from (..., seen, series). B makes them independent."""
-        return np.asarray(self._whitening @ steps(values, -2)[..., None, :, :])
+        return _solve(self._factors, steps(values, -2)[..., None, :, :])
 
     def spread(self, factor: Array | None = None) -> Spread:
         """The effect of the amplitudes' prior covariance S = `factor` `factor`', by default I."""
@@ -139,7 +151,7 @@ class Conditioning:
     def contrasts(self, weights: Array) -> Contrasts:
         """Prepare to predict these weighted sums (row, year). Each row's weights sum to 0."""
         across = self.candidates.shapes @ weights.T
-        with_steps = self._whitening @ self.candidates.of(steps(across[:, self.seen], -2))
+        with_steps = _solve(self._factors, self.candidates.of(steps(across[:, self.seen], -2)))
         prior = self.candidates.of((across * weights.T).sum(-2))
         with_curves = (weights @ self.curves)[..., None, :, :] - with_steps.mT @ self._white_curves
         return Contrasts(weights, with_steps, with_curves, prior - (with_steps**2).sum(-2))
@@ -151,12 +163,23 @@ class Conditioning:
         return np.asarray(prior - direct.mT @ direct + effect @ spread.remaining @ effect.mT)
 
 
-def _inverse_cholesky(covariances: Array) -> Array:
-    """The inverse of each lower Cholesky factor, in place. NumPy has no triangular inverse."""
+def _cholesky(covariances: Array) -> Array:
+    """Each lower Cholesky factor, in place. What lies above the diagonal is not to be used."""
     for one in covariances.reshape(-1, *covariances.shape[-2:]):
         # LAPACK sees the transpose, so its upper triangle is the lower one here.
-        factor, failed = scipy.linalg.lapack.dpotrf(one.T, overwrite_a=True)
+        factor, failed = scipy.linalg.lapack.dpotrf(one.T, clean=False, overwrite_a=True)
         if failed:
             raise np.linalg.LinAlgError("A covariance is not positive definite.")
-        one[:] = scipy.linalg.lapack.dtrtri(factor, overwrite_c=True)[0].T
+        one[:] = factor.T
     return covariances
+
+
+def _solve(factors: Array, values: Array) -> Array:
+    """Each lower factor's inverse times (..., step, column). NumPy has no triangular solver."""
+    solved = np.empty((*factors.shape[:-1], values.shape[-1]))
+    solved[:] = values
+    if solved.size:
+        each = (one.reshape(-1, *one.shape[-2:]) for one in (factors, solved))
+        for factor, one in zip(*each, strict=True):
+            one[:] = scipy.linalg.blas.dtrsm(1.0, factor.T, one.T, side=1, overwrite_b=True).T
+    return solved

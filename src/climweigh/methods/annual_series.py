@@ -44,11 +44,12 @@ def filled(values: Array, votes: Array) -> Array:
         np.tensordot(votes, np.nan_to_num(changes), 1) / np.maximum(counts, 1e-300), 1
     )
     whole, years = values.copy(), np.arange(values.shape[-1])
-    near = np.abs(np.subtract.outer(years, years)) <= NEAR // 2
     for run in np.flatnonzero(~held.all(axis=(1, 2))):
         known = held[run].all(axis=0)
-        departures, window = (values[run] - course)[:, known], near[known][:, known]
-        level = departures @ (window / window.sum(axis=0))
+        departures = (values[run] - course)[:, known]
+        first, end = np.searchsorted(years[known], years[known] + [[-(NEAR // 2)], [NEAR // 2 + 1]])
+        totals = np.hstack([np.zeros((len(departures), 1)), departures.cumsum(axis=1)])
+        level = (totals[:, end] - totals[:, first]) / (end - first)
         bridged = np.array([np.interp(years[~known], years[known], one) for one in level])
         wiggles = (departures - level).take(np.arange((~known).sum()), axis=1, mode="wrap")
         whole[run][:, ~known] = course[:, ~known] + bridged + wiggles

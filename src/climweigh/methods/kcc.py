@@ -9,7 +9,7 @@ it can be scored against single runs. The likelihood is maximised on a grid. And
 variability is taken to be independent of the globe's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -23,6 +23,7 @@ from climweigh.inference.conditioning import (
     Conditioning,
     Spread,
     Update,
+    among,
     persistence,
     steps,
 )
@@ -31,6 +32,7 @@ from climweigh.methods.whole_record import Forecast, RecordFit, RecordMethod, le
 from climweigh.validation.records import errors_of
 from climweigh.validation.training import Observation, Training
 
+TOGETHER = 16  # records that are conditioned on at once, each with a covariance of its own
 FREEDOM = 6  # of a model's forced response over 1850-2100
 #: The lag-1 correlations that are tried for the two processes, and the slow one's share.
 FAST, SLOW = (0.0, 0.2, 0.4, 0.55), (0.7, 0.85, 0.93, 0.98, 0.995)
@@ -53,7 +55,7 @@ class KCC(RecordMethod):
 
 @dataclass(frozen=True)
 class _Posterior:
-    """A prior that has been conditioned on one record, or on one for each place."""
+    """A prior that has been conditioned on each of several records, or on one for each place."""
 
     conditioning: Conditioning
     spread: Spread
@@ -91,37 +93,55 @@ class KCCFit(RecordFit):
             self._own_mean, self._own_curves = forced.mean(axis=0), covariance_factor(forced, votes)
 
     def forecast(self, observations: Sequence[Observation]) -> Forecast:
-        centre, variance = np.stack([self._moments(one) for one in observations], axis=1)
+        centre, variance = np.empty((2, len(observations), len(self.timing.row)))
+        timing = self.timing
+        for chosen, lead in self._lead_posteriors(observations):
+            if self.follows_lead:
+                shift, spread = lead.moments(timing.weights)
+                centre[chosen] = (timing.weights @ self._mean + shift)[:, timing.row]
+                variance[chosen] = spread[:, timing.row]
+                continue
+            mixtures, remaining = lead.update.amplitudes[:, 0, :, 0], lead.spread.remaining[:, 0]
+            centre[chosen] = self._target_mean + mixtures @ self._loadings.T
+            for index, mixture, left in zip(chosen, mixtures, remaining, strict=True):
+                variance[index] = ((self._loadings @ left) * self._loadings).sum(1) + self._lacking
+                if self.own_is_observed:
+                    self._add_own(observations[index], mixture, left, centre[index], variance[index])
         return Forecast(centre, np.sqrt(variance))
 
     def covariance(self, observation: Observation) -> Array:
-        lead = self._lead_posterior(observation)
+        ((_, lead),) = self._lead_posteriors([observation])
         if not self.follows_lead:
-            remaining = lead.spread.remaining[0]
+            remaining = lead.spread.remaining[0, 0]
             return np.asarray(
                 self._loadings @ remaining @ self._loadings.T + np.diag(self._lacking)
             )
         contrasts = lead.conditioning.contrasts(self.timing.weights[self.timing.row])
-        return np.asarray(lead.conditioning.covariances(contrasts, lead.spread)[0])
+        return np.asarray(lead.conditioning.covariances(contrasts, lead.spread)[0, 0])
 
-    def _lead_posterior(self, observation: Observation) -> _Posterior:
-        record, seen = self.lead_record(observation), self.calendar.seen[self.calendar.lead]
-        held = np.isfinite(record.value)
-        error = lead_error(errors_of(record), self._mean[seen], held)
-        departures = (record.value - self._mean[seen])[held]
-        return _Posterior.of(departures, seen[held], error, self._curves)
+    def _lead_posteriors(
+        self, observations: Sequence[Observation]
+    ) -> Iterator[tuple[list[int], _Posterior]]:
+        """A few of the observations at a time: their positions, and what their records say."""
+        seen = self.calendar.seen[self.calendar.lead]
+        for alike in self.lead_records(observations):
+            error = lead_error(alike.errors, self._mean[seen], alike.held)
+            departures = (alike.values - self._mean[seen])[:, alike.held]
+            for start in range(0, len(departures), TOGETHER):
+                part = slice(start, start + TOGETHER)
+                posterior = _Posterior.of(departures[part], seen[alike.held], error, self._curves)
+                yield alike.chosen[part], posterior
 
-    def _moments(self, observation: Observation) -> tuple[Array, Array]:
-        """The centre and the variance of each cell."""
-        lead, timing = self._lead_posterior(observation), self.timing
-        if self.follows_lead:
-            shift, variance = lead.moments(timing.weights)
-            return (timing.weights @ self._mean + shift)[timing.row], variance[timing.row]
-        mixture, remaining = lead.update.amplitudes[0, :, 0], lead.spread.remaining[0]
-        centre = self._target_mean + self._loadings @ mixture
-        variance = ((self._loadings @ remaining) * self._loadings).sum(axis=1) + self._lacking
-        if not self.own_is_observed:
-            return centre, variance
+    def _add_own(
+        self,
+        observation: Observation,
+        mixture: Array,
+        remaining: Array,
+        centre: Array,
+        variance: Array,
+    ) -> None:
+        """Replace the centre and the variance of the cells whose own record is observed."""
+        timing = self.timing
         places, years, record = self.own_record(observation)
         if len(places):
             seen, curves = self.calendar.seen[timing.series][years], self._own_curves[places]
@@ -135,12 +155,11 @@ class KCCFit(RecordFit):
             cells = np.isin(timing.place, places)
             where = np.searchsorted(places, timing.place[cells]), timing.row[cells]
             centre[cells], variance[cells] = (mean @ timing.weights.T + shift)[where], spread[where]
-        return centre, variance
 
 
 def fitted_noise(departures: Array, seen: Array, length: int) -> Candidates:
     """The most likely sum of two AR(1) processes for each series (..., seen), whatever its mean."""
-    axes, variances, log_sizes = _noise_grid(tuple(seen))
+    axes, variances, log_sizes = _noise_grid(tuple((seen - seen[0]).tolist()))
     series = steps(departures, -1).reshape(-1, len(seen) - 1)
     scales = (1 / variances) @ np.square(axes @ series.T) / series.shape[1]
     scales = np.maximum(scales, 1e-12)  # (pair, share, series)
@@ -163,7 +182,7 @@ def _noise_grid(seen: tuple[int, ...]) -> tuple[Array, Array, Array]:
     """
 
     def of_steps(correlation: float) -> Array:
-        return steps(persistence(correlation, seen[-1] + 1)[np.ix_(seen, seen)], 0, 1)
+        return steps(among(persistence(correlation, seen[-1] + 1), np.array(seen)), 0, 1)
 
     pairs = [
         scipy.linalg.eigh(of_steps(slow), of_steps(fast)) for fast, slow in product(FAST, SLOW)

@@ -25,15 +25,16 @@ from climweigh.inference.conditioning import (
     Contrasts,
     Spread,
     Update,
+    among,
     persistence,
     random_walk,
     steps,
 )
 from climweigh.methods.annual_series import covariance_factor, smoother, spline
-from climweigh.methods.whole_record import Forecast, RecordFit, RecordMethod, lead_error
+from climweigh.methods.whole_record import Alike, Forecast, RecordFit, RecordMethod, lead_error, same
 from climweigh.validation.findings import FEW_GROUPS, SpreadFromFewGroups
 from climweigh.validation.records import errors_of
-from climweigh.validation.training import Observation, Observed, Training
+from climweigh.validation.training import Observation, Training
 
 FREEDOM = 10  # of a model's forced response over 1850-2100
 ENSEMBLE_SHARE = 0.5  # of the prior's covariance; the structured prior has the rest
@@ -70,21 +71,30 @@ class TrajectoryFit(RecordFit):
         self._region = RegionalPrior(self, self._pattern) if self.own_is_observed else None
 
     def forecast(self, observations: Sequence[Observation]) -> Forecast:
+        return self._forecast(observations, checked=True)
+
+    def _forecast(self, observations: Sequence[Observation], *, checked: bool) -> Forecast:
         centre, variance = np.empty((2, len(observations), len(self.timing.row)))
         weights, row = self.timing.weights, self.timing.row
         for ready, chosen, update in self._updates(observations):
-            contrasts, widening = self._calibration(ready)
+            contrasts, widening = (
+                self._calibration(ready) if checked else (ready.conditioning.contrasts(weights), 1)
+            )
             shift, spread = update.moments(contrasts)
             centre[chosen] = (weights @ self.prior.mean + shift.T)[:, row] + self.timing.level
             variance[chosen] = widening**2 * spread.T[:, row]
         if pattern := self._pattern:
-            shift, share = np.zeros_like(centre), np.ones_like(centre)
-            for index, one in enumerate(observations if self._region else ()):
-                assert self._region
-                shift[index], share[index] = self._region.update(one)
+            shift, share = self._region.update(observations) if self._region else (0.0, 1.0)
             centre = pattern.slope * centre + pattern.offset + shift
             variance = pattern.slope**2 * variance + pattern.variance * share
         return Forecast(centre, np.sqrt(variance), self.training.n_models - 1)
+
+    def median(self, observation: Observation) -> float:
+        """The centre needs no check of the spread, which is half of the work."""
+        if self.timing.crossing:
+            return super().median(observation)
+        centre = self._forecast([observation], checked=False).centre[0, 0]
+        return float(np.clip(centre, *self.training.target.bounds))
 
     def covariance(self, observation: Observation) -> Array:
         return self.covariances([observation])[0]
@@ -128,14 +138,11 @@ class TrajectoryFit(RecordFit):
         self, observations: Sequence[Observation]
     ) -> Iterator[tuple["Ready", list[int], Update]]:
         """The observations that have the same years and errors are conditioned on together."""
-        records = [self.lead_record(one) for one in observations]
-        alike: dict[Ready, list[int]] = {}
-        for index, record in enumerate(records):
-            alike.setdefault(self.prior.ready_for(record), []).append(index)
-        for ready, chosen in alike.items():
+        for alike in self.lead_records(observations):
+            ready, chosen = self.prior.ready_for(alike), alike.chosen
             conditioning = ready.conditioning
-            values = np.stack([records[index].value[ready.held] for index in chosen])
-            whitened = conditioning.whiten((values - self.prior.mean[conditioning.seen]).T)
+            departures = alike.values[:, alike.held] - self.prior.mean[conditioning.seen]
+            whitened = conditioning.whiten(departures.T)
             yield ready, chosen, conditioning.update(whitened, ready.spread)
 
     def _calibration(self, ready: "Ready") -> tuple[Contrasts, float]:
@@ -146,7 +153,7 @@ class TrajectoryFit(RecordFit):
             votes = np.zeros(len(self.training.votes))
             votes[self.training.truths] = self.training.truth_votes
             squared = 0.0
-            for runs, departures, update in ready.withheld:
+            for runs, departures, update in self.prior.withheld(ready):
                 shift, variance = update.moments(contrasts)
                 errors = (weights @ departures.T - shift)[future]
                 squared += (errors**2 / (variance[future] + 1e-300)).mean(axis=0) @ votes[runs]
@@ -158,12 +165,8 @@ class TrajectoryFit(RecordFit):
 class Ready:
     """The prior, made ready for records that have certain years and errors."""
 
-    held: Array  #: which of the years in `Calendar.seen` they have
     conditioning: Conditioning
     spread: Spread
-    #: For each training family: its truths, their departures from the other families' mean, and
-    #: what their records say when the family is withheld from the ensemble.
-    withheld: list[tuple[Array, Array, Update]]
 
 
 class LeadPrior:
@@ -191,30 +194,37 @@ class LeadPrior:
         self.amplitudes = departures @ self.curves
         responses = np.outer(self.course, self.course)
         if forcing:
-            responses = forcing.covariance[np.ix_(*2 * [years - forcing.years[0]])]
+            responses = among(forcing.covariance, years - forcing.years[0])
         shapes = np.stack([responses, random_walk(len(years))])
         structured = np.tensordot(fitted_amounts(self.models, self.votes, shapes), shapes, 1)
         variance = training.votes @ np.square(self.runs - self.runs @ smoothing.T).mean(axis=1)
         share = np.array([1 - ENSEMBLE_SHARE])
         self.candidates = with_noise(structured[None], share, variance, GLOBAL_NOISE)
         self._ready: dict[object, Ready] = {}
+        self._withheld: dict[Ready, list[tuple[Array, Array, Update]]] = {}
 
-    def ready_for(self, record: Observed) -> Ready:
-        """The prior for a record's years and errors. Each kind is worked out once."""
-        held, errors = np.isfinite(record.value), errors_of(record)
+    def ready_for(self, records: Alike) -> Ready:
+        """The prior for some records' years and errors. Each kind is worked out once."""
+        held, errors = records.held, records.errors
         if (key := (held.tobytes(), errors)) not in self._ready:
             seen = self.calendar.seen[self.calendar.lead]
             error = lead_error(errors, self.course[seen], held)
             conditioning = Conditioning(self.candidates, seen[held], error, self.curves)
-            spread, withheld = self._spread(conditioning, self.votes), self._withheld(conditioning)
-            self._ready[key] = Ready(held, conditioning, spread, withheld)
+            self._ready[key] = Ready(conditioning, self._spread(conditioning, self.votes))
         return self._ready[key]
 
     def _spread(self, conditioning: Conditioning, votes: Array) -> Spread:
         factor = covariance_factor(self.amplitudes, votes) * ENSEMBLE_SHARE**0.5
         return conditioning.spread(np.transpose(np.linalg.qr(factor.T, mode="r")))
 
-    def _withheld(self, conditioning: Conditioning) -> list[tuple[Array, Array, Update]]:
+    def withheld(self, ready: Ready) -> list[tuple[Array, Array, Update]]:
+        """For each training family: its truths, their departures from the other families' mean,
+        and what their records say when the family is withheld from the ensemble."""
+        if ready not in self._withheld:
+            self._withheld[ready] = self._withhold(ready.conditioning)
+        return self._withheld[ready]
+
+    def _withhold(self, conditioning: Conditioning) -> list[tuple[Array, Array, Update]]:
         training, lead, truths = self.training, self.calendar.lead, self.training.truths
         folds = self.groups % MOST_FOLDS
         votes = self.votes * (folds != np.arange(folds.max() + 1)[:, None])
@@ -222,8 +232,8 @@ class LeadPrior:
         fold = folds[training.model_index[truths]]
         departures = self.runs[truths] - (votes @ self.models)[fold]
         as_observed = departures.copy()
-        imitated = np.stack([training.pseudo_observations(run)[0][lead].value for run in truths])
-        errors = imitated - training.diagnostics[lead].values[truths]
+        true, labels = training.diagnostics[lead].values[truths], training.labels["run"][truths]
+        errors = training.imitations.first(lead, labels, true) - true if training.imitations else 0
         as_observed[:, self.calendar.seen[lead]] += np.nan_to_num(errors)
         whitened = conditioning.whiten(as_observed[:, conditioning.seen].T)
         withheld = []
@@ -280,23 +290,33 @@ class RegionalPrior:
         self.usual = np.median(prior_variances, axis=1)  #: (place, row), before any is observed
         self._ready: dict[object, tuple[Conditioning, Spread, Contrasts]] = {}
 
-    def update(self, observation: Observation) -> tuple[Array, Array]:
-        """By cell: how far the record shifts the residual, and the share of its variance left."""
+    def update(self, observations: Sequence[Observation]) -> tuple[Array, Array]:
+        """(observation, cell): the shift of the residual, and the share of its variance left."""
         fit, timing, calendar = self.fit, self.fit.timing, self.fit.calendar
-        places, years, record = fit.own_record(observation)
-        shift, share = np.zeros_like(self.usual), np.ones_like(self.usual)
-        if len(places):
-            conditioning, spread, contrasts = self._ready_for(observation, places, years)
+        shift = np.zeros((*self.usual.shape, len(observations)))
+        share = np.ones_like(shift)
+        records = [fit.own_record(one) for one in observations]
+        kinds = [
+            (places.tobytes(), years.tobytes(), errors_of(one[timing.series]))
+            for (places, years, _), one in zip(records, observations, strict=True)
+        ]
+        for chosen in same(kinds):
+            places, years, _ = records[chosen[0]]
+            if not len(places):
+                continue
+            conditioning, spread, contrasts = self._ready_for(
+                observations[chosen[0]], places, years
+            )
             seen = self.seen[years]
-            lead = observation[calendar.lead].value[
-                np.searchsorted(calendar.seen[calendar.lead], seen)
-            ]
-            departures = record - self.slopes[places] * lead - self.mean[np.ix_(places, seen)]
-            update = conditioning.update(conditioning.whiten(departures[..., None]), spread)
-            moved, variance = update.moments(contrasts)
-            shift[places] = moved[..., 0]
-            share[places] = variance[..., 0] / np.maximum(self.usual[places], 1e-300)
-        return shift[timing.place, timing.row], share[timing.place, timing.row]
+            own = np.stack([records[index][2] for index in chosen], axis=-1)
+            lead = np.stack([observations[index][calendar.lead].value for index in chosen], axis=-1)
+            lead = lead[np.searchsorted(calendar.seen[calendar.lead], seen)]
+            expected = self.slopes[places, None] * lead + self.mean[np.ix_(places, seen)][..., None]
+            update = conditioning.update(conditioning.whiten(own - expected), spread)
+            where = np.ix_(places, np.arange(shift.shape[1]), chosen)
+            shift[where], variance = update.moments(contrasts)
+            share[where] = variance / np.maximum(self.usual[places, :, None], 1e-300)
+        return shift[timing.place, timing.row].T, share[timing.place, timing.row].T
 
     def _ready_for(
         self, observation: Observation, places: Array, years: Array
@@ -320,7 +340,9 @@ def with_noise(shapes: Array, amounts: Array, variance: Array, noise: Noise) -> 
             for of_fast, of_slow, chosen in product(fast_variances, slow_variances, slow)
         ]
     )
-    forced = amounts @ np.einsum("kii->k", steps(shapes, 1, 2)) / shapes.shape[1]
+    of_years, with_next = (np.diagonal(shapes, lag, 1, 2) for lag in (0, 1))
+    of_steps = of_years[:, 1:] + of_years[:, :-1] - 2 * with_next
+    forced = amounts @ of_steps.sum(axis=1) / shapes.shape[1]
     variance = np.maximum(variance, 1e-6 * forced + 1e-12)  # so that a smooth series has a solution
     of_noise = np.multiply.outer(variance, grid)
     of_shapes = np.broadcast_to(amounts[..., None, :], (*of_noise.shape[:-1], len(shapes)))

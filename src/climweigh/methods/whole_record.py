@@ -6,7 +6,7 @@ crossing is read off those.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,9 +17,10 @@ import numpy as np
 from climweigh.core.distribution import Distribution, finite_moments, levels, standard_quantiles
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
+from climweigh.inference.conditioning import among
 from climweigh.methods.annual_series import Series
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.records import FEWEST_YEARS, RecordErrors
+from climweigh.validation.records import FEWEST_YEARS, RecordErrors, errors_of
 from climweigh.validation.timing import Timing
 from climweigh.validation.training import Observation, Observed, Quantity, Training
 
@@ -49,6 +50,20 @@ class Forecast:
     centre: Array  #: (observation, cell)
     scale: Array
     dof: float = np.inf
+
+
+@dataclass(frozen=True)
+class Alike:
+    """Records with the same years and the same errors, which are conditioned on together."""
+
+    chosen: list[int]  #: their positions among the observations
+    values: Array  #: (record, year), with NaN in the same years
+    errors: RecordErrors | None
+
+    @property
+    def held(self) -> Array:
+        """Which of the years in `Calendar.seen` they have."""
+        return np.asarray(np.isfinite(self.values[0]))
 
 
 class RecordFit(Fit):
@@ -137,12 +152,11 @@ class RecordFit(Fit):
                 for index, one in enumerate(self.covariances(observations))
             ]
         standard = standard_quantiles(levels(KNOTS_FOR_SCORING), forecast.dof)
-        return [
-            Distribution.from_quantiles(
-                centre[:, None] + scale[:, None] * standard, finite_moments(forecast.dof)
-            ).clip(self.training.target.bounds)
-            for centre, scale in zip(forecast.centre, forecast.scale, strict=True)
-        ]
+        stacked = Distribution.from_quantiles(
+            forecast.centre[..., None] + forecast.scale[..., None] * standard,
+            finite_moments(forecast.dof),
+        ).clip(self.training.target.bounds)
+        return [stacked[index] for index in range(len(observations))]
 
     def trajectories(self, observation: Observation, count: int) -> Array | None:
         if self.timing.place.any() or len(self.timing.row) == 1:
@@ -156,6 +170,15 @@ class RecordFit(Fit):
         if (years := np.isfinite(observed.value).sum()) < FEWEST_YEARS:
             raise Unsuitable(f"the record has {years} years, and it needs at least {FEWEST_YEARS}")
         return observed
+
+    def lead_records(self, observations: Sequence[Observation]) -> list[Alike]:
+        """The observations of the leading series, in groups with the same years and errors."""
+        records = [self.lead_record(one) for one in observations]
+        kinds = [(np.isfinite(one.value).tobytes(), errors_of(one)) for one in records]
+        return [
+            Alike(chosen, np.stack([records[index].value for index in chosen]), kinds[chosen[0]][1])
+            for chosen in same(kinds)
+        ]
 
     def own_record(self, observation: Observation) -> tuple[Array, Array, Array]:
         """The places whose own record is observed, the years that all of them have, and the record.
@@ -200,10 +223,22 @@ class RecordFit(Fit):
         return Distribution.from_sample(years[None], counts)
 
 
+def same(kinds: Iterable[Hashable]) -> list[list[int]]:
+    """The positions of each kind.
+
+    >>> same("aba")
+    [[0, 2], [1]]
+    """
+    positions: dict[Hashable, list[int]] = {}
+    for index, kind in enumerate(kinds):
+        positions.setdefault(kind, []).append(index)
+    return list(positions.values())
+
+
 def lead_error(errors: RecordErrors | None, course: Array, held: Array) -> Array:
     """(year, year): the error of a leading record that goes like `course`, where it is held."""
     whole = errors.covariance(course)[0] if errors else np.zeros((len(course), len(course)))
-    return whole[np.ix_(held, held)]
+    return among(whole, np.flatnonzero(held))
 
 
 @lru_cache(maxsize=2)

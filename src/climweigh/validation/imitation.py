@@ -77,6 +77,13 @@ class Imitations:
             return [replace(errors.observed, value=true_value)] * self.count
         return errors.imitate(run, true_value)
 
+    def first(self, name: str, runs: Array, true_values: Array) -> Array:
+        """(run, cell): the first observation of each of these runs' values of a diagnostic."""
+        if name not in self._errors or self._errors[name].is_exact:
+            return true_values
+        each = map(self._errors[name].imitate, runs.tolist(), true_values)
+        return np.stack([draws[0].value for draws in each])
+
 
 class _Errors:
     """What the real observation of one diagnostic has and the runs have not."""

@@ -47,6 +47,10 @@ class Fit(ABC):
         """`predict_for_scoring` for all of a fold's truths, which some fits do faster together."""
         return map(self.predict_for_scoring, observations)
 
+    def median(self, observation: Observation) -> float:
+        """The median of a target that is one number, which some fits find with less work."""
+        return float(self.predict(observation)[0].quantile(0.5))
+
     def with_target(self, target: Quantity) -> "Fit | None":
         """The fit for another target of the same runs, if it can share this one's work."""
         return None
