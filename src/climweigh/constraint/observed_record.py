@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from climweigh.constraint.blending import BLENDING_SD
@@ -22,8 +23,12 @@ STRANGEST = 2  # a record whose yearly steps lie so many times beyond all runs' 
 
 def by_place(series: xr.Dataset, like: xr.Dataset, years: Array) -> Array:
     """A series as (run, place, year), on the regions of `like`."""
-    space = {dim: like[dim] for dim in like.value.dims if dim not in ("run", "year")}
-    values = series.value.reindex(space | {"year": years}).transpose("run", *space, "year").values
+    space, given = [dim for dim in like.value.dims if dim not in ("run", "year")], series.value
+    if series is not like and space:
+        given = given.reindex({dim: like[dim] for dim in space})
+    positions = series.get_index("year").get_indexer(pd.Index(years))
+    values = given.variable.transpose("run", *space, "year").values
+    values = np.where(positions >= 0, values.take(positions, axis=-1), np.nan)
     return values.reshape(len(values), -1, len(years))
 
 

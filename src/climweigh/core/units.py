@@ -40,6 +40,8 @@ TERM = re.compile(
 COMMON = {
     ("mm/day", "kg m-2 s-1"): 1 / 86400,
     ("kg m-2 s-1", "mm/day"): 86400.0,
+    ("K/year", "K/decade"): 10.0,
+    ("K/decade", "K/year"): 0.1,
     ("hPa", "Pa"): 100.0,
     ("1", "%"): 100.0,
     ("km2", "m2"): 1e6,

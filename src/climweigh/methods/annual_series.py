@@ -1,5 +1,6 @@
 """Preparing the training runs' annual series: filling their gaps, and smoothing them."""
 
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -23,10 +24,12 @@ class Series:
         self.runs = (
             values - values[..., shared if shared.any() else slice(None)].mean(-1)[..., None]
         )
-        trust = np.where(held, 1, FILLED)
-        totals = (np.tensordot(training.averaging, one, 1) for one in (self.runs * trust, trust))
+        sums, shares = self.runs, np.ones(1)
+        if not held.all():
+            trust = np.where(held, 1, FILLED)
+            sums, shares = self.runs * trust, np.tensordot(training.averaging, trust, 1)
         #: (model, place, year): the mean of each model's members
-        self.models: Array = np.divide(*totals)
+        self.models: Array = np.tensordot(training.averaging, sums, 1) / shares
 
 
 def filled(values: Array, votes: Array) -> Array:
@@ -38,22 +41,47 @@ def filled(values: Array, votes: Array) -> Array:
     if (held := np.isfinite(values)).all():
         return values
     changes = np.diff(values)
-    counts = np.tensordot(votes, np.isfinite(changes), 1)
+    lacking = ~np.isfinite(changes)
+    changes[lacking] = 0
+    totals, counts = (np.tensordot(votes, one, 1) for one in (changes, ~lacking))
     course = np.zeros(values.shape[1:])
-    course[:, 1:] = np.cumsum(
-        np.tensordot(votes, np.nan_to_num(changes), 1) / np.maximum(counts, 1e-300), 1
-    )
-    whole, years = values.copy(), np.arange(values.shape[-1])
-    for run in np.flatnonzero(~held.all(axis=(1, 2))):
-        known = held[run].all(axis=0)
-        departures = (values[run] - course)[:, known]
-        first, end = np.searchsorted(years[known], years[known] + [[-(NEAR // 2)], [NEAR // 2 + 1]])
-        totals = np.hstack([np.zeros((len(departures), 1)), departures.cumsum(axis=1)])
-        level = (totals[:, end] - totals[:, first]) / (end - first)
-        bridged = np.array([np.interp(years[~known], years[known], one) for one in level])
-        wiggles = (departures - level).take(np.arange((~known).sum()), axis=1, mode="wrap")
-        whole[run][:, ~known] = course[:, ~known] + bridged + wiggles
+    course[:, 1:] = np.cumsum(totals / np.maximum(counts, 1e-300), 1)
+    whole, held = values.copy(), held.all(axis=1)
+    with_gaps = np.flatnonzero(~held.all(axis=1))
+    for alike in same(held[run].tobytes() for run in with_gaps):
+        runs = with_gaps[alike]
+        known = held[runs[0]]
+        departures = _in_gaps((values[runs] - course)[..., known], known)
+        whole[np.ix_(runs, np.arange(len(course)), ~known)] = course[:, ~known] + departures
     return whole
+
+
+def _in_gaps(departures: Array, known: Array) -> Array:
+    """Departures (..., gap), from those in the years that are `known`."""
+    years, gaps = np.flatnonzero(known), np.flatnonzero(~known)
+    first, end = np.searchsorted(years, [years - NEAR // 2, years + NEAR // 2 + 1])
+    totals = np.concatenate([np.zeros_like(departures[..., :1]), departures.cumsum(-1)], -1)
+
+    def level(at: Array) -> Array:
+        return np.asarray((totals[..., end[at]] - totals[..., first[at]]) / (end - first)[at])
+
+    between = np.interp(gaps, years, np.arange(len(years)))
+    before, after = np.floor(between).astype(int), np.ceil(between).astype(int)
+    bridged = level(before) + (between - before) * (level(after) - level(before))
+    lent = np.arange(len(gaps)) % len(years)
+    return np.asarray(bridged + departures[..., lent] - level(lent))
+
+
+def same(kinds: Iterable[Hashable]) -> list[list[int]]:
+    """The positions of each kind.
+
+    >>> same("aba")
+    [[0, 2], [1]]
+    """
+    positions: dict[Hashable, list[int]] = {}
+    for index, kind in enumerate(kinds):
+        positions.setdefault(kind, []).append(index)
+    return list(positions.values())
 
 
 @lru_cache(maxsize=16)

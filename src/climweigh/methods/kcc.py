@@ -106,7 +106,9 @@ class KCCFit(RecordFit):
             for index, mixture, left in zip(chosen, mixtures, remaining, strict=True):
                 variance[index] = ((self._loadings @ left) * self._loadings).sum(1) + self._lacking
                 if self.own_is_observed:
-                    self._add_own(observations[index], mixture, left, centre[index], variance[index])
+                    self._add_own(
+                        observations[index], mixture, left, centre[index], variance[index]
+                    )
         return Forecast(centre, np.sqrt(variance))
 
     def covariance(self, observation: Observation) -> Array:

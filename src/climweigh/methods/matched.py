@@ -10,7 +10,7 @@ For a series or a map, y is the mean over its cells.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -167,17 +167,25 @@ class MatchedFit(WeightedFit):
         assert self.leader
         predict = self.leader.predict_each_for_scoring
         predictions = map(self.leader.predict, observations) if exactly else predict(observations)
-        return np.array([_moments(one[0], self.training.target.censored_at) for one in predictions])
+        end, found = self.training.target.censored_at, []
+        for (_, moments), group in groupby(predictions, lambda x: (x.values.shape, x.moments)):
+            values, cumulative = zip(
+                *((one.values[0], one.cumulative[0]) for one in group), strict=True
+            )
+            found.append(
+                _moments(Distribution(np.stack(values), np.stack(cumulative), moments), end)
+            )
+        return np.concatenate(found)
 
 
-def _moments(distribution: Distribution, end: float) -> tuple[float, float]:
-    """The mean and the SD, with "never" at the `end`. If tails are heavy, percentiles give them."""
+def _moments(distribution: Distribution, end: float) -> Array:
+    """(case, 2): mean and SD, with "never" at the `end`. For heavy tails, percentiles give them."""
     if np.isfinite(end):
         distribution = distribution.clip((None, end))
     if distribution.moments < 2:
         low, median, high = distribution.quantile([0.05, 0.5, 0.95])
-        return float(median), float((high - low) / 2 / standard_quantiles(0.95))
-    return float(distribution.mean()), float(distribution.sd())
+        return np.column_stack([median, (high - low) / 2 / standard_quantiles(0.95)])
+    return np.column_stack([distribution.mean(), distribution.sd()])
 
 
 def tilted(values: Array, votes: Array, wanted: Array) -> Array:

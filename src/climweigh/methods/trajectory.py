@@ -11,7 +11,7 @@ region's own record informs its residual. `docs/methods/trajectory.md` has the e
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -30,8 +30,8 @@ from climweigh.inference.conditioning import (
     random_walk,
     steps,
 )
-from climweigh.methods.annual_series import covariance_factor, smoother, spline
-from climweigh.methods.whole_record import Alike, Forecast, RecordFit, RecordMethod, lead_error, same
+from climweigh.methods.annual_series import covariance_factor, same, smoother, spline
+from climweigh.methods.whole_record import Alike, Forecast, RecordFit, RecordMethod, lead_error
 from climweigh.validation.findings import FEW_GROUPS, SpreadFromFewGroups
 from climweigh.validation.records import errors_of
 from climweigh.validation.training import Observation, Training
@@ -66,7 +66,6 @@ class TrajectoryFit(RecordFit):
     def learn_target(self) -> None:
         self._prior = self.prior = self._prior or LeadPrior(self)
         self._calibrated: dict[Ready, tuple[Contrasts, float]] = {}
-        self._covariances: dict[Ready, Array] = {}
         self._pattern = None if self.follows_lead else Pattern(self)
         self._region = RegionalPrior(self, self._pattern) if self.own_is_observed else None
 
@@ -78,7 +77,7 @@ class TrajectoryFit(RecordFit):
         weights, row = self.timing.weights, self.timing.row
         for ready, chosen, update in self._updates(observations):
             contrasts, widening = (
-                self._calibration(ready) if checked else (ready.conditioning.contrasts(weights), 1)
+                self._calibration(ready) if checked else (ready.contrasts(weights), 1)
             )
             shift, spread = update.moments(contrasts)
             centre[chosen] = (weights @ self.prior.mean + shift.T)[:, row] + self.timing.level
@@ -110,10 +109,10 @@ class TrajectoryFit(RecordFit):
     def _mixed(self, ready: "Ready", shares: Array, shifts: Array) -> Array:
         """The covariance over all candidates, given their probabilities and their shifts."""
         contrasts, widening = self._calibration(ready)
-        if ready not in self._covariances:
-            self._covariances[ready] = ready.conditioning.covariances(contrasts, ready.spread)
         between = shifts - shares @ shifts
-        mixed = np.tensordot(shares, self._covariances[ready], 1) + (between.T * shares) @ between
+        mixed = (
+            np.tensordot(shares, ready.covariances(contrasts), 1) + (between.T * shares) @ between
+        )
         covariance = widening**2 * mixed[np.ix_(self.timing.row, self.timing.row)]
         if pattern := self._pattern:
             residuals = pattern.errors * np.sqrt(self.prior.run_votes)[:, None]
@@ -149,7 +148,7 @@ class TrajectoryFit(RecordFit):
         """The factor on the spread. Its square lies midway between 1 and what the errors show."""
         if ready not in self._calibrated:
             weights, future = self.timing.weights, self.is_future
-            contrasts = ready.conditioning.contrasts(weights)
+            contrasts = ready.contrasts(weights)
             votes = np.zeros(len(self.training.votes))
             votes[self.training.truths] = self.training.truth_votes
             squared = 0.0
@@ -167,6 +166,21 @@ class Ready:
 
     conditioning: Conditioning
     spread: Spread
+    #: By their weights, which are the same for a series and the years in which it crosses values.
+    _contrasts: dict[bytes, Contrasts] = field(default_factory=dict)
+    _covariances: dict[bytes, Array] = field(default_factory=dict)
+
+    def contrasts(self, weights: Array) -> Contrasts:
+        """`Conditioning.contrasts`."""
+        if (key := weights.tobytes()) not in self._contrasts:
+            self._contrasts[key] = self.conditioning.contrasts(weights)
+        return self._contrasts[key]
+
+    def covariances(self, contrasts: Contrasts) -> Array:
+        """`Conditioning.covariances`."""
+        if (key := contrasts.weights.tobytes()) not in self._covariances:
+            self._covariances[key] = self.conditioning.covariances(contrasts, self.spread)
+        return self._covariances[key]
 
 
 class LeadPrior:

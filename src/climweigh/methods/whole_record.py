@@ -6,7 +6,7 @@ crossing is read off those.
 """
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,7 +18,7 @@ from climweigh.core.distribution import Distribution, finite_moments, levels, st
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
 from climweigh.inference.conditioning import among
-from climweigh.methods.annual_series import Series
+from climweigh.methods.annual_series import Series, same
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.records import FEWEST_YEARS, RecordErrors, errors_of
 from climweigh.validation.timing import Timing
@@ -207,12 +207,15 @@ class RecordFit(Fit):
         return own.covariance(course[np.ix_(places, seen[years])])
 
     def _draw(self, covariance: Array, forecast: Forecast, index: int, count: int) -> Array:
-        """(trajectory, cell), with the forecast's distribution in each cell."""
+        """(trajectory, cell), with the forecast's distribution in each cell.
+
+        The second half mirrors the first.
+        """
         covariance = covariance + 1e-9 * covariance.diagonal().max() * np.eye(len(covariance))
         spreads = forecast.scale[index] / np.sqrt(covariance.diagonal())
-        standard = _student_draws(count, len(covariance), forecast.dof)
         factor = spreads[:, None] * np.linalg.cholesky(covariance)
-        return np.asarray(forecast.centre[index] + standard @ factor.T)
+        half = _student_draws(count // 2, len(covariance), forecast.dof) @ factor.T
+        return np.vstack([forecast.centre[index] + half, forecast.centre[index] - half])
 
     def _crossing(self, trajectories: Array) -> Distribution:
         rule = self.timing.crossing
@@ -223,29 +226,17 @@ class RecordFit(Fit):
         return Distribution.from_sample(years[None], counts)
 
 
-def same(kinds: Iterable[Hashable]) -> list[list[int]]:
-    """The positions of each kind.
-
-    >>> same("aba")
-    [[0, 2], [1]]
-    """
-    positions: dict[Hashable, list[int]] = {}
-    for index, kind in enumerate(kinds):
-        positions.setdefault(kind, []).append(index)
-    return list(positions.values())
-
-
 def lead_error(errors: RecordErrors | None, course: Array, held: Array) -> Array:
     """(year, year): the error of a leading record that goes like `course`, where it is held."""
     whole = errors.covariance(course)[0] if errors else np.zeros((len(course), len(course)))
     return among(whole, np.flatnonzero(held))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _student_draws(count: int, size: int, dof: float) -> Array:
-    """(draw, size) of the multivariate Student's t. The second half mirrors the first."""
+    """(draw, size) of the multivariate Student's t."""
     rng = np.random.default_rng(0)
-    half = rng.standard_normal((count // 2, size))
+    draws = rng.standard_normal((count, size))
     if np.isfinite(dof):
-        half /= np.sqrt(rng.chisquare(dof, (len(half), 1)) / dof)
-    return np.vstack([half, -half])
+        draws /= np.sqrt(rng.chisquare(dof, (count, 1)) / dof)
+    return draws

@@ -71,8 +71,10 @@ class Timing:
         A place lacks a year if any of its parts does.
         """
         assert self.mixing is not None
-        lacking = (self.mixing != 0) @ np.isnan(series)
-        return np.where(lacking, np.nan, self.mixing @ np.nan_to_num(series))
+        if not (gaps := np.isnan(series)).any():
+            return np.asarray(self.mixing @ series)
+        lacking = np.abs(self.mixing) @ gaps > 0
+        return np.where(lacking, np.nan, self.mixing @ np.where(gaps, 0, series))
 
     def slopes(self, lead: Array, target: Array, votes: Array) -> Array:
         """(place,): of a target against `lead`, both (run, cell), through the origin."""
@@ -82,4 +84,4 @@ class Timing:
 
     def cells(self, series: Array) -> Array:
         """(..., cell) from series (..., place, year) that have no gaps."""
-        return np.asarray((series @ self.weights.T)[..., self.place, self.row])
+        return np.tensordot(series, self.weights, (-1, 1))[..., self.place, self.row]
