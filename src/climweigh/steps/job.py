@@ -19,7 +19,7 @@ PRODUCT = "product.npz"  #: in a task's folder, the typed value that it hands on
 ANALYSIS_STEPS = ("weight_models", "fit_constraints", "cross_validate", "estimate_sensitivity")
 #: The usual steps in their order, and what their jobs import only when they come to need it.
 LATE_IMPORTS = {
-    "reduce": ["climweigh.sources.archive.netcdf"],
+    "reduce": ["climweigh.sources.archive.netcdf", "h5py"],
     "diagnose": ["pint"],
     "cross_validate": [
         "scipy.special",
