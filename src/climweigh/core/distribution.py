@@ -1,5 +1,6 @@
 """The one form in which every method and every estimate answers."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,9 +17,12 @@ KNOTS = 513  # odd, so that the median is one
 Bounds = tuple[float | None, float | None]
 
 
+@lru_cache(maxsize=16)
 def levels(count: int = KNOTS) -> Array:
     """Probabilities at which a continuous distribution is tabulated: 3e-7 to 1 - 3e-7."""
-    return np.asarray(scipy.special.ndtr(np.linspace(-5, 5, count)))
+    shared = np.asarray(scipy.special.ndtr(np.linspace(-5, 5, count)))
+    shared.flags.writeable = False
+    return shared
 
 
 @dataclass(frozen=True)
@@ -51,16 +55,16 @@ class Distribution:
         values, weights = np.asarray(values, float), np.asarray(weights, float)
         if np.isnan(values).any() or not (weights >= 0).all():
             raise ClimweighError("A sample needs values and non-negative weights without NaN.")
-        order = np.argsort(values, axis=-1, kind="stable")
-        shape = np.broadcast_shapes(values.shape, weights.shape)
-        weights = np.broadcast_to(weights, shape)
-        if order.size == shape[-1]:  # all the weights are for the same values
-            steps = weights[..., order.ravel()]
+        order = values.argsort(axis=-1, kind="stable")
+        if order.size == order.shape[-1] and weights.shape[-1:] == order.shape[-1:]:
+            steps = weights.take(order.ravel(), -1)  # all the weights are for the same values
+            steps = steps.reshape((1,) * (order.ndim - steps.ndim) + steps.shape)
         else:
-            steps = np.take_along_axis(weights, np.broadcast_to(order, shape), -1)
-        cumulative = np.repeat(_accumulate(steps), 2, -1)[..., 1:-1]
-        knots = np.repeat(np.sort(values, axis=-1), 2, -1)
-        return cls(np.broadcast_to(knots, cumulative.shape), cumulative)
+            weights, order = np.broadcast_arrays(weights, order)
+            steps = np.take_along_axis(weights, order, -1)
+        cumulative = _accumulate(steps).repeat(2, -1)[..., 1:-1]
+        knots = np.sort(values, axis=-1).repeat(2, -1)
+        return cls(_spread_to(knots, cumulative.shape), cumulative)
 
     @classmethod
     def from_density(cls, grid: ArrayLike, density: ArrayLike) -> "Distribution":
@@ -72,7 +76,7 @@ class Distribution:
     def from_quantiles(cls, values: ArrayLike, moments: int = 2) -> "Distribution":
         """A continuous distribution from its quantiles at `levels`, along the last axis."""
         values = np.asarray(values, float)
-        return cls(values, np.broadcast_to(_cumulative(values.shape[-1]), values.shape), moments)
+        return cls(values, _spread_to(_cumulative(values.shape[-1]), values.shape), moments)
 
     @classmethod
     def from_draws(cls, draws: ArrayLike, moments: int = 2) -> "Distribution":
@@ -204,7 +208,9 @@ def _student_table(dof: float) -> Array:
 @lru_cache(maxsize=8)
 def _cumulative(count: int) -> Array:
     """`levels`, stretched to run from 0 to 1."""
-    return _accumulate(np.diff(levels(count)))
+    shared = _accumulate(np.diff(levels(count)))
+    shared.flags.writeable = False
+    return shared
 
 
 def finite_moments(dof: float) -> int:
@@ -213,10 +219,17 @@ def finite_moments(dof: float) -> int:
 
 
 def _accumulate(steps: Array) -> Array:
-    total = np.cumsum(steps, axis=-1)
-    if not (np.isfinite(total[..., -1]) & (total[..., -1] > 0)).all():
+    total = np.zeros((*steps.shape[:-1], steps.shape[-1] + 1))
+    steps.cumsum(axis=-1, out=total[..., 1:])
+    whole = total[..., -1:].copy()
+    if not ((whole > 0) & (whole < np.inf)).all():
         raise Unsuitable("it gives no value a positive, finite probability")
-    return np.concatenate([np.zeros_like(total[..., :1]), total / total[..., -1:]], axis=-1)
+    return np.divide(total, whole, out=total)
+
+
+def _spread_to(knots: Array, shape: tuple[int, ...]) -> Array:
+    """`np.broadcast_to`, without its cost for a single distribution."""
+    return knots.reshape(shape) if knots.size == math.prod(shape) else np.broadcast_to(knots, shape)
 
 
 def _dot(one: Array, other: Array) -> Array:

@@ -55,9 +55,15 @@ def student_scales(normal: Array, dof: float) -> Array:
     """sqrt(dof / chi^2) from standard normal values. Times another normal, it is Student's t."""
     if np.isinf(dof):
         return np.ones_like(normal)
+    return np.asarray(np.exp(np.interp(normal, *_log_scales(dof))))
+
+
+@lru_cache(maxsize=64)
+def _log_scales(dof: float) -> tuple[Array, Array]:
+    """Standard normal values, and the logarithm of `student_scales` at each."""
     table = np.linspace(-6, 6, 241)
     chi_squared = np.maximum(scipy.special.chdtri(dof, scipy.special.ndtr(table)), 1e-100)
-    return np.asarray(np.exp(np.interp(normal, table, np.log(dof / chi_squared) / 2)))
+    return table, np.log(dof / chi_squared) / 2
 
 
 def scale_mixture(dofs: Sequence[float]) -> tuple[Array, Array]:
@@ -67,7 +73,9 @@ def scale_mixture(dofs: Sequence[float]) -> tuple[Array, Array]:
     >>> round(float(np.exp(log_weights) @ scales[:, 0] ** 2), 3)  # the variance, 6 / (6 - 2)
     1.5
     """
-    nodes = np.zeros(1) if np.isinf(dofs).all() else np.linspace(-6, 6, 41)
+    if all(map(math.isinf, dofs)):
+        return np.ones((1, len(dofs))), np.zeros(1)
+    nodes = np.linspace(-6, 6, 41)
     weights = np.exp(-(nodes**2) / 2)
     scales = np.stack([student_scales(nodes, dof) for dof in dofs], axis=-1)
     return scales, np.log(weights / weights.sum())

@@ -142,9 +142,9 @@ class Regression:
     ) -> tuple[Array, Array, Array]:
         """The observation's distribution: normals on (error's node, sigma's node, ...)."""
         u = (np.asarray(target, float) - self.centre) / self.spread
-        between = tuple(range(1, 1 + u.ndim - self.centre.ndim))
+        between = (slice(None), *[None] * (u.ndim - self.centre.ndim))
         nodes = self.log_weight, self.sigma, self.rise, self.level, *self.covariance
-        log_weight, sigma, rise, level, rr, rl, ll = (np.expand_dims(a, between) for a in nodes)
+        log_weight, sigma, rise, level, rr, rl, ll = (a[between] for a in nodes)
         variance = (rr * u + 2 * rl) * u + (ll + sigma**2 + np.square(inadequacy))
         scales, shares = (a.reshape(-1, *[1] * (u.ndim + 1)) for a in scale_mixture([dof]))
         return log_weight + shares, level + rise * u, np.sqrt(variance + (error * scales) ** 2)

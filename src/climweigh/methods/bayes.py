@@ -91,6 +91,7 @@ class Lines:
         self.scatter += np.diag(1e-12 * x.var(axis=0))
         self.internal = member_covariance(training, residual)
         self.of_target = training.member_variance(target)[:, None] * self.slopes**2
+        self._known: dict[tuple[bytes, ...], tuple[Array, Array]] = {}
 
     def roughly(self, observation: Observation) -> tuple[Array, Array]:
         """`precision` and `pull` of a Gaussian that is near the likelihood; see `Belief.grid`."""
@@ -121,10 +122,12 @@ class Lines:
 
     def _covariances(self, observed: Measured) -> tuple[Array, Array]:
         """(cell, p, p): what the real world has beyond the models' scatter, and the whole."""
-        stated = observed.variability**2 + self.of_target
-        internal = with_variances(self.internal, stated, observed.stated)
-        further = self.training.averaged_out * internal + np.diag(self.inadequacy**2)
-        return further, self.scatter + further + np.diag(observed.error**2)
+        if observed.key not in self._known:
+            stated = observed.variability**2 + self.of_target
+            internal = with_variances(self.internal, stated, observed.stated)
+            further = self.training.averaged_out * internal + np.diag(self.inadequacy**2)
+            self._known[observed.key] = further, self.scatter + further + np.diag(observed.error**2)
+        return self._known[observed.key]
 
 
 class BayesFit(Fit):

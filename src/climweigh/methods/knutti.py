@@ -38,7 +38,7 @@ ROUNDING = 2e-7  # of single precision: a cumulative weight this close to a leve
 BLOCK = 200_000  # values held at once while sigma_D is tuned: few enough for the processor's cache
 FAINTEST = -50  # a weight's logarithm stops here, since arithmetic near underflow is slow
 FAR = 1e30  # stands for the D^2 of a unit that is withheld
-SUSPECTS = 1.6  # the trials that are tried first, as a multiple of those that may miss
+SUSPECTS = 1.4  # the trials that are tried first, as a multiple of those that may miss
 MOST_RUNS = 150  # the curves of a larger ensemble take every tenth sigma_D, and fewer tests
 FEWEST_INSTITUTIONS = 3
 
@@ -318,25 +318,27 @@ class Coverage:
         best = np.ones(len(SIGMAS))
         tried, complete = np.zeros((2, len(SIGMAS)), bool)
         step = max(BLOCK // 4 // self._excess.size, min(len(self._area), 8))
-        worst = np.arange(0)
+        suspects: tuple[Array, Array, Array] | None = None
         while True:
             chosen = choose_sigma(best, self._level)
             first = int(np.searchsorted(SIGMAS, chosen[0]))
             if complete[first]:
                 return chosen
-            if worst.size and not tried[first]:
-                some = first + np.flatnonzero(~tried[first:])[: 4 * step]
-                truth, draw = np.divmod(worst, self._excess.shape[1])
-                excess = self._excess[truth, draw, None]
-                margins = self._margins(self._sides[truth], excess, SIGMAS[some])
-                best[some] = self._covered(margins, self._votes[worst])
+            if suspects and not tried[first]:
+                some = first + np.flatnonzero(~tried[first:])[: 3 * step]
+                sides, excess, votes = suspects
+                best[some] = self._covered(self._margins(sides, excess, SIGMAS[some]), votes)
+                tried[some] = True
             else:
                 some = first + np.flatnonzero(~complete[first:])[:step]
                 margins = self._margins(self._sides, self._excess, SIGMAS[some])
                 best[some], complete[some] = self._covered(margins, self._votes), True
                 order = np.argsort(margins[:, -1] @ self._area)
-                worst = order[: int(SUSPECTS * (1 - self._level) * len(order))]
-            tried[some] = True
+                worst = order[: 1 + int(SUSPECTS * (1 - self._level) * len(order))]
+                truth, draw = np.divmod(worst, self._excess.shape[1])
+                suspects = self._sides[truth], self._excess[truth, draw, None], self._votes[worst]
+                ahead = slice(first, some[-1] + 3 * step)  # these trials may rule out more
+                tried[ahead] = complete[ahead]
 
     def _covered(self, margins: Array, votes: Array) -> Array:
         """The coverage by sigma, if no trials miss but these."""
@@ -349,9 +351,10 @@ class Coverage:
         sums = np.empty((truths, sides.shape[1], draws * len(sigmas)), np.float32)
         for rows in _blocks(truths, draws * len(sigmas) * units, BLOCK):
             exponent = excess[rows, :, None] * rates
-            weights = np.exp(np.maximum(exponent, FAINTEST, out=exponent), out=exponent)
+            weights = np.exp(exponent.clip(FAINTEST, 0, out=exponent), out=exponent)
             sums[rows] = sides[rows] @ weights.reshape(len(weights), -1, units).swapaxes(1, 2)
-        below, reached = np.split(sums[:, 1:] / sums[:, :1], 2, axis=1)
+        shares, cells = sums[:, 1:] / sums[:, :1], len(self._area)
+        below, reached = shares[:, :cells], shares[:, cells:]
         low, high = (1 - self._level) / 2 - ROUNDING, (1 + self._level) / 2 - ROUNDING
         margins = np.minimum(reached - low, np.nextafter(np.float32(high), np.float32(0)) - below)
         return np.asarray(margins.swapaxes(1, 2).reshape(truths * draws, len(sigmas), -1))

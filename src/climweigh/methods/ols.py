@@ -78,6 +78,7 @@ class LeastSquares(Fit):
         self.slopes = self.precision @ x.T @ y
         self.variance = ((y - x @ self.slopes) ** 2).sum(axis=0) / residual_dof
         self.dof = np.inf if gaussian else residual_dof
+        self._lacking: dict[tuple[bytes, ...], Array] = {}
 
     def predict_for_scoring(self, observation: Observation) -> Distribution:
         return self.predict(observation, for_scoring(len(self.variance)))
@@ -115,11 +116,13 @@ class LeastSquares(Fit):
 
     def lacking(self, observed: Measured) -> Array:
         """The variance about the line that a single run has and the member means lack."""
-        own = ~observed.stated
-        residual = self.training.target.values - self.runs[:, own] @ self.slopes[own]
-        stated = observed.variability**2 @ self.slopes**2
-        internal = self.training.member_variance(residual) + stated
-        return np.asarray(self.training.averaged_out * internal)
+        if observed.key not in self._lacking:
+            own = ~observed.stated
+            residual = self.training.target.values - self.runs[:, own] @ self.slopes[own]
+            stated = observed.variability**2 @ self.slopes**2
+            internal = self.training.member_variance(residual) + stated
+            self._lacking[observed.key] = self.training.averaged_out * internal
+        return self._lacking[observed.key]
 
     def _spread(self, x: Array, lacking: Array) -> tuple[Array, Array]:
         """The centre and scale (cell, draw) of the target, for exact predictors (p, draw)."""

@@ -31,12 +31,15 @@ class Measured:
 
     def __init__(self, observation: Observation, training: Training) -> None:
         each = [observation[name] for name in training.predictors]
-        self.value = np.hstack([one.value for one in each])
-        self.error = np.hstack([one.error for one in each])
+        self.value = np.concatenate([one.value for one in each], axis=None)
+        self.error = np.concatenate([one.error for one in each], axis=None)
         self.dofs = [one.dof for one in each]
         #: Whether its internal variability is stated, and if so its SD; else 0.
         self.stated = np.array([one.variability is not None for one in each])
-        self.variability = np.hstack([0 if x.variability is None else x.variability for x in each])
+        sds = [0.0 if one.variability is None else one.variability for one in each]
+        self.variability = np.concatenate(sds, axis=None)
+        #: The sizes of its errors, which a test's truths share: a key to what follows from them.
+        self.key = (self.error.tobytes(), self.stated.tobytes(), self.variability.tobytes())
 
 
 def member_covariance(training: Training, values: Array) -> Array:

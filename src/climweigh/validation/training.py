@@ -379,7 +379,7 @@ class Training:
             return np.zeros_like(quantity.area)
         return np.asarray(observed.variability**2 - self.member_variance(quantity.values))
 
-    @property
+    @cached_property
     def averaged_out(self) -> float:
         """The share of internal variance that the scatter of the models' member means lacks."""
         return float(1 - np.mean(1 / self.member_counts))
