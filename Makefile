@@ -11,7 +11,7 @@ demo: $(VENV)/installed  ## set up, and run the default study
 	$(BIN)/climweigh run
 
 test: $(VENV)/installed-dev  ## set up, and run the tests
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 papers: $(VENV)/installed  ## run every shipped study, and write results/index.html
 	for study in $(PAPERS); do $(BIN)/climweigh run $$study || exit 1; done

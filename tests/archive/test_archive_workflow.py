@@ -16,9 +16,9 @@ import xarray as xr
 from climweigh.cli import main
 from climweigh.core.files import write_text
 from climweigh.sources.archive import netcdf
-from climweigh.steps import __main__ as steps
 from climweigh.steps import codec
 from climweigh.steps.folder import ResultsFolder
+from climweigh.steps.job import run as run_job
 from climweigh.steps.staleness import Checksums, outdated_jobs
 from climweigh.steps.tasks import study_tasks
 from climweigh.study.study import Study
@@ -91,7 +91,7 @@ def arguments(job):
 
 def run_jobs(tasks, *rules):
     for job in dict.fromkeys(task.job for task in tasks if task.rule in rules):
-        steps.main(*arguments(job))
+        run_job(*arguments(job))
 
 
 def reduce_jobs(tasks):

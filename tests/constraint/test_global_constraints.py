@@ -20,7 +20,7 @@ MODELS = COX["ensembles"]["cox-models"]["models"]
 PRODUCTS = {
     "HadCRUT5.1": "hadcrut5",
     "GISTEMP": "gistemp",
-    "NOAA6": "noaa",
+    "NOAA6": "noaaglobaltemp",
     "Berkeley": "berkeley",
     "CowtanWay": "cowtan-way",
 }

@@ -31,7 +31,7 @@ def study():
         return {
             "ensembles": {"runs": {"table": "runs.csv"}},
             "analyses": {"first": analysis("x"), "second": analysis("z")},
-            "figures": {"dpi": 50},
+            "figures": {"dpi": 50, "formats": "png"},
         }
 
     return content
