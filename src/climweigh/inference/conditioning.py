@@ -81,6 +81,15 @@ class Contrasts:
     with_curves: Array  #: (..., candidate, row, curve): the effect of each amplitude
     variance: Array  #: (..., candidate, row): what is left of B
 
+    def rows(self, chosen: Array) -> "Contrasts":
+        """Those at these positions."""
+        return Contrasts(
+            self.weights[chosen],
+            self.with_steps.take(chosen, -1),
+            self.with_curves.take(chosen, -2),
+            self.variance.take(chosen, -1),
+        )
+
 
 @dataclass(frozen=True)
 class Update:
@@ -135,9 +144,11 @@ class Conditioning:
     def spread(self, factor: Array | None = None) -> Spread:
         """The effect of the amplitudes' prior covariance S = `factor` `factor`', by default I."""
         factor = np.eye(self.curves.shape[-1]) if factor is None else factor
-        precision = np.eye(factor.shape[1]) + factor.T @ self._information @ factor
-        remaining = factor @ np.linalg.inv(precision) @ factor.T
-        return Spread(remaining, self._log_size + np.linalg.slogdet(precision)[1])
+        precision = np.eye(factor.shape[-1]) + factor.mT @ self._information @ factor
+        root = np.linalg.cholesky(precision)
+        log_size = 2 * np.log(np.diagonal(root, 0, -1, -2)).sum(-1)
+        half = _solve(root, factor.mT)
+        return Spread(half.mT @ half, self._log_size + log_size)
 
     def update(self, whitened: Array, spread: Spread) -> Update:
         """Condition on series, given as their whitened departures from the prior mean."""

@@ -101,24 +101,22 @@ class TrajectoryFit(RecordFit):
     def covariances(self, observations: Sequence[Observation]) -> list[Array]:
         found = {}
         for ready, chosen, update in self._updates(observations):
-            shifts = update.shifts(self._calibration(ready)[0])
-            for column, index in enumerate(chosen):
-                found[index] = self._mixed(ready, update.shares[:, column], shifts[..., column])
+            contrasts, widening = self._calibration(ready)
+            within = np.tensordot(update.shares.T, ready.covariances(contrasts), 1)
+            each = zip(chosen, within, update.shares.T, update.shifts(contrasts).T, strict=True)
+            for index, own, shares, shifts in each:
+                between = shifts - (shifts @ shares)[:, None]  # of the candidates' centres
+                found[index] = self._of_cells(widening**2 * (own + (between * shares) @ between.T))
         return [found[index] for index in range(len(observations))]
 
-    def _mixed(self, ready: "Ready", shares: Array, shifts: Array) -> Array:
-        """The covariance over all candidates, given their probabilities and their shifts."""
-        contrasts, widening = self._calibration(ready)
-        between = shifts - shares @ shifts
-        mixed = (
-            np.tensordot(shares, ready.covariances(contrasts), 1) + (between.T * shares) @ between
-        )
-        covariance = widening**2 * mixed[np.ix_(self.timing.row, self.timing.row)]
+    def _of_cells(self, of_rows: Array) -> Array:
+        """The covariance of the target's cells, from that of the leading series' contrasts."""
+        covariance = among(of_rows, self.timing.row)
         if pattern := self._pattern:
             residuals = pattern.errors * np.sqrt(self.prior.run_votes)[:, None]
             covariance = np.outer(pattern.slope, pattern.slope) * covariance
             covariance += residuals.T @ residuals
-        return np.asarray(covariance)
+        return covariance
 
     def parameters(self, observation: Observation | None) -> dict[str, float]:
         values = {"degrees of freedom": self.training.n_models - 1.0}
@@ -147,15 +145,15 @@ class TrajectoryFit(RecordFit):
     def _calibration(self, ready: "Ready") -> tuple[Contrasts, float]:
         """The factor on the spread. Its square lies midway between 1 and what the errors show."""
         if ready not in self._calibrated:
-            weights, future = self.timing.weights, self.is_future
-            contrasts = ready.contrasts(weights)
+            contrasts = ready.contrasts(self.timing.weights)
+            future = contrasts.rows(np.flatnonzero(self.is_future))
             votes = np.zeros(len(self.training.votes))
             votes[self.training.truths] = self.training.truth_votes
             squared = 0.0
             for runs, departures, update in self.prior.withheld(ready):
-                shift, variance = update.moments(contrasts)
-                errors = (weights @ departures.T - shift)[future]
-                squared += (errors**2 / (variance[future] + 1e-300)).mean(axis=0) @ votes[runs]
+                shift, variance = update.moments(future)
+                errors = future.weights @ departures.T - shift
+                squared += (errors**2 / (variance + 1e-300)).mean(axis=0) @ votes[runs]
             self._calibrated[ready] = contrasts, float(np.sqrt((1 + squared) / 2))
         return self._calibrated[ready]
 

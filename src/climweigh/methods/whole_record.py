@@ -140,7 +140,7 @@ class RecordFit(Fit):
         forecast = self.forecast([observation])
         if self.timing.crossing:
             covariance = self.covariance(observation)
-            return self._crossing(self._draw(covariance, forecast, 0, TRAJECTORIES))
+            return self._crossing(covariance, forecast, 0, TRAJECTORIES)
         student = Distribution.student(forecast.centre[0], forecast.scale[0], forecast.dof)
         return student.clip(self.training.target.bounds)
 
@@ -148,7 +148,7 @@ class RecordFit(Fit):
         forecast = self.forecast(observations)
         if self.timing.crossing:
             return [
-                self._crossing(self._draw(one, forecast, index, TRAJECTORIES_FOR_SCORING))
+                self._crossing(one, forecast, index, TRAJECTORIES_FOR_SCORING)
                 for index, one in enumerate(self.covariances(observations))
             ]
         standard = standard_quantiles(levels(KNOTS_FOR_SCORING), forecast.dof)
@@ -162,7 +162,9 @@ class RecordFit(Fit):
         if self.timing.place.any() or len(self.timing.row) == 1:
             return None
         forecast = self.forecast([observation])
-        return self._draw(self.covariance(observation), forecast, 0, 2 * count)[:count]
+        factor = _factor(self.covariance(observation), forecast.scale[0])
+        draws = _student_draws(count, len(factor), forecast.dof)
+        return np.asarray(forecast.centre[0] + draws @ factor)
 
     def lead_record(self, observation: Observation) -> Observed:
         """The observation of the leading series, if it has enough years."""
@@ -206,21 +208,17 @@ class RecordFit(Fit):
         own = replace(errors, years=errors.years[years], sd=sd)
         return own.covariance(course[np.ix_(places, seen[years])])
 
-    def _draw(self, covariance: Array, forecast: Forecast, index: int, count: int) -> Array:
-        """(trajectory, cell), with the forecast's distribution in each cell.
-
-        The second half mirrors the first.
-        """
-        covariance = covariance + 1e-9 * covariance.diagonal().max() * np.eye(len(covariance))
-        spreads = forecast.scale[index] / np.sqrt(covariance.diagonal())
-        factor = spreads[:, None] * np.linalg.cholesky(covariance)
-        half = _student_draws(count // 2, len(covariance), forecast.dof) @ factor.T
-        return np.vstack([forecast.centre[index] + half, forecast.centre[index] - half])
-
-    def _crossing(self, trajectories: Array) -> Distribution:
-        rule = self.timing.crossing
+    def _crossing(
+        self, covariance: Array, forecast: Forecast, index: int, count: int
+    ) -> Distribution:
+        """The years in which `count` trajectories cross. They come in pairs of opposite sign."""
+        rule, end = self.timing.crossing, self.training.target.censored_at
         assert rule
-        found = rule.first_years(trajectories, self.training.target.censored_at)
+        # A window's mean is linear in the draws, so the trajectories themselves are not needed.
+        centre = rule.means(forecast.centre[index])
+        factor = rule.means(_factor(covariance, forecast.scale[index]))
+        half = _student_draws(count // 2, len(factor), forecast.dof) @ factor
+        found = np.append(*(rule.first_of_means(centre + one, end) for one in (half, -half)))
         years = np.append(rule.years + rule.window // 2, np.inf)
         counts = np.bincount(np.searchsorted(years, found), minlength=len(years))
         return Distribution.from_sample(years[None], counts)
@@ -230,6 +228,13 @@ def lead_error(errors: RecordErrors | None, course: Array, held: Array) -> Array
     """(year, year): the error of a leading record that goes like `course`, where it is held."""
     whole = errors.covariance(course)[0] if errors else np.zeros((len(course), len(course)))
     return among(whole, np.flatnonzero(held))
+
+
+def _factor(covariance: Array, scale: Array) -> Array:
+    """(cell, cell): it gives a row of standard draws these correlations and these scales."""
+    variances = covariance.diagonal()
+    covariance = covariance + np.diag(np.full(len(variances), 1e-9 * variances.max()))
+    return np.asarray(np.linalg.cholesky(covariance).T * (scale / np.sqrt(covariance.diagonal())))
 
 
 @lru_cache(maxsize=4)

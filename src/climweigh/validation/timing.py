@@ -29,8 +29,16 @@ class CrossingRule:
 
     def first_years(self, paths: Array, end: float) -> Array:
         """The middle year of the first window beyond the value in (..., year); inf after `end`."""
-        totals = np.insert(np.cumsum(paths, axis=-1), 0, 0, axis=-1)
-        means = (totals[..., self.window :] - totals[..., : -self.window]) / self.window
+        return self.first_of_means(self.means(paths), end)
+
+    def means(self, paths: Array) -> Array:
+        """(..., window): the mean of each window in (..., year)."""
+        totals = np.zeros((*paths.shape[:-1], paths.shape[-1] + 1))
+        np.cumsum(paths, axis=-1, out=totals[..., 1:])
+        return (totals[..., self.window :] - totals[..., : -self.window]) / self.window
+
+    def first_of_means(self, means: Array, end: float) -> Array:
+        """`first_years`, from the windows' `means`."""
         passed = means > self.value if self.above else means < self.value
         years = self.years[passed.argmax(-1)] + self.window // 2
         return np.where(passed.any(-1) & (years <= end), years, np.inf)
