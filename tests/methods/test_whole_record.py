@@ -1,5 +1,7 @@
 """`trajectory` and `kcc` on made-up worlds, whose truths are planted."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -11,7 +13,7 @@ import climweigh as cw
 from climweigh.constraint.case import build_case
 from climweigh.inference.conditioning import persistence, random_walk
 from climweigh.methods.annual_series import filled
-from climweigh.methods.kcc import fitted_noise
+from climweigh.methods.kcc import KCC, fitted_noise
 from climweigh.methods.trajectory import Trajectory, fitted_amounts
 from climweigh.validation.timing import CrossingRule
 
@@ -126,6 +128,22 @@ def test_a_gap_is_bridged_along_the_other_runs():
     assert filled(values, np.full(2, 0.5))[1, 0].tolist() == pytest.approx([10, 11, 14, 19, 26])
 
 
+@given(st.integers(0, 2**32 - 1), st.floats(0.05, 0.9))
+def test_a_gap_gets_the_level_on_both_sides_and_the_runs_own_departures(seed, share):
+    rng = np.random.default_rng(seed)
+    values, known = rng.normal(size=(4, 2, 60)), rng.random(60) > share
+    known[[20, 40]], known[30] = True, False
+    values[2:, :, ~known] = np.nan
+    found = filled(values, np.array([1.0, 0, 0, 0]))  # so that the first run is the course
+    years, gaps = np.flatnonzero(known), np.flatnonzero(~known)
+    assert np.array_equal(found[..., known], values[..., known])
+    for run, place in np.ndindex(2, 2):
+        own = (values[2 + run, place] - values[0, place])[known]
+        level = np.array([own[abs(years - year) <= 10].mean() for year in years])
+        departures = np.interp(gaps, years, level) + np.resize(own - level, len(gaps))
+        assert found[2 + run, place, gaps] == pytest.approx(values[0, place, gaps] + departures)
+
+
 def test_a_record_with_a_large_error_loses_its_skill():
     exact, vague = (
         constrain(world(1), record={"years": (1950, LAST), "error": sd}) for sd in (0, 3)
@@ -186,6 +204,43 @@ def test_a_region_follows_the_globe_and_its_own_record_tells_more():
         assert misses < missed
         assert (after.p95 - after.p05)["north"] < 0.7 * (before.p95 - before.p05)["north"]
     assert after.p05["north"] < 2.6 * warming < after.p95["north"]  # by trajectory
+
+
+def case_with(monkeypatch, observed, **keys):
+    """The case that `constrain` builds."""
+    cases = []
+    monkeypatch.setattr(
+        "climweigh.constraint.case.build_case",
+        lambda *given: cases.append(build_case(*given)) or cases[-1],
+    )
+    constrain(observed, methods=["trajectory"], **keys)
+    return cases[0]
+
+
+@pytest.mark.parametrize("of_regions", [False, True])
+def test_records_that_are_taken_together_get_the_answers_that_each_gets_alone(
+    monkeypatch, of_regions
+):
+    observed, keys = {"global record": world(1)}, {"record": {"years": (1950, LAST), "error": 0.03}}
+    if of_regions:
+        regions = labelled(regional(GLOBE - 287, np.outer(RATES, [2, 1]), 4), "model", "region")
+        observed["record of target"] = labelled(regional(world(1), [2.6, 0.8], 6), "region")
+        keys |= {"target": change(regions), "more": {"record of target": regions}}
+    training = case_with(monkeypatch, observed, **keys).training
+    records = [one for run in range(12) for one in training.pseudo_observations(run)][:22]
+    for index, name in [(3, "global record"), (7, list(observed)[-1])]:
+        values = records[index][name].value.copy()
+        values[30 + index] = np.nan
+        records[index] = records[index] | {name: replace(records[index][name], value=values)}
+    records[10] = training.pseudo_observation(5)  # it has no errors
+    for fit in (KCC().fit(training), Trajectory().fit(training)):
+        together = fit.forecast(records)
+        for index, one in enumerate(records):
+            alone = fit.forecast([one])
+            assert together.centre[index] == pytest.approx(alone.centre[0], abs=1e-9)
+            assert together.scale[index] == pytest.approx(alone.scale[0], abs=1e-9)
+        if not of_regions:
+            assert fit.median(records[0]) == pytest.approx(fit.predict(records[0]).quantile(0.5)[0])
 
 
 def test_the_amounts_of_planted_shapes_are_found():

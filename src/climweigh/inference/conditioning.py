@@ -170,8 +170,11 @@ class Conditioning:
     def covariances(self, contrasts: Contrasts, spread: Spread) -> Array:
         """(..., candidate, row, row): between the contrasts, once the series is observed."""
         weights, direct, effect = contrasts.weights, contrasts.with_steps, contrasts.with_curves
-        prior = self.candidates.of(weights @ self.candidates.shapes @ weights.T)
-        return np.asarray(prior - direct.mT @ direct + effect @ spread.remaining @ effect.mT)
+        covariances = self.candidates.of(weights @ self.candidates.shapes @ weights.T)
+        for one in np.ndindex(covariances.shape[:-2]):  # all at once would not fit in the cache
+            covariances[one] -= direct[one].T @ direct[one]
+            covariances[one] += effect[one] @ spread.remaining[one] @ effect[one].T
+        return covariances
 
 
 def _cholesky(covariances: Array) -> Array:

@@ -46,11 +46,11 @@ def filled(values: Array, votes: Array) -> Array:
     totals, counts = (np.tensordot(votes, one, 1) for one in (changes, ~lacking))
     course = np.zeros(values.shape[1:])
     course[:, 1:] = np.cumsum(totals / np.maximum(counts, 1e-300), 1)
-    whole, held = values.copy(), held.all(axis=1)
-    with_gaps = np.flatnonzero(~held.all(axis=1))
-    for alike in same(held[run].tobytes() for run in with_gaps):
+    whole, in_year = values.copy(), np.asarray(held.all(axis=1))
+    with_gaps = np.flatnonzero(~in_year.all(axis=1))
+    for alike in same(in_year[run].tobytes() for run in with_gaps):
         runs = with_gaps[alike]
-        known = held[runs[0]]
+        known = in_year[runs[0]]
         departures = _in_gaps((values[runs] - course)[..., known], known)
         whole[np.ix_(runs, np.arange(len(course)), ~known)] = course[:, ~known] + departures
     return whole

@@ -83,7 +83,9 @@ class TrajectoryFit(RecordFit):
             centre[chosen] = (weights @ self.prior.mean + shift.T)[:, row] + self.timing.level
             variance[chosen] = widening**2 * spread.T[:, row]
         if pattern := self._pattern:
-            shift, share = self._region.update(observations) if self._region else (0.0, 1.0)
+            shift, share = np.zeros_like(centre), np.ones_like(centre)
+            if self._region:
+                shift, share = self._region.update(observations)
             centre = pattern.slope * centre + pattern.offset + shift
             variance = pattern.slope**2 * variance + pattern.variance * share
         return Forecast(centre, np.sqrt(variance), self.training.n_models - 1)
@@ -325,7 +327,7 @@ class RegionalPrior:
             lead = lead[np.searchsorted(calendar.seen[calendar.lead], seen)]
             expected = self.slopes[places, None] * lead + self.mean[np.ix_(places, seen)][..., None]
             update = conditioning.update(conditioning.whiten(own - expected), spread)
-            where = np.ix_(places, np.arange(shift.shape[1]), chosen)
+            where = np.ix_(places, np.arange(shift.shape[1]), np.array(chosen))
             shift[where], variance = update.moments(contrasts)
             share[where] = variance / np.maximum(self.usual[places, :, None], 1e-300)
         return shift[timing.place, timing.row].T, share[timing.place, timing.row].T
