@@ -318,6 +318,7 @@ class Coverage:
         best = np.ones(len(SIGMAS))
         tried, complete = np.zeros((2, len(SIGMAS)), bool)
         step = max(BLOCK // 4 // self._excess.size, min(len(self._area), 8))
+        draws = len(self._votes) // len(self._sides)
         suspects: tuple[Array, Array, Array] | None = None
         while True:
             chosen = choose_sigma(best, self._level)
@@ -335,7 +336,7 @@ class Coverage:
                 best[some], complete[some] = self._covered(margins, self._votes), True
                 order = np.argsort(margins[:, -1] @ self._area)
                 worst = order[: 1 + int(SUSPECTS * (1 - self._level) * len(order))]
-                truth, draw = np.divmod(worst, self._excess.shape[1])
+                truth, draw = np.divmod(worst, draws)
                 suspects = self._sides[truth], self._excess[truth, draw, None], self._votes[worst]
                 ahead = slice(first, some[-1] + 3 * step)  # these trials may rule out more
                 tried[ahead] = complete[ahead]
@@ -352,7 +353,11 @@ class Coverage:
         for rows in _blocks(truths, draws * len(sigmas) * units, BLOCK):
             exponent = excess[rows, :, None] * rates
             weights = np.exp(exponent.clip(FAINTEST, 0, out=exponent), out=exponent)
-            sums[rows] = sides[rows] @ weights.reshape(len(weights), -1, units).swapaxes(1, 2)
+            weights = weights.reshape(len(weights), -1, units)
+            if len(self._area) == 1:  # a product of such narrow matrices is slow
+                sums[rows] = np.vecdot(sides[rows, :, None], weights[:, None])
+            else:
+                sums[rows] = sides[rows] @ weights.swapaxes(1, 2)
         shares, cells = sums[:, 1:] / sums[:, :1], len(self._area)
         below, reached = shares[:, :cells], shares[:, cells:]
         low, high = (1 - self._level) / 2 - ROUNDING, (1 + self._level) / 2 - ROUNDING
