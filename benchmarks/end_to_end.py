@@ -65,6 +65,7 @@ def main() -> None:
         write_observations(folder / "observed")
         study = yaml.safe_load((INPUTS / "study.yaml").read_bytes())
         study["analyses"]["weights"]["methods"]["knutti"]["scale"] = "esmvaltool"
+        study["figures"] = {"which": "all"}
         (folder / "study.yaml").write_text(yaml.safe_dump(study))
         size = sum(file.stat().st_size for file in folder.rglob("*.nc")) / 1e9
         ours = measure([*CLIMWEIGH, "run", "study.yaml"], cwd=folder)
