@@ -90,6 +90,22 @@ def test_uncompressed_values_are_found_without_netcdf4(
     np.testing.assert_array_equal(np.concatenate(read), values[:, *levels][steps])
 
 
+@pytest.mark.parametrize("size", [257, 1024, 300_001])
+@pytest.mark.parametrize("lowest", [0, 254])
+def test_the_checksum_is_that_of_hdf5_and_shows_one_changed_bit(tmp_path, size, lowest):
+    path, arguments = tmp_path / "a.nc", ("v", (None, slice(None)), np.arange(1))
+    values = np.random.default_rng(size).integers(lowest, 256, (1, size), "u1")
+    with h5py.File(path, "w") as file:
+        data = file.create_dataset("v", data=values, chunks=values.shape, fletcher32=True)
+        last = data.id.get_chunk_info(0).byte_offset + size - 1
+    np.testing.assert_array_equal(*netcdf.read_steps(str(path), *arguments), values)
+    content = bytearray(path.read_bytes())
+    content[last] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(ClimweighError, match="Fletcher32"):
+        list(netcdf.read_steps(str(path), *arguments))
+
+
 def test_a_classic_file_that_ends_early_is_refused(tmp_path):
     path = tmp_path / "a.nc"
     with netCDF4.Dataset(path, "w", format="NETCDF3_CLASSIC") as file:

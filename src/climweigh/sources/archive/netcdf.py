@@ -309,12 +309,16 @@ def _verified(summed: Array) -> Any:
     The checksum is the sum of all 16-bit words and the sum of the running sums, modulo 65535.
     Laid out as a table, the second follows from the sums of the rows and of the columns.
     """
-    content, width = summed[:-4], 512
-    count = (len(content) + 1) // 2
-    table = np.zeros((-(-count // width), width), "<u2")
-    _bytes_of(table)[: len(content)] = content
-    rows = table.sum(axis=1, dtype=np.uint32).astype(np.int64) % 65535
-    columns = table.sum(axis=0, dtype=np.uint32 if len(table) < 65536 else np.int64) % 65535
+    content, width = summed[:-4], 256  # a sum of this many words is exact in single precision
+    count, whole = (len(content) + 1) // 2, len(content) // 2
+    pages = -(-count // width**2)
+    table = np.empty((pages, -(-count // pages // width), width), "f4")
+    words = table.reshape(-1)
+    words[:whole], words[whole:] = content[: 2 * whole].view("<u2"), 0
+    words[whole:count] = content[2 * whole :]
+    ones = np.ones(width, "f4")
+    rows = (table @ ones).astype(np.int64).ravel() % 65535
+    columns = (ones[: table.shape[1]] @ table).astype(np.int64).sum(axis=0)
     total = int(rows.sum())
     weighted = width * int(rows @ np.arange(len(rows))) + int(columns @ np.arange(width))
     # HDF5 reads the words with their bytes swapped, which multiplies each sum by 256.

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -113,20 +114,22 @@ def write_runs(path: Path, runs: Sequence[ReducedRun], selection: Selection) -> 
     with netCDF4.Dataset(path, "w") as file:
         file.Conventions = "CF-1.11"
         file.createDimension("run", len(runs))
+        contents: dict[str, tuple[Any, Any, Array]] = {}  # each one's type, dimensions and values
         for name, index in {"year": years, **dims}.items():
             file.createDimension(name, len(index))
-            is_text = index.dtype.kind == "U"
-            variable = file.createVariable(name, str if is_text else "i4", name)
-            variable[:] = index.astype(object) if is_text else index
-        for name, texts in labels.items():
-            file.createVariable(name, str, "run")[:] = np.array(texts, object)
-        for name, numbers in cells.items():
-            file.createVariable(name, "f8", "cell")[:] = numbers
+            contents[name] = str if index.dtype.kind == "U" else "i4", name, index
+        contents |= {name: (str, "run", np.array(texts, object)) for name, texts in labels.items()}
+        contents |= {name: ("f8", "cell", numbers) for name, numbers in cells.items()}
         if cells:
-            file.createVariable("share", "f4", ("run", "cell"))[:] = shares(runs, len(dims["cell"]))
-        value = file.createVariable("value", values.dtype, ("run", "year", *dims))
-        value.setncatts(shared_attributes(runs) | {"coordinates": " ".join([*LABELS, *cells])})
-        value[:] = values
+            contents["share"] = "f4", ("run", "cell"), shares(runs, len(dims["cell"]))
+        contents["value"] = values.dtype, ("run", "year", *dims), values
+        # All is defined before any value is written, as each change between the two is slow.
+        for name, (kind, along, _) in contents.items():
+            file.createVariable(name, kind, along)
+        coordinates = " ".join([*LABELS, *cells])
+        file["value"].setncatts(shared_attributes(runs) | {"coordinates": coordinates})
+        for name, (kind, _, content) in contents.items():
+            file[name][:] = content.astype(object) if kind is str else content
 
 
 def read_runs(path: Path) -> Iterator[ReducedRun]:

@@ -76,15 +76,20 @@ def _write(
     with netCDF4.Dataset(entry.path, "w") as file:
         file.setncatts(_attributes(model, entry))
         time = _time(years, calendar)
-        _add_axis(file, "time", time, units=TIME_UNITS, calendar=calendar)
-        _add_axis(file, "lat", lat, units="degrees_north", standard_name="latitude")
-        _add_axis(file, "lon", lon, units="degrees_east", standard_name="longitude")
+        # All is defined before any value is written, as each change between the two is slow.
+        axes = (
+            _define_axis(file, "time", time, units=TIME_UNITS, calendar=calendar)
+            | _define_axis(file, "lat", lat, units="degrees_north", standard_name="latitude")
+            | _define_axis(file, "lon", lon, units="degrees_east", standard_name="longitude")
+        )
         dims = tuple(dict.fromkeys(time.dims + lat.dims + lon.dims))
         shape = [len(file.dimensions[name]) for name in dims]
         storage: Row = {"zlib": True, "complevel": 1, "chunksizes": [120, *shape[1:]]}
         data = file.createVariable(entry.variable, "f4", dims, fill_value=FILL, **storage)
         data.setncatts(VARIABLES[entry.variable])
-        data.set_auto_mask(False)
+        file.set_auto_maskandscale(False)
+        for name, numbers in axes.items():
+            file[name][:] = numbers
         rounded = np.round(values / STEPS[entry.variable]) * STEPS[entry.variable]
         data[:] = np.where(np.isnan(rounded), FILL, rounded).reshape(shape)
 
@@ -108,15 +113,18 @@ def _time(years: range, calendar: str) -> CellAxis:
     return between("time", cftime.date2num(starts, TIME_UNITS, calendar))
 
 
-def _add_axis(file: netCDF4.Dataset, name: str, axis: CellAxis, **attributes: str) -> None:
+def _define_axis(
+    file: netCDF4.Dataset, name: str, axis: CellAxis, **attributes: str
+) -> dict[str, Array]:
+    """Returns the values that its variables are to hold."""
     dims = (*axis.dims, "bnds" if axis.bounds.shape[-1] == 2 else "vertices")
     for dim, size in zip(dims, axis.bounds.shape, strict=True):
         if dim not in file.dimensions:
             file.createDimension(dim, size)
     centres = file.createVariable(name, "f8", axis.dims)
     centres.setncatts({"bounds": f"{name}_bnds", **attributes})
-    centres[:] = axis.centres
-    file.createVariable(f"{name}_bnds", "f8", dims)[:] = axis.bounds
+    file.createVariable(f"{name}_bnds", "f8", dims)
+    return {name: axis.centres, f"{name}_bnds": axis.bounds}
 
 
 def _attributes(model: SyntheticModel, entry: FileEntry) -> dict[str, str]:
