@@ -55,7 +55,7 @@ def shared_years(products: dict[str, xr.Dataset]) -> tuple[int, int]:
             "The analysis has neither `observations` nor `predictors`. Add a product. To test the "
             "methods alone, give the years that would be observed: `record: [1850, 2024]`."
         )
-    held = [one.value.dropna("year", how="all").year.values for one in products.values()]
+    held = [one.year.values[_has_value(one.value.variable)] for one in products.values()]
     first, last = max(int(years[0]) for years in held), min(int(years[-1]) for years in held)
     if first > last:
         raise ClimweighError(
@@ -63,6 +63,11 @@ def shared_years(products: dict[str, xr.Dataset]) -> tuple[int, int]:
             f"starts in {first}. Use products that overlap."
         )
     return first, last
+
+
+def _has_value(series: xr.Variable) -> Array:
+    values = series.transpose("year", ...).values
+    return np.asarray(~np.isnan(values.reshape(len(values), -1)).all(axis=1))
 
 
 @dataclass(frozen=True)

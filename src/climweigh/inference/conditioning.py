@@ -28,6 +28,7 @@ def persistence(correlation: float, length: int) -> Array:
     return np.asarray(correlation ** np.abs(np.subtract.outer(*2 * [np.arange(length)])))
 
 
+@lru_cache(maxsize=8)
 def random_walk(length: int) -> Array:
     """The covariance of a random walk with steps of variance 1."""
     return np.asarray(np.minimum.outer(*2 * [np.arange(1.0, length + 1)]))

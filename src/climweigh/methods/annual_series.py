@@ -103,10 +103,17 @@ def smoother(freedom: float, years: Array, forcing: Forcing | None) -> Array:
 
     If the forcing is known, the response to the sun and to volcanoes passes through unsmoothed.
     """
-    smooth = spline(freedom, len(years))
     if forcing is None:
-        return smooth
+        return spline(freedom, len(years))
     natural = forcing.natural_response[years - forcing.years[0]]
+    return _sparing(freedom, natural.astype(float).tobytes())
+
+
+@lru_cache(maxsize=8)
+def _sparing(freedom: float, response: bytes) -> Array:
+    """The `spline`, but for one response that passes unchanged. Every fold asks again."""
+    natural = np.frombuffer(response)
+    smooth = spline(freedom, len(natural))
     sharp = natural - smooth @ natural
     return smooth + np.outer(sharp, sharp) / max(sharp @ natural, 1e-300)
 

@@ -12,6 +12,7 @@ region's own record informs its residual. `docs/methods/trajectory.md` has the e
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -206,9 +207,10 @@ class LeadPrior:
         departures = self.models @ smoothing.T - self.course
         self.curves = np.linalg.svd(departures, full_matrices=False)[2][:CURVES].T
         self.amplitudes = departures @ self.curves
-        responses = np.outer(self.course, self.course)
         if forcing:
             responses = among(forcing.covariance, years - forcing.years[0])
+        else:
+            responses = np.outer(self.course, self.course)
         shapes = np.stack([responses, random_walk(len(years))])
         structured = np.tensordot(fitted_amounts(self.models, self.votes, shapes), shapes, 1)
         variance = training.votes @ np.square(self.runs - self.runs @ smoothing.T).mean(axis=1)
@@ -370,22 +372,27 @@ def fitted_amounts(models: Array, votes: Array, shapes: Array) -> Array:
     They maximise the likelihood of the steps between five-year means, beside an amount of internal
     variability that is then dropped.
     """
-    length = models.shape[-1]
-    means = np.repeat(np.eye(length // 5), 5, axis=1) / 5
-    reduce = steps(np.pad(means, ((0, 0), (length % 5, 0))), 0)
+    reduce, noise = _five_year_steps(models.shape[-1])
     factor = covariance_factor(models @ reduce.T, votes)
-    noise = persistence(0.3, length) + 0.3 * persistence(0.75, length)
-    parts = reduce @ np.stack([*shapes, noise]) @ reduce.T
+    parts = np.stack([*(reduce @ shapes @ reduce.T), noise])
     sizes = np.maximum(np.einsum("kii->k", parts), 1e-300)
     amounts = (
         np.maximum(np.square(factor).sum(axis=(-1, -2)), 1e-12)[..., None] / sizes / len(parts)
     )
     least, flat = 1e-8 * amounts, parts.reshape(len(parts), -1).T
     for _ in range(15):
-        precision = np.linalg.inv(np.tensordot(amounts, parts, 1))
+        precision = np.linalg.inv((amounts @ flat.T).reshape(*amounts.shape[:-1], *noise.shape))
         solved = precision @ factor
         found, expected = (
             one.reshape(*one.shape[:-2], -1) @ flat for one in (solved @ solved.mT, precision)
         )
         amounts = np.maximum(amounts * np.abs(found / np.maximum(expected, 1e-300)) ** 0.75, least)
     return np.asarray(amounts[..., :-1])
+
+
+@lru_cache(maxsize=8)
+def _five_year_steps(length: int) -> tuple[Array, Array]:
+    """The steps between five-year means (step, year), and their covariance under mere noise."""
+    means = np.repeat(np.eye(length // 5), 5, axis=1) / 5
+    reduce = steps(np.pad(means, ((0, 0), (length % 5, 0))), 0)
+    return reduce, reduce @ (persistence(0.3, length) + 0.3 * persistence(0.75, length)) @ reduce.T
