@@ -115,7 +115,7 @@ def _sparing(freedom: float, response: bytes) -> Array:
     natural = np.frombuffer(response)
     smooth = spline(freedom, len(natural))
     sharp = natural - smooth @ natural
-    return smooth + np.outer(sharp, sharp) / max(sharp @ natural, 1e-300)
+    return smooth + np.outer(sharp, sharp) / max(float(sharp @ natural), 1e-300)
 
 
 def covariance_factor(values: Array, votes: Array) -> Array:
