@@ -150,13 +150,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(parser().parse_args(words))
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
     atexit.register(gc.freeze)  # nor need they be searched for any on the way out
-    if arguments["command"] in ("series", "constrain"):  # too small for threads to pay
+    if (name := arguments.pop("command")) in (
+        "series",
+        "constrain",
+    ):  # too small for threads to pay
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for pydantic's plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    command = importlib.import_module(f"climweigh.commands.{arguments.pop('command')}")
+    command = importlib.import_module(f"climweigh.commands.{name}")
     try:
-        return int(command.main(**arguments, **passed_on) or 0)
+        status = int(command.main(**arguments, **passed_on) or 0)
+        if argv is None and name == "series":
+            # It has no file open, and unloading its libraries takes a twentieth of its time.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+        return status
     except BrokenPipeError:  # as with `| head`: stop quietly
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

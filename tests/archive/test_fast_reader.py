@@ -1,5 +1,9 @@
 """The fast reader and the fast distances, against the plain ways."""
 
+import os
+import subprocess
+import sys
+
 import h5py
 import netCDF4
 import numpy as np
@@ -106,6 +110,27 @@ def test_the_checksum_is_that_of_hdf5_and_shows_one_changed_bit(tmp_path, size, 
         list(netcdf.read_steps(str(path), *arguments))
 
 
+@pytest.mark.parametrize("version", ["earliest", "latest"])
+@pytest.mark.parametrize("unlimited", ["", "t", "y", "ty"])
+@pytest.mark.parametrize("user_block", [0, 512])
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_chunks_are_found_in_each_kind_of_index(
+    tmp_path, monkeypatch, version, unlimited, user_block, compression
+):
+    monkeypatch.setattr(netcdf, "BLOCK", 1)
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
+    path, values = tmp_path / "a.nc", np.random.default_rng(0).normal(size=(9, 40, 50))
+    values[::3, 20:] = -7  # these chunks are never written
+    most = [None if dim in unlimited else n for dim, n in zip("tyx", values.shape, strict=True)]
+    layout = {"chunks": (1, 20, 30), "maxshape": most, "compression": compression}
+    with h5py.File(path, "w", libver=version, userblock_size=user_block) as file:
+        data = file.create_dataset("v", values.shape, float, fillvalue=-7, **layout)
+        for step, rows in enumerate([20, 40, 40] * 3):
+            data[step, :rows] = values[step, :rows]
+    read = netcdf.read_steps(str(path), "v", (None, slice(None), slice(None)), np.arange(9))
+    np.testing.assert_array_equal(np.concatenate([*read]), values)
+
+
 def test_a_classic_file_that_ends_early_is_refused(tmp_path):
     path = tmp_path / "a.nc"
     with netCDF4.Dataset(path, "w", format="NETCDF3_CLASSIC") as file:
@@ -126,6 +151,15 @@ def published(write):
 def test_published_layouts_take_the_fast_way(published, series, monkeypatch):
     monkeypatch.delattr(netcdf, "read_with_netcdf4")
     assert series(published)[0]["2000"] == pytest.approx(288, abs=0.2)
+
+
+def test_the_command_prints_everything_before_its_quick_exit(published, series):
+    words = "series", published, "--variable", "tas", "--csv", "--season", "monthly"
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    command = [sys.executable, "-m", "climweigh.cli", *words]
+    printed = subprocess.check_output(command, text=True, env=buffered)
+    rows = (line.split(",") for line in printed.split()[1:])
+    assert {time: float(value) for time, value in rows} == series(published, *words[-2:])[0]
 
 
 def test_threads_keep_the_order(published, series, monkeypatch):

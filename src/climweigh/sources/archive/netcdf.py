@@ -3,14 +3,19 @@
 Published files have time first, and are deflated or not compressed at all. Those are read here,
 on several threads, and inflated with libdeflate, which is much faster than the zlib in HDF5. Any
 other layout goes through netCDF4.
+
+HDF5 is not safe to call from two threads at once. So it is asked beforehand where the chunks lie,
+and the threads read them from the file itself.
 """
 
 import math
 import os
+import struct
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, product
 from pathlib import Path
 from typing import Any, cast
@@ -25,6 +30,7 @@ from climweigh.sources.archive.store import BLOCK, Header, Picks, Prepare, Store
 
 MOST_THREADS = 4  # they share one interpreter, so more would wait for each other
 CHUNK_CACHE = 128 << 20  # bytes, at most
+ROW = 256  # a sum of this many 16-bit words is exact in single precision
 DEFLATE, SHUFFLE, CHECKSUM = 1, 2, 3  # HDF5's numbers for these filters
 #: The filters that are undone here. netCDF takes its checksum before compressing, h5repack after.
 PIPELINES = [
@@ -107,7 +113,7 @@ def read_steps(
                 if slabs and steps[-1] < slabs.length:
                     yield from _read_slabs(slabs, steps, prepare)
                     return
-        except (OSError, RuntimeError, ValueError, deflate.DeflateError) as error:
+        except (OSError, OverflowError, RuntimeError, ValueError, deflate.DeflateError) as error:
             raise Unreadable(path, error) from None
     yield from map(prepare, read_with_netcdf4(path, name, picks, steps))
 
@@ -164,11 +170,12 @@ def _slabs_of(path: str, name: str, picks: Picks) -> Iterator[_Slabs | None]:
             return
         with h5py.File(path, "r", locking=False) as hdf:
             data = hdf.get(name)
-            if not isinstance(data, h5py.Dataset) or data.dtype.kind not in "fiu":
+            is_numeric = isinstance(data, h5py.Dataset) and data.dtype.kind in "fiu"
+            if not is_numeric or hdf.userblock_size:  # a user block shifts all addresses
                 yield None
             elif data.chunks:
-                yield _chunked(data, picks)
-            elif hdf.userblock_size or (start := data.id.get_offset()) is None:
+                yield _chunked(file.fileno(), data, picks)
+            elif (start := data.id.get_offset()) is None:
                 yield None
             else:
                 placed = Placed(data.dtype, data.shape, start, data.nbytes // len(data))
@@ -190,42 +197,48 @@ def _plain(descriptor: int, placed: Placed, picks: Picks) -> _Slabs | None:
         before = before * count + cast(int, index)
 
     def fill(slab: list[int], into: Array) -> None:
-        address = placed.start + slab[0] * placed.stride + before * size
-        if os.preadv(descriptor, [_bytes_of(into).data], address) < size:
-            raise OSError(f"cut short at {os.fstat(descriptor).st_size:,} bytes")
+        _read_into(descriptor, placed.start + slab[0] * placed.stride + before * size, into)
 
     return _Slabs(placed.dtype, placed.shape[0], 1, shape, fill)
 
 
-def _chunked(data: Any, picks: Picks) -> _Slabs | None:
+def _read_into(descriptor: int, address: int, *arrays: Array) -> None:
+    """Fill these arrays in turn with the file's bytes from an address on."""
+    if os.preadv(descriptor, [one.data for one in arrays], address) < sum(a.nbytes for a in arrays):
+        raise OSError(f"cut short at {os.fstat(descriptor).st_size:,} bytes")
+
+
+def _chunked(descriptor: int, data: Any, picks: Picks) -> _Slabs | None:
+    """Each slab is put together from its chunks, if their filters can be undone here."""
     dtype, chunk, shape = data.dtype, data.chunks, _step_shape(data.shape, picks)
-    properties, depth, read = data.id.get_create_plist(), chunk[0], data.id.read_direct_chunk
+    properties, depth = data.id.get_create_plist(), chunk[0]
     filters = [properties.get_filter(i)[0] for i in range(properties.get_nfilters())]
     too_deep = depth > 1 and 2 * depth * math.prod(shape) * dtype.itemsize > CHUNK_CACHE
     if too_deep or math.prod(chunk) < 256 or filters not in PIPELINES:
         return None
+    # An old HDF5 cannot list chunks. Nor is its list relied on if a later dimension is unlimited.
+    if not hasattr(data.id, "chunk_iter") or None in data.maxshape[1:]:
+        return None
     tiles = list(_tiles(data.shape[1:], chunk[1:], picks[1:]))
     whole = len(tiles) == 1 and math.prod(chunk[1:]) == math.prod(shape)
+    corners, places = {corner for corner, _, _ in tiles}, {}
 
-    def unfiltered(corner: tuple[int, ...], into: Array) -> bool:
-        """Fill an array from one chunk. False if that is unwritten or has skipped a filter."""
-        with suppress(RuntimeError):
-            if not filters:
-                return len(read(corner, out=_bytes_of(into))[1]) == into.nbytes
-            skipped, stored = read(corner)
-            if not skipped:
-                _undo(filters, stored, into)
-                return True
-        return False
+    def note(found: Any) -> None:
+        if found.chunk_offset[1:] in corners and not found.filter_mask:
+            places[found.chunk_offset] = found.byte_offset, found.size
+
+    data.id.chunk_iter(note)
 
     def fill(slab: list[int], values: Array) -> None:
         start = slab[0] - slab[0] % depth
         rows: Any = slice(None) if len(slab) == depth else [step - start for step in slab]
         into = values if whole and len(slab) == depth else np.empty(chunk, dtype)
         for corner, source, target in tiles:
-            if not unfiltered((start, *corner), into):
+            if (place := places.get((start, *corner))) is None:
+                # It is unwritten or has skipped a filter. h5py lets in one thread at a time here.
                 values[...] = data[(slice(start, slab[-1] + 1), *picks[1:])][rows]
                 return
+            _read_chunk(descriptor, *place, filters, into)
             if into is not values:
                 values[:, *target] = into[:, *source][rows]
 
@@ -287,54 +300,72 @@ def _bytes_of(values: Array) -> Array:
     return values.reshape(-1).view(np.uint8)
 
 
-def _undo(filters: list[int], raw: bytes, into: Array) -> None:
-    """Fill an array from one stored chunk."""
-    stored = _verified(np.frombuffer(raw, np.uint8)) if filters[-1] == CHECKSUM else raw
+def _read_chunk(descriptor: int, address: int, size: int, filters: list[int], into: Array) -> None:
+    """Fill an array from the chunk that takes `size` bytes at this address."""
+    checksum = np.empty(4 if filters[-1:] == [CHECKSUM] else 0, np.uint8)
+    stored = np.empty(size - len(checksum), np.uint8) if DEFLATE in filters else _bytes_of(into)
+    if len(stored) + len(checksum) != size:
+        raise ValueError(f"a chunk has {size:,} bytes, not {len(stored) + len(checksum):,}")
+    _read_into(descriptor, address, stored, checksum)
+    if len(checksum):
+        _verify(stored, checksum)
     if DEFLATE not in filters:
-        _unpack(stored, into, shuffled=False)
         return
     if filters[0] != CHECKSUM:
-        _unpack(deflate.zlib_decompress(stored, into.nbytes), into, SHUFFLE in filters)
+        _unpack(deflate.zlib_decompress(stored.data, into.nbytes), into, SHUFFLE in filters)
         return
     # The checksum was shuffled along with the values, as far as it makes up whole ones.
-    summed = np.frombuffer(deflate.zlib_decompress(stored, into.nbytes + 4), np.uint8)
+    summed = np.frombuffer(deflate.zlib_decompress(stored.data, into.nbytes + 4), np.uint8)
     plain, whole = summed.copy(), len(summed) - len(summed) % into.itemsize
     _unpack(summed[:whole].data, plain[:whole].view(into.dtype), SHUFFLE in filters)
-    _bytes_of(into)[:] = _verified(plain)
+    _verify(plain[:-4], plain[-4:])
+    _bytes_of(into)[:] = plain[:-4]
 
 
-def _verified(summed: Array) -> Any:
-    """The bytes before a Fletcher32 checksum, if they match it.
+def _verify(content: Array, checksum: Array) -> None:
+    """Refuse bytes that do not match their Fletcher32 checksum.
 
     The checksum is the sum of all 16-bit words and the sum of the running sums, modulo 65535.
     Laid out as a table, the second follows from the sums of the rows and of the columns.
     """
-    content, width = summed[:-4], 256  # a sum of this many words is exact in single precision
     count, whole = (len(content) + 1) // 2, len(content) // 2
-    pages = -(-count // width**2)
-    table = np.empty((pages, -(-count // pages // width), width), "f4")
-    words = table.reshape(-1)
-    words[:whole], words[whole:] = content[: 2 * whole].view("<u2"), 0
-    words[whole:count] = content[2 * whole :]
-    ones = np.ones(width, "f4")
-    rows = (table @ ones).astype(np.int64).ravel() % 65535
-    columns = (ones[: table.shape[1]] @ table).astype(np.int64).sum(axis=0)
-    total = int(rows.sum())
-    weighted = width * int(rows @ np.arange(len(rows))) + int(columns @ np.arange(width))
+    pages = -(-count // ROW**2)
+    height = -(-count // pages // ROW)
+    words = np.empty(pages * height * ROW, "f4")
+    words[:whole] = content[: 2 * whole].view("<u2")
+    if whole < len(words):
+        words[whole:], words[whole:count] = 0, content[2 * whole :]
+    ones, weights = _checksum_weights(pages, height)
+    rows, columns = words.reshape(-1, ROW) @ ones, ones[:height] @ words.reshape(pages, -1, ROW)
+    total, weighted = (weights @ np.concatenate([rows, columns], None).astype(np.int64)).tolist()
     # HDF5 reads the words with their bytes swapped, which multiplies each sum by 256.
     found = [256 * one % 65535 for one in (total, count * total - weighted)]
-    if found != [int(one) % 65535 for one in np.frombuffer(summed[-4:].tobytes(), "<u2")]:
+    if found != [one % 65535 for one in struct.unpack("<2H", checksum.data)]:
         raise ValueError("a chunk does not match its Fletcher32 checksum")
-    return content
+
+
+@cache
+def _checksum_weights(pages: int, height: int) -> tuple[Array, Array]:
+    """A row of ones, and the weights of the sums of all rows and of each page's columns.
+
+    The first set of weights gives the sum of all words, and the second that of word times position.
+    """
+    rows, columns = np.arange(pages * height), np.tile(np.arange(ROW), pages)
+    weights = np.block([[np.ones_like(rows), 0 * columns], [ROW * rows % 65535, columns]])
+    return np.ones(ROW, "f4"), weights
 
 
 def _unpack(inflated: bytes | bytearray | memoryview, into: Array, shuffled: bool) -> None:
     """A shuffled chunk holds all values' first bytes, then all their second bytes, and so on."""
     stored, target = np.frombuffer(inflated, np.uint8), _bytes_of(into)
-    if not shuffled:
+    if not shuffled or into.itemsize == 1:
         target[:] = stored
         return
-    planes = stored.reshape(into.itemsize, -1)
-    target.view(f"<u{into.itemsize}")[:] = planes[0]  # widening is quicker than striding
-    for byte in range(1, into.itemsize):
-        target[byte :: into.itemsize] = planes[byte]
+    planes: Array = stored.reshape(into.itemsize, into.size)
+    while len(planes) > 1:  # joining pairs into wider numbers is quicker than copying by strides
+        kind, size = f"<u{2 * planes.itemsize}", (len(planes) // 2, into.size)
+        wider = target.view(kind)[None] if len(planes) == 2 else np.empty(size, kind)
+        wider[...] = planes[1::2]
+        wider <<= 8 * planes.itemsize
+        wider |= planes[::2]
+        planes = wider
