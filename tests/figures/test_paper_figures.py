@@ -9,12 +9,13 @@ from PIL import Image
 
 import climweigh as cw
 from climweigh.core.analysis import Published
-from climweigh.core.presentation import Figures
+from climweigh.core.presentation import Figures, SavedFigure
 from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
 from climweigh.figures.paper import compose
 from climweigh.figures.saving import require_font, save
 from climweigh.figures.style import Drawing, panels, styled
 from climweigh.report.claims import check
+from climweigh.report.page import Picture, Report
 from climweigh.study.shipped import ROOT
 
 PAGE = (ROOT / "docs" / "how-to" / "figures.md").read_text(encoding="utf-8")
@@ -84,6 +85,31 @@ def test_which_figures_are_wanted():
     assert wanted("all") == [True, True, True]
     assert wanted("skill") == [False, True, True]
     assert wanted(["main", "b-*"]) == [True, False, True]
+
+
+def report_with(result, which):
+    """The report, given the figures that the workflow would draw for `which`."""
+    settings = Figures(which=which)
+    drawn = [
+        Picture(SavedFigure(name, "", one.is_main), f"warming-{name}", ["csv"], b"")
+        for name, one in offers_of(result).items()
+        if settings.wants("warming", name, is_main=one.is_main)
+    ]
+    return Report({"figures": settings.model_dump()}, [result], {"warming": drawn})
+
+
+@pytest.mark.parametrize("entry", ["skil", "warmin-skill", "weights", "maps-*", "all-analyses-*"])
+@pytest.mark.parametrize("others", [[], ["main"], ["all"]])
+def test_a_wanted_figure_that_does_not_exist_is_refused(result, entry, others):
+    message = rf"`figures.which` has '{re.escape(entry)}'.*'warming' has series, .*perfect-model"
+    with pytest.raises(cw.ClimweighError, match=message):
+        report_with(result, [*others, entry])
+
+
+@pytest.mark.parametrize("which", [FORMAT["figures"]["which"], "all", "skill", "w*-sk*"])
+def test_a_wanted_figure_that_exists_is_in_the_report(result, which):
+    report = report_with(result, which)
+    assert "warming-skill" in [one.stem for one in (report.figure, *report.lead.pictures)]
 
 
 def test_a_figure_is_saved_in_the_studys_formats_size_and_font_with_its_data(tmp_path):

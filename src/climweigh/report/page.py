@@ -1,7 +1,7 @@
 """A study's report: one self-contained page, with the answer on its first screen."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -10,7 +10,8 @@ import yaml
 
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.presentation import Claim, Lead, SavedFigure
+from climweigh.core.presentation import Claim, Figures, Lead, SavedFigure
+from climweigh.core.settings import WHOLE_STUDY
 from climweigh.core.types import Row
 from climweigh.figures import calibration, priors
 from climweigh.figures.names import method_name
@@ -21,7 +22,7 @@ from climweigh.report.labels import in_sentence, labels_of
 from climweigh.report.regions import picker
 from climweigh.report.rendering import fill
 from climweigh.report.scoreboard import MEANINGS, Scoreboard
-from climweigh.report.wording import Note
+from climweigh.report.wording import Note, listed
 
 MOST_OPEN = 6  # in a study with more analyses, each one's trust and figures start folded
 #: By kind of analysis, the names of the methods that only it has.
@@ -91,6 +92,7 @@ class Report:
         self.study, self.results = study, results
         wanted, names = Lead(**study.get("lead", {})), [one.name for one in results]
         leading = wanted.analysis or names[0]
+        _require_figures(study.get("figures", {}).get("which", "main"), results, pictures)
         self.figure = _leading_figure(wanted.figure, leading, pictures)
         self.parts = []
         for number, result in enumerate(results, 1):
@@ -182,6 +184,37 @@ def _method_name(result: AnalysisResult, key: str) -> str:
     """What the analysis's figures call one of its methods."""
     looks = LOOKS.get(result.settings.kind, {})
     return looks[key][0] if key in looks else method_name(key)
+
+
+def _require_figures(
+    which: str | list[str],
+    results: Sequence[AnalysisResult],
+    pictures: Mapping[str, Sequence[Picture]],
+) -> None:
+    """Refuse an entry of `figures.which` that matches no figure of the study.
+
+    Which figures there are depends on the results, and an entry need match those of only one
+    analysis. So this is the first place where it can be checked.
+    """
+    drawn = [(owner, one.figure.name) for owner, own in pictures.items() for one in own]
+    for entry in [which] if isinstance(which, str) else which:
+        wants = partial(Figures(which=[entry]).wants, is_main=False)
+        is_drawn = any(wants(owner or WHOLE_STUDY, name) for owner, name in drawn)
+        if pictures and not is_drawn and entry not in ("main", "all"):
+            raise ClimweighError(
+                f"`figures.which` has '{entry}', but the study has no such figure. Remove it, or "
+                f"name one of these, as FIGURE or ANALYSIS-FIGURE. {_figures_of(results, pictures)}"
+            )
+
+
+def _figures_of(results: Sequence[AnalysisResult], owners: Container[str]) -> str:
+    """Sentences that list the figures that each analysis, and the whole study, could draw."""
+    from climweigh.figures.kinds import offers_of, offers_of_study  # only a refusal needs these
+
+    offers = {one.name: offers_of(one) for one in results}
+    if "" in owners:
+        offers[WHOLE_STUDY] = offers_of_study(results)
+    return " ".join(f"'{owner}' has {listed(own)}." for owner, own in offers.items() if own)
 
 
 def _leading_figure(
