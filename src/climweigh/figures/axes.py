@@ -1,11 +1,15 @@
-"""Axes that name a projected quantity in full, and that show no impossible values."""
+"""What the plots of several figures share: their axis labels, limits, layout and legends."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
+from climweigh.constraint.outcome import ConstraintOutcome
+from climweigh.constraint.question import ON_AVERAGE
+from climweigh.core.outcome import Estimate, Outcome
 from climweigh.figures.names import quantity_name
 from climweigh.figures.style import axis_label
 
@@ -31,6 +35,67 @@ def dated_name(attrs: Mapping[Any, Any]) -> str:
     period, baseline = attrs.get("period", ()), attrs.get("baseline", ())
     level = attrs.get("warming_level", 0)
     return quantity_name(str(attrs["long_name"]), period=period, baseline=baseline, level=level)
+
+
+def estimate_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str:
+    """An axis label that names the quantity, its years, its scenario and its units."""
+    return axis_label(estimate_name([outcome], estimate), estimate.shown_units, width)
+
+
+def estimate_name(outcomes: Sequence[Outcome], estimate: Estimate) -> str:
+    """The name of an estimate's quantity, with its scenario and its years.
+
+    The estimate is from the first of the `outcomes`. Years on which they differ are left out.
+    """
+    name, averaged = _subject(outcomes[0], estimate)
+    first, *others = (_dates(one, estimate) for one in outcomes)
+    shared = {key: own for key, own in first.items() if all(one.get(key) == own for one in others)}
+    return quantity_name(name, estimate.scenario, **shared) + averaged
+
+
+def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
+    """The quantity as it starts a label, and the label's end if it is the mean of many values."""
+    name, averaged = estimate.name, ""
+    if isinstance(outcome, ConstraintOutcome) and name.endswith(ON_AVERAGE):
+        asked = outcome.inputs.question
+        is_map = asked.statistic != "series" and asked.season != "monthly"
+        is_map &= estimate.quantity == outcome.headlines[0].quantity
+        name, averaged = name.removesuffix(ON_AVERAGE), ", area mean" if is_map else ", mean"
+    if estimate.is_date and "year" not in name.lower():
+        name = f"Year of “{name}”"
+    return name[:1].upper() + name[1:] if estimate.label else name, averaged
+
+
+def _dates(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:
+    """What `quantity_name` takes as the years and the warming level of an estimate."""
+    if not isinstance(outcome, ConstraintOutcome):
+        return {}
+    asked = outcome.inputs.question
+    if estimate.quantity != outcome.headlines[0].quantity:
+        return {"baseline": outcome.inputs.baselines.get(estimate.quantity, ())}
+    period = asked.period if asked.statistic in ("mean", "trend") else ()
+    return {"period": period, "baseline": asked.baseline, "level": asked.level}
+
+
+def grid_shape(count: int) -> tuple[int, int]:
+    """The rows and the columns for this many plots: three abreast, except that four are a square.
+
+    >>> grid_shape(2), grid_shape(4), grid_shape(7)
+    ((1, 2), (2, 2), (3, 3))
+    """
+    columns = 2 if count == 4 else min(count, 3)
+    return -(-count // columns), columns
+
+
+def separate_rows(axes: Axes, count: int, width: float) -> None:
+    """Draw a faint line across the plot between each two of its `count` rows."""
+    between = np.arange(1, count) - 0.5
+    axes.hlines(between, 0, 1, "0.9", lw=width, transform=axes.get_yaxis_transform())
+
+
+def legend_lines(colours: Mapping[str, str], width: float = 2) -> list[Line2D]:
+    """The handles for a legend that shows a line of each colour beside its name."""
+    return [Line2D([], [], color=tint, lw=width, label=name) for name, tint in colours.items()]
 
 
 def stop_at_zero(plots: Iterable[Axes]) -> None:

@@ -9,26 +9,19 @@ import numpy as np
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.types import Array
 from climweigh.figures import style
+from climweigh.figures.axes import legend_lines
 from climweigh.figures.distributions import NO_BAR, RANGES, draw_ranges
 from climweigh.figures.fitted import simulated_and_observed
-from climweigh.figures.simulators import (
-    PROFILE,
-    across_variants,
-    bar_of,
-    legend_lines,
-    name_of,
-    published_ranges,
-)
+from climweigh.figures.names import CALIBRATIONS
+from climweigh.figures.published import published_ranges, stated_range
+from climweigh.figures.simulators import ARROW, PROFILE, across_variants, name_of
 from climweigh.figures.style import Drawing, Offer, letter, panels
 from climweigh.figures.surfaces import prior_surface, region
 from climweigh.sensitivity.calibration import Calibration, CalibrationOutcome
 
+COLOURS = {"objective": style.RED, "profile": style.SKY, "uniform": style.BLUE}
 #: Each method's name and colour.
-LOOKS = {
-    "objective": ("objective prior", style.RED),
-    "profile": ("profile likelihood", style.SKY),
-    "uniform": ("uniform prior", style.BLUE),
-}
+LOOKS = {method: (CALIBRATIONS[method], tint) for method, tint in COLOURS.items()}
 
 
 def draw(result: AnalysisResult[CalibrationOutcome]) -> Iterator[Offer]:
@@ -64,7 +57,7 @@ def _marginals(result: AnalysisResult[CalibrationOutcome]) -> Drawing:
             y = curves.profile * peak if is_profile else curves.densities[method]
             top.plot(*between_nodes(x, y), "--" if is_profile else "-", color=tint, label=label)
         top.set(title=letter(i), ylim=(0, None))
-        bars = {one.label: bar_of(one) for one in published[name]}
+        bars = {one.label: stated_range(one) for one in published[name]}
         bars |= {look[0]: outcome.estimate(key, name).percentiles for key, look in LOOKS.items()}
         draw_ranges(bottom, [bars.get(one, NO_BAR) for one in tints], [*tints], [*tints.values()])
         bottom.tick_params(labelleft=i == 0)
@@ -82,7 +75,7 @@ def _marginals(result: AnalysisResult[CalibrationOutcome]) -> Drawing:
         f"the end of the grid. {RANGES} {PROFILE}"
     )
     if any(np.isinf(one.percentiles).any() for one in outcome.estimates):
-        caption += " An arrow marks a limit that lies beyond the parameter's range."
+        caption += f" {ARROW}"
     return Drawing(figure, caption + " Black bars are published ranges." * bool(sources))
 
 
@@ -102,7 +95,7 @@ def _joint(outcome: CalibrationOutcome) -> Drawing:
     figure, axes = panels(
         rows, columns, width=max(style.NARROW, 2.4 * columns), height=0.6 + 2.4 * rows
     )
-    tints = {method: LOOKS[method][1] for method in ("objective", "uniform")}
+    tints = {method: COLOURS[method] for method in ("objective", "uniform")}
     for index, (pair, one) in enumerate(zip(pairs, axes, strict=False)):
         x, y = (outcome.curves[name].axis for name in (pair.first, pair.second))
         for method, tint in tints.items():

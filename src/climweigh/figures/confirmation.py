@@ -14,16 +14,12 @@ from matplotlib.ticker import MaxNLocator
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.types import Array
 from climweigh.figures import style
+from climweigh.figures.axes import legend_lines
 from climweigh.figures.distributions import NO_BAR, RANGES, draw_ranges
 from climweigh.figures.fitted import simulated_and_observed
 from climweigh.figures.names import variant_name
-from climweigh.figures.simulators import (
-    legend_lines,
-    name_of,
-    periods_of,
-    power_of_ten,
-)
-from climweigh.figures.style import CYCLE, NARROW, Drawing, Offer, letter, panels
+from climweigh.figures.simulators import name_of, periods_of, power_of_ten
+from climweigh.figures.style import CYCLE, NARROW, Drawing, Offer, colour, letter, panels
 from climweigh.inference.bayes_factors import verdict
 from climweigh.sensitivity.confirmation import (
     AnyErrors,
@@ -84,7 +80,7 @@ def _meaning(errors: AnyErrors) -> str:
 
 
 def _colours(outcome: ConfirmationOutcome) -> dict[str, str]:
-    return {model: CYCLE[index % len(CYCLE)] for index, model in enumerate(outcome.models)}
+    return {model: colour("", index) for index, model in enumerate(outcome.models)}
 
 
 def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]], words: str) -> Drawing:

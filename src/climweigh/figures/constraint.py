@@ -6,8 +6,9 @@ from dataclasses import replace
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.figures import fields, scatter, series, skill, weights
-from climweigh.figures.distributions import distributions, variants
+from climweigh.figures.distributions import distributions
 from climweigh.figures.style import Offer
+from climweigh.figures.variants import variants
 
 
 def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:

@@ -1,10 +1,9 @@
-"""Estimates side by side: by method, by variant, by sample, and those of a whole study."""
+"""Distributions side by side, as densities and as bars: by method, or by sample."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,15 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.comparison import ComparisonOutcome
-from climweigh.constraint.outcome import ConstraintOutcome
-from climweigh.constraint.question import ON_AVERAGE
-from climweigh.core.analysis import AnalysisResult, Published
+from climweigh.core.analysis import AnalysisResult
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import ClimweighError, join_notes, suggest
-from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
+from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.core.types import Array
+from climweigh.figures.axes import estimate_label
 from climweigh.figures.densities import density_curve, is_sample, mass_on_bounds
-from climweigh.figures.names import method_name, quantity_name, scenario_name, variant_name
+from climweigh.figures.names import method_name
+from climweigh.figures.published import caveats_on, published_of, stated_range
 from climweigh.figures.style import (
     BLACK,
     GREY,
@@ -34,8 +33,6 @@ from climweigh.figures.style import (
 from climweigh.methods.votes import Equal
 
 RANGES = "Dots are medians, thick bars 17–83% ranges and thin bars 5–95% ranges."
-MOST_LABELLED = 40  # variants
-NOTICEABLE = 0.05  # the shift of a percentile, as a share of the span of all bars
 Item = TypeVar("Item")
 MARKERS = "Ds^vP*X"
 NO_BAR = (np.nan,) * len(PERCENTILES)
@@ -127,59 +124,6 @@ def bin_edges(distribution: Distribution, bins: int) -> Array | None:
     if not np.isfinite([low, high]).all() or high - low <= 1e-12 * abs(high):
         return None
     return np.linspace(low - 1e-9 * (high - low), high, bins + 1)
-
-
-def estimate_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str:
-    """An axis label that names the quantity, its years, its scenario and its units."""
-    name, averaged = _subject(outcome, estimate)
-    name = quantity_name(name, estimate.scenario, **_dates(outcome, estimate))
-    return axis_label(name + averaged, estimate.shown_units, width)
-
-
-def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
-    """The quantity as it starts a label, and the label's end if it is the mean of many values."""
-    name, averaged = estimate.name, ""
-    if isinstance(outcome, ConstraintOutcome) and name.endswith(ON_AVERAGE):
-        asked = outcome.inputs.question
-        is_map = asked.statistic != "series" and asked.season != "monthly"
-        is_map &= estimate.quantity == outcome.headlines[0].quantity
-        name, averaged = name.removesuffix(ON_AVERAGE), ", area mean" if is_map else ", mean"
-    if estimate.is_date and "year" not in name.lower():
-        name = f"Year of “{name}”"
-    return name[:1].upper() + name[1:] if estimate.label else name, averaged
-
-
-def _dates(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:
-    """What `quantity_name` takes as the years and the warming level of an estimate."""
-    if not isinstance(outcome, ConstraintOutcome):
-        return {}
-    asked = outcome.inputs.question
-    if estimate.quantity != outcome.headlines[0].quantity:
-        return {"baseline": outcome.inputs.baselines.get(estimate.quantity, ())}
-    period = asked.period if asked.statistic in ("mean", "trend") else ()
-    return {"period": period, "baseline": asked.baseline, "level": asked.level}
-
-
-def published_of(result: AnalysisResult, quantity: str, variant: str = "") -> list[Published]:
-    """The published estimates of a quantity under one setting."""
-    first = result.main.estimates[0].quantity
-    return [
-        one
-        for one in result.settings.published
-        if (one.quantity or first, one.variant) == (quantity, variant) and "value" not in one.values
-    ]
-
-
-def caveats_on(published: Iterable[Published]) -> str:
-    """A caption's sentence with the caveats on the published values that are drawn, if any."""
-    caveats = join_notes(*(one.inputs for one in published))
-    return f" Caveat on them: {caveats}." if caveats else ""
-
-
-def stated_range(published: Published) -> tuple[float, ...]:
-    """Its values at the levels of `PERCENTILES`, and NaN where it gives none."""
-    values: Mapping[Any, float] = published.values
-    return tuple(values.get(key, np.nan) for key in PERCENTILES)
 
 
 def distributions(
@@ -327,176 +271,6 @@ def _finish_cumulative(axes: Axes, estimates: Sequence[Estimate]) -> str:
         f"Each method's probability of {subject}, in the colour of its bar. The record ends at "
         f"{end:g}, and what a curve then lacks of 100% lies beyond it. {RANGES}"
     )
-
-
-@dataclass(frozen=True)
-class _Bar:
-    """One row of a figure of variants."""
-
-    variant: str
-    estimate: Estimate
-
-
-def variants(result: AnalysisResult) -> Iterator[Offer]:
-    """The estimate under every setting, unless none of them changes it.
-
-    It is a main figure if some setting moves a percentile by a noticeable share of the range.
-    """
-    blocks = _blocks(result)
-    if (shift := max(map(_largest_shift, blocks), default=0)) > 1e-9:
-        yield Offer("variants", partial(_variants, result, blocks), is_main=shift > NOTICEABLE)
-
-
-def _blocks(result: AnalysisResult) -> list[list[_Bar]]:
-    """The headline's bars, then those of each other method whose own settings are varied.
-
-    Each block starts with the main setting. Estimates in other units are left out.
-    """
-    if not result.main.headlines:
-        return []
-    main = result.main.headlines[0]
-    leading: list[_Bar] = []
-    others: dict[str, list[_Bar]] = {}
-    before = {one.method: one for one in result.main.estimates if one.quantity == main.quantity}
-    for variant in result.variants:
-        paths = [one.removeprefix(f"analyses.{result.name}.").split(".") for one in variant.changed]
-        varied = {path[1] if path[0] == "methods" and path[1:] else "" for path in paths}
-        own = [
-            one
-            for one in variant.outcome.estimates
-            if one.method in varied and one.quantity == main.quantity and not one.headline
-        ]
-        for one in own if "" not in varied else ():
-            first = [_Bar("", before[one.method])] if one.method in before else []
-            others.setdefault(one.method, first).append(_Bar(variant.label, one))
-        if not varied or varied - {one.method for one in own}:
-            found = variant.outcome.headlines
-            leading += [_Bar(variant.label, one) for one in found if one.units == main.units]
-    return [block for block in (leading, *others.values()) if len(block) > 1]
-
-
-def _largest_shift(block: list[_Bar]) -> float:
-    """The most that any percentile differs from the first bar's, as a share of all their span."""
-    table = np.array([bar.estimate.percentiles for bar in block])
-    finite = np.isfinite(table)
-    if (finite != finite[0]).any():
-        return np.inf
-    table = table[:, finite[0]]
-    return float(np.abs(table - table[0]).max() / (np.ptp(table) or 1)) if table.size else 0.0
-
-
-def _variants(result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: str = "") -> Drawing:
-    """`main_name` is the label of the main setting's bar."""
-    main_name = main_name or _main_name(result)
-    bars = [bar for block in blocks for bar in block]
-    estimates = [bar.estimate for bar in bars]
-    main, labelled = estimates[0], len(bars) <= MOST_LABELLED
-    methods = dict.fromkeys(one.method for one in estimates)
-    tints = {method: colour(method, index) for index, method in enumerate(methods)}
-    figure, (axes,) = panels(height=0.28 * min(len(bars), MOST_LABELLED) + 1.2)
-    draw_ranges(
-        axes,
-        [one.percentiles for one in estimates],
-        [variant_name(bar.variant) if bar.variant else main_name for bar in bars],
-        [tints[one.method] for one in estimates],
-        estimates,
-    )
-    starts = np.cumsum([0, *map(len, blocks)])
-    for start, end in pairwise(starts):
-        if np.isfinite(median := estimates[start].p50):
-            axes.vlines(median, start - 0.5, end - 0.5, color=GREY, lw=0.8, ls="--", zorder=1)
-        if start:
-            axes.axhline(start - 0.5, color="0.8", lw=0.8)
-    if not labelled:
-        axes.set_yticks(starts[:-1], [main_name] * len(blocks))
-    for method, tint in tints.items():
-        axes.plot([], [], color=tint, lw=5, label=method_name(method))
-    stated = _draw_published(axes, result, bars)
-    figure.legend(loc="outside upper right", ncols=3)
-    label, subject = _shared_label(result, estimates)
-    axes.set_xlabel(label)
-    caption = f"{subject} with each alternative setting"
-    caption += ", in the order of the report's table" * (not labelled) + "."
-    caption += _main_values(result)
-    if any(not one.headline for one in estimates):
-        caption += " A setting that belongs to one method is shown with that method's estimate."
-    caption += f" {RANGES}"
-    caption += " Dashes mark the median under the main setting." * bool(np.isfinite(main.p50))
-    if main.has_end and any(np.isinf(one.p95) for one in estimates):
-        caption += " An arrow is a range that goes on beyond the end of the record."
-    caption += " Published values are in black, below ours." * bool(stated)
-    return Drawing(figure, caption + caveats_on(stated))
-
-
-def _main_values(result: AnalysisResult) -> str:
-    """A caption's sentence on what the main setting has for the analysis's keys under `vary`."""
-    settings, values = result.settings.model_dump(), []
-    varied = (path for one in result.variants for path in one.changed if f"{path}=" in one.label)
-    for path in dict.fromkeys(varied):
-        value: Any = settings
-        for key in path.removeprefix(f"analyses.{result.name}.").split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        if isinstance(value, list | tuple) and all(isinstance(one, str) for one in value):
-            value = "+".join(value) or None
-        if isinstance(value, str | int | float):
-            values.append(f"{path}={value}")
-    return f" The main setting has {variant_name('; '.join(values))}." if values else ""
-
-
-def _main_name(result: AnalysisResult) -> str:
-    """What the main setting asks, in those respects in which some variant asks another thing."""
-    asked = []
-    for outcome in (one.outcome for one in result.variants):
-        if isinstance(outcome, ConstraintOutcome):
-            question, own = outcome.inputs.question, outcome.headlines[0]
-            when = f"{question.level:g} K" if question.level else ""
-            when = own.name if own.is_date else when or "–".join(map(str, question.period))
-            asked.append((scenario_name(own.scenario), question.season, when))
-    words = [one[0] for one in zip(*asked, strict=True) if one[0] and len(set(one) - {""}) > 1]
-    return f"{', '.join(words)} (main)" if words else "main setting"
-
-
-def _shared_label(result: AnalysisResult, estimates: Sequence[Estimate]) -> tuple[str, str]:
-    """The axis label and the caption's subject, which say only what holds for every bar."""
-    main = estimates[0]
-    if any(one.name != main.name for one in estimates):
-        if all(one.is_date for one in estimates):
-            return "Year in which the level is reached", "The year of crossing"
-        name = f"{main.name}, unless the row names another quantity"
-        return axis_label(name, main.shown_units, 60), "The estimate"
-    if any(one.scenario != main.scenario for one in estimates):
-        main = replace(main, scenario="")
-    name, averaged = _subject(result.main, main)
-    every = [_dates(one.outcome, main) for one in result.variants]
-    shared = {
-        key: own for key, own in every[0].items() if all(one.get(key) == own for one in every)
-    }
-    name = quantity_name(name, main.scenario, **shared) + averaged
-    return axis_label(name, main.shown_units, 60), f"{name},"
-
-
-def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> list[Published]:
-    """Each bar's published centre and widest range. Returns the entries that are drawn."""
-    named, drawn = set[str](), []
-    for place, bar in enumerate(bars):
-        own = bar.estimate
-        for one in published_of(result, own.quantity, bar.variant):
-            if one.method == own.method or (own.headline and not one.method):
-                values = np.array(stated_range(one))
-                is_mean = np.isnan(values[2]) and "mean" in one.values
-                outer = np.isfinite(values[[0, 4]]).all()
-                ends = values[[0, 4] if outer else [1, 3]]
-                what = ["mean" if is_mean else "median"]
-                what += ["5–95%" if outer else "17–83%"] * bool(np.isfinite(ends).all())
-                name = f"{one.label or one.source}: {' and '.join(what)}"
-                name = name if len(name) < 60 else f"published {' and '.join(what)}"
-                centre = one.values["mean"] if is_mean else values[2]
-                axes.plot(ends, [place + 0.32] * 2, color=BLACK, lw=0.8)
-                label = "" if name in named else name
-                axes.plot(centre, place + 0.32, "D", color=BLACK, ms=3, label=label)
-                named.add(name)
-                drawn.append(one)
-    return drawn
 
 
 def comparison(result: AnalysisResult[ComparisonOutcome]) -> Iterator[Offer]:

@@ -19,7 +19,6 @@ from climweigh.figures.distributions import (
     draw_density,
     draw_distributions,
     draw_ranges,
-    variants,
 )
 from climweigh.figures.names import variant_name
 from climweigh.figures.posteriors import (
@@ -40,6 +39,7 @@ from climweigh.figures.style import (
     colour,
     panels,
 )
+from climweigh.figures.variants import variants
 from climweigh.sensitivity.budget import IMPLICIT_PRIOR, RATIO, Budget, BudgetOutcome, bayes_method
 from climweigh.sensitivity.synthesis import SynthesisOutcome
 

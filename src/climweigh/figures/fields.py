@@ -13,11 +13,18 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.outcome import ConstraintOutcome, is_projection
 from climweigh.diagnostics.conversion import LEVELS
-from climweigh.figures.axes import dated_name, quantity_label, stop_at_zero
+from climweigh.figures.axes import (
+    dated_name,
+    grid_shape,
+    quantity_label,
+    separate_rows,
+    stop_at_zero,
+)
 from climweigh.figures.colours import ICE_COVER, in_round_units
 from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
+    WIDE,
     Drawing,
     Offer,
     colour,
@@ -97,8 +104,7 @@ def _by_year(field: xr.Dataset, methods: list[str], scenario: str) -> Drawing:
     space = [dim for dim in field.expected.dims if dim not in ("method", "year")]
     regions = field[space[0]].values if space else [""]
     count = min(len(regions), MOST_REGIONS)
-    columns = 2 if count == 4 else min(count, 3)
-    rows = -(-count // columns)
+    rows, columns = grid_shape(count)
     figure, axes = panels(rows, columns, height=1.4 + 1.9 * rows, sharex=True, sharey=True)
     for index, (panel, region) in enumerate(zip(axes, regions[:count], strict=False)):
         own = field.isel(dict.fromkeys(space, index))
@@ -134,7 +140,7 @@ def _by_year(field: xr.Dataset, methods: list[str], scenario: str) -> Drawing:
 def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Drawing:
     most = max(field.sizes["cell"] for field in group)
     height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
-    figure, axes = panels(1, len(group), width=min(7.2, 2.4 + 3 * len(group)), height=height)
+    figure, axes = panels(1, len(group), width=min(WIDE, 2.4 + 3 * len(group)), height=height)
     names_in_full = []
     for index, (panel, field) in enumerate(zip(axes, group, strict=True)):
         origin, label = departure(field)
@@ -161,14 +167,7 @@ def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Dr
         else:
             names = [_name(field, one) for one in field.cell.values]
             panel.set_yticks(range(len(names)), names)
-        panel.hlines(
-            np.arange(1, field.sizes["cell"]) - 0.5,
-            0,
-            1,
-            "0.9",
-            lw=0.5,
-            transform=panel.get_yaxis_transform(),
-        )
+        separate_rows(panel, field.sizes["cell"], 0.5)
         panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index) * (len(group) > 1))
         named, under = {"long_name": label, "units": units}, "" if "observed" in field else scenario
         panel.set_xlabel(quantity_label(named, under, 66 // len(group) if group[1:] else 44))

@@ -11,15 +11,17 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.types import Array
 from climweigh.figures import style
+from climweigh.figures.names import OBSERVABLES
 from climweigh.figures.simulators import parameter_value
 from climweigh.figures.style import Drawing, letter, panels
+from climweigh.figures.words import capital
 from climweigh.sensitivity.fitted import FittedObservable, FittedSimulator
 from climweigh.sensitivity.observables import PointObservable, SeriesObservable
 from climweigh.sensitivity.simulators import Parameter
 
 MOST_PANELS = 9
 MOST_NAMED = 30  # outputs of a table that are named on the axis
-SERIES = {"surface": ("Surface temperature", "K"), "heat": ("Ocean heat content", "ZJ")}
+UNITS = {"surface": "K", "heat": "ZJ"}  # of the `OBSERVABLES`
 
 
 def simulated_and_observed(
@@ -92,7 +94,8 @@ def _frame(axes: Axes, one: FittedObservable) -> Array:
         if len(places) <= MOST_NAMED:
             axes.set_xticks(places, settings.columns, rotation=90 if len(places) > 3 else 0)
         return places
-    (name, units), (first, last), years = SERIES[settings.of], settings.period, settings.years
+    name, units = capital(OBSERVABLES[settings.of]), UNITS[settings.of]
+    (first, last), years = settings.period, settings.years
     if settings.statistic == "trend":
         per = f"{years} years" if years > 1 else "year"
         axes.set_ylabel(f"{name} trend\n({units} per {per})")

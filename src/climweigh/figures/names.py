@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from climweigh.figures.words import at_level, season_name, years
 from climweigh.methods.registry import METHODS
 from climweigh.sources.collections.catalog import CATALOG
+from climweigh.sources.selection import VARIABLES
 
 SYMBOLS = {"sigma_d": "σ_D", "sigma_s": "σ_S", "psi": "Ψ", "sd": "SD", "ecs": "ECS", "tcr": "TCR"}
 #: Keys of settings that are not words once their underscores are spaces, and the units of others.
@@ -32,6 +34,14 @@ PRIORS = {
     "no-jacobian-feedback": "uniform in feedback, from densities",
     "no-jacobian-tcr": "uniform in TCR, from densities",
 }
+#: The methods of a calibration, in which `uniform` is a prior on every parameter.
+CALIBRATIONS = {
+    "objective": "objective prior",
+    "profile": PRIORS["profile"],
+    "uniform": "uniform prior",
+}
+#: The series that a simulator can be calibrated on.
+OBSERVABLES = {"surface": "surface temperature", "heat": "ocean heat content"}
 
 
 def method_name(key: str) -> str:
@@ -53,6 +63,20 @@ def scenario_name(key: str) -> str:
     """
     key = re.sub(r"\bssp(\d)(\d)(\d)\b", r"SSP\1-\2.\3", key)
     return re.sub(r"\brcp(\d)(\d)\b", r"RCP\1.\2", key)
+
+
+def variable_name(variable: str, season: str) -> str:
+    """A variable in words, after its season if it has one.
+
+    >>> variable_name("pr", "SEP"), variable_name("mine", "")
+    ('September precipitation', 'mine')
+    """
+    return f"{season_name(season)} {VARIABLES.get(variable, variable)}".strip()
+
+
+def statistic_name(statistic: str, *, has_baseline: bool) -> str:
+    """The words that stand before a variable to say that its trend, change or mean is meant."""
+    return "trend in" if statistic == "trend" else "change in" if has_baseline else "mean"
 
 
 def quoted_label(label: str) -> str:
@@ -81,10 +105,10 @@ def quantity_name(
     """
     words, scenario = [name := scenario_name(name)], scenario_name(scenario)
     if level and f"{level:g} K" not in name:
-        words.append(f"at {level:g} K of global warming")
-    for word, years in ("in", () if level else period), ("relative to", baseline):
-        if len(years) == 2 and str(years[0]) not in name:
-            words.append(f"{word} {'–'.join(map(str, dict.fromkeys(years)))}")
+        words.append(at_level(level))
+    for word, span in ("in", () if level else period), ("relative to", baseline):
+        if len(span) == 2 and str(span[0]) not in name:
+            words.append(f"{word} {years(span)}")
     if scenario not in name:
         words.append(f"under {scenario}")
     return " ".join(words)

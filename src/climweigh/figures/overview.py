@@ -14,9 +14,11 @@ from matplotlib.lines import Line2D
 from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome, alike_tests
 from climweigh.core.analysis import AnalysisResult, Published
-from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
-from climweigh.figures.distributions import RANGES, draw_ranges, estimate_label
+from climweigh.core.outcome import Estimate, Outcome
+from climweigh.figures.axes import estimate_label, legend_lines
+from climweigh.figures.distributions import RANGES, draw_ranges
 from climweigh.figures.names import method_name, scenario_name
+from climweigh.figures.published import stated_range
 from climweigh.figures.style import (
     BLACK,
     BLUE,
@@ -25,6 +27,7 @@ from climweigh.figures.style import (
     ORANGE,
     RED,
     SKY,
+    WIDE,
     Drawing,
     Offer,
     canvas,
@@ -33,6 +36,7 @@ from climweigh.figures.style import (
     letter,
     panels,
 )
+from climweigh.figures.words import counted
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.validation.scores import Skill
@@ -117,7 +121,7 @@ def _scenarios(groups: list[list[_Answer]]) -> Drawing:
     tints = {name: (*palette, *CYCLE)[index % 12] for index, name in enumerate(names)}
     courses = [(one, series) for one in groups[-1] if (series := one.series) is not None]
     ratios = [2.3] * bool(courses) + [1] * len(groups)
-    figure = canvas(width=min(7.2, 3.6 + 2.2 * sum(ratios)), height=3.7)
+    figure = canvas(width=min(WIDE, 3.6 + 2.2 * sum(ratios)), height=3.7)
     axes = np.ravel(figure.subplots(1, len(ratios), sharey=True, width_ratios=ratios))
     if courses:
         _courses(axes[0], courses, tints)
@@ -135,7 +139,7 @@ def _scenarios(groups: list[list[_Answer]]) -> Drawing:
     key = {"unweighted": PALE, "constrained, in the scenario's colour": tints[names[-1]]}
     answers = [one for group in groups for one in group]
     key |= {one.published.label: BLACK for one in answers if one.published}
-    handles = [Line2D([], [], color=tint, lw=3, label=label) for label, tint in key.items()]
+    handles = legend_lines(key, width=3)
     figure.legend(handles=handles, loc="outside upper right", ncols=len(handles))
     if courses:
         caption = "The observed record, continued by each scenario's constrained median and 5–95% "
@@ -173,8 +177,7 @@ def _by_scenario(axes: Axes, group: list[_Answer], tints: dict[str, str]) -> Non
         if answer.unweighted:
             bars.append((answer.unweighted.percentiles, PALE, -0.26))
         if stated:
-            values: dict[Any, float] = stated.values
-            bars.append(([values.get(key, np.nan) for key in PERCENTILES], BLACK, 0.26))
+            bars.append((stated_range(stated), BLACK, 0.26))
         for (p05, p17, p50, p83, p95), tint, offset in bars:
             x = [place + (offset if has_three else 0.6 * offset + 0.08 * len(bars[1:]))] * 2
             axes.plot(x, [p05, p95], color=tint, lw=1.2, solid_capstyle="butt")
@@ -251,7 +254,7 @@ def _skill(
         skill.set_yticks(range(len(names)), map(method_name, names))
         skill.set_ylim(len(names) - 0.4, -0.6)
         title = titles[row] if titles and row < len(titles) else f"Targets in {group[0][0].units}"
-        skill.set_title(letter(2 * row, f"{title} ({len(group)} test{'s' * (len(group) > 1)})"))
+        skill.set_title(letter(2 * row, f"{title} ({counted(len(group), 'test')})"))
         held.set_title(letter(2 * row + 1, "Coverage"))
         for panel, ideal in (skill, 0), (held, 90):
             panel.axvline(ideal, color=GREY, lw=0.8, zorder=1.8)

@@ -1,15 +1,16 @@
 """What figures of sensitivity share: a posterior's curve, its range, and the published values."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from climweigh.core.analysis import AnalysisResult, Published
+from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.figures.densities import LEAST_TAIL, density_curve
+from climweigh.figures.published import published_for
 from climweigh.figures.style import BLACK, axis_label
 from climweigh.sensitivity.evidence import LABELS
 
@@ -26,14 +27,6 @@ def draw_posterior(axes: Axes, estimate: Estimate, **look: Any) -> None:
     look.setdefault("lw", 1.6)
     start = max(0, float(estimate.distribution.quantile(LEAST_TAIL)))
     axes.plot(*density_curve(estimate.distribution, start, max(10.5, 2 * top)), **look)
-
-
-def published_for(result: AnalysisResult, variant: str, estimate: Estimate) -> Iterator[Published]:
-    """The study's published values that are set beside this estimate of S."""
-    for entry in result.settings.published:
-        is_named = entry.method == estimate.method if entry.method else estimate.headline
-        if is_named and entry.variant == variant and entry.quantity in ("", estimate.quantity):
-            yield entry
 
 
 def mark_published(

@@ -12,14 +12,11 @@ from pydantic import Field, PositiveFloat
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.types import Array
 from climweigh.figures import style
-from climweigh.figures.distributions import caveats_on
+from climweigh.figures.axes import separate_rows
 from climweigh.figures.names import PRIORS
-from climweigh.figures.simulators import (
-    across_variants,
-    bar_of,
-    name_of,
-    published_ranges,
-)
+from climweigh.figures.posteriors import DENSITY
+from climweigh.figures.published import caveats_on, published_ranges, stated_range
+from climweigh.figures.simulators import across_variants, name_of
 from climweigh.figures.style import Drawing, Offer, letter, panels
 from climweigh.figures.surfaces import prior_surface
 from climweigh.sensitivity.priors_compared import Misses, PriorMethod, PriorsCompared, PriorsOutcome
@@ -73,7 +70,7 @@ def _curves(
             axes.plot(outcome.sensitivity, density, line, color=tint, lw=width, label=name)
     ends = [end for method in methods if np.isfinite(end := outcome.estimate(method).p95)]
     right = up_to or 1.1 * max(ends, default=outcome.sensitivity[-1])
-    axes.set(ylabel="Probability density (K⁻¹)", xlim=(0, right), ylim=(0, None))
+    axes.set(ylabel=DENSITY, xlim=(0, right), ylim=(0, None))
     return right
 
 
@@ -102,7 +99,7 @@ def _densities(
     for place, (method, (points, _, tint, line)) in enumerate(zip(shown, boxes, strict=True)):
         _box(bottom, points, place, tint, line, right)
         for entry in _published(result, method):
-            values = np.array(bar_of(entry))[::2]
+            values = np.array(stated_range(entry))[::2]
             _mark(bottom, values, place + 0.38, right, entry.label, list(stated))
     bottom.set_yticks(range(len(boxes)), [textwrap.fill(box[1], 26) for box in boxes])
     bottom.set(ylim=(len(boxes) - 0.3, -0.6), xlabel=name_of(outcome.estimates[0]))
@@ -142,7 +139,14 @@ def _bounds(
         text += " →" * bool(bound > right)
         axes.annotate(text, (place, height), (-2, 2), textcoords="offset points", size=8)
         for entry in _published(result, method):
-            _mark(axes, np.array(bar_of(entry))[-1:], 0.04 * top, right, entry.label, list(stated))
+            _mark(
+                axes,
+                np.array(stated_range(entry))[-1:],
+                0.04 * top,
+                right,
+                entry.label,
+                list(stated),
+            )
     axes.set_xlabel(name_of(outcome.estimates[0]))
     _legend(axes)
     caption = "Climate sensitivity under each prior. Upright bars mark the 95% bounds."
@@ -212,14 +216,7 @@ def _coverage(misses: list[Misses]) -> Drawing:
                 clip_on=False,
                 label=None if index else truth,
             )
-        axes.hlines(
-            np.arange(len(LOOKS) - 1) + 0.5,
-            0,
-            1,
-            "0.9",
-            lw=0.6,
-            transform=axes.get_yaxis_transform(),
-        )
+        separate_rows(axes, len(LOOKS), 0.6)
         axes.set(title=letter(index, title), xlabel="Share of simulations (%)")
         axes.tick_params(axis="y", length=0)
     both[0].set_yticks(range(len(LOOKS)), [textwrap.fill(one[0], 26) for one in LOOKS.values()])

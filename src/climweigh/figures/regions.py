@@ -20,7 +20,7 @@ from climweigh.constraint.by_region import Answer
 from climweigh.core.types import Array
 from climweigh.figures.globe import coastlines
 from climweigh.figures.projections import EqualEarth
-from climweigh.figures.spread import LAYERS, STATES
+from climweigh.figures.spread import LAYERS, SHARE, STATES
 from climweigh.figures.style import GREY, RED, axis_label, panels, styled
 
 WIDTH = 4.2  # inches: legible on a phone, and two fit side by side on a desk
@@ -82,7 +82,7 @@ class SpreadFigure:
                 axes.add_collection(layers)
                 axes.set(title=state, xlabel=f"Middle of {window} years")
                 axes.xaxis.set_major_locator(MaxNLocator(3, integer=True, steps=[1, 2, 3, 5, 10]))
-            self.axes[0].set(ylabel="Share of the variance (%)", ylim=(0, 100))
+            self.axes[0].set(ylabel=SHARE, ylim=(0, 100))
             keys = [self.axes[0].fill([], [], tint)[0] for tint in LAYERS.values()]
             self.figure.legend(keys, list(LAYERS), loc="outside upper right", ncols=3)
 
@@ -100,8 +100,8 @@ class SpreadFigure:
 
 
 def _svg(figure: Figure | SubFigure) -> str:
+    """The figure as SVG, with its text kept as text. The first call fixes the layout for all."""
     assert isinstance(figure, Figure), "a region's figure is no part of another"
-    """Its text stays text, which is small and quick. The first drawing fixes the layout."""
     with styled(), mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "climweigh"}):
         if engine := figure.get_layout_engine():
             engine.set(w_pad=0.14)  # type: ignore[call-arg]  # room for other regions' numbers

@@ -19,15 +19,11 @@ from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.least_squares import fit_line
 from climweigh.core.outcome import Estimate
-from climweigh.figures.distributions import (
-    caveats_on,
-    chosen,
-    estimate_label,
-    published_of,
-    stated_range,
-)
+from climweigh.figures.axes import estimate_label, grid_shape
+from climweigh.figures.distributions import chosen
 from climweigh.figures.names import method_name, quoted_label
 from climweigh.figures.numbering import Numbers
+from climweigh.figures.published import caveats_on, published_of, stated_range
 from climweigh.figures.style import (
     BLACK,
     BLUE,
@@ -137,8 +133,7 @@ def _panels(
         return *panels(2, height=4.6, height_ratios=[7, 1], **shared), 1
     if with_strip:
         return *panels(1, 2, height=4.4, width_ratios=[11, 1], **shared), 1
-    columns = 2 if count == 4 else min(count, 3)
-    rows = -(-count // columns)
+    rows, columns = grid_shape(count)
     figure, axes = panels(rows, columns, height=4.4 if count == 1 else 2.2 * rows + 0.8, **shared)
     for unused in axes[count:]:
         unused.remove()

@@ -6,20 +6,23 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
 from climweigh.core.analysis import AnalysisResult, Published
-from climweigh.core.outcome import PERCENTILES, Estimate
-from climweigh.core.units import SUPERSCRIPTS, typeset
+from climweigh.core.outcome import Estimate
+from climweigh.core.units import SUPERSCRIPTS
 from climweigh.figures import style
-from climweigh.figures.distributions import RANGES, caveats_on, draw_ranges
+from climweigh.figures.axes import legend_lines
+from climweigh.figures.distributions import RANGES, draw_ranges
 from climweigh.figures.names import variant_name
+from climweigh.figures.published import caveats_on, published_ranges, stated_range
 from climweigh.figures.style import Drawing, Offer, axis_label, panels
+from climweigh.figures.words import and_units
 from climweigh.sensitivity.observables import SeriesObservable
 from climweigh.sensitivity.simulators import Parameter
 
 PROFILE = "The profile likelihood needs no prior: its bars are confidence intervals about its peak."
+ARROW = "An arrow marks a limit that lies beyond the parameter's range."
 MOST_SETTINGS = 24  # in one figure
 WIDEST_LINEAR = 20  # the ratio of the highest value to the lowest; beyond it an axis is logarithmic
 
@@ -38,11 +41,6 @@ def power_of_ten(log: float) -> str:
     return f"{10.0**log:.4g}" if abs(log) <= 3 else "10" + f"{log:.0f}".translate(SUPERSCRIPTS)
 
 
-def legend_lines(colours: Mapping[str, str]) -> list[Line2D]:
-    """Handles for a legend."""
-    return [Line2D([], [], color=tint, lw=2, label=name) for name, tint in colours.items()]
-
-
 def parameter_value(name: str, value: float, parameter: Parameter) -> str:
     """A parameter's value with its units.
 
@@ -50,24 +48,7 @@ def parameter_value(name: str, value: float, parameter: Parameter) -> str:
     'aerosol = −0.5 W m⁻²'
     """
     shown = f"{round(value, 12):.3g}".replace("-", "−")
-    return f"{name} = {shown} {typeset(parameter.units)}".strip()
-
-
-def published_ranges(result: AnalysisResult, quantity: str, variant: str = "") -> list[Published]:
-    """The labelled values from the literature that are set beside this quantity and variant."""
-    default = result.main.headlines[0].quantity
-    return [
-        one
-        for one in result.settings.published
-        if one.label and (one.quantity or default, one.variant) == (quantity, variant)
-        if any(key in one.values for key in PERCENTILES)
-    ]
-
-
-def bar_of(entry: Published) -> tuple[float, ...]:
-    """A published range as percentiles. Those that it does not state are NaN."""
-    stated: Mapping[Any, float] = entry.values
-    return tuple(stated.get(key, np.nan) for key in PERCENTILES)
+    return and_units(f"{name} = {shown}", parameter.units)
 
 
 def periods_of(result: AnalysisResult) -> str:
@@ -109,7 +90,7 @@ def _across_variants(
     for label in shown:
         rows += [(one.percentiles, looks[one.method][1], "") for one in found[label]]
         stated = published_ranges(result, lead.quantity, label)
-        rows += [(bar_of(one), style.BLACK, one.label) for one in stated]
+        rows += [(stated_range(one), style.BLACK, one.label) for one in stated]
         published += stated
         starts.append(len(rows))
     figure, (axes,) = panels(height=1.2 + 0.14 * len(rows))
@@ -141,7 +122,7 @@ def _across_variants(
     if published:
         caption += f" Black marks are published values.{caveats_on(published)}"
     if np.isinf(bars).any():
-        caption += " An arrow marks a limit that lies beyond the parameter's range."
+        caption += f" {ARROW}"
     for one in result.variants:
         if one.label in shown and one.caveat not in ("", result.variants[0].caveat):
             caption += f" Inputs of '{variant_name(one.label)}': {one.caveat}."

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from pydantic import Field
 
 from climweigh.constraint.outcome import ConstraintOutcome, HindcastResult
-from climweigh.figures.axes import make_equal, quantity_label
-from climweigh.figures.distributions import RANGES, draw_ranges, estimate_label
+from climweigh.figures.axes import estimate_label, grid_shape, make_equal, quantity_label
+from climweigh.figures.distributions import RANGES, draw_ranges
 from climweigh.figures.names import method_name
 from climweigh.figures.style import (
     BLACK,
@@ -95,8 +95,7 @@ def _predicted_against_true(outcome: ConstraintOutcome, trials: xr.Dataset) -> D
     skills = outcome.validation.skill
     informed = [name for name in skills if name not in METHODS or METHODS[name].needs_observation]
     methods = informed or [Equal.name]
-    columns = 2 if len(methods) == 4 else min(len(methods), 3)
-    rows = -(-len(methods) // columns)
+    rows, columns = grid_shape(len(methods))
     size = min(3.3, 6.6 / columns)
     figure, axes = panels(
         rows,

@@ -11,6 +11,7 @@ from climweigh.figures.style import BLUE, GREEN, ORANGE, Drawing, Offer, axis_la
 
 #: The name and the colour of each of the sources, in their order.
 LAYERS = {"Scenario": GREEN, "Model": BLUE, "Internal variability": ORANGE}
+SHARE = "Share of the variance (%)"
 STATES = ("Unweighted", "Constrained")
 
 
@@ -34,7 +35,7 @@ def _spread(outcome: SpreadOutcome) -> Drawing:
         axes[column + 2].set_xlabel(f"Middle year of the {outcome.window}-year mean")
     name = f"{variance.attrs['long_name']}: variance"
     axes[0].set_ylabel(axis_label(name, variance.attrs["units"], 28))
-    axes[2].set(ylabel="Share of the variance (%)", ylim=(0, 100))
+    axes[2].set(ylabel=SHARE, ylim=(0, 100))
     axes[0].legend(loc="upper left", reverse=True)
     caption = (
         f"{variance.attrs['long_name']}: the variance of {outcome.window}-year means from "

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.figures.distributions import distributions, variants
+from climweigh.figures.distributions import distributions
 from climweigh.figures.names import scenario_name
 from climweigh.figures.posteriors import (
     DENSITY,
@@ -36,6 +36,8 @@ from climweigh.figures.style import (
     letter,
     panels,
 )
+from climweigh.figures.variants import variants
+from climweigh.figures.words import counted
 from climweigh.sensitivity.correlogram import CorrelogramOutcome
 from climweigh.sensitivity.psi import PsiAnalysis, PsiOutcome, mean_of_psi
 from climweigh.sensitivity.whole_series import SeriesAnalysis, SeriesOutcome
@@ -97,7 +99,7 @@ def _psi(
     ensembles = [e for e in _chosen("ensemble", ensembles, outcome.overlay) if outcome.overlay[e]]
     for index, name in enumerate(ensembles):
         runs = outcome.overlay[name]
-        label = f"{scenario_name(name)} ({len(runs)} run{'s' * (len(runs) != 1)})"
+        label = f"{scenario_name(name)} ({counted(len(runs), 'run')})"
         points = [run.sensitivity for run in runs], [run.psi for run in runs]
         look = {"color": RUN_COLOURS[index % 3], "marker": RUN_MARKERS[index % 3], "lw": 0.9}
         shown[label] = axes.scatter(*points, s=20, zorder=3, label=label, **look)
@@ -261,7 +263,7 @@ def _lags(result: AnalysisResult[CorrelogramOutcome]) -> Drawing:
         tint, count = colour("", index), len(curves)
         sample = np.linspace(0, count - 1, min(count, SAMPLES)).round().astype(int)
         axes.plot(curves[sample].T, color=tint, lw=0.6, alpha=0.3)
-        label = f"{way} ({count} stretch{'es' * (count != 1)})"
+        label = f"{way} ({counted(count, 'stretch', 'stretches')})"
         axes.plot(
             curves.mean(axis=0),
             color=tint,

@@ -15,6 +15,7 @@ from climweigh.figures.style import (
     BLACK,
     BLUE,
     GREY,
+    NARROW,
     ORANGE,
     Drawing,
     Offer,
@@ -47,7 +48,7 @@ def _weights(outcome: ConstraintOutcome, leading: str) -> Drawing:
     }
     ranked = sorted(by_method[leading], key=lambda model: -by_method[leading][model])
     models = ranked[:MOST_MODELS]
-    figure, (axes,) = panels(width=max(4.8, min(9, 0.13 * len(models) + 1.5)), height=3.6)
+    figure, (axes,) = panels(width=max(NARROW, min(9, 0.13 * len(models) + 1.5)), height=3.6)
     for index, (method, values) in enumerate(by_method.items()):
         heights = [100 * values[model] or np.nan for model in models]
         name = method_name(method)

@@ -14,28 +14,31 @@ from climweigh.constraint.settings import Constraint
 from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import Analysis, AnalysisResult
 from climweigh.core.outcome import Estimate, Outcome
-from climweigh.core.units import typeset
-from climweigh.figures.names import scenario_name, variant_name
+from climweigh.figures.names import (
+    OBSERVABLES,
+    scenario_name,
+    statistic_name,
+    variable_name,
+    variant_name,
+)
+from climweigh.figures.words import (
+    and_units,
+    at_level,
+    capital,
+    counted,
+    fixed,
+    listed,
+    season_name,
+    years,
+)
 from climweigh.methods.registry import METHODS
 from climweigh.report import trust
 from climweigh.report.chapter import Chapter
 from climweigh.report.constraint import SIGNIFICANT, advice
 from climweigh.report.labels import TERMS, in_sentence
-from climweigh.report.sensitivity import factor_in_words, range_of_factors
+from climweigh.report.sensitivity import factor_in_words, factors_against, range_of_factors
 from climweigh.report.spread import shares_in_words
-from climweigh.report.wording import (
-    Note,
-    capital,
-    chance,
-    counted,
-    listed,
-    number,
-    rounded,
-    rounded_span,
-    season_name,
-    with_units,
-    years,
-)
+from climweigh.report.wording import Note, chance, number, rounded, rounded_span, with_units
 from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.calibration import Calibration, CalibrationOutcome
 from climweigh.sensitivity.confirmation import ConfirmationOutcome
@@ -44,14 +47,12 @@ from climweigh.sensitivity.psi import PsiOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
 from climweigh.sensitivity.whole_series import SeriesOutcome
 from climweigh.sources.region_names import full_name
-from climweigh.sources.selection import VARIABLES
 from climweigh.validation.findings import RecordsRead
 
 MOST_NAMED = 4  # observations or samples in one sentence
 WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
 OF_A_SERIES = ("mean", "trend", "series", "crossing")  # statistics whose variable is what it says
 PLACES = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
-OBSERVABLES = {"surface": "surface temperature", "heat": "ocean heat content"}
 CENTRES = {  # by the kind of estimate
     "distribution": "median; 5–95%",
     "mean over replicates": "median and 5–95% range, each averaged over the made-up records",
@@ -170,7 +171,7 @@ def _grounds(outcome: Outcome, settings: Analysis) -> str:
 def _(outcome: BudgetOutcome, settings: Analysis) -> str:
     inputs = (
         f"a {TERMS.get(one.name, one.name.replace('_', ' '))} of "
-        + f"{one.p50:.3g} {typeset(one.units)}".strip().replace("-", "−")
+        + and_units(f"{one.p50:.3g}", one.units).replace("-", "−")
         for one in outcome.inputs
         if one.p05 or one.p95
     )
@@ -287,7 +288,7 @@ def _relationship(outcome: ConstraintOutcome, own: Estimate) -> Answer:
     labels = dict(zip(points.predictor.values, points.label.values, strict=True))
     ranked = sorted(tests, key=lambda one: -abs(one.across_models.r))
     names = [f"“{labels.get(one.predictor, one.predictor)}”" for one in ranked]
-    values = [f"{one.across_models.r:z.2f}".replace("-", "−") for one in ranked]
+    values = [fixed(one.across_models.r, 2) for one in ranked]
     parts = [f"{r} with {name}" for r, name in zip(values, names, strict=True)][:MOST_NAMED]
     models, p = counted(outcome.inputs.n_models, "model"), ranked[0].across_models.p
     said = Note("There are too few families of related models to test it.", "warning")
@@ -320,14 +321,14 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
     season = season_name(asked.season)
     measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
     place = PLACES.get(asked.region) or full_name(asked.region)
-    what = f"{season} {VARIABLES.get(measured, measured)}"
+    what = variable_name(measured, asked.season)
     is_named = bool(place) and not place.isupper()  # we leave an unknown acronym to the label
     what = f"{what} over {place}" if is_named else "global " * is_global + what
     baseline = f"relative to {years(asked.baseline)}" if asked.baseline else ""
     when = f"in {years(asked.period)}" if asked.period and asked.statistic != "crossing" else ""
-    when = f"at {asked.level:g} K of global warming" if asked.level else when
+    when = at_level(asked.level) if asked.level else when
     if (is_global or is_named) and when and asked.statistic in ("mean", "trend"):
-        kind = "trend in" if asked.statistic == "trend" else "change in" if baseline else "mean"
+        kind = statistic_name(asked.statistic, has_baseline=bool(baseline))
         kind = "average " * (is_mean and kind != "mean") + kind
         when += f", {baseline}," * bool(baseline)
         return capital(f"under {scenario}, " * bool(scenario) + f"the {kind} {what} {when}")
@@ -374,9 +375,8 @@ def _observed(one: ObservedNumber) -> str:
     value = number(one.value)
     if 1e-4 < one.error < 1e4:
         decimals = max(0, 1 - math.floor(math.log10(one.error)))
-        value = f"{one.value:z.{decimals}f} ± {one.error:.{decimals}f}".replace("-", "−")
-    units = "" if one.units == "1" else typeset(one.units)
-    return f"“{one.label}” of {value} {units}".strip()
+        value = f"{fixed(one.value, decimals)} ± {fixed(one.error, decimals)}"
+    return and_units(f"“{one.label}” of {value}", "" if one.units == "1" else one.units)
 
 
 # Questions whose answer is not one estimate
@@ -410,12 +410,12 @@ def _(outcome: ConfirmationOutcome, chapter: Chapter) -> Answer:
     notes = [Note(f"{meaning}the other. It does not show that either is true.")]
     if size < WEAK_FACTOR:
         notes.append(Note(f"A factor below {WEAK_FACTOR} is weak evidence.", "warning"))
-    every = _factors(outcome, rival)
+    every = factors_against(outcome, rival)
     notes.append(range_of_factors(first, rival, every))
     reversing = [
         f"“{variant_name(one.label)}”"
         for one in chapter.result.variants[1:]
-        if (own := _factors(one.outcome, rival).get(errors)) is not None
+        if (own := factors_against(one.outcome, rival).get(errors)) is not None
         and not math.isclose(own, 1)
         and (own > 1) != (factor >= 1)
     ]
@@ -435,12 +435,6 @@ def _(outcome: ConfirmationOutcome, chapter: Chapter) -> Answer:
         Note(capital(brief), "info" if is_firm else "warning"),
         [f"{capital(one.name)} ({one.method}): {_briefly(one)}." for one in estimates],
     )
-
-
-def _factors(outcome: ConfirmationOutcome, rival: str) -> dict[str, float]:
-    """The first model's Bayes factor against a rival, by each error model that defines it."""
-    found = {errors: one.factors.get(rival) for errors, one in outcome.odds.items()}
-    return {errors: one for errors, one in found.items() if one is not None}
 
 
 @_answer.register
@@ -486,7 +480,7 @@ def _(outcome: SpreadOutcome, chapter: Chapter) -> Answer:
     sources = "the scenario", "the models", "internal variability"
     value = f"{chance(last.max() / last.sum())} from {sources[last.argmax()]}" if last.any() else ""
     shares, attrs = shares_in_words(outcome, variance), outcome.variance.attrs
-    what = f"{season_name(attrs['season'])} {VARIABLES.get(attrs['variable'], attrs['variable'])}"
+    what = variable_name(attrs["variable"], attrs["season"])
     regions = outcome.variance.sizes.get("cell", 1)
     what += f", averaged over {regions} regions," * (regions > 1)
     sentence = f"For {what} i{shares.removeprefix('I')}"

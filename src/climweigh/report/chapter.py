@@ -7,8 +7,10 @@ from functools import cached_property
 
 from climweigh.constraint.outcome import ConstraintOutcome, Validation
 from climweigh.core.analysis import AnalysisResult
+from climweigh.core.names import run_label
 from climweigh.core.outcome import Estimate, Finding, RunStatus, SteppedAside
 from climweigh.core.types import Row
+from climweigh.figures.words import counted
 from climweigh.methods.votes import Equal
 from climweigh.report import tables
 from climweigh.report.checklist import Point, UnderVariant, checklist, weighted_estimates
@@ -157,7 +159,7 @@ class Chapter:
         for run in self.result.variants[0].runs:
             if run.reason:
                 key = run.dataset, run.status, _reason(run)
-                groups.setdefault(key, []).append(f"{run.model} {run.member}".strip())
+                groups.setdefault(key, []).append(run_label(run.model, run.member))
         return dict(sorted(groups.items()))
 
     def heading(self) -> str:
@@ -166,9 +168,7 @@ class Chapter:
             return self.title
         first = self.answers[0].estimate
         units = f" ({first.shown_units})" if first.shown_units else ""
-        models = (
-            f" from {first.n_models} model{'s' * (first.n_models > 1)}" if first.n_models else ""
-        )
+        models = f" from {counted(first.n_models, 'model')}" if first.n_models else ""
         return f"{first.quantity}{units}{models}"
 
     def summary(self) -> list[list[str]]:
@@ -213,9 +213,7 @@ class Chapter:
         ]
         for run in self.result.variants[0].runs:
             if run.status != "used":
-                lines.append(
-                    f"{run.model} {run.member}".strip() + f" is {run.status}: {_reason(run)}."
-                )
+                lines.append(f"{run_label(run.model, run.member)} is {run.status}: {_reason(run)}.")
         return [*lines, SHARED_ERRORS]
 
 

@@ -10,11 +10,11 @@ from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult, VariantResult
 from climweigh.core.errors import join_notes
 from climweigh.core.outcome import Estimate
-from climweigh.core.units import typeset
 from climweigh.figures.names import variant_name
+from climweigh.figures.words import and_units, capital
 from climweigh.methods.votes import Equal
 from climweigh.report.constraint import OVERCONFIDENT, trust
-from climweigh.report.wording import capital, number, span, stated
+from climweigh.report.wording import number, span, stated
 from climweigh.validation.scores import Skill
 
 #: Topics, and the parts of a dotted path that put a variant under each. The first match counts.
@@ -132,7 +132,7 @@ def _centre_name(one: Estimate) -> str:
 
 
 def _with_units(one: Estimate, value: float) -> str:
-    return f"{stated(one, value)} {typeset(one.shown_units)}".strip()
+    return and_units(stated(one, value), one.shown_units)
 
 
 def _range(one: Estimate) -> str:

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.figures.names import method_name
+from climweigh.figures.words import capital, counted, listed
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
 from climweigh.report.answers import observations
 from climweigh.report.chapter import Chapter
-from climweigh.report.wording import UNCHECKED, capital, counted, listed
+from climweigh.report.wording import UNCHECKED
 from climweigh.report.works import WORKS, Work
 
 #: The authors and the year with which a reference starts, as in `Ribes, Qasmi and Gillett 2021`.

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import about
 from climweigh.core.presentation import PLACEHOLDER, Cell, Claim, Lead
+from climweigh.figures.words import capital
 from climweigh.report import tables
-from climweigh.report.wording import capital, number
+from climweigh.report.wording import number
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
 from climweigh.core.units import typeset
 from climweigh.figures.names import method_name, variant_name
+from climweigh.figures.words import and_units, counted
 from climweigh.methods.votes import Equal
 from climweigh.report.records import beyond_the_observed
 from climweigh.report.subsets import subset_sections
@@ -33,7 +34,6 @@ from climweigh.report.wording import (
     UNCHECKED,
     Note,
     Section,
-    counted,
     narrate,
     note,
     number,
@@ -73,6 +73,11 @@ def verdict(skill: Skill) -> str:
     return ", ".join(words + ["overconfident"] * (skill.coverage90 < OVERCONFIDENT))
 
 
+def transfers_of(validation: Validation, method: str) -> list[Transfer]:
+    """A method's tests on another generation of models."""
+    return [one for one in validation.transfers if one.skill.method == method]
+
+
 def trust(validation: Validation, method: str, name: str) -> Iterator[Note]:
     """How one method, which is called `name`, fared in each test, or why it was not tested."""
     if method in validation.untested:
@@ -88,13 +93,13 @@ def trust(validation: Validation, method: str, name: str) -> Iterator[Note]:
         else:
             yield Note(f"{held}.")
     if method in validation.skill:
-        yield from _across_generations(validation.transfers, method, name)
+        yield from _across_generations(validation, method, name)
     if validation.hindcast and method != Equal.name:
         yield from _hindcast_as_grounds(validation.hindcast, method, name)
 
 
-def _across_generations(transfers: list[Transfer], method: str, name: str) -> Iterator[Note]:
-    own = [one for one in transfers if one.skill.method == method]
+def _across_generations(validation: Validation, method: str, name: str) -> Iterator[Note]:
+    own = transfers_of(validation, method)
     if not own:
         yield Note(f"{name} was not tested on another generation of models.")
         return
@@ -127,7 +132,7 @@ def _hindcast_as_grounds(hindcast: HindcastResult, method: str, name: str) -> It
         return
     text += "held the observed value"
     gain, skill = f"CRPSS {score(own.crpss)}", hindcast.skill
-    among_models = f"{score(skill.crpss)} (5–95%: {crpss_range(skill)})" if skill else "not known"
+    among_models = _score_with_range(skill) if skill else "not known"
     if own.crpss > 0 and skill and skill.is_shown:
         yield Note(
             f"{text}, and it beat equal weights: {gain} on the real record, and {among_models} on "
@@ -147,9 +152,12 @@ def crpss_range(skill: Skill) -> str:
     return f"{score(skill.crpss_p05)} to {score(skill.crpss_p95)}"
 
 
+def _score_with_range(skill: Skill) -> str:
+    return f"{score(skill.crpss)} (5–95%: {crpss_range(skill)})"
+
+
 def _on_skill(skill: Skill) -> Note:
-    gain = f"{score(skill.crpss)} (5–95%: {crpss_range(skill)})"
-    test = f"with each {skill.leave_out} withheld in turn, its CRPSS is {gain}"
+    test = f"with each {skill.leave_out} withheld in turn, its CRPSS is {_score_with_range(skill)}"
     if skill.groups < FEWEST_GROUPS:
         test += f", from only {counted(skill.groups, 'independent test')}"
     if skill.is_shown:
@@ -317,11 +325,10 @@ def _on_transfers_by_variant(result: AnalysisResult) -> Iterator[Section]:
     table: list[Row] = []
     for variant in result.variants:
         headline, scores = variant.outcome.headlines[0].method, {}
-        for one in variant.outcome.validation.transfers:
-            if one.skill.method == headline:
-                pair = f"{one.trained_on} to {one.tested_on}"
-                scores[f"CRPSS, {pair}"] = score(one.skill.crpss)
-                scores[f"In 5–95%, {pair}"] = f"{one.skill.coverage90:.0%}"
+        for one in transfers_of(variant.outcome.validation, headline):
+            pair = f"{one.trained_on} to {one.tested_on}"
+            scores[f"CRPSS, {pair}"] = score(one.skill.crpss)
+            scores[f"In 5–95%, {pair}"] = f"{one.skill.coverage90:.0%}"
         if scores:
             table.append({"Variant": variant_name(variant.label), "Method": headline, **scores})
     if len(table) > 1:
@@ -437,7 +444,7 @@ def _(found: findings.ErrorNotStated) -> Note:
 @note.register
 def _(found: findings.BlendingError) -> Note:
     added = ", ".join(
-        f"{sd:.2g} {typeset(units)}".strip() + f" to '{name}'" for name, sd, units in found.added
+        and_units(f"{sd:.2g}", units) + f" to '{name}'" for name, sd, units in found.added
     )
     return Note(
         "The observations blend air and sea temperature, and the models give air temperature. IPCC "

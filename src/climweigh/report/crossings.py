@@ -7,7 +7,7 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import some
 from climweigh.core.outcome import Estimate
 from climweigh.core.types import Row
-from climweigh.core.units import typeset
+from climweigh.figures.words import and_units
 from climweigh.methods.votes import Equal
 from climweigh.report.wording import Note, Section, chance, note, number
 from climweigh.validation.findings import CensoredFit, CensoredRuns, Contrast, LevelNotReached
@@ -66,8 +66,9 @@ def crossing_sections(result: AnalysisResult) -> Iterator[Section]:
 
 def _thresholds(result: AnalysisResult, estimate: Estimate) -> list[float]:
     settings = result.settings
-    own = isinstance(settings, Constraint) and settings.target == estimate.quantity
-    return settings.thresholds if own and isinstance(settings, Constraint) else []
+    if isinstance(settings, Constraint) and settings.target == estimate.quantity:
+        return settings.thresholds
+    return []
 
 
 def _by(estimate: Estimate, value: float) -> str:
@@ -122,7 +123,5 @@ def _(found: LevelNotReached) -> Note:
 
 
 def _contrast(found: Contrast) -> str:
-    used, left_out = (
-        f"{number(x)} {typeset(found.units)}".strip() for x in (found.used, found.left_out)
-    )
+    used, left_out = (and_units(number(x), found.units) for x in (found.used, found.left_out))
     return f"{used}, against {left_out}"

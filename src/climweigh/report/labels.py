@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.types import Row
-from climweigh.figures.names import SYMBOLS
+from climweigh.figures.names import SYMBOLS, method_name, variant_name
 
 #: Keys of `evidence.csv` that are climweigh's own.
 TERMS = {
@@ -25,6 +25,7 @@ TERMS = {
     "pattern_effect": "pattern effect",
     "upper_capacity": "heat capacity of the upper layer",
 }
+COLUMN_NAMES = {"p50": "median", "sd": "SD"}
 #: A key may be an ordinary word, such as `warming`, so it is known by what stands around it.
 _BEFORE = r"^|\b[rpP]\(|\bslope on |\b(?:slope|intercept|sigma|leading pattern) of |[=+/] "
 _AFTER = r"$|[),;]| [<>+/]"
@@ -69,3 +70,22 @@ def in_sentence(text: str, labels: Mapping[str, str]) -> str:
     text = re.sub(r"\br\([^()]+\)|= [\w-]+", lambda found: in_name(found[0], labels), text)
     quoted = r"(?<![\w'])'([^'\s][^']*)'(?!\w)"
     return re.sub(quoted, lambda found: f"“{labels.get(found[1], found[1])}”", text)
+
+
+def in_words(quantity: str, labels: Mapping[str, str]) -> str:
+    """A quantity of a result table, whose parts are set apart by commas, for reading.
+
+    >>> in_words("ols, ice, p95", {"ice": "Ice area"})
+    'least squares, Ice area, 95% point'
+    """
+    parts = (labels.get(one) or in_name(_part(one), labels) for one in quantity.split(", "))
+    return ", ".join(parts)
+
+
+def _part(part: str) -> str:
+    if part not in COLUMN_NAMES and re.fullmatch(r"p\d\d", part):
+        return f"{int(part[1:])}% point"
+    if best := re.fullmatch(r"(.*best variant) \((.*)\)", part):
+        return f"{best[1]} ({variant_name(best[2])})"
+    is_setting = re.search(r"\w=", part)
+    return COLUMN_NAMES.get(part) or (variant_name(part) if is_setting else method_name(part))

@@ -13,8 +13,8 @@ from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import Claim, Figures, Lead, SavedFigure
 from climweigh.core.settings import WHOLE_STUDY
 from climweigh.core.types import Row
-from climweigh.figures import calibration, priors
-from climweigh.figures.names import method_name
+from climweigh.figures.names import CALIBRATIONS, PRIORS, method_name
+from climweigh.figures.words import listed
 from climweigh.report import citing, claims, details, suite
 from climweigh.report.answers import Answer, answer_of
 from climweigh.report.chapter import Chapter
@@ -22,14 +22,11 @@ from climweigh.report.labels import in_sentence, labels_of
 from climweigh.report.regions import picker
 from climweigh.report.rendering import fill
 from climweigh.report.scoreboard import MEANINGS, Scoreboard
-from climweigh.report.wording import Note, listed
+from climweigh.report.wording import Note
 
 MOST_OPEN = 6  # in a study with more analyses, each one's trust and figures start folded
 #: By kind of analysis, the names of the methods that only it has.
-LOOKS: dict[str, Mapping[str, tuple[str, ...]]] = {
-    "calibration": calibration.LOOKS,
-    "priors-compared": priors.LOOKS,
-}
+OWN_METHODS = {"calibration": CALIBRATIONS, "priors-compared": PRIORS}
 #: What a status says of a paper's figure.
 FIGURE_MEANINGS = {
     "reproduced": "it matches the published figure",
@@ -176,14 +173,12 @@ class Report:
 
 def _labels(chapter: Chapter) -> dict[str, str]:
     """For the keys in an analysis's published values: its diagnostics, and its own methods."""
-    methods = {key: one[0] for key, one in LOOKS.get(chapter.result.settings.kind, {}).items()}
-    return {**chapter.labels, **methods}
+    return {**chapter.labels, **OWN_METHODS.get(chapter.result.settings.kind, {})}
 
 
 def _method_name(result: AnalysisResult, key: str) -> str:
     """What the analysis's figures call one of its methods."""
-    looks = LOOKS.get(result.settings.kind, {})
-    return looks[key][0] if key in looks else method_name(key)
+    return OWN_METHODS.get(result.settings.kind, {}).get(key) or method_name(key)
 
 
 def _require_figures(

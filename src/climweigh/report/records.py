@@ -11,6 +11,11 @@ from climweigh.validation.findings import RecordsRead
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
 
 
+def is_shown_beyond(skill: Skill) -> bool:
+    """Whether the skill beyond the change that is already observed is more than chance."""
+    return skill.crpss_beyond_p05 > 0 and skill.groups >= FEWEST_GROUPS
+
+
 def beyond_the_observed(skill: Skill, last: int | None) -> Iterator[Note]:
     """What is left of a method's skill without the change that is observed up to `last`."""
     if last is None or skill.crpss <= 0:
@@ -21,7 +26,7 @@ def beyond_the_observed(skill: Skill, last: int | None) -> Iterator[Note]:
         yield Note(f"{part}. How much cannot be told, since the target has no yearly series here.")
     elif skill.crpss_beyond >= skill.crpss:
         yield Note(f"What is already observed, up to {last}, would not give that score by itself.")
-    elif skill.crpss_beyond_p05 > 0 and skill.groups >= FEWEST_GROUPS:
+    elif is_shown_beyond(skill):
         yield Note(
             f"{part}. Beyond that, {skill.method} still makes the errors "
             f"{skill.crpss_beyond:.0%} smaller ({against})."

@@ -20,22 +20,14 @@ from climweigh.constraint.by_region import (
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate
 from climweigh.core.units import typeset
-from climweigh.figures.names import scenario_name, variant_name
+from climweigh.figures.names import scenario_name, statistic_name, variable_name, variant_name
 from climweigh.figures.regions import RangesFigure, SpreadFigure, WorldMap
+from climweigh.figures.words import at_level, capital, fixed, season_name, years
 from climweigh.report.constraint import OVERCONFIDENT, Advice, advice
 from climweigh.report.spread import shares_in_words
-from climweigh.report.wording import (
-    capital,
-    chance,
-    errors_beside,
-    season_name,
-    span,
-    stated,
-    years,
-)
+from climweigh.report.wording import chance, errors_beside, span, stated
 from climweigh.sources.outlines import Outline, outlines_of
 from climweigh.sources.region_names import full_name
-from climweigh.sources.selection import VARIABLES
 from climweigh.validation.scores import Skill
 
 MOST_DRAWN = 100  # regions that get figures; with more, each has its sentence and table alone
@@ -109,14 +101,14 @@ def sentence(answer: Answer, name: str, decimals: int) -> str:
     question, subject = answer.question, answer.question.subject
     when = f" in {years(question.period)}" if question.period else ""
     if subject.at_level:
-        when = f" at {question.level:g} K of global warming"
+        when = f" {at_level(question.level)}"
     if subject.baseline:
         when += f", relative to {years(subject.baseline)},"
     under = f"under {scenario_name(question.scenario)}, " if question.scenario else ""
     models = f"{answer.n_models} models" + " that reach this level" * subject.at_level
 
     def told(values: Range) -> str:
-        low, _, middle, _, high = (_number(one, decimals) for one in values)
+        low, middle, high = _points(values, decimals)
         units = f" {typeset(subject.units)}".rstrip()
         return f"{middle}{units} (median; 5–95%: {low} to {high}{units})"
 
@@ -207,8 +199,7 @@ class _Painter:
         drawn = [(figure.draw(shown).encode(), caption)]
         if spread := region.spread:
             variance, attrs = region.variance, spread.variance.attrs
-            variable = VARIABLES.get(attrs["variable"], attrs["variable"])
-            what = f"{season_name(attrs['season'])} {variable}"
+            what = variable_name(attrs["variable"], attrs["season"])
             caption = f"The sources of spread in {what}. {shares_in_words(spread, variance)}"
             drawn.append((self._spread(spread.window).draw(variance).encode(), caption))
         return drawn
@@ -219,7 +210,7 @@ def _panel(region: Region, name: str, painter: _Painter | None) -> Panel:
     subject = lead.question.subject
     decimals = _decimals(groups[subject])
     constrained = lead.constrained if advice(lead.skill) != "unweighted" else None
-    low, _, middle, _, high = (_number(one, decimals) for one in constrained or lead.unweighted)
+    low, middle, high = _points(constrained or lead.unweighted, decimals)
     return Panel(
         name,
         region.label,
@@ -250,7 +241,7 @@ def _table(subject: Subject, answers: list[Answer]) -> Table:
     )
 
     def told(values: Range) -> str:
-        low, _, middle, _, high = (_number(one, decimals) for one in values)
+        low, middle, high = _points(values, decimals)
         return f"{middle} ({low} to {high})".replace(
             " to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"
         )
@@ -291,11 +282,9 @@ def _row(question: Question) -> str:
 def _quantity(subject: Subject, season: str = "") -> str:
     if subject.label:
         return f"value of “{subject.label}”"
-    what = f"{season_name(season)} {VARIABLES.get(subject.variable, subject.variable)}".strip()
+    what = variable_name(subject.variable, season)
     what += f" over {subject.surface}" if subject.surface != "all" else ""
-    if subject.statistic == "trend":
-        return f"trend in {what}"
-    return f"change in {what}" if subject.baseline else f"mean {what}"
+    return f"{statistic_name(subject.statistic, has_baseline=bool(subject.baseline))} {what}"
 
 
 def _decimals(answers: list[Answer]) -> int:
@@ -304,5 +293,6 @@ def _decimals(answers: list[Answer]) -> int:
     return max(0, 1 - math.floor(math.log10(2 * width))) if width > 0 else 2
 
 
-def _number(value: float, decimals: int) -> str:
-    return f"{value:z.{decimals}f}".replace("-", "−")
+def _points(values: Range, decimals: int) -> list[str]:
+    """The 5% point, the median and the 95% point of a range, as text."""
+    return [fixed(one, decimals) for one in values[::2]]

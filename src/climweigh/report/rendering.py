@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from climweigh.core.types import Row
-from climweigh.report.wording import capital
+from climweigh.figures.words import capital
 
 #: Named here so that a change to any of them makes the workflow write its reports again.
 TEMPLATES = (

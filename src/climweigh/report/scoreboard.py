@@ -1,13 +1,11 @@
 """A study's published values, counted by how ours stand beside them."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from climweigh.core.types import Row
-from climweigh.figures.names import method_name, variant_name
-from climweigh.report.labels import in_name
+from climweigh.report.labels import in_words
 from climweigh.report.wording import number
 
 #: Every status, and what it means.
@@ -18,7 +16,6 @@ MEANINGS = {
     "unchecked input": "matches, but rests on an input with a caveat",
     "other data": "need not match, and is shown for context",
 }
-COLUMN_NAMES = {"p50": "median", "sd": "SD"}
 
 
 @dataclass(frozen=True)
@@ -75,25 +72,6 @@ def _status(row: Row) -> str:
     if row["agrees"] == "True":
         return "unchecked input" if row["inputs"] else "reproduced"
     return "differs" if row["agrees"] == "False" else "other data"
-
-
-def in_words(quantity: str, labels: Mapping[str, str]) -> str:
-    """A quantity of a result table, whose parts are set apart by commas, for reading.
-
-    >>> in_words("ols, ice, p95", {"ice": "Ice area"})
-    'least squares, Ice area, 95% point'
-    """
-    parts = (labels.get(one) or in_name(_part(one), labels) for one in quantity.split(", "))
-    return ", ".join(parts)
-
-
-def _part(part: str) -> str:
-    if part not in COLUMN_NAMES and re.fullmatch(r"p\d\d", part):
-        return f"{int(part[1:])}% point"
-    if best := re.fullmatch(r"(.*best variant) \((.*)\)", part):
-        return f"{best[1]} ({variant_name(best[2])})"
-    is_setting = re.search(r"\w=", part)
-    return COLUMN_NAMES.get(part) or (variant_name(part) if is_setting else method_name(part))
 
 
 def _float(value: float | str | None) -> float:

@@ -8,10 +8,12 @@ import numpy as np
 from climweigh.constraint import combined
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import PERCENTILES, Finding
+from climweigh.core.units import SUPERSCRIPTS
 from climweigh.figures.names import method_name
+from climweigh.figures.words import listed
 from climweigh.inference import limits
 from climweigh.inference.bayes_factors import verdict
-from climweigh.report.wording import Note, Section, listed, narrate, note
+from climweigh.report.wording import Note, Section, narrate, note
 from climweigh.sensitivity import (
     bayesian,
     budget,
@@ -30,7 +32,6 @@ POOR_EMULATOR = 0.3  # the left-out error, in units of the noise
 POOR_FIT = 0.05  # a p-value
 POOR_RECOVERY = 0.05  # of a density's peak
 POOR_REACH = 0.9  # of the observables' probability
-RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 # Priors
 
@@ -313,12 +314,7 @@ def _(
 ) -> Iterator[Note | Section]:
     first, *others = outcome.models
     for other in others:
-        factors = {
-            label: factor
-            for label, one in outcome.odds.items()
-            if (factor := one.factors[other]) is not None
-        }
-        if factors:
+        if factors := factors_against(outcome, other):
             yield range_of_factors(first, other, factors)
     if outcome.odds:
         yield Section(
@@ -361,6 +357,12 @@ def _odds_cells(first: str, odds: confirmation.ModelOdds) -> dict[str, object]:
     return {name: "undefined" if value is None else value for name, value in cells.items()}
 
 
+def factors_against(outcome: confirmation.ConfirmationOutcome, rival: str) -> dict[str, float]:
+    """The first model's Bayes factor against a rival, by each error model that defines it."""
+    found = {errors: one.factors.get(rival) for errors, one in outcome.odds.items()}
+    return {errors: one for errors, one in found.items() if one is not None}
+
+
 def range_of_factors(first: str, other: str, factors: dict[str, float]) -> Note:
     """The first model's Bayes factor against another, over the error models that key `factors`."""
     label, leading = next(iter(factors.items()))
@@ -386,5 +388,5 @@ def factor_in_words(factor: float) -> str:
     if np.isinf(factor):
         return "infinity"
     if factor >= 1e6 or 0 < factor < 1e-4:
-        return f"about 10{str(round(np.log10(factor))).translate(RAISED)}"
+        return f"about 10{str(round(np.log10(factor))).translate(SUPERSCRIPTS)}"
     return f"{float(f'{factor:.2g}'):,.0f}" if factor > 9.9 or not factor else f"{factor:#.2g}"

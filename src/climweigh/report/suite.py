@@ -8,18 +8,20 @@ from climweigh.constraint.outcome import alike_tests
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import ClimweighError
 from climweigh.figures.names import method_name
+from climweigh.figures.words import capital, counted
 from climweigh.methods.votes import Equal
 from climweigh.report.answers import Answer
-from climweigh.report.wording import Note, capital, counted, errors_beside
+from climweigh.report.wording import Note, errors_beside
 
 HEADING = "Which method best predicts withheld models?"
 
 
 def best_method(results: Sequence[AnalysisResult], leading: AnalysisResult) -> Answer:
     """The method with the most skill, over the tests that are like the leading analysis's."""
+    groups = alike_tests(results)
     ours = [
         group
-        for group in alike_tests(results)
+        for group in groups
         if any(headline is one for headline, _ in group for one in leading.main.headlines)
     ]
     names = [name for name in ours[0][0][1] if name != Equal.name] if ours else []
@@ -60,7 +62,7 @@ def best_method(results: Sequence[AnalysisResult], leading: AnalysisResult) -> A
         text = "Part of its gain is change that is already observed. Allowing for that, errors are"
         size = errors_beside(float(np.mean(beyond)))
         trust.insert(1, Note(f"{text} {size} with equal weights."))
-    if others := sum(map(len, alike_tests(results))) - len(tests):
+    if others := sum(map(len, groups)) - len(tests):
         text = f"This leaves out {counted(others, 'test')} with other units or methods"
         trust.append(Note(f"{text}, where another method may lead.", "warning"))
     brief = Note(f"Its range held {np.mean(held):.0%}; it was picked on the same tests", "warning")

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from climweigh.constraint.outcome import ConstraintOutcome, Validation
 from climweigh.core.analysis import AnalysisResult
+from climweigh.figures.words import capital, counted, listed
 from climweigh.methods.votes import Equal
-from climweigh.report.constraint import OVERCONFIDENT, advice
-from climweigh.report.wording import Note, capital, counted, errors_beside, listed
+from climweigh.report.constraint import OVERCONFIDENT, advice, transfers_of
+from climweigh.report.records import is_shown_beyond
+from climweigh.report.wording import Note, errors_beside
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
 
 ONE_GENERATION = Note("This analysis was not tested on another generation of models.")
@@ -37,7 +39,7 @@ def in_brief(outcome: ConstraintOutcome, method: str) -> Note:
         doubt = " (could be chance)" * (skill.crpss >= 0.005 and not skill.is_shown)
         size = errors_beside(skill.crpss).removesuffix(" than").removesuffix(" as")
         text, is_sound = f"errors {size}{doubt}; {text}", is_sound and skill.is_shown
-    others = [one.skill for one in outcome.validation.transfers if one.skill.method == method]
+    others = [one.skill for one in transfers_of(outcome.validation, method)]
     if (least := min((one.coverage90 for one in others), default=1)) < OVERCONFIDENT:
         text, is_sound = f"{text}, and {least:.0%} of another generation", False
     return Note(capital(text), "info" if is_sound else "warning")
@@ -55,10 +57,10 @@ def in_plain_words(outcome: ConstraintOutcome, method: str) -> Iterator[Note]:
     covered += ", so it is too narrow" * is_narrow
     if method == Equal.name:
         text = f"No observation constrains this result. With equal weights, {covered}."
-        yield Note(text, "warning" if is_narrow else "info")
     else:
         text = f"Errors are {errors_beside(skill.crpss)} with equal weights; {covered}."
-        yield Note(text, "warning" if is_narrow else "info")
+    yield Note(text, "warning" if is_narrow else "info")
+    if method != Equal.name:
         yield from _which_range(skill, validation, n_models)
         yield from _already_observed(skill, validation.observed_to)
     yield _across_generations(validation, method)
@@ -90,14 +92,14 @@ def _already_observed(skill: Skill, last: int | None) -> Iterator[Note]:
     else:
         size = errors_beside(skill.crpss_beyond)
         text = f"{part}. Allowing for that, errors are {size} with equal weights"
-        if skill.crpss_beyond_p05 > 0 and skill.groups >= FEWEST_GROUPS:
+        if is_shown_beyond(skill):
             yield Note(f"{text}.")
         else:
             yield Note(text + ", which could be chance" * (skill.crpss_beyond > 0) + ".", "warning")
 
 
 def _across_generations(validation: Validation, method: str) -> Note:
-    own = [one for one in validation.transfers if one.skill.method == method]
+    own = transfers_of(validation, method)
     if not own:
         return ONE_GENERATION
     shares = listed(

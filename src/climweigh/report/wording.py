@@ -4,18 +4,16 @@
 `report.constraint` and `report.sensitivity` register theirs.
 """
 
-import calendar
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Literal
 
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import Estimate, Finding, Outcome, SteppedAside
-from climweigh.core.seasons import MONTHS
 from climweigh.core.types import Row
-from climweigh.core.units import typeset
+from climweigh.figures.words import and_units, fixed
 
 UNCHECKED = "from a language model's memory, unchecked"
 ABSURD = -9  # a skill score below this, for errors over ten times as large, is put in words
@@ -121,13 +119,12 @@ def rounded(estimate: Estimate, value: float) -> str:
     if math.isnan(value) or not 1e-4 < width < 1e6:
         return number(value)
     decimals = 1 - math.floor(math.log10(width))
-    return f"{round(value, decimals):z.{max(decimals, 0)}f}".replace("-", "−")
+    return fixed(round(value, decimals), max(decimals, 0))
 
 
 def with_units(estimate: Estimate, value: float) -> str:
     """A `rounded` value and its units."""
-    units = typeset(estimate.shown_units) if math.isfinite(value) else ""
-    return f"{rounded(estimate, value)} {units}".strip()
+    return and_units(rounded(estimate, value), estimate.shown_units if math.isfinite(value) else "")
 
 
 def rounded_span(estimate: Estimate) -> str:
@@ -159,40 +156,6 @@ def errors_beside(crpss: float) -> str:
     if not abs(crpss) >= 0.005:
         return "about the same as"
     return f"{chance(abs(crpss))} {'smaller' if crpss > 0 else 'larger'} than"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    """A count and its noun.
-
-    >>> counted(1, "model"), counted(3, "model"), counted(2, "analysis", "analyses")
-    ('1 model', '3 models', '2 analyses')
-    """
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
-
-
-def listed(items: Iterable[str]) -> str:
-    """All the items, as a sentence lists them.
-
-    >>> listed("abc"), listed("a")
-    ('a, b and c', 'a')
-    """
-    *others, last = [*items] or [""]
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def capital(text: str) -> str:
-    """With its first letter in upper case, unless that is a symbol such as sigma."""
-    return text[:1].upper() + text[1:] if text[:1].isascii() else text
-
-
-def years(period: Iterable[int]) -> str:
-    """A period, or its only year."""
-    return "–".join(map(str, dict.fromkeys(period)))
-
-
-def season_name(season: str) -> str:
-    """A single month in full, and any other season as it is."""
-    return calendar.month_name[MONTHS.index(season) + 1] if season in MONTHS else season
 
 
 def weights_of(method: str) -> str:

@@ -196,14 +196,17 @@ class _Columns:
         if isinstance(values, pd.Series | Mapping):
             values = _table(pd.Series(values).to_frame(name))
         if isinstance(values, Source):
-            families = values.families | self.families
-            return diagnose_source(values.model_copy(update={"families": families}), diagnostic)
+            return diagnose_source(_with_families(values, self.families), diagnostic)
         if not isinstance(values, xr.DataArray):
             raise ClimweighError(
                 f"'{name}' has no labels that say which model each value belongs to. Give it as a "
                 "Series or a DataArray by model, or as a column of a DataFrame."
             )
         return _as_diagnostic(values, diagnostic, self.families)
+
+
+def _with_families(source: Source, families: dict[str, str]) -> Source:
+    return source.model_copy(update={"families": source.families | families})
 
 
 def _frame(columns: Mapping[Any, Any]) -> pd.DataFrame:
@@ -254,8 +257,7 @@ def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, s
 def _as_record(name: str, given: Any, families: dict[str, str]) -> xr.Dataset:
     """Annual series from a labelled array, or the global mean temperature of a source."""
     if isinstance(given, Source) and name == GLOBAL_RECORD:
-        source = given.model_copy(update={"families": given.families | families})
-        return diagnose_source(source, global_series())
+        return diagnose_source(_with_families(given, families), global_series())
     if not isinstance(given, xr.DataArray) or "year" not in given.dims:
         raise ClimweighError(
             f"The '{name}' is {reprlib.repr(given)}. Give a DataArray with a `year` dimension, "
@@ -266,17 +268,24 @@ def _as_record(name: str, given: Any, families: dict[str, str]) -> xr.Dataset:
 
 def _observed_records(records: Mapping[str, Any]) -> dict[Use, xr.Dataset]:
     """The products' series by their names, with the errors that published ones state."""
-    products = {}
+    products: dict[Use, xr.Dataset] = {}
     for name, given in records.items():
         for number, one in enumerate(given if isinstance(given, tuple | list) else [given], 1):
             found = _as_record(name, _as_product(one, number), {})
-            if (use := (str(found.model.values[0]), name)) in products:
-                raise ClimweighError(f"The observed '{name}' has {use[0]} twice. Give it once.")
-            products[use] = found
+            product = _add_product(products, name, found)
             if isinstance(one, Source) and (read := stated_error(one)):
                 with suppress(NotProvided):
-                    products[use[0], RECORD_ERROR] = Evaluator().diagnose(read)
+                    products[product, RECORD_ERROR] = Evaluator().diagnose(read)
     return products
+
+
+def _add_product(products: dict[Use, xr.Dataset], name: str, found: xr.Dataset) -> str:
+    """Add one product's observation of the diagnostic `name`, and return the product's name."""
+    product = str(found.model.values[0])
+    if (product, name) in products:
+        raise ClimweighError(f"The observed '{name}' has {product} twice. Give it once.")
+    products[product, name] = found
+    return product
 
 
 def _as_product(given: Any, number: int) -> Any:
@@ -289,7 +298,7 @@ def _as_product(given: Any, number: int) -> Any:
 
 def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Use, xr.Dataset]]:
     """The values that are stated, as a study has them, and the products by name and predictor."""
-    stated, products = {}, {}
+    stated, products = {}, dict[Use, xr.Dataset]()
     for name, given in observed.items():
         if isinstance(given, Mapping):
             stated[name] = dict(given)
@@ -308,9 +317,7 @@ def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[U
         stated[name] |= dict(zip(keys, map(float, numbers), strict=False))
         for number, array in enumerate(arrays, 1):
             product = _as_diagnostic(_as_product(array, number), Value(variable=name), {})
-            if (use := (str(product.model.values[0]), name)) in products:
-                raise ClimweighError(f"The observed '{name}' has {use[0]} twice. Give it once.")
-            products[use] = product
+            _add_product(products, name, product)
     return stated, products
 
 

@@ -244,9 +244,9 @@ class _Converter:
             settings = dict(script.get("settings") or {})
             if kind == "weighted_temperature_map":
                 groups.sort(key=lambda group: -self._period(group)[1])
-                yield self._change(groups, name.partition("/")[2])
+                yield self._change(groups, _own_name(name))
             else:
-                yield self._add(name.partition("/")[2], self._keys(groups[0]))
+                yield self._add(_own_name(name), self._keys(groups[0]))
             known = {"script", "ancestors", "weights", "settings"}
             known |= {
                 f"{end}_{part}" for end in ("start", "end") for part in ("year", "month", "day")
@@ -306,9 +306,9 @@ class _Converter:
 
     def _group(self, script: str, name: str) -> str:
         """A variable group that a script names: of its own diagnostic, or else of any."""
-        found = [one for one in self.groups if one.partition("/")[2] == name]
+        found = [one for one in self.groups if _own_name(one) == name]
         if not found:
-            known = [one.partition("/")[2] for one in self.groups]
+            known = [_own_name(one) for one in self.groups]
             raise ClimweighError(f"{script} names no variable '{name}'. {suggest(name, known)}")
         group = min(found, key=lambda one: _home(one) != _home(script))
         if not self._is_there(group):
@@ -488,10 +488,16 @@ def _entered(section: Keys, name: str, keys: Keys) -> str:
 
 
 def _free_name(script: str, scripts: list[str]) -> str:
-    return script.partition("/")[2] if len(scripts) == 1 else script.replace("/", "_")
+    return _own_name(script) if len(scripts) == 1 else script.replace("/", "_")
+
+
+def _own_name(name: str) -> str:
+    """The name of a script or a variable group, without its diagnostic."""
+    return name.partition("/")[2]
 
 
 def _home(name: str) -> str:
+    """The recipe's diagnostic that a script or a variable group belongs to."""
     return name.partition("/")[0]
 
 

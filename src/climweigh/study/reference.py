@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from climweigh.core.settings import Settings
+from climweigh.figures.words import listed
 from climweigh.study.settings import StudyFile
 from climweigh.study.shipped import ROOT
 
@@ -61,7 +62,7 @@ def pages() -> dict[Path, str]:
     """The index, which has the study's own keys, and a page for each kind of settings."""
     models = _models()
     homes = {model.__name__: _page_of(model) for model in models}
-    sections, listed = {}, ["| Page | Has the settings of |", "|---|---|"]
+    sections, table = {}, ["| Page | Has the settings of |", "|---|---|"]
     for name, (subject, _) in PAGES.items():
         here = [model for model in models if homes[model.__name__] == name]
         contents = ", ".join(f"[[{model.__name__}]]" for model in here)
@@ -69,8 +70,8 @@ def pages() -> dict[Path, str]:
         lines += [f"This page has {contents}.", ""]
         lines += [line for model in here for line in _section(model.__name__, model)]
         sections[INDEX.with_suffix("") / f"{name}.md"] = _linked(lines, homes, "")
-        listed.append(f"| [{name.capitalize()}](settings/{name}.md) | {subject} |")
-    index = [HEAD, *listed, "", *_section("Study", StudyFile)]
+        table.append(f"| [{name.capitalize()}](settings/{name}.md) | {subject} |")
+    index = [HEAD, *table, "", *_section("Study", StudyFile)]
     return {INDEX: _linked(index, homes, "settings/"), **sections}
 
 
@@ -143,8 +144,7 @@ def _section(name: str, model: type[Settings]) -> list[str]:
     definition = _definition(model)
     summary = " ".join(definition.get("description", "").split("\n\n")[0].split())
     if bases := [f"[[{base.__name__}]]" for base in _bases(model)]:
-        listed = " and ".join(filter(None, [", ".join(bases[:-1]), bases[-1]]))
-        summary += f" It also takes the keys of {listed}."
+        summary += f" It also takes the keys of {listed(bases)}."
     keys = sorted(_own_keys(model).items(), key=lambda item: "const" not in item[1])
     rows = [
         f"| `{key}` | {_type(field)} | {_default(key, field, definition)} "

@@ -208,7 +208,7 @@ class Results:
         weights = {name: one.weights for name, one in outcome.predictions.items() if one.weights}
         headline = outcome.headlines[0].method
         best = headline if headline in weights else outcome.carrying or outcome.weighting
-        if not (method := method or (best)):
+        if not (method := method or best):
             raise ClimweighError(
                 "No method of this analysis weights the models by the observations. Add one to "
                 f"`methods`, or ask for those of {some(weights)} with `method`."
