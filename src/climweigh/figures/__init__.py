@@ -1,1 +1,1 @@
-"""Drawing. Each kind of analysis has a module of its name, with a `draw` function."""
+"""Drawing. `kinds` lists the function that offers the figures of each kind of analysis."""

@@ -54,7 +54,7 @@ def estimate_name(outcomes: Sequence[Outcome], estimate: Estimate) -> str:
 
 
 def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
-    """The quantity as it starts a label, and the label's end if it is the mean of many values."""
+    """The start of an estimate's label, and an ending such as `, area mean` if it needs one."""
     name, averaged = estimate.name, ""
     if isinstance(outcome, ConstraintOutcome) and name.endswith(ON_AVERAGE):
         asked = outcome.inputs.question
@@ -67,7 +67,7 @@ def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
 
 
 def _dates(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:
-    """What `quantity_name` takes as the years and the warming level of an estimate."""
+    """An estimate's period, baseline and warming level, as keywords of `quantity_name`."""
     if not isinstance(outcome, ConstraintOutcome):
         return {}
     asked = outcome.inputs.question

@@ -22,7 +22,7 @@ PALETTES = {
     "ice": ("RdBu", "Blues_r"),
     "other": ("PuOr", "viridis"),
 }
-FEW = 100  # of so few values, none is left beyond the ends of the scale
+FEW = 100  # with at most this many values, the scale spans them all
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Scale:
 
     @property
     def norm(self) -> BoundaryNorm:
-        """From values to the numbers of their colours."""
+        """The mapping from a value to the index of its colour."""
         return BoundaryNorm(self.steps, self.colours.N)
 
 

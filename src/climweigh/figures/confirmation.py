@@ -84,7 +84,10 @@ def _colours(outcome: ConfirmationOutcome) -> dict[str, str]:
 
 
 def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]], words: str) -> Drawing:
-    """Each factor comes with its variant, its two models and its error model. `words` explain."""
+    """A panel of Bayes factors for each pair of models.
+
+    Each of the `factors` is (variant, pair, error model, value), and `words` join the caption.
+    """
     variants, pairs, errors, _ = (list(dict.fromkeys(one)) for one in zip(*factors, strict=True))
     # The first two colours stand for the models in the other figures.
     tints = dict(zip(variants, [style.BLACK, *CYCLE[2:]], strict=False))
@@ -177,7 +180,7 @@ def _catch_all(outcome: ConfirmationOutcome) -> Drawing:
 
 
 def _log_axis(axes: Axes, logs: Array, room: float = 0.13) -> tuple[float, float]:
-    """An axis in powers of ten that holds these, and where infinite ones are drawn.
+    """Set up an axis in powers of ten for these logs, and return the places for infinite ones.
 
     `room` is the margin on each side, as a share of their range.
     """

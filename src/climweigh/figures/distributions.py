@@ -210,7 +210,7 @@ def draw_distributions(
 
 
 def _on_bounds(estimate: Estimate) -> str:
-    """The probability on each bound, as it follows the method's name."""
+    """A note such as ` (12% at 0)` for a bar's label, if some probability lies on a bound."""
     if estimate.has_end or not estimate.distribution or is_sample(estimate.distribution):
         return ""
     masses = mass_on_bounds(estimate.distribution).items()
@@ -232,7 +232,7 @@ def _limit_to_support(axes: Axes, estimates: Sequence[Estimate]) -> None:
 
 
 def chosen(known: Mapping[str, Item], names: Sequence[str], kind: str) -> list[Item]:
-    """What a figure's option asks for by name, in that order."""
+    """The items that a figure's option names, in its order. An unknown name is refused."""
     for name in names:
         if name not in known:
             raise ClimweighError(f"The figure has no {kind} '{name}'. {suggest(name, known)}")

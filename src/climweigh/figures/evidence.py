@@ -123,7 +123,7 @@ def _reach(estimates: list[Estimate]) -> float:
 
 
 def _budget_colours(outcome: BudgetOutcome) -> list[str]:
-    """One for each stated prior, and last one for the ratio and the prior that it assumes."""
+    """A colour for each stated prior, and a last one for the ratio and its implicit prior."""
     return [colour("", index) for index in range(len(outcome.priors) + 1)]
 
 
@@ -159,7 +159,7 @@ def _priors(outcome: BudgetOutcome) -> Drawing:
 
 
 def _setting_names(result: AnalysisResult[BudgetOutcome]) -> dict[str, str]:
-    """By each variant's label. If only one number varies, the main setting is named by it too."""
+    """Each variant's name, by its label. If only one number varies, it names the main one too."""
     names = {one.label: variant_name(one.label) for one in result.variants}
     paths = {path for one in result.variants for path in one.changed}
     for one in result.main.inputs:

@@ -49,12 +49,12 @@ class View:
 
     @property
     def aspect(self) -> float:
-        """Height over width."""
+        """The map's height divided by its width."""
         width, height = np.ptp(self.outline, axis=0)
         return float(height / width)
 
     def project(self, lon: Any, lat: Any) -> Array:
-        """(..., 2) places on the map, of longitudes between `west` and `east`."""
+        """The places (..., 2) on the map of points whose longitudes lie from `west` to `east`."""
         lon, lat = np.broadcast_arrays(lon, lat)
         return self.projection(lon - self.centre, lat)
 

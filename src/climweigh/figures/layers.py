@@ -46,7 +46,7 @@ class CellLattice:
         self.ring = self.ring or np.ptp(self.lon) > 330
 
     def spread(self, values: Array) -> Array:
-        """(row, column) from (cell,), with NaN in the holes."""
+        """Arrange the cells' values by row and column, with NaN in the holes."""
         table = np.full((len(self.lat) - 1, len(self.lon) - 1), np.nan)
         table[self._rows, self._columns] = values
         return table
@@ -107,7 +107,7 @@ class GridLayer:
         _hatch(axes, self._bands(agreement, [-np.inf, enough]))
 
     def name(self, axes: Axes, inches: float) -> list[str]:
-        """Cells have no names."""
+        """Write nothing and return no phrases, since cells have no names."""
         return []
 
     def _bands(self, values: Array, levels: list[float]) -> list[Path]:

@@ -212,7 +212,7 @@ def _panels(aspect: float, methods: int, *, spread: bool) -> tuple[Any, Any]:
 def _paint(
     layer: Layer, axes: Any, values: Array, label: str, units: str, colours: str, signed: bool
 ) -> None:
-    """(panel, cell) values on one scale, with its bar."""
+    """Colour each panel by its row of `values` (panel, cell), on one scale with a colour bar."""
     factor, units = in_round_units(values, units)
     scale = scale_of(values / factor, colours, signed=signed, from_zero=label == WIDTH)
     for panel, own in zip(axes, values / factor, strict=True):
@@ -234,7 +234,7 @@ def _bar(scale: Scale, axes: list[Axes], label: str) -> None:
 
 
 def _legend(figure: Any, entries: dict[str, Any]) -> None:
-    """The legend goes under the title, which makes room for it with an empty line."""
+    """Put the legend under the title, and add empty lines to the title to make room for it."""
     title, rows = figure.get_suptitle(), -(-len(entries) // 4)
     figure.suptitle(title + "\n " * rows, size=9.5, linespacing=1.4)
     make_room(figure, 0.22 * rows)

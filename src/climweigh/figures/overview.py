@@ -100,7 +100,7 @@ def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
 
 
 def _answers_with_a_range(outcome: Outcome) -> bool:
-    """A relationship with nothing observed answers with r, and a comparison with several ranges."""
+    """Whether the answer is one range, unlike that of a comparison or of a bare correlation."""
     if isinstance(outcome, ConstraintOutcome):
         return outcome.inputs.scatter is None or "observed" in outcome.inputs.scatter
     return not isinstance(outcome, ComparisonOutcome)

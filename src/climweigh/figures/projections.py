@@ -10,7 +10,7 @@ from climweigh.core.types import Array
 
 @dataclass(frozen=True)
 class EqualEarth:
-    """For the whole world (Šavrič, Patterson and Jenny 2019)."""
+    """The projection for the whole world (Šavrič, Patterson and Jenny 2019)."""
 
     name: ClassVar[str] = "Equal Earth"
 
@@ -25,7 +25,7 @@ class EqualEarth:
 
 @dataclass(frozen=True)
 class Polar:
-    """For a cap around a pole."""
+    """The projection for a cap around a pole."""
 
     name: ClassVar[str] = "Lambert's azimuthal equal-area"
     pole: int  #: 1 for the north and -1 for the south
@@ -37,7 +37,7 @@ class Polar:
 
 @dataclass(frozen=True)
 class Conic:
-    """For a region outside the tropics. Shapes are true along two parallels."""
+    """The projection for a region outside the tropics. Shapes are true along two parallels."""
 
     name: ClassVar[str] = "Albers's equal-area conic"
     parallels: tuple[float, float]
@@ -52,7 +52,7 @@ class Conic:
 
 @dataclass(frozen=True)
 class Cylindrical:
-    """For a region in the tropics, or a band around the globe. Shapes are true on one parallel."""
+    """The projection for the tropics or a band of latitudes. Shapes are true on one parallel."""
 
     name: ClassVar[str] = "cylindrical equal-area"
     parallel: float

@@ -40,7 +40,7 @@ def published_for(result: AnalysisResult, variant: str, estimate: Estimate) -> I
 
 
 def stated_range(published: Published) -> tuple[float, ...]:
-    """Its values at the levels of `PERCENTILES`, and NaN where it gives none."""
+    """A published entry's values at the levels of `PERCENTILES`, and NaN where it gives none."""
     values: Mapping[Any, float] = published.values
     return tuple(values.get(key, np.nan) for key in PERCENTILES)
 

@@ -33,7 +33,7 @@ class RangesFigure:
     """The constrained and the unweighted range of each row."""
 
     def __init__(self, rows: Sequence[str], name: str, units: str) -> None:
-        """A row that `draw` gives no answer is a heading."""
+        """Lay out the rows. A row for which `draw` is given None is shown as a heading."""
         with styled():
             self.figure, (self.axes,) = panels(width=WIDTH, height=0.2 * len(rows) + 1.05)
             self.bars, self.medians = [], []
@@ -87,7 +87,7 @@ class SpreadFigure:
             self.figure.legend(keys, list(LAYERS), loc="outside upper right", ncols=3)
 
     def draw(self, variance: xr.DataArray) -> str:
-        """The figure of one region's (method, source, year)."""
+        """The figure of one region's `variance` (method, source, year), as SVG."""
         kept = np.unique(np.linspace(0, variance.sizes["year"] - 1, 26).round().astype(int))
         years, values = variance.year.values[kept], variance.values[..., kept]
         values = 100 * values / np.maximum(values.sum(axis=1, keepdims=True), 1e-300)
@@ -126,7 +126,7 @@ class WorldMap:
 
     @classmethod
     def of(cls, regions: Sequence[Sequence[Array]]) -> "WorldMap":
-        """From each region's rings of longitude and latitude."""
+        """Build the map from each region's rings of longitude and latitude."""
         side = np.c_[np.full(61, 180), np.linspace(-90, 90, 61)]
         edge = equal_earth(np.vstack([side, -side]))
         shapes = [list(map(equal_earth, rings)) for rings in regions]
@@ -148,5 +148,5 @@ class WorldMap:
 
 
 def equal_earth(degrees: Array) -> Array:
-    """(point, 2) longitudes and latitudes as x and y, with y down as in SVG."""
+    """Project longitudes and latitudes (point, 2) to x and y, with y downwards as in SVG."""
     return np.asarray(EqualEarth()(*degrees.T) * [1, -1])

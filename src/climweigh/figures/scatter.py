@@ -62,7 +62,7 @@ class _Plane:
         self.predictor_span = axes.axhspan if target_across else axes.axvspan
 
     def place(self, predictor: Any, target: Any) -> tuple[Any, Any]:
-        """The two as (x, y)."""
+        """Order a predictor and a target as (x, y)."""
         return (target, predictor) if self.target_across else (predictor, target)
 
     def plot(self, predictor: ArrayLike, target: ArrayLike, *marker: str, **look: Any) -> None:
@@ -77,7 +77,10 @@ def _scatter(
     predictors: list[str] | None = None,
     names: bool = True,
 ) -> Drawing:
-    """`predictors` chooses the panels, and `names` whether a few models are numbered and listed."""
+    """A panel of the target against each predictor.
+
+    The option `predictors` chooses the panels, and `names` says whether a few models are listed.
+    """
     outcome, every = result.main, points.predictor.values.tolist()
     headline = outcome.headlines[0]
     shown = chosen({one: one for one in every}, predictors or every[:MOST_PANELS], "predictor")
@@ -233,7 +236,7 @@ def _models(plane: _Plane, points: xr.Dataset, *, numbered: bool) -> None:
 
 
 def _legend(figure: Figure | SubFigure, plots: Iterable[Axes], *, columns: int) -> None:
-    """One key above the figure."""
+    """Put one legend for all the plots above the figure."""
     handles = [one for axes in plots for one in axes.get_legend_handles_labels()[0]]
     if len(handles) > 2 * columns:  # full columns keep a line beside its bands
         handles += [Line2D([], [], ls="", label=" ")] * (-len(handles) % columns)

@@ -76,7 +76,7 @@ def _drawing(
     steps: Steps | None = None,
     method: str | None = None,
 ) -> Drawing:
-    """With weights, a panel for the runs and one for each method; without, all in one.
+    """Draw a series, with a panel for each method, and one for the runs if they have weights.
 
     `steps` are the weights, in percent, above which a run changes its colour. With a `method`,
     only its range is set beside the unweighted one.

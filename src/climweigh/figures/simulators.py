@@ -33,7 +33,7 @@ def name_of(estimate: Estimate, width: int = 48) -> str:
 
 
 def power_of_ten(log: float) -> str:
-    """A tick's label.
+    """The label of a tick at this power of ten.
 
     >>> power_of_ten(-2), power_of_ten(-5)
     ('0.01', '10⁻⁵')

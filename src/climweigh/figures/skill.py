@@ -216,7 +216,10 @@ def _tuning(
     plots: Plots | None = None,
     marks: dict[str, float] | None = None,
 ) -> Drawing:
-    """`plots` chooses among the four, and `marks` names values of the parameter to draw."""
+    """A method's predictions of withheld models, and its three scores against its parameter.
+
+    The option `plots` chooses among those four, and `marks` names values of the parameter to mark.
+    """
     validation, curves = outcome.validation, outcome.validation.tuning[method]
     assert validation.trials is not None, "only a method that was tested has curves"
     trials, tint = validation.trials.sel({"method": method}), colour(method)

@@ -71,7 +71,10 @@ def _psi(
     models: list[str] | None = None,
     ensembles: list[str] | None = None,
 ) -> Drawing:
-    """`models` and `ensembles` name the simple models and the climate models' runs to show."""
+    """Psi against sensitivity.
+
+    The options `models` and `ensembles` name the simple models and the climate models to show.
+    """
     outcome, settings = result.main, cast(PsiAnalysis, result.settings)
     figure, (axes,) = panels(width=6.4, height=4.2)
     models = [one for one in _chosen("model", models, outcome.spreads) if outcome.spreads[one]]
@@ -143,7 +146,7 @@ def _record(settings: PsiAnalysis) -> str:
 def _published_psi(
     result: AnalysisResult[PsiOutcome], models: list[str]
 ) -> list[tuple[float, float]]:
-    """Each published mean of psi in these simple models, after its sensitivity."""
+    """The published means of psi in these simple models, as (sensitivity, mean)."""
     spreads = result.main.spreads
     return [
         (one.sensitivity, entry.values["value"])

@@ -92,7 +92,7 @@ def _largest_shift(block: list[_Bar]) -> float:
 
 
 def _variants(result: AnalysisResult, blocks: list[list[_Bar]], *, main_name: str = "") -> Drawing:
-    """`main_name` is the label of the main setting's bar."""
+    """A bar for each setting. The option `main_name` is the label of the main setting's bar."""
     main_name = main_name or _main_name(result)
     bars = [bar for block in blocks for bar in block]
     estimates = [bar.estimate for bar in bars]
@@ -150,7 +150,7 @@ def _main_values(result: AnalysisResult) -> str:
 
 
 def _main_name(result: AnalysisResult) -> str:
-    """What the main setting asks, in those respects in which some variant asks another thing."""
+    """The main setting's label: its scenario, season and period, if the variants differ in them."""
     asked = []
     for outcome in (one.outcome for one in result.variants):
         if isinstance(outcome, ConstraintOutcome):

@@ -27,12 +27,12 @@ def listed(items: Iterable[str]) -> str:
 
 
 def capital(text: str) -> str:
-    """With its first letter in upper case, unless that is a symbol such as sigma."""
+    """The text with its first letter in upper case, unless that is a symbol such as sigma."""
     return text[:1].upper() + text[1:] if text[:1].isascii() else text
 
 
 def years(period: Iterable[int]) -> str:
-    """A period, or its only year."""
+    """A period as `1995–2014`, or as one year if it starts and ends in the same."""
     return "–".join(map(str, dict.fromkeys(period)))
 
 

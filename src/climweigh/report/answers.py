@@ -92,7 +92,7 @@ def answer_of(chapter: Chapter, results: Sequence[AnalysisResult] = ()) -> Answe
 
 
 def told(estimate: Estimate) -> str:
-    """An estimate as a sentence gives it."""
+    """An estimate's centre and 5-95% range as text, with words that say what they are."""
     centre = CENTRES.get(estimate.kind, f"{estimate.kind}, 5–95%")
     return f"{with_units(estimate, estimate.p50)} ({centre}: {rounded_span(estimate)})"
 
@@ -163,7 +163,7 @@ def _under_other_choices(chapter: Chapter, first: Estimate) -> Iterator[Note]:
 
 @singledispatch
 def _grounds(outcome: Outcome, settings: Analysis) -> str:
-    """The end of the sentence: what the estimate rests on."""
+    """The clause that ends the answer's sentence, and says what the estimate rests on."""
     return ""
 
 
@@ -268,7 +268,10 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
 
 
 def _beside_the_truth(chapter: Chapter, shown: Estimate) -> str:
-    """In a made-up world, a labelled value that our median need not match is the true one."""
+    """A sentence that compares the estimate with the true value, if the data are synthetic.
+
+    A study states that value as a published median that has a label and no tolerance.
+    """
     for entry in chapter.result.settings.published if "synthetic" in chapter.caveat else ():
         is_truth = entry.label and entry.tolerance is None and list(entry.values) == ["p50"]
         if is_truth and not entry.variant and entry.quantity in ("", shown.quantity):
@@ -282,7 +285,7 @@ def _beside_the_truth(chapter: Chapter, shown: Estimate) -> str:
 
 
 def _relationship(outcome: ConstraintOutcome, own: Estimate) -> Answer:
-    """With nothing observed, the answer is how closely the predictors go with the target."""
+    """The answer when nothing is observed: how closely the predictors correlate with the target."""
     points, tests = outcome.inputs.scatter, outcome.inputs.relationships
     assert points is not None
     labels = dict(zip(points.predictor.values, points.label.values, strict=True))
@@ -341,7 +344,7 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
 
 
 def _closed(name: str) -> str:
-    """A name whose last part is set off by a comma, as in `sensitivity, S`, needs a second one."""
+    """Add the closing comma that a name such as `sensitivity, S` needs within a sentence."""
     return name + "," * (", " in name and not name.endswith("”"))
 
 

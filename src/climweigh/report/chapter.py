@@ -45,7 +45,7 @@ class Chapter:
             from climweigh.report import sensitivity, spread  # noqa: F401  (they register wording)
         self.estimates = [UnderVariant(result.variants[0], one) for one in self.main.estimates]
         leading = [one for one in self.estimates if one.estimate.headline]
-        self.answers = leading or self.estimates[:1]  #: to the analysis's question
+        self.answers = leading or self.estimates[:1]  #: the estimates that lead
         told = [*crossing_sections(result), *narrate(self.main, result)]
         self.sections = [part for part in told if isinstance(part, Section)]
         worded = ((note(self._named(one)), one.method) for one in self.main.findings)
@@ -65,7 +65,7 @@ class Chapter:
 
     @property
     def caveat(self) -> str:
-        """On the inputs of the answer, if they are synthetic, fitted or unchecked."""
+        """The caveat on the answer's inputs, if they are synthetic, fitted or unchecked."""
         return (self.answers or self.result.variants)[0].caveat
 
     def unweighted(self, estimate: Estimate) -> Estimate | None:
@@ -144,7 +144,7 @@ class Chapter:
 
     @cached_property
     def published(self) -> list[Row]:
-        """Its rows of `published.csv`."""
+        """The analysis's rows of `published.csv`."""
         return tables.rows("published", self.result)
 
     @property
@@ -218,5 +218,5 @@ class Chapter:
 
 
 def _reason(run: RunStatus) -> str:
-    """Without the word that its status says already."""
+    """A run's reason, without the prefix `repaired:` if its status says that already."""
     return run.reason.replace("repaired: ", "") if run.status == "repaired" else run.reason

@@ -46,7 +46,7 @@ class UnderVariant:
 
     @property
     def skill(self) -> Skill | None:
-        """That of the estimate's method under the same settings."""
+        """The skill of the estimate's method under the same settings, if it was tested."""
         outcome = self.variant.outcome
         tested = outcome.validation.skill if isinstance(outcome, ConstraintOutcome) else {}
         return tested.get(self.estimate.method)
@@ -58,7 +58,7 @@ class UnderVariant:
 
     @property
     def caveat(self) -> str:
-        """On the inputs that it rests on."""
+        """The caveats on the inputs of the estimate and of its variant."""
         return join_notes(self.estimate.caveat, self.variant.caveat)
 
 

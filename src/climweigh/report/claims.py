@@ -18,7 +18,7 @@ class CheckedClaim:
     text: str
     recurs: bool
     grounds: str  #: our number beside what the claim needs, as a sentence
-    analysis: str  #: the name of the one that holds that number
+    analysis: str  #: the name of the analysis that gives our number
     caveat: str  #: on the inputs behind it
 
 

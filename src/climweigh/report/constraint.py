@@ -122,7 +122,7 @@ def _across_generations(validation: Validation, method: str, name: str) -> Itera
 
 
 def _hindcast_as_grounds(hindcast: HindcastResult, method: str, name: str) -> Iterator[Note]:
-    """A range that holds the observed value earns no trust unless it beats equal weights."""
+    """How a method fared in the hindcast. It earns trust only if it also beat equal weights."""
     own = next((one for one in hindcast.scores if one.estimate.method == method), None)
     if own is None:
         return

@@ -59,7 +59,7 @@ class Part:
     anchor: str
     chapter: Chapter
     answer: Answer
-    pictures: list[Picture]  #: but for the one on the first screen
+    pictures: list[Picture]  #: its figures, except the one on the first screen
 
     @property
     def remarks(self) -> list[Note]:
@@ -163,7 +163,10 @@ class Report:
         }
 
     def _numbers(self) -> dict[str, str]:
-        """By stem. The paper's figures keep theirs, and beside them the report's own have an R."""
+        """Each figure's number, by its stem.
+
+        The paper's figures keep their numbers. If there are any, the others are R1, R2 and so on.
+        """
         own = [self.figure] if self.figure and not self.figure.figure.number else []
         own += [*self.overview, *(one for part in self.parts for one in part.pictures)]
         prefix = "R" * bool(self.paper)
@@ -172,7 +175,7 @@ class Report:
 
 
 def _labels(chapter: Chapter) -> dict[str, str]:
-    """For the keys in an analysis's published values: its diagnostics, and its own methods."""
+    """The labels of the diagnostics and methods that an analysis's published values name."""
     return {**chapter.labels, **OWN_METHODS.get(chapter.result.settings.kind, {})}
 
 
@@ -215,7 +218,7 @@ def _figures_of(results: Sequence[AnalysisResult], owners: Container[str]) -> st
 def _leading_figure(
     stem: str, analysis: str, pictures: Mapping[str, Sequence[Picture]]
 ) -> Picture | None:
-    """The one that the study names, or else the analysis's first main figure, or else any."""
+    """The figure that `lead` names, or else the analysis's first main figure, or else any."""
     every = {one.stem: one for own in pictures.values() for one in own}
     if stem and every and stem not in every:
         raise ClimweighError(

@@ -78,7 +78,7 @@ class Picker:
 
 
 def picker(results: Sequence[AnalysisResult]) -> Picker | None:
-    """It is None for a study without targets by region."""
+    """The panels and the map of a study's regions, or None if it has no targets by region."""
     if not (regions := regions_of(results)):
         return None
     outlines: dict[str, Outline] = {}
@@ -146,7 +146,7 @@ def trust(answer: Answer) -> str:
 
 
 def dates_table(dates: dict[tuple[str, str], Date]) -> Table | None:
-    """Each crossing under each scenario."""
+    """A table of each crossing's year under each scenario, or None if there are no crossings."""
     if not dates:
         return None
     names, scenarios = (sorted(set(keys)) for keys in zip(*dates, strict=True))
@@ -174,7 +174,7 @@ def _date_cell(date: Date) -> Cell:
 
 
 class _Painter:
-    """Regions with the same rows share a figure."""
+    """Draws the regions' figures. Regions with the same rows reuse one layout, to save time."""
 
     def __init__(self) -> None:
         self._ranges, self._spread = cache(RangesFigure), cache(SpreadFigure)
@@ -225,7 +225,7 @@ def _panel(region: Region, name: str, painter: _Painter | None) -> Panel:
 
 
 def _by_subject(answers: Sequence[Answer]) -> dict[Subject, list[Answer]]:
-    """Within a subject, by time and then by scenario."""
+    """Group the answers by subject, and sort each group by time and then by scenario."""
     groups: dict[Subject, list[Answer]] = {one.question.subject: [] for one in answers}
     for one in sorted(
         answers, key=lambda a: (a.question.period, a.question.level, a.question.scenario)
@@ -288,7 +288,7 @@ def _quantity(subject: Subject, season: str = "") -> str:
 
 
 def _decimals(answers: list[Answer]) -> int:
-    """Enough to tell about a tenth of the usual unweighted range."""
+    """The number of decimals that resolves about a tenth of the median unweighted range."""
     width = median(one.unweighted[-1] - one.unweighted[0] for one in answers)
     return max(0, 1 - math.floor(math.log10(2 * width))) if width > 0 else 2
 

@@ -30,7 +30,10 @@ class Scoreboard:
     def of(
         cls, rows: Iterable[Row], titles: Mapping[str, str], labels: Mapping[str, Mapping[str, str]]
     ) -> "Scoreboard":
-        """Version 0.1 wrote no `status`. There it follows from `agrees` and the caveat."""
+        """Build a scoreboard from rows of `published.csv`.
+
+        Results that version 0.1 stored have no `status`, so it is inferred from other columns.
+        """
         return cls(
             [{**row, "status": row.get("status") or _status(row)} for row in rows], titles, labels
         )

@@ -15,7 +15,7 @@ STEP = 25  # years between the rows of the table
 
 
 def shares_in_words(outcome: SpreadOutcome, variance: xr.DataArray) -> str:
-    """What the spread consists of in the last window of (method, source, year)."""
+    """Sentences on each source's share of the `variance` (method, source, year) at its end."""
     before, after = variance.isel(year=-1).values
     first, last = outcome.years_around(int(variance.year[-1]))
     if not before.sum() > 0:

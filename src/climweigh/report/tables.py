@@ -81,7 +81,7 @@ def _weights(variant: VariantResult, _: VariantResult) -> Iterator[Row]:
 
 
 def _variances(outcome: SpreadOutcome) -> Iterator[Row]:
-    """A variance stands in the column `mean`, and has no percentiles."""
+    """A spread's rows of `projections.csv`. Each has a variance as its `mean`, and no range."""
     variance = outcome.variance.transpose("method", "source", ..., "year")
     regions = variance.cell.values.tolist() if "cell" in variance.dims else [""]
     methods, sources, years = (
@@ -96,7 +96,7 @@ def _variances(outcome: SpreadOutcome) -> Iterator[Row]:
 
 
 def _dates(outcome: ConstraintOutcome) -> Iterator[Row]:
-    """The year of each crossing, which is a value and so leaves the column `year` empty."""
+    """The crossings' rows of `projections.csv`. The year is their value, so `year` is empty."""
     for one in (one for one in outcome.estimates if one.is_date):
         is_tested = one.quantity == outcome.headlines[0].quantity
         skill = outcome.validation.skill.get(one.method) if is_tested else None

@@ -16,7 +16,7 @@ ONE_GENERATION = Note("This analysis was not tested on another generation of mod
 
 
 def held(coverage: float, n_models: int) -> str:
-    """How many withheld models a range held. One may be held in only some of its trials.
+    """How many withheld models a range held. The count is rounded if some were held only at times.
 
     >>> held(15 / 16, 16), held(0.9, 16)
     ('15 of 16 withheld models', 'about 14 of 16 withheld models')

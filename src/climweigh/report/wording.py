@@ -137,7 +137,7 @@ def rounded_span(estimate: Estimate) -> str:
 
 
 def score(crpss: float) -> str:
-    """A skill score. An absurd one says only that the baseline's errors are almost nil.
+    """A skill score as text. A huge negative one, from a near-perfect baseline, is put in words.
 
     >>> score(0.371), score(-1496.2)
     ('+0.37', 'far below 0')

@@ -149,7 +149,7 @@ def _by_name(keyword: str, given: Any, example: str) -> dict[str, Any]:
 
 
 class _TableInMemory(RunTable):
-    """The rows of a DataFrame or a Series."""
+    """A table of runs that comes from a DataFrame or a Series, and not from a file."""
 
     @property
     def title(self) -> str:
@@ -157,7 +157,7 @@ class _TableInMemory(RunTable):
 
 
 class _Columns:
-    """The diagnostics in whatever the user passed, each as an ensemble."""
+    """Looks up diagnostics in the `runs` that the user passed, and gives each as an ensemble."""
 
     def __init__(self, runs: Any, families: dict[str, str]) -> None:
         if not isinstance(runs, pd.DataFrame | xr.Dataset | Mapping | Source):
@@ -175,7 +175,7 @@ class _Columns:
         self.families = {model: str(family) for model, family in families.items()}
 
     def records(self, analysis: Constraint) -> dict[Use, xr.Dataset]:
-        """Those of the runs' series that were given, and the forcing of their scenario."""
+        """The records that were given for the runs, and the forcing of the runs' scenario."""
         given = {} if isinstance(self.runs, Source) else self.runs
         found = {
             (ENSEMBLE, name): _as_record(name, values, self.families)
@@ -255,7 +255,7 @@ def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, s
 
 
 def _as_record(name: str, given: Any, families: dict[str, str]) -> xr.Dataset:
-    """Annual series from a labelled array, or the global mean temperature of a source."""
+    """Make a record from a labelled array of annual series, or from a source's global mean."""
     if isinstance(given, Source) and name == GLOBAL_RECORD:
         return diagnose_source(_with_families(given, families), global_series())
     if not isinstance(given, xr.DataArray) or "year" not in given.dims:
@@ -267,7 +267,7 @@ def _as_record(name: str, given: Any, families: dict[str, str]) -> xr.Dataset:
 
 
 def _observed_records(records: Mapping[str, Any]) -> dict[Use, xr.Dataset]:
-    """The products' series by their names, with the errors that published ones state."""
+    """The observed records by product and name, with the error that a published record states."""
     products: dict[Use, xr.Dataset] = {}
     for name, given in records.items():
         for number, one in enumerate(given if isinstance(given, tuple | list) else [given], 1):
@@ -289,7 +289,7 @@ def _add_product(products: dict[Use, xr.Dataset], name: str, found: xr.Dataset) 
 
 
 def _as_product(given: Any, number: int) -> Any:
-    """An array without runs becomes the one run of a product."""
+    """Give an array that has no `run` dimension one run, named `observed NUMBER`."""
     if not isinstance(given, xr.DataArray) or "run" in given.dims:
         return given
     labels = run_coordinates([{"model": f"observed {number}"}])
@@ -297,7 +297,7 @@ def _as_product(given: Any, number: int) -> Any:
 
 
 def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Use, xr.Dataset]]:
-    """The values that are stated, as a study has them, and the products by name and predictor."""
+    """Split `observed` into stated numbers, in a study's form, and arrays by product and name."""
     stated, products = {}, dict[Use, xr.Dataset]()
     for name, given in observed.items():
         if isinstance(given, Mapping):
@@ -328,7 +328,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _split_methods(methods: Any) -> tuple[dict[str, Any], dict[str, Method]]:
-    """The setting `methods` for those that are named, and by name those that are objects."""
+    """Split `methods` into the setting for those given by name, and the objects by their names."""
     if methods is None:
         return {}, {}
     named, own = [], {}

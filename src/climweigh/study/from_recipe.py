@@ -228,7 +228,7 @@ class _Converter:
         return [self._change(groups, f"{keys[0]}_target")] if groups else []
 
     def _projections(self, weighting: str) -> Iterator[str]:
-        """The targets: what the scripts that take these weights draw."""
+        """Add a target for each graph or map that a script draws with these weights."""
         for name, script in self.scripts.items():
             kind, ancestors = Path(script["script"]).stem, script.get("ancestors", ())
             named = [one if "/" in one else f"{_home(name)}/{one}" for one in ancestors]
@@ -299,7 +299,7 @@ class _Converter:
         return _entered(self.sections["ensembles"], "models", source), list(products)
 
     def _datasets(self, groups: list[str]) -> Iterator[Keys]:
-        """The facets of each data set, over those of its variable."""
+        """The facets of each data set in these groups. Its own override those of its variable."""
         for group in groups:
             own = {key: value for key, value in self.groups[group].items() if key in KNOWN_FACETS}
             yield from (own | dataset for dataset in own["additional_datasets"])
@@ -318,7 +318,7 @@ class _Converter:
         return group
 
     def _diagnostic(self, script: str, name: str) -> str:
-        """ClimWIP takes X_ANOM to be X_CLIM less X_GLOBAL."""
+        """Add a variable group's diagnostic. As in ClimWIP, X_ANOM is X_CLIM less X_GLOBAL."""
         if name.endswith("_ANOM"):
             self.used.update(n for n, one in self.scripts.items() if ANOMALIES in one["script"])
             groups = (self._group(script, name[:-4] + end) for end in ("CLIM", "GLOBAL"))
@@ -326,7 +326,7 @@ class _Converter:
         return self._add(name, self._keys(self._group(script, name)))
 
     def _change(self, groups: list[str], name: str) -> str:
-        """The first group, less the second if there is one."""
+        """Add a diagnostic that is the first group, less the second if there is one."""
         later, *earlier = map(self._keys, groups)
         if not earlier:
             return self._add(name, later)

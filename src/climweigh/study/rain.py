@@ -61,7 +61,7 @@ def _doubtful(analysis: Analysis) -> Iterator[tuple[str, str]]:
 
 
 def _priors(settings: Mapping[str, object], target: str) -> Iterator[tuple[str, str]]:
-    """A prior may be vague on purpose, so its size tells nothing."""
+    """Each diagnostic that has a prior. A prior may be vague, so its size cannot tell its units."""
     for key in (*OF_THE_TARGET, "coefficients"):
         if settings.get(key):
             yield target, f"`{key}`"

@@ -21,7 +21,7 @@ FORCING_COLLECTION = "ar6-scenario-forcing"
 
 
 def record_reads(analysis: Constraint, definitions: Definitions) -> dict[Use, Read]:
-    """The global series and each target's own, of the runs and the products; and the forcing."""
+    """The reads of each data set's global series, of its targets' series, and of the forcing."""
     reads = (
         record_reads(analysis.as_hindcast(analysis.hindcast), definitions)
         if analysis.hindcast

@@ -90,7 +90,7 @@ class StudyFile(Settings):
 
     @model_validator(mode="after")
     def _leading_figure_can_exist(self) -> Self:
-        """Which figures an analysis has depends on its results, so the report checks the rest."""
+        """Check the start of `lead.figure`. The report checks the rest, which needs results."""
         numbered = [f"figure-{number}" for number in self.figures.paper]
         starts = tuple(f"{owner}-" for owner in (*map(slug, self.analyses), WHOLE_STUDY))
         if (name := self.lead.figure) and name not in numbered and not name.startswith(starts):

@@ -107,7 +107,7 @@ def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] =
 
 
 def _terms(path: str, read: Read) -> Iterator[tuple[str, tuple[str | Diagnostic, Read]]]:
-    """The terms of a formula at any depth: a path such as `ratio.a`, what is written, the read."""
+    """Yield each term of a formula at any depth: its path, its definition and its read."""
     if isinstance(read.diagnostic, Formula):
         for symbol, part in read.parts.items():
             yield f"{path}.{symbol}", (read.diagnostic.terms[symbol], part)
