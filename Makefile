@@ -20,6 +20,7 @@ papers: $(VENV)/installed  ## run every shipped study, and write results/index.h
 benchmark:  ## time us beside the peers, in an environment of its own; cdo and esmvaltool if on the PATH
 	$(MAKE) VENV=.venv-benchmark .venv-benchmark/installed
 	.venv-benchmark/bin/python -m pip install --quiet --constraint requirements.lock statsmodels regionmask dask
+	.venv-benchmark/bin/python -m pip install --quiet --constraint requirements.lock cartopy pooch tenacity  # for the released code
 	.venv-benchmark/bin/python -m pip install --quiet --no-deps --ignore-requires-python esmvaltool==2.15.0
 	.venv-benchmark/bin/python benchmarks/run.py
 
