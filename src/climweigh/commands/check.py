@@ -15,7 +15,9 @@ def main(study: str) -> None:
             with about(f"{loaded.path}: analysis '{name}' {variant.label}".strip()):
                 runs = survey.runs(variant)
             if not variant.label:
-                print(f"{name}: {len(variants) - 1} variant{'s' * (len(variants) != 2)}")
+                others = len(variants) - 1
+                also = f", with {others} variant{'s' * (others > 1)}" if others else ""
+                print(f"analysis '{name}'{also}:")
                 _show(runs)
     print(f"{loaded.path} is valid.")
 

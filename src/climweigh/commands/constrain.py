@@ -71,7 +71,8 @@ def main(
         for column, parts in values.items()
         if len(parts) == 1
     ]
-    print(*exact, *out.notes, sep="\n", file=sys.stderr)
+    headline = f"The headline method is {out.result.main.headlines[0].method}."
+    print(headline, *exact, *out.notes, sep="\n", file=sys.stderr)
 
 
 def _methods(

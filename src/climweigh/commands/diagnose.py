@@ -19,7 +19,10 @@ def main(study: str, csv: bool) -> None:
         values, lacking = run_values(loaded)
         notes = [f"no data set gives '{name}': {reason}" for name, reason in lacking.items()]
         if not values:
-            remedy = "Give it a data set, and a diagnostic such as a mean or a trend."
+            remedy = (
+                "It needs `ensembles` or `observations`, and a diagnostic such as a mean or a "
+                "trend. Series and those with `cells: true` are not printed."
+            )
             raise ClimweighError(notes[0] if notes else f"there is no number to print. {remedy}")
     if csv:
         writer(sys.stdout, lineterminator="\n").writerows(

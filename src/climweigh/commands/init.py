@@ -1,5 +1,6 @@
 """`climweigh init`: a study to start from, shipped or made from an ESMValTool recipe."""
 
+import re
 from pathlib import Path
 
 from climweigh.core.errors import ClimweighError, suggest
@@ -40,4 +41,8 @@ def _write(copy: Path, content: bytes) -> None:
     if copy.exists() or copy.is_symlink():
         raise ClimweighError(f"{copy} is already here, and was left as it is. Move it first.")
     copy.write_bytes(content)
-    print(f"Wrote {copy}. Edit it, then: climweigh run {copy}")
+    if paths := dict.fromkeys(re.findall(r"path/to/your/[^\s,}]+", content.decode())):
+        print(f"Wrote {copy}. Put your own paths in place of: {', '.join(paths)}")
+        print(f"Then: climweigh check {copy}")
+    else:
+        print(f"Wrote {copy}. Edit it, then: climweigh run {copy}")
