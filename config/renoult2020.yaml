@@ -3,9 +3,8 @@ description: >-
   Equilibrium climate sensitivity (ECS) from the tropical cooling of the last glacial maximum, from
   the tropical warming of the mid-Pliocene, and from both; then the earlier analysis of Hargreaves et
   al. 2012. Runs offline. The model table, the observed values and the priors are from a language
-  model's memory, unchecked. The result from all Pliocene models counts as fitted, because one of its
-  inputs, NorESM-L's ECS of 3.1 K, is not independent of the paper's result. That value agrees with a
-  public analysis script.
+  model's memory, unchecked. The result from all Pliocene models counts as fitted: NorESM-L's ECS of
+  3.1 K agrees with a public analysis script, but is not independent of the paper's result.
   The figures' numbers and layout are this study's own, and are not checked against the paper's.
 
 ensembles:
