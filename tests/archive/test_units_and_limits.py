@@ -138,6 +138,17 @@ def test_one_limit_counts_without_the_other(limit, mark, dtype, write, series):
     assert series(path, "--variable", "x")[0] == pytest.approx({"2000": 5})
 
 
+@pytest.mark.parametrize("unflagged", [0, 2])
+def test_nan_that_is_declared_twice_is_no_repair(unflagged, write, series):
+    values = np.full((12, 30, 60), 288.0)
+    values[3, 0, :5], values[3, 1, :unflagged] = np.nan, 1e30
+    grid = {"lat": np.arange(-87, 90, 6), "lon": np.arange(3, 360, 6)}
+    path = write("a.nc", values, fill=np.nan, **grid, **labelled("tas", missing_value=np.nan))
+    means, notes = series(path)
+    assert means == pytest.approx({"2000": 288})
+    assert "repaired: 2 unflagged fill values" in notes if unflagged else "repaired" not in notes
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
 @pytest.mark.parametrize("writer", ["netCDF", "HDF5"])
 def test_checksums_are_verified_on_the_fast_way(writer, dtype, write, monkeypatch):

@@ -60,11 +60,12 @@ class MissingValues:
         default: Any = netCDF4.default_fillvals[dtype.str[1:]] if dtype.kind != "f" else []
         flags = _numbers(attrs.get("flag_values", []), dtype)
         self.meanings = dict(zip(flags, str(attrs.get("flag_meanings", "")).split(), strict=False))
-        self._flags = {
+        declared = [
             *_numbers(attrs.get("_FillValue", default), dtype),
             *_numbers(attrs.get("missing_value", []), dtype),
             *([] if is_mask else flags),
-        }
+        ]
+        self._flags = np.unique(declared).tolist()  # a set would keep NaN once for each attribute
         self._holes = [
             flag for flag, meaning in self.meanings.items() if re.search("(?i)pol.*hole", meaning)
         ]
