@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Mean
+from climweigh.sources.archive.times import month_spans
 from climweigh.sources.esgf import transfer
-from climweigh.sources.esgf.coverage import stretches
 from climweigh.sources.esgf.search import client, default_indexes
 from climweigh.sources.settings import Archive, Synthetic
 
@@ -226,7 +226,7 @@ def test_ctrl_c_is_not_the_clients(federation):
 @given(st.sets(st.integers(24000, 24009)))
 def test_stretches_name_exactly_the_months(months):
     named = set()
-    for part in filter(None, stretches(months).split(", ")):
+    for part in filter(None, month_spans(months).split(", ")):
         ends = [24000 + int(end[5:]) - 1 for end in part.split(" to ")]
         named |= set(range(ends[0], ends[-1] + 1))
     assert named == months

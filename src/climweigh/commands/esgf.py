@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from climweigh.core.errors import ClimweighError, some
+from climweigh.sources.archive.times import month_spans
 from climweigh.sources.esgf import coverage
 from climweigh.sources.esgf.replicas import RemoteFile, Replica, choose
 from climweigh.sources.esgf.search import Query, address, default_indexes, search
@@ -70,7 +71,7 @@ def _select(
     except ClimweighError as error:
         return [], [str(error)]
     files = [chosen.files[path] for path in sorted(paths & chosen.files.keys())]
-    held = coverage.stretches(month for file in files for month in coverage.named_months(file.path))
+    held = month_spans(month for file in files for month in coverage.named_months(file.path))
     print(f"{chosen.dataset}: {_amount(files)}  {held}".rstrip())
     for remark in filter(None, [*notes, note]):
         print(f"    Note: {remark}.")

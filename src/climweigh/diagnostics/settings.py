@@ -35,6 +35,7 @@ from climweigh.diagnostics.periods import (
     over_years,
 )
 from climweigh.sources.archive.variables import IDEALISED, cmip_name
+from climweigh.sources.plausibility import WARMEST_ANOMALY
 from climweigh.sources.selection import DRAWN, Needs, Period, Selection, Stretch
 from climweigh.sources.settings import NetCDF, Source
 
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
 
     from climweigh.sources.archive.listing import SeriesRequest
 
-WARMEST_DIFFERENCE = 100  # K
 RAIN_VARIABLES = ("pr", "prc", "prsn")
 PERIOD = "[first year, last year], {first: N}, {last: N} or {warming_level: K}."
 CHANGE = "`percent` gives the change in percent of the baseline."
@@ -256,7 +256,7 @@ class Value(Diagnostic):
             return DIFFERENCES
         given = result.attrs["units"] or self.units or ""
         if is_temperature(given) and not conversion(given, "K").offset:
-            return LEVELS if np.any(result.value.values > WARMEST_DIFFERENCE) else DIFFERENCES
+            return LEVELS if np.any(result.value.values > WARMEST_ANOMALY) else DIFFERENCES
         return UNCLEAR
 
 

@@ -9,22 +9,13 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from climweigh.core.analysis import Data, Use
 from climweigh.core.errors import ClimweighError
-from climweigh.core.outcome import (
-    Evidence,
-    Finding,
-    Outcome,
-    RunStatus,
-    SteppedAside,
-)
+from climweigh.core.outcome import Evidence, Finding, Outcome, RunStatus, SteppedAside
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.diagnostics import statistics
 from climweigh.inference.likelihood import log_of
 from climweigh.physics.two_layer import TwoLayerModel
-from climweigh.sensitivity.bayesian import (
-    Item,
-    sort_items,
-)
+from climweigh.sensitivity.bayesian import Item, sort_items
 from climweigh.sensitivity.evidence import (
     LineLikelihood,
     SharedParameters,
@@ -32,12 +23,7 @@ from climweigh.sensitivity.evidence import (
     posterior_of,
     sensitivity_axis,
 )
-from climweigh.sensitivity.reading import (
-    annual,
-    measured_in,
-    model_means,
-    with_sensitivity,
-)
+from climweigh.sensitivity.reading import annual, measured_in, model_means, with_sensitivity
 from climweigh.sensitivity.variability import (
     CITATION,
     MOST_SIMULATED,

@@ -14,23 +14,13 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from climweigh.core.analysis import Data, Use
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.outcome import (
-    Evidence,
-    Finding,
-)
+from climweigh.core.outcome import Evidence, Finding
 from climweigh.core.settings import Names, Settings, Years
 from climweigh.core.types import Array
 from climweigh.inference.inputs import Input, draw, positive, terms_behind
 from climweigh.inference.likelihood import Datum, combine_data
 from climweigh.inference.priors import Prior
-from climweigh.sensitivity.bayesian import (
-    RECORD,
-    SURFACE,
-    Bayesian,
-    Item,
-    named,
-    series_name,
-)
+from climweigh.sensitivity.bayesian import RECORD, SURFACE, Bayesian, Item, named, series_name
 from climweigh.sensitivity.evidence import (
     LineLikelihood,
     LineOfEvidence,
@@ -38,10 +28,7 @@ from climweigh.sensitivity.evidence import (
     line_holder,
     on_shared_grid,
 )
-from climweigh.sensitivity.reading import (
-    ObservedSeries,
-    observed_series,
-)
+from climweigh.sensitivity.reading import ObservedSeries, observed_series
 
 CITATION = "Annan, Hargreaves, Mauritsen and Stevens 2020, Earth Syst. Dynam. 11, 709"
 

@@ -11,21 +11,12 @@ from pydantic import Field, PositiveFloat, model_validator
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError
-from climweigh.core.outcome import (
-    PERCENTILES,
-    Estimate,
-    Evidence,
-    Finding,
-    Outcome,
-)
+from climweigh.core.outcome import PERCENTILES, Estimate, Evidence, Finding, Outcome
 from climweigh.core.types import Array
 from climweigh.inference.inputs import Input, terms_behind
 from climweigh.inference.kalman import FilteredSeries, log_likelihood, whiten
 from climweigh.physics.two_layer import TwoLayerModel
-from climweigh.sensitivity.bayesian import (
-    Item,
-    sort_items,
-)
+from climweigh.sensitivity.bayesian import Item, sort_items
 from climweigh.sensitivity.evidence import (
     LABELS,
     LineLikelihood,
@@ -35,9 +26,7 @@ from climweigh.sensitivity.evidence import (
     posterior_of,
     sensitivity_axis,
 )
-from climweigh.sensitivity.reading import (
-    ObservedSeries,
-)
+from climweigh.sensitivity.reading import ObservedSeries
 from climweigh.sensitivity.variability import (
     CITATION,
     MOST_SIMULATED,

@@ -15,7 +15,7 @@ from climweigh.core.errors import ClimweighError, NotProvided
 from climweigh.core.seasons import MONTHS, season_months
 from climweigh.core.types import Array
 from climweigh.sources.archive import sphere
-from climweigh.sources.archive.sphere import column_edges, in_box, row_edges
+from climweigh.sources.archive.sphere import REACH, column_edges, in_box, row_edges
 from climweigh.sources.plausibility import POSSIBLE
 from climweigh.sources.region_names import with_acronyms
 from climweigh.sources.selection import RegionFile, Selection
@@ -89,7 +89,6 @@ def within(boxes: Boxes, lat: Array, lon: Array) -> Array:
 
 ICE_EDGE = 15 - 1e-5  # %, allowing for single precision
 ROWS, COLUMNS = 90, 120  # of the points at which a box is probed
-REACH = 1.2  # a point within this many sides of an irregular cell's centre is in or next to it
 #: The share of what is asked that must be covered: by a grid, and by the values on it.
 BY_REGULAR_GRID, BY_OTHER_GRID, BY_VALUES, BY_VALUES_NEAR_COASTS = 0.999, 0.99, 0.95, 0.9
 OF_POLAR_SEAS = 0.75  # the same, for a total of ice: coarse coasts take much of these small seas
@@ -247,7 +246,7 @@ class Coverage:
         grid, selection = self._grid, self._selection
         if self._overlap:
             return self._overlap.of_all(len(grid.lat))
-        return sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon)
+        return in_box(grid.lat, grid.lon, selection.lat, selection.lon)
 
     def shortfalls(self, block: "Block") -> dict[int, str]:
         """The rows of a block whose values leave out too much, with words that say so."""
@@ -276,9 +275,7 @@ class Coverage:
         grid, selection, area = self._grid, self._selection, self._surface.area
         if not grid.shape:
             region = stated_region(self._field)
-            return f"the files have no grid, and by {region} are no mean of the globe" * bool(
-                region
-            )
+            return region and f"the files have no grid, and by {region} are no mean of the globe"
         if self.demand != "as held" and (self.demand, self._field.realm) != ("observed", "all"):
             return ""
         area = area * self._inside()
@@ -339,9 +336,8 @@ def _percent(share: float) -> str:
 
 def _spans(selection: Selection) -> tuple[tuple[float, float], tuple[float, float]]:
     """The box's (south, north) and (west, east), with east the greater."""
-    west, east = selection.lon or (0, 360)
-    width = 360 if east - west >= 360 else (east - west) % 360 or 360
-    return selection.lat or (-90, 90), (west, west + width)
+    lon = selection.lon or (0, 360)
+    return selection.lat or (-90, 90), (lon[0], lon[0] + sphere.west_to_east(lon))
 
 
 def _is_globe(selection: Selection) -> bool:
@@ -351,7 +347,7 @@ def _is_globe(selection: Selection) -> bool:
 def _lattice(selection: Selection) -> list[Array]:
     """The latitudes and the longitudes of points spread evenly over the box."""
     pairs = zip(_spans(selection), (ROWS, COLUMNS), strict=True)
-    return [start + (end - start) * (np.arange(n) + 0.5) / n for (start, end), n in pairs]
+    return [sphere.evenly_within(*span, count) for span, count in pairs]
 
 
 def _cell_at(grid: "HorizontalGrid", area: Array, lat: Array, lon: Array) -> Array:
@@ -404,7 +400,7 @@ def require_same_scope(source: TextSource, selection: Selection, series: "xr.Dat
     """
     held, asked = _place(source), _place(selection)
     if held != asked:
-        stated = any(getattr(source, key) for key in PLACE)
+        stated = source.states_its_place
         remedy = f"`{_keys(asked)}`" if asked else "none of these keys"
         raise (NotProvided if stated else OtherScope)(
             f"{source.title} counts as {f'`{_keys(held)}`' if held else 'a global mean'}, but the "

@@ -40,6 +40,11 @@ def known_models() -> dict[str, dict[str, str]]:
     return {model_key(name): row for row in rows for name in (row["model"], row["alias"]) if name}
 
 
+def listed_name(model: str) -> str:
+    """A model's name as the list spells it, or as it is given if it is not listed."""
+    return listed_label(model, "model") or model
+
+
 @cache
 def extended_model(model: str) -> str:
     """The listed model whose name an unlisted one extends, or else nothing.

@@ -15,6 +15,7 @@ HUGE = 1e19  # no field comes near this, and every usual fill value of netCDF li
 FAR = 3  # a mark lies at least this many times the other values' range away from them
 WILD = 30  # any value that lies this many times that range away is taken for a slip
 MOST_MARKS = 8  # more distinct impossible values than this are data, not marks
+WARMEST_ANOMALY = 100  # K: a greater value is a temperature, and no difference of two
 FEWEST = 5  # with fewer other values, their range says nothing
 
 

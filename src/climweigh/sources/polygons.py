@@ -16,7 +16,7 @@ import shapely
 
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.types import Array
-from climweigh.sources.archive.sphere import RADIUS, turn
+from climweigh.sources.archive.sphere import RADIUS, turn, west_to_east
 from climweigh.sources.selection import SHAPEFILE_PARTS
 
 LARGEST_FILE = 200_000_000  # bytes, once unzipped
@@ -240,10 +240,9 @@ def on_one_globe(shape: Any) -> Any:
 def box(lat: tuple[float, float] | None, lon: tuple[float, float] | None) -> Any:
     """A box of latitudes and longitudes on the map."""
     south, north = np.sin(np.radians(lat or (-90, 90)))
-    west, east = lon or (-180, 180)
-    width = 360 if east - west >= 360 else (east - west) % 360 or 360
-    start = float(turn(np.array(west)))
-    return on_one_globe(shapely.box(start, south, start + width, north))
+    lon = lon or (-180, 180)
+    start = float(turn(np.array(lon[0])))
+    return on_one_globe(shapely.box(start, south, start + west_to_east(lon), north))
 
 
 def shifted(shape: Any, degrees: float) -> Any:

@@ -53,8 +53,22 @@ def _read(whole: Table, source: RunTable, variable: str, experiment: str | None)
     if (named := table.find(*SCENARIO_HEADERS)) is not None:
         experiments = table.filled_down(named)
     dated = table.find(*TIME_HEADERS) not in (None, column) and len(runs) < len(table)
-    layout = _row_per_date if dated else _row_per_run
-    return layout(table, column, source, variable, experiment, runs, belongs, experiments)
+    if dated and not experiments.any() and experiment not in (None, "historical"):
+        raise NotProvided(f"{table.name} has no rows with the `experiment` '{experiment}'.")
+    times = time_columns(table) if dated else []
+    keep = _is_sound(runs)[belongs]
+    if dated or experiment or source.scenario:
+        keep &= in_scenario(table, experiments, source, experiment)
+    scenario = source.experiments(experiment)[-1]
+    if not dated:
+        values = _row_per_run(table.where(keep), column, source, variable, runs, belongs[keep])
+        return _exclude_absent(values, belongs[keep], scenario)
+    keep &= chosen_rows(table, source, variable, monthly=len(times) > 1)
+    keep &= ~table.each(times[0], lambda cell: not cell[-1:].isdigit() and is_summary(cell))
+    if not keep.any():
+        raise NotProvided(f"{table.name} has no rows of '{variable}' for any model.")
+    series = gather(table.where(keep), [column], source, variable, runs, belongs[keep, None])
+    return exclude_duplicates(_exclude_absent(series, belongs[keep], scenario))
 
 
 def _with_models(table: Table, variable: str) -> Table | None:
@@ -115,19 +129,9 @@ def _exclude_absent(ensemble: xr.DataArray, present: Array, scenario: str) -> xr
 
 
 def _row_per_run(
-    table: Table,
-    column: int,
-    source: RunTable,
-    variable: str,
-    experiment: str | None,
-    runs: list[Labels],
-    belongs: Array,
-    experiments: Array,
+    table: Table, column: int, source: RunTable, variable: str, runs: list[Labels], belongs: Array
 ) -> xr.DataArray:
-    keep = _is_sound(runs)[belongs]
-    if experiment or source.scenario:
-        keep &= in_scenario(table, experiments, source, experiment)
-    table, belongs = table.where(keep), belongs[keep]
+    """One value for each of the `runs`. `belongs` gives each row's position among them."""
     table, beyond, end = _without_bounds(table, column)
     read = Values.of(table, [column])
     read.refuse_wild(source)
@@ -156,8 +160,7 @@ def _row_per_run(
     ]
     values[values > end] = np.inf
     ensemble = xr.DataArray(values, dims="run", coords=run_coordinates(runs), attrs=attrs)
-    ensemble = remark(remark(ensemble, read.notes(belongs[:, None], len(runs))), late)
-    return _exclude_absent(ensemble, belongs, source.experiments(experiment)[-1])
+    return remark(remark(ensemble, read.notes(belongs[:, None], len(runs))), late)
 
 
 def _without_bounds(table: Table, column: int) -> tuple[Table, Array, float]:
@@ -175,29 +178,6 @@ def _without_bounds(table: Table, column: int) -> tuple[Table, Array, float]:
 
 def _speaks_of(line: str, variable: str) -> bool:
     return bool(re.search(rf"(?i)\b{re.escape(variable)} ?([(\[]|in )|\bunits? ?[:=]", line))
-
-
-def _row_per_date(
-    table: Table,
-    column: int,
-    source: RunTable,
-    variable: str,
-    experiment: str | None,
-    runs: list[Labels],
-    belongs: Array,
-    experiments: Array,
-) -> xr.DataArray:
-    if not experiments.any() and experiment not in (None, "historical"):
-        raise NotProvided(f"{table.name} has no rows with the `experiment` '{experiment}'.")
-    times = time_columns(table)
-    keep = _is_sound(runs)[belongs] & in_scenario(table, experiments, source, experiment)
-    keep &= chosen_rows(table, source, variable, monthly=len(times) > 1)
-    keep &= ~table.each(times[0], lambda cell: not cell[-1:].isdigit() and is_summary(cell))
-    if not keep.any():
-        raise NotProvided(f"{table.name} has no rows of '{variable}' for any model.")
-    series = gather(table.where(keep), [column], source, variable, runs, belongs[keep, None])
-    scenario = source.experiments(experiment)[-1]
-    return exclude_duplicates(_exclude_absent(series, belongs[keep], scenario))
 
 
 def _is_label(table: Table, column: int) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from climweigh.core.seasons import season_months
-from climweigh.core.types import Array
+from climweigh.core.types import Array, Repair
 from climweigh.sources.selection import Selection
 
 
@@ -28,6 +28,11 @@ class SeasonSum:
     def mean(self) -> Array:
         """NaN where too few months were there."""
         return np.asarray(self._total / np.where(self._count >= self._needed, self._weight, np.nan))
+
+
+def unfinished_year(year: object) -> Repair:
+    """The note on a year that is dropped because it lacks its last months."""
+    return Repair(f"repaired: the unfinished year {year} dropped")
 
 
 def seasonal_means(values: Array, days: Array, selection: Selection) -> Array:

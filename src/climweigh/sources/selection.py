@@ -1,13 +1,14 @@
 """What is asked of a source: which series, and for which years."""
 
 import calendar
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, PositiveFloat, Tag, field_validator, model_validator
 
-from climweigh.core.errors import some
+from climweigh.core.errors import NotProvided, some, suggest
 from climweigh.core.seasons import MONTHS, Season
 from climweigh.core.settings import Latitude, Longitude, Names, Settings, StudyPath, Years
 from climweigh.sources.region_names import ar6_regions, with_acronyms
@@ -249,6 +250,12 @@ Period = Annotated[
 
 
 Span = tuple[int, int] | Stretch
+
+
+def require_provided(holder: str, name: str, held: Collection[str]) -> None:
+    """Refuse a variable or an experiment that is not among those that a source holds."""
+    if name not in held:
+        raise NotProvided(f"{holder} has no '{name}'. {suggest(name, held)}")
 
 
 @dataclass(frozen=True)

@@ -411,6 +411,11 @@ class TextSource(SmallSource):
         """What messages call the table."""
         return str(next(iter(self.paths()), "the study's table"))
 
+    @property
+    def states_its_place(self) -> bool:
+        """Whether a key says what part of the globe it covers. If none does, it is global."""
+        return any(getattr(self, key) for key in PLACE)
+
     def _selected(self, selection: Selection, reader: "SeriesReader") -> "xr.DataArray":
         from climweigh.sources.coverage import require_same_scope
         from climweigh.sources.small import select_season

@@ -15,7 +15,7 @@ from climweigh.core.errors import NotProvided, some, suggest
 from climweigh.core.types import Repair
 from climweigh.sources.members import RunName, not_chosen, require_named, run_order
 from climweigh.sources.region_names import with_acronyms
-from climweigh.sources.seasons import seasonal_means
+from climweigh.sources.seasons import seasonal_means, unfinished_year
 from climweigh.sources.selection import RegionFile, Selection
 from climweigh.sources.settings import Source
 
@@ -71,8 +71,18 @@ def pairing_faults(runs: Mapping[str, Sequence[RunName]]) -> dict[RunName, str]:
     return faults
 
 
-def join_experiments(historical: xr.DataArray, scenario: xr.DataArray) -> xr.DataArray:
-    """Join the same runs of two experiments. A scenario counts from its first year on."""
+def paired_runs(runs: Mapping[str, Sequence[RunName]], source: Source) -> dict[RunName, str]:
+    """Every run of any of the experiments, with the reason if it is incomplete or not chosen."""
+    faults = pairing_faults(runs)
+    return faults | not_chosen([run for run, fault in faults.items() if not fault], source)
+
+
+def join_experiments(
+    historical: xr.DataArray, scenario: xr.DataArray | None = None
+) -> xr.DataArray:
+    """Join the same runs of two experiments, if there are two. A scenario counts from its start."""
+    if scenario is None:
+        return historical
     scenario = scenario.sel(run=historical.run)
     past, future = xr.align(historical, scenario.reset_coords(drop=True), join="outer")
     begun = future.notnull().cumsum("year") > 0
@@ -146,5 +156,5 @@ def select_season(series: xr.DataArray, selection: Selection) -> xr.DataArray:
         return seasonal
     begun = np.isfinite(ordered.values[..., -1, :]).reshape(len(means), -1).any(axis=1)
     whole = np.isfinite(means[..., -1]).reshape(len(means), -1).any(axis=1)
-    note = Repair(f"repaired: the unfinished year {series.year.values[-1]} dropped")
+    note = unfinished_year(series.year.values[-1])
     return remark(seasonal, [note if partial else "" for partial in begun & ~whole])

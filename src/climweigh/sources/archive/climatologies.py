@@ -116,7 +116,7 @@ def serving(run: "ReducedRun", needs: Needs) -> "ReducedRun":
             f"{held.statistic}` with `period: {list(own)}`, or use files with dated years"
         )
     if fault or not len(run.years):
-        return type(run)(run.labels | {"fault": fault, "note": "", "repaired": ""}, units=run.units)
+        return run.excluded(fault)
     years = np.arange(held.first, held.last + 1)
     return replace(
         run,

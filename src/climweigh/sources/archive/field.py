@@ -16,13 +16,7 @@ from climweigh.sources.archive.climatologies import stated_statistic, years_in_n
 from climweigh.sources.archive.grid import HorizontalGrid, read_grid
 from climweigh.sources.archive.header import member_dimension
 from climweigh.sources.archive.listing import FileEntry
-from climweigh.sources.archive.store import (
-    Header,
-    Picks,
-    StoredArray,
-    header_of,
-    packing,
-)
+from climweigh.sources.archive.store import Header, Picks, StoredArray, header_of, packing
 from climweigh.sources.archive.times import (
     ALL_YEAR,
     TimeAxis,
@@ -137,7 +131,7 @@ class StoredField:
         read = read_trend_units if self.statistic == "trend" else read_units
         self.units = read(self.variable, stated, self.own, self.path)
         self._missing = MissingValues(self.own, self._type, is_mask=self.variable in FIXED)
-        unpack, anomaly = Conversion(*packing(self.own)), self._stated_anomaly(source)
+        unpack, anomaly = packing(self.own), self._stated_anomaly(source)
         self.screen = ValueScreen(
             self.path,
             self.variable,

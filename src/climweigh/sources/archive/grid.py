@@ -24,12 +24,7 @@ from climweigh.sources.archive.sphere import (
     row_edges,
     turn,
 )
-from climweigh.sources.archive.store import (
-    Header,
-    StoredArray,
-    packing,
-    require_within,
-)
+from climweigh.sources.archive.store import Header, StoredArray, packing, require_within
 
 NAMES = {
     "latitude": (r"(nav_|[ctg]|geo|x)?lat(itude)?", r"degrees?_?n(orth)?"),
@@ -227,8 +222,7 @@ def _degrees(
     order = np.argsort([(*dims, name).index(name) for name in _dimensions(variable, time)])
     values = np.array(variable[first or ...], float).transpose(order.astype(int))
     values[values == variable.attrs.get("_FillValue", np.nan)] = np.nan
-    scale, offset = packing(variable.attrs)
-    values = values * scale + offset
+    values = packing(variable.attrs)(values)
     if str(variable.attrs.get("units", parent.attrs.get("units", ""))).startswith("rad"):
         values = np.degrees(values)
     return np.where(np.abs(values) <= limit, values, np.nan)
@@ -410,8 +404,7 @@ def _metres(axis: StoredArray, path: str) -> float:
 
 
 def _unpacked(axis: StoredArray) -> Array:
-    scale, offset = packing(axis.attrs)
-    return np.asarray(axis[:], float) * scale + offset
+    return packing(axis.attrs)(np.asarray(axis[:], float))
 
 
 def _between(centres: Array) -> Array:

@@ -11,12 +11,7 @@ import numpy as np
 from climweigh.core.errors import ClimweighError
 from climweigh.core.names import model_key
 from climweigh.sources.archive.listing import MEMBER, VERSION, FileEntry
-from climweigh.sources.archive.store import (
-    Header,
-    Store,
-    StoredArray,
-    header_of,
-)
+from climweigh.sources.archive.store import Header, Store, StoredArray, header_of
 from climweigh.sources.archive.times import is_daily, time_coordinate, time_units
 from climweigh.sources.archive.variables import EXPERIMENTS, FIXED, cmip_name
 

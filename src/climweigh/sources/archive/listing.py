@@ -156,23 +156,19 @@ def _distinct(files: Iterable[tuple[object, FileEntry]]) -> list[FileEntry]:
     return [file for key, file in kept.items() if file.version or key[0] not in versioned]
 
 
-def _with(file: FileEntry, facets: dict[str, Any]) -> FileEntry:
-    return file._replace(**facets)
-
-
 def entries_from_name(file: FileEntry) -> list[FileEntry]:
     """The file's one entry, if its name follows CMIP or CORDEX."""
     name = Path(file.path).name
     for generation, pattern in NAMES.items() if name.count("_") > 3 else ():
         if match := re.fullmatch(pattern, name):
-            facets = match.groupdict("")
+            facets: dict[str, Any] = match.groupdict("")
             labels = {key: facets.pop(key) for key in ("branding", "region") if key in facets}
             facets["stored"] = facets["variable"]
             facets["variable"] = qualified_name(facets["stored"], facets["table"], **labels)
             facets["experiment"] = EXPERIMENTS.get(facets["experiment"], facets["experiment"])
             if "driver" in facets:
                 facets["model"] = f"{facets.pop('driver')}_{facets['model']}"
-            return [_with(file, facets | {"generation": generation})]
+            return [file._replace(**facets, generation=generation)]
     return []
 
 
@@ -203,7 +199,7 @@ def entries_from_header(
         if product:
             raise
         return [file._replace(model=Path(file.path).name, fault=str(error))]
-    stated = stated_identity(attrs)
+    stated: dict[str, Any] = stated_identity(attrs)
     if product or not {"model", "experiment"} <= stated.keys():
         name = source.name or product or stated.get("model") or source.root.resolve().name
         file = file._replace(model=name)
@@ -211,7 +207,7 @@ def entries_from_header(
         era = attrs.get("mip_era") or ("CMIP5" if "model_id" in attrs else "CMIP6")
         domain = attrs.get("domain_id", attrs.get("CORDEX_domain", ""))
         stated |= {"generation": str(era), "grid": str(attrs.get("grid_label", domain))}
-        file = _with(file, stated)
+        file = file._replace(**stated)
     renamed = {stored: name for name, stored in source.variables.items()}
     entries = []
     for name, content in variables.items():

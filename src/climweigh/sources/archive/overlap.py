@@ -12,12 +12,12 @@ from climweigh.core.types import Array
 from climweigh.sources import polygons
 from climweigh.sources.archive import sphere
 from climweigh.sources.archive.grid import HorizontalGrid
+from climweigh.sources.archive.sphere import REACH, evenly_within
 from climweigh.sources.regions import Region
 
 BATCH = 20_000  # irregular cells that are outlined at once
 PIECE = 200  # the most vertices of a piece of a region that cells are cut with
 WIDE = 2  # degrees of longitude, beyond which a cell's edge is followed along its great circle
-REACH = 1.2  # a point farther than this many sides from the nearest centre is off the grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Overlap:
     def lattice(self, rows: int, columns: int) -> tuple[Array, Array, Array]:
         """The latitudes and longitudes of points over the region's box, and which are inside."""
         west, south, east, north = self.region.shape.bounds
-        x, y = np.meshgrid(_spread(west, east, columns), _spread(south, north, rows))
+        x, y = np.meshgrid(evenly_within(west, east, columns), evenly_within(south, north, rows))
         return np.degrees(np.arcsin(y)), x, shapely.contains_xy(self.region.shape, x, y)
 
 
@@ -193,7 +193,7 @@ def _on_nearest_centres(grid: HorizontalGrid, area: Array, shapes: list[Any]) ->
         for part in shape.geoms:
             west, south, east, north = part.bounds
             count = int(np.sqrt(100 * part.envelope.area / np.median(whole)).clip(60, 1000))
-            x, y = np.meshgrid(_spread(west, east, count), _spread(south, north, count))
+            x, y = np.meshgrid(evenly_within(west, east, count), evenly_within(south, north, count))
             within = shapely.contains_xy(part, x, y)
             x, y = np.c_[[x[within], y[within]], part.point_on_surface().coords[0]]
             apart, nearest = tree.query(sphere.unit_vectors(np.degrees(np.arcsin(y)), x))
@@ -201,7 +201,3 @@ def _on_nearest_centres(grid: HorizontalGrid, area: Array, shapes: list[Any]) ->
             inside += np.bincount(cells, apart < reach[cells], len(area)) * part.area / len(x)
         cells = np.flatnonzero(inside)
         yield cells, inside[cells], whole[cells]
-
-
-def _spread(start: float, end: float, count: int) -> Array:
-    return start + (end - start) * (np.arange(count) + 0.5) / count

@@ -24,7 +24,7 @@ from climweigh.sources.archive.spatial import ICE_UNITS, AreaTotal, GridCells, R
 from climweigh.sources.archive.times import label, month_lengths
 from climweigh.sources.archive.variables import IDEALISED, cmip_name
 from climweigh.sources.coverage import Coverage, Demand
-from climweigh.sources.seasons import SeasonSum, seasonal_means
+from climweigh.sources.seasons import SeasonSum, seasonal_means, unfinished_year
 from climweigh.sources.selection import DRAWN, Selection
 
 Operators = dict[
@@ -193,7 +193,7 @@ class Reducer:
         last = timeline.months[-1]
         yearly = self.selection.season == "annual" and self.wanted[-1] and not self.axis.annual
         if yearly and (last % 12 + 1) / 12 < self.selection.month_coverage:
-            notes.append(Repair(f"repaired: the unfinished year {last // 12} dropped"))
+            notes.append(unfinished_year(last // 12))
         covered = self._covered[np.isfinite(self._covered)]
         if len(covered) and covered.min() < 0.99 * covered.max():
             notes.append(f"the area with data varies by {1 - covered.min() / covered.max():.0%}")

@@ -33,6 +33,11 @@ class ReducedRun:
     share: Array | None = None  #: of each cell, the part that is of the selected surface
     climatology: Climatology | None = None  #: what its one year stands for, if it is undated
 
+    def excluded(self, fault: str) -> "ReducedRun":
+        """The run with this fault, and without its values and the notes on them."""
+        labels = self.labels | {"fault": fault, "note": "", "repaired": ""}
+        return ReducedRun(labels, units=self.units)
+
     def used_for(self, periods: Periods) -> "ReducedRun":
         """The run as it is, or with the reason as its fault if a year of these periods is spoiled.
 
@@ -45,9 +50,7 @@ class ReducedRun:
         spans = [_span(period, min(held), max(held)) for period in periods]
         for year, reason in sorted(self.spoiled.items()):
             if not spans or any(first <= year <= last for first, last in spans):
-                return ReducedRun(
-                    self.labels | {"fault": reason, "note": "", "repaired": ""}, units=self.units
-                )
+                return self.excluded(reason)
         return self
 
 

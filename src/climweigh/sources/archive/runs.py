@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from climweigh.core.errors import ClimweighError, some
+from climweigh.core.errors import ClimweighError
 from climweigh.core.files import size_and_date
 from climweigh.core.names import member_order, model_key
 from climweigh.core.types import Array, Repair, Row
@@ -38,9 +38,8 @@ class Timeline:
     file: Array  #: a position in `fields`
     step: Array
     notes: list[str]
-    spoiled: dict[int, str] = dataclasses.field(
-        default_factory=dict
-    )  #: the months that cannot be used, and why
+    #: The months that cannot be used, each with the reason.
+    spoiled: dict[int, str] = dataclasses.field(default_factory=dict)
 
     def gaps(self) -> list[str]:
         """A note on the months that are missing between the first and the last."""
@@ -49,7 +48,7 @@ class Timeline:
         else:
             held = self.months
         missing = np.setdiff1d(np.arange(held[0], held[-1]), held)
-        return [f"{some(month_spans(missing))} missing"] if len(missing) else []
+        return [f"{month_spans(missing)} missing"] if len(missing) else []
 
 
 def join_files(
@@ -77,24 +76,21 @@ def join_files(
     notes, spoiled = [one.axis.note for one in ordered if one.axis.note], dict[int, str]()
     repeats = np.flatnonzero(np.diff(joined.months) == 0)
     if len(repeats) and source.overlap != "refuse":
-        named = _named(joined.months[repeats])
+        named = month_spans(joined.months[repeats])
         notes.append(
             Repair(f"repaired: of the repeated {named}, the {source.overlap} copy is used")
         )
     elif len(repeats) and not compare:
-        notes.append(f"{_named(joined.months[repeats])} repeated, and refused if the values differ")
+        named = month_spans(joined.months[repeats])
+        notes.append(f"{named} repeated, and refused if the values differ")
     elif len(repeats):
         spoiled = _unequal_repeats(joined, repeats, level)
         if len(equal := np.setdiff1d(joined.months[repeats], list(spoiled))):
             notes.append(
-                Repair(f"repaired: {_named(equal)} repeated with equal values, counted once")
+                Repair(f"repaired: {month_spans(equal)} repeated with equal values, counted once")
             )
     kept = np.delete(order, repeats + (source.overlap != "last"))
     return Timeline(ordered, months[kept], file[kept], step[kept], notes, spoiled)
-
-
-def _named(months: Array) -> str:
-    return some(month_spans(np.unique(months)))
 
 
 def _unequal_repeats(joined: Timeline, repeats: Array, level: float | None) -> dict[int, str]:
@@ -114,7 +110,7 @@ def _unequal_repeats(joined: Timeline, repeats: Array, level: float | None) -> d
     for (one, other), months in unequal.items():
         where = f"{one} and {other} hold" if one != other else f"{one} holds two sets of"
         reason = (
-            f"{where} different values for {_named(np.array(months))}. Remove the wrong ones, or "
+            f"{where} different values for {month_spans(months)}. Remove the wrong ones, or "
             "choose with `overlap` (first or last)."
         )
         spoiled |= dict.fromkeys(months, reason)
@@ -135,7 +131,7 @@ def _continued_by(past: Timeline, scenario: Timeline) -> Timeline:
     kept = past.months < scenario.months[0]
     notes = past.notes + scenario.notes
     if not kept.all():
-        overlap = some(month_spans(past.months[~kept]))
+        overlap = month_spans(past.months[~kept])
         replaced = past.fields[-1].entry.experiment
         notes.append(Repair(f"repaired: the scenario replaces the {replaced} {overlap}"))
     spoiled = {month: why for month, why in past.spoiled.items() if month < scenario.months[0]}
@@ -191,9 +187,8 @@ class ModelFiles:
         self.fields: dict[FileEntry, StoredField] = {}
         self._files: dict[tuple[str, str, str], list[FileEntry]] = {}
         for entry in entries:
-            self._files.setdefault((entry.variable, entry.experiment, entry.member), []).append(
-                entry
-            )
+            key = entry.variable, entry.experiment, entry.member
+            self._files.setdefault(key, []).append(entry)
         self._fixed = [entry for entry in entries if entry.variable in FIXED]
         self._preprocessed = any(entry.group for entry in entries)  # its experiments are joined
         self._paths = {entry.path for entry in entries}

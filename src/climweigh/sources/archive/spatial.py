@@ -11,11 +11,12 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.types import Array, Repair
+from climweigh.core.units import FREEZING
 from climweigh.sources.archive import sphere
 from climweigh.sources.archive.field import Block, StoredField
 from climweigh.sources.archive.grid import HorizontalGrid
 from climweigh.sources.archive.listing import FileEntry
-from climweigh.sources.archive.sphere import SPHERE, in_box
+from climweigh.sources.archive.sphere import GOLDEN, SPHERE, in_box
 from climweigh.sources.archive.variables import ALIASES
 from climweigh.sources.coverage import ICE_EDGE
 from climweigh.sources.selection import Selection
@@ -37,9 +38,8 @@ class GridCells:
     fixed: list[FileEntry]  #: the model's files of areas and land fractions, of any run
     grids: dict[bytes, HorizontalGrid]
     notes: list[str] = dataclasses.field(default_factory=list)
-    used: list[StoredField] = dataclasses.field(
-        default_factory=list
-    )  #: the fixed fields that were looked at
+    #: The fields of areas and of land fractions that were opened.
+    used: list[StoredField] = dataclasses.field(default_factory=list)
     pinned: set[str] = dataclasses.field(default_factory=set)  #: the pinned files that were used
 
     def __post_init__(self) -> None:
@@ -72,7 +72,7 @@ class GridCells:
     def tidy(self, block: Block) -> Block:
         """Where only the repeat of a cell has a value, hand it to the cell that counts."""
         if self._inspect:
-            self._inspect, zero = False, np.abs(block.values[0] - 273.15) < 2e-5
+            self._inspect, zero = False, np.abs(block.values[0] - FREEZING) < 2e-5
             if (share := self.area @ zero / self.area.sum()) > 0.02:
                 self.notes.append(
                     f"warning: {share:.0%} of the area is exactly 0 degC and may be land, which "
@@ -204,7 +204,6 @@ class GridCells:
 
 
 POINTS = 250  # samples in the area of one common cell, at least
-GOLDEN = (5**0.5 - 1) / 2
 #: Shares an amount in each cell of a grid out among all cells of the common grid.
 Spread = Callable[[Array], Array]
 
@@ -224,7 +223,7 @@ def common_grid(resolution: float) -> HorizontalGrid:
 def common_cells(selection: Selection) -> dict[str, Array]:
     """The index, area (m2), centre and edges of the common grid's cells in a selection's box."""
     grid = common_grid(selection.resolution)
-    cell = np.flatnonzero(sphere.in_box(grid.lat, grid.lon, selection.lat, selection.lon))
+    cell = np.flatnonzero(in_box(grid.lat, grid.lon, selection.lat, selection.lon))
     if selection.regions:
         cell = np.unique(np.concatenate([one.cells for one in common_overlaps(selection)]))
     if not len(cell):

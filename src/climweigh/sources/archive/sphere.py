@@ -7,6 +7,8 @@ from climweigh.core.types import Array
 RADIUS = 6_371_000.0  # m
 SPHERE = 4 * np.pi * RADIUS**2
 TOLERANCE = 1e-4  # degrees within which coordinates are the same
+REACH = 1.2  # a point within this many sides of an irregular cell's centre is in or next to it
+GOLDEN = (5**0.5 - 1) / 2  # its multiples, less their whole parts, scatter evenly from 0 to 1
 
 
 def unit_vectors(lat: Array, lon: Array) -> Array:
@@ -47,6 +49,21 @@ def turn(angle: Array) -> Array:
     return (angle + 180) % 360 - 180
 
 
+def west_to_east(lon: tuple[float, float]) -> float:
+    """The degrees from a box's western edge to its eastern one, across any meridian.
+
+    >>> west_to_east((170, -170)), west_to_east((0, 360))
+    (20, 360)
+    """
+    west, east = lon
+    return 360 if east - west >= 360 else (east - west) % 360 or 360
+
+
+def evenly_within(start: float, end: float, count: int) -> Array:
+    """The middles of `count` equal parts of an interval."""
+    return start + (end - start) * (np.arange(count) + 0.5) / count
+
+
 def in_box(
     lat: Array, lon: Array, lats: tuple[float, float] | None, lons: tuple[float, float] | None
 ) -> Array:
@@ -58,7 +75,7 @@ def in_box(
     south, north = lats or (-90, 90)
     inside = (lat + TOLERANCE >= south) & ((lat + TOLERANCE < north) | (north == 90))
     if lons is not None and lons[1] - lons[0] < 360:
-        inside &= (lon + TOLERANCE - lons[0]) % 360 < ((lons[1] - lons[0]) % 360 or 360)
+        inside &= (lon + TOLERANCE - lons[0]) % 360 < west_to_east(lons)
     return inside
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
+from climweigh.core.units import Conversion
 
 BLOCK = 1 << 19  # values at a time: enough that threads seldom wait for each other
 #: For each of a variable's dimensions: None for time, an index, or `slice(None)` for all of it.
@@ -97,9 +98,9 @@ def require_within(where: object, count: int, what: str, remedy: str) -> None:
         )
 
 
-def packing(attrs: dict[str, Any]) -> tuple[float, float]:
-    """The scale and offset from stored values to those in the file's units."""
-    return float(attrs.get("scale_factor", 1)), float(attrs.get("add_offset", 0))
+def packing(attrs: dict[str, Any]) -> Conversion:
+    """The conversion from stored values to those in the file's units."""
+    return Conversion(float(attrs.get("scale_factor", 1)), float(attrs.get("add_offset", 0)))
 
 
 @contextmanager

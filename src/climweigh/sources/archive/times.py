@@ -18,14 +18,10 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError, join_notes, some
 from climweigh.core.types import Array, Repair
-from climweigh.sources.archive.store import (
-    Header,
-    StoredArray,
-    packing,
-    require_within,
-)
+from climweigh.sources.archive.store import Header, StoredArray, packing, require_within
 from climweigh.sources.archive.variables import cmip_name
 from climweigh.sources.plausibility import POSSIBLE
+from climweigh.sources.seasons import unfinished_year
 
 LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 DAYS_PER = {"d": 1.0, "h": 1 / 24, "mi": 1 / 1440, "s": 1 / 86400, "mo": 30.4375, "y": 365.25}
@@ -81,7 +77,7 @@ def is_daily(header: Header, time: StoredArray) -> bool:
             return False
         edges = time_bounds(header, time)
         return edges is not None and 0 < float(np.ptp(edges)) * unit < 10
-    steps = np.diff(np.unique(time[:60])) * unit * packing(time.attrs)[0]
+    steps = np.diff(np.unique(time[:60])) * unit * packing(time.attrs).scale
     return bool(len(steps) and np.median(steps) < 20)
 
 
@@ -138,11 +134,8 @@ def read_times(variable: StoredArray) -> Array:
         if variable.ndim
         else [...]
     )
-    scale, offset = packing(variable.attrs)
-    return (
-        np.concatenate([np.atleast_1d(variable[part]) for part in parts], dtype=float) * scale
-        + offset
-    )
+    stored = np.concatenate([np.atleast_1d(variable[part]) for part in parts], dtype=float)
+    return packing(variable.attrs)(stored)
 
 
 def month_lengths(months: Array, calendar: str) -> Array:
@@ -491,7 +484,7 @@ def _years(
     partial = tuple(np.flatnonzero(np.abs(places - reference) > 0.3).tolist())
     if partial:
         dropped = some(int(months[step]) // 12 for step in partial)
-        note = Repair(join_notes(note, f"repaired: the unfinished year {dropped} dropped"))
+        note = Repair(join_notes(note, unfinished_year(dropped)))
     julys = months // 12 * 12 + 6  # so that files with other stamps join
     return steps.axis(julys, annual=True, partial=partial, note=note)
 
@@ -508,12 +501,12 @@ def label(month: int) -> str:
     return f"{month // 12:04}-{month % 12 + 1:02}"
 
 
-def month_spans(months: Iterable[int]) -> list[str]:
-    """Ordered months as ranges.
+def month_spans(months: Iterable[int]) -> str:
+    """Months as ranges, of which only the first few are named.
 
-    >>> month_spans([24780, 24781, 24790])
-    ['2065-01 to 2065-02', '2065-11']
+    >>> month_spans([24790, 24780, 24781])
+    '2065-01 to 2065-02, 2065-11'
     """
-    ordered = np.fromiter(months, int)
+    ordered = np.unique(np.fromiter(months, int))
     blocks = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
-    return [" to ".join(map(label, sorted({b[0], b[-1]}))) for b in blocks if len(b)]
+    return some(" to ".join(map(label, sorted({b[0], b[-1]}))) for b in blocks if len(b))

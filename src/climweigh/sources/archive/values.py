@@ -25,11 +25,8 @@ from climweigh.core.units import (
     is_temperature,
 )
 from climweigh.sources.archive.grid import HorizontalGrid
-from climweigh.sources.archive.sphere import RADIUS, SPHERE
-from climweigh.sources.archive.store import (
-    StoredArray,
-    packing,
-)
+from climweigh.sources.archive.sphere import GOLDEN, RADIUS, SPHERE
+from climweigh.sources.archive.store import StoredArray, packing
 from climweigh.sources.archive.times import TimeAxis
 from climweigh.sources.plausibility import (
     FAR,
@@ -37,6 +34,7 @@ from climweigh.sources.plausibility import (
     MOST_MARKS,
     NEVER_ALL_ZERO,
     POSSIBLE,
+    WARMEST_ANOMALY,
     Possible,
     is_like_a_mark,
     rain_limits,
@@ -130,7 +128,7 @@ def _valid_range(attrs: dict[str, Any], dtype: Any) -> tuple[float, float]:
     for side, limit in enumerate(stated):
         kind = np.asarray(limit).dtype.kind
         # A limit in floating point on packed values is in the unpacked units, not the stored ones.
-        if kind in "iu" or (kind == "f" and packing(attrs) == (1, 0)):
+        if kind in "iu" or (kind == "f" and packing(attrs) == Conversion()):
             limits[side] = _numbers(limit, dtype)[0]
     return (limits[0], limits[1]) if limits[0] < limits[1] else (-np.inf, np.inf)
 
@@ -248,7 +246,6 @@ def _rate(stated: str, standard: str, attrs: Mapping[str, Any], subject: str) ->
 
 
 ALWAYS_MARKS = (-99, -99.9, -99.99, 9999)  # although °C or mm/month could just reach them
-WARMEST_ANOMALY = 100  # K
 SAMPLE = 2000  # cells that are enough to judge a mean by
 #: By standard units: the units that files are most often really in, when their label is wrong.
 MISTAKEN = {
@@ -275,9 +272,8 @@ class ValueScreen:
     blanked: int = 0  #: how many marks were found
     spoiled: dict[tuple[float | None, int], str] = field(default_factory=dict)  #: by level and step
     highest: float = -np.inf  #: of the values so far, in standard units
-    _rain: dict[int, tuple[float, float]] = field(
-        default_factory=dict
-    )  # each step's mean and share
+    #: By step: the mean rain in mm/day, and the share of the globe that it is taken over.
+    _rain: dict[int, tuple[float, float]] = field(default_factory=dict)
 
     def to_standard(self) -> Conversion:
         """From stored values to standard units. Totals are still to be divided by their days."""
@@ -418,7 +414,7 @@ class ValueScreen:
         count, area = len(self.grid.lat), self.grid.area
         cells = np.arange(count)
         if count > SAMPLE:
-            cells = np.unique((np.arange(SAMPLE) * (5**0.5 - 1) / 2 % 1 * count).astype(int))
+            cells = np.unique((np.arange(SAMPLE) * GOLDEN % 1 * count).astype(int))
         area = np.ones(count) if area is None else area  # as good as no share of the globe
         return cells, np.nan_to_num(area[cells]) * count / len(cells) / SPHERE
 

@@ -7,10 +7,10 @@ that constant, and has the first months of 2026 as if they were a year.
 import xarray as xr
 
 from climweigh.core.ensemble import from_series, remark
-from climweigh.core.types import Repair
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import pinned, require_held
 from climweigh.sources.download import Remote, fetch
+from climweigh.sources.seasons import unfinished_year
 from climweigh.sources.settings import Collection
 
 LAST_WHOLE_YEAR = 2025
@@ -33,5 +33,5 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
     )
     values = held.loc[int(options["first"]) : LAST_WHOLE_YEAR] - held.loc[BASELINE].mean()
     record = from_series([{"model": options["name"]}], [values.to_dict()], units="K", anomaly=1)
-    note = Repair(f"repaired: the unfinished year {held.index[-1]} dropped")
+    note = unfinished_year(held.index[-1])
     return remark(record, [note if held.index[-1] > LAST_WHOLE_YEAR else ""])

@@ -16,14 +16,16 @@ import pandas as pd
 import xarray as xr
 
 from climweigh.core.ensemble import exclude, run_coordinates
-from climweigh.core.errors import NotProvided, suggest
+from climweigh.core.errors import NotProvided
+from climweigh.core.units import FREEZING
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.collections.pinned import packaged_table, require_held
+from climweigh.sources.collections.pinned import packaged_table, require_observed
 from climweigh.sources.download import Remote, Tarball, fetch
-from climweigh.sources.members import RunName, not_chosen
+from climweigh.sources.members import RunName
 from climweigh.sources.region_names import ar6_regions
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
-from climweigh.sources.small import pairing_faults
+from climweigh.sources.small import paired_runs
 
 ATLAS = "IPCC-WG1/Atlas/38a5ca29c5cf41b7c2d860da97661665cd72bee5/datasets-aggregated-regionally"
 #: Third parties' copies of the temperatures, by surface. Each can come as one archive.
@@ -36,7 +38,7 @@ NAMES = {
     "CMIP6": "CMIP6_{model}_{experiment}_{member}.csv",
 }
 #: For each variable: the files' units, ours, and what to add to get there.
-UNITS = {"tas": ("degC", "K", 273.15), "pr": ("mm/day", "mm/day", 0.0)}
+UNITS = {"tas": ("degC", "K", FREEZING), "pr": ("mm/day", "mm/day", 0.0)}
 W5E5_YEARS, MODEL_YEARS = range(1979, 2017), range(1850, 2301)
 STAND_IN = "#Stand-in"  # how a file begins that a mirror holds in place of the real one
 
@@ -50,7 +52,7 @@ class _Folder(NamedTuple):
 
 
 def _folder(source: Collection, variable: str) -> _Folder:
-    require_held(source.collection, variable, None, UNITS)
+    require_provided(source.collection, variable, UNITS)
     generation = CATALOG[source.collection].options.get("generation", "")
     return _Folder(generation, variable, source.over.replace("all", "landsea"))
 
@@ -59,7 +61,7 @@ def downloads(source: Collection, variable: str, experiment: str | None) -> list
     """The observed file, or those of the chosen runs alone."""
     folder = _folder(source, variable)
     if not folder.generation:
-        require_held(source.collection, variable, experiment, UNITS)
+        require_observed(source.collection, experiment)
         address = f"{ATLAS}/data/OBSERVATIONS/OBS_{variable}_{folder.surface}/W5E5.csv"
         return [Remote(address, "", looks_right=partial(_looks_right, variable, W5E5_YEARS))]
     experiments = source.experiments(experiment)
@@ -118,9 +120,7 @@ def _files(folder: _Folder, experiment: str) -> dict[RunName, Remote]:
     ]
     if not rows:
         raise NotProvided(f"{name} has no '{folder.variable}'. It has tas.")
-    known = sorted({row["experiment"] for row in rows})
-    if experiment not in known:
-        raise NotProvided(f"{name} has no '{experiment}'. {suggest(experiment, known)}")
+    require_provided(name, experiment, sorted({row["experiment"] for row in rows}))
     rows = [row for row in rows if row["experiment"] == experiment]
     if folder.surface not in (held := sorted({row["surface"] for row in rows})):
         keys = " or ".join(f"`surface: {one.replace('landsea', 'all')}`" for one in held)
@@ -152,8 +152,7 @@ def _tarball(surface: str) -> Tarball:
 
 def _runs(source: Collection, folder: _Folder, experiments: list[str]) -> dict[RunName, str]:
     """Every run of the experiments, with the reason if it is not to be read."""
-    faults = pairing_faults({name: list(_files(folder, name)) for name in experiments})
-    return faults | not_chosen([run for run, fault in faults.items() if not fault], source)
+    return paired_runs({name: list(_files(folder, name)) for name in experiments}, source)
 
 
 def _areas(surface: str) -> dict[str, float]:

@@ -5,16 +5,14 @@ two independent reductions of r1i1p1. Absolute temperatures come from one file; 
 abrupt-4xCO2 runs, which are anomalies except in the control run, from the other.
 """
 
-import warnings
-
 import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import from_series
-from climweigh.core.errors import NotProvided, suggest
 from climweigh.core.types import Array
-from climweigh.sources.collections.pinned import apply_errata, pinned
+from climweigh.sources.collections.pinned import apply_errata, pinned, read_r_data
 from climweigh.sources.download import Remote, fetch
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
 from climweigh.sources.small import drop_outlying_first_year, exclude_duplicates, join_experiments
 
@@ -24,20 +22,16 @@ VARIABLES = {"tas": ("tas", "K"), "rtnt": ("toa", "W m-2")}
 
 def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
     """The one file that holds the variable."""
-    for name, known in (variable, VARIABLES), (experiment or "historical", FIRST_YEAR):
-        if name not in known:
-            raise NotProvided(f"cmip5-global has no '{name}'. {suggest(name, known)}")
+    require_provided(source.collection, variable, VARIABLES)
+    require_provided(source.collection, experiment or "historical", FIRST_YEAR)
     absolute = variable == "tas" and experiment != "abrupt-4xCO2"
     return [pinned("cmip5-tas" if absolute else "cmip5-fluxes")]
 
 
 def read(source: Collection, variable: str, experiment: str | None) -> xr.DataArray:
     """One experiment, or by default the historical runs joined to the scenario."""
-    import rdata  # slow to load, and no other collection needs it
-
     (remote,) = downloads(source, variable, experiment)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # no encoding is stored
-        data = rdata.read_rda(*fetch([remote]))["data"]
+    data = read_r_data(*fetch([remote]))["data"]
     key, units = VARIABLES[variable]
     anomaly = remote == pinned("cmip5-fluxes") and experiment != "piControl"
     parts = []
@@ -51,7 +45,7 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
         )
         part = exclude_duplicates(apply_errata(part, [remote.sha256] * len(series)), name)
         parts.append(drop_outlying_first_year(part) if name == "piControl" else part)
-    return join_experiments(*parts) if len(parts) == 2 else parts[0]
+    return join_experiments(*parts)
 
 
 def _quiet(values: Array) -> Array:

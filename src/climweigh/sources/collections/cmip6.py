@@ -6,17 +6,17 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import exclude, from_series
-from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.archive.variables import IDEALISED
 from climweigh.sources.collections.pinned import apply_errata, packaged_table
 from climweigh.sources.download import Remote, Tarball, fetch
-from climweigh.sources.members import RunName, not_chosen
+from climweigh.sources.members import RunName
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
 from climweigh.sources.small import (
     drop_outlying_first_year,
     exclude_duplicates,
     join_experiments,
-    pairing_faults,
+    paired_runs,
 )
 
 COMMIT = "Hegebf/CMIP6-forcing/76629c320559f576ba52e2cad4854cc3f59799cc"
@@ -26,8 +26,7 @@ VARIABLES = ("tas", "rlut", "rsut", "rsdt")  # the files' columns, after the yea
 
 def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
     """The files of the chosen runs alone."""
-    if variable not in VARIABLES:
-        raise NotProvided(f"cmip6-global has no '{variable}'. {suggest(variable, VARIABLES)}")
+    require_provided(source.collection, variable, VARIABLES)
     experiments = source.experiments(experiment)
     chosen = [run for run, fault in _runs(source, experiments).items() if not fault]
     return [_files(name)[run] for name in experiments for run in chosen]
@@ -59,15 +58,13 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
             dropped = np.isnan(part.values) & ~np.isnan(tas.values)
             part = part.copy(data=np.where(dropped, np.nan, values))
         parts.append(part)
-    return join_experiments(*parts) if len(parts) == 2 else parts[0]
+    return join_experiments(*parts)
 
 
 @cache
 def _files(experiment: str) -> dict[RunName, Remote]:
     rows = packaged_table("cmip6_files.csv")
-    known = sorted({row["experiment"] for row in rows})
-    if experiment not in known:
-        raise NotProvided(f"cmip6-global has no '{experiment}'. {suggest(experiment, known)}")
+    require_provided("cmip6-global", experiment, sorted({row["experiment"] for row in rows}))
     return {
         (row["model"], row["member"]): Remote(_address(row), row["sha256"], _tarball())
         for row in rows
@@ -89,8 +86,7 @@ def _tarball() -> Tarball:
 
 def _runs(source: Collection, experiments: list[str]) -> dict[RunName, str]:
     """Every run of the experiments, with the reason if it is not to be read."""
-    faults = pairing_faults({name: list(_files(name)) for name in experiments})
-    return faults | not_chosen([run for run, fault in faults.items() if not fault], source)
+    return paired_runs({name: list(_files(name)) for name in experiments}, source)
 
 
 def _parse(text: str, variable: str, experiment: str) -> dict[int, float]:

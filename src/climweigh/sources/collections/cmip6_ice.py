@@ -8,10 +8,10 @@ import scipy
 import xarray as xr
 
 from climweigh.core.ensemble import run_coordinates
-from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.collections.pinned import pinned, require_held
+from climweigh.sources.collections.pinned import pinned
 from climweigh.sources.download import Remote, fetch
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
 from climweigh.sources.small import exclude_duplicates
 
@@ -21,10 +21,9 @@ LAST_HISTORICAL = 2014
 
 def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
     """The scenario's file. The historical years alone come from that of ssp585, the fuller."""
-    require_held(source.collection, variable, None, VARIABLES)
     known = ["historical", *CATALOG[source.collection].scenarios]
-    if experiment and experiment not in known:
-        raise NotProvided(f"cmip6-ice has no '{experiment}'. {suggest(experiment, known)}")
+    require_provided(source.collection, variable, VARIABLES)
+    require_provided("cmip6-ice", experiment or "historical", known)
     scenario = experiment if experiment in known[1:] else source.scenario or "ssp585"
     return [pinned(f"cmip6-ice-{scenario}")]
 

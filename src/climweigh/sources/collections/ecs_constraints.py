@@ -3,8 +3,9 @@
 import xarray as xr
 
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.collections.pinned import by_model, pinned, require_held
+from climweigh.sources.collections.pinned import by_model, pinned
 from climweigh.sources.download import Remote, fetch
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
 from climweigh.sources.text.table import read_table
 
@@ -29,7 +30,7 @@ OBSERVED = PREDICTORS | {f"{name}_error": column for name, column in PREDICTORS.
 def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
     """The collection's one file."""
     held = OF_MODELS if CATALOG[source.collection].options["generation"] else OBSERVED
-    require_held(source.collection, variable, None, held)
+    require_provided(source.collection, variable, held)
     return [pinned(source.collection)]
 
 

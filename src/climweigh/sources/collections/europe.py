@@ -12,13 +12,13 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import exclude, from_series
-from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.collections.pinned import pinned, require_held
 from climweigh.sources.download import Remote, fetch
-from climweigh.sources.members import RunName, not_chosen, run_order
+from climweigh.sources.members import RunName, run_order
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
-from climweigh.sources.small import exclude_duplicates, join_experiments, pairing_faults
+from climweigh.sources.small import exclude_duplicates, join_experiments, paired_runs
 
 Series = dict[RunName, dict[int, float]]
 
@@ -27,8 +27,7 @@ def downloads(source: Collection, variable: str, experiment: str | None) -> list
     """The one file."""
     scenarios = CATALOG[source.collection].scenarios
     require_held(source.collection, variable, None if scenarios else experiment, ["tas"])
-    if experiment and experiment not in (held := ("historical", *scenarios)):
-        raise NotProvided(f"{source.collection} has no '{experiment}'. {suggest(experiment, held)}")
+    require_provided(source.collection, experiment or "historical", ("historical", *scenarios))
     return [pinned(source.collection)]
 
 
@@ -47,8 +46,7 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
 
 def _models(source: Collection, experiments: dict[str, Series]) -> xr.DataArray:
     """One experiment, or the historical runs joined to the scenario."""
-    faults = pairing_faults({name: list(series) for name, series in experiments.items()})
-    faults |= not_chosen([run for run, fault in faults.items() if not fault], source)
+    faults = paired_runs({name: list(series) for name, series in experiments.items()}, source)
     runs = sorted(faults, key=run_order)
     labels = [{"model": model, "member": member} for model, member in runs]
     parts = []
@@ -56,7 +54,7 @@ def _models(source: Collection, experiments: dict[str, Series]) -> xr.DataArray:
         values = ({} if faults[run] else series[run] for run in runs)
         part = from_series(labels, values, units="K", anomaly=0)
         parts.append(exclude_duplicates(exclude(part, [faults[run] for run in runs]), name))
-    return join_experiments(*parts) if len(parts) == 2 else parts[0]
+    return join_experiments(*parts)
 
 
 def _series(path: Path, region: str, experiments: list[str]) -> dict[str, Series]:

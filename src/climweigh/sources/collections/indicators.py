@@ -5,7 +5,7 @@ import xarray as xr
 from climweigh.core.ensemble import from_series
 from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.collections.pinned import pinned
+from climweigh.sources.collections.pinned import pinned, require_observed
 from climweigh.sources.download import Remote, fetch
 from climweigh.sources.settings import Collection
 from climweigh.sources.text.series import time_series
@@ -14,8 +14,7 @@ from climweigh.sources.text.table import read_table
 
 def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
     """The collection's one file."""
-    if experiment not in (None, "historical"):
-        raise NotProvided(f"{source.collection} is observed, so it has no '{experiment}'.")
+    require_observed(source.collection, experiment)
     return [pinned(source.collection)]
 
 

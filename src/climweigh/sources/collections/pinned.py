@@ -1,18 +1,19 @@
 """The collections' files by name, and the faults in them that their values cannot show."""
 
 import csv
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from climweigh.core.ensemble import exclude, remark, run_coordinates
-from climweigh.core.errors import NotProvided, suggest
-from climweigh.core.names import model_key
+from climweigh.core.errors import NotProvided
 from climweigh.core.types import Repair
 from climweigh.sources.download import Remote
+from climweigh.sources.selection import require_provided
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -31,21 +32,33 @@ def pinned(name: str) -> Remote:
     return Remote(row["address"], row["sha256"])
 
 
-def require_held(name: str, variable: str, experiment: str | None, held: Iterable[str]) -> None:
+def require_held(name: str, variable: str, experiment: str | None, held: Collection[str]) -> None:
     """Refuse a variable that a collection lacks, or an experiment other than the historical."""
-    if variable not in held:
-        raise NotProvided(f"{name} has no '{variable}'. {suggest(variable, held)}")
+    require_provided(name, variable, held)
+    require_observed(name, experiment)
+
+
+def require_observed(name: str, experiment: str | None) -> None:
+    """Refuse any experiment but the historical, which is the only one that has been observed."""
     if experiment not in (None, "historical"):
         raise NotProvided(f"{name} is observed, so it has no '{experiment}'.")
+
+
+def read_r_data(path: Path) -> dict[str, Any]:
+    """The objects that R saved in a file, by name."""
+    import rdata  # slow to load, and few collections need it
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # no encoding is stored
+        return dict(rdata.read_rda(path))
 
 
 def by_model(values: Mapping[str, float], units: str, generation: str = "") -> "xr.DataArray":
     """One number for each model, under the name that the list of families has for it."""
     import xarray as xr
 
-    from climweigh.sources.families import known_models
+    from climweigh.sources.families import listed_name
 
-    names = (known_models().get(model_key(name), {"model": name})["model"] for name in values)
+    names = map(listed_name, values)
     coords = run_coordinates([{"model": name, "generation": generation} for name in names])
     attrs = {"units": units, "per_model": 1}
     return xr.DataArray(list(values.values()), dims="run", coords=coords, attrs=attrs)

@@ -19,7 +19,7 @@ from climweigh.sources.collections import (
     winter_fields,
 )
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.collections.pinned import require_held
+from climweigh.sources.selection import require_provided
 
 #: By the `reader` of a catalogue entry. A collection may take each variable from another module.
 READERS: dict[str, ModuleType | dict[str, ModuleType]] = {
@@ -46,5 +46,5 @@ def reader_of(collection: str, variable: str) -> ModuleType:
     reader = READERS[CATALOG[collection].reader]
     if not isinstance(reader, dict):
         return reader
-    require_held(collection, variable, None, reader)
+    require_provided(collection, variable, reader)
     return reader[variable]

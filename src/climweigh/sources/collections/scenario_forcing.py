@@ -3,9 +3,10 @@
 import xarray as xr
 
 from climweigh.core.ensemble import from_series
-from climweigh.core.errors import NotProvided, suggest
+from climweigh.core.errors import NotProvided
 from climweigh.sources.collections.pinned import pinned
 from climweigh.sources.download import Remote, fetch
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
 from climweigh.sources.text.table import read_table
 
@@ -29,8 +30,7 @@ def downloads(source: Collection, variable: str, experiment: str | None) -> list
 def read(source: Collection, variable: str, experiment: str | None) -> xr.DataArray:
     """One agent's forcing from 1750 to 2500, in W m-2."""
     table = read_table(*fetch(downloads(source, variable, experiment))).under_header(0)
-    if variable not in (held := [*table.header[1:], *SUMS]):
-        raise NotProvided(f"{source.collection} has no '{variable}'. {suggest(variable, held)}")
+    require_provided(source.collection, variable, [*table.header[1:], *SUMS])
     columns = [table.numbers(name) for name in SUMS.get(variable, (variable,))]
     years = zip(map(int, table.numbers(0)), *columns, strict=True)
     values = {year: sum(parts) for year, *parts in years}

@@ -3,8 +3,9 @@
 import xarray as xr
 
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.collections.pinned import by_model, pinned, require_held
+from climweigh.sources.collections.pinned import by_model, pinned
 from climweigh.sources.download import Remote, fetch
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Collection
 
 VARIABLES = {"seasonal": "feedback_seasonal_cycle", "feedback": "feedback_climate_change"}
@@ -22,7 +23,7 @@ NAMES = {
 def downloads(source: Collection, variable: str, experiment: str | None) -> list[Remote]:
     """The one file. Only the seasonal cycle has been observed."""
     held = VARIABLES if CATALOG[source.collection].options["generation"] else ["seasonal"]
-    require_held(source.collection, variable, None, held)
+    require_provided(source.collection, variable, held)
     return [pinned("snow-albedo")]
 
 

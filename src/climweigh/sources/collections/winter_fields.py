@@ -4,27 +4,24 @@ The one R file holds a long table of each, already on the common grid of 2.5 deg
 years, so those of `PERIODS` are from memory, and every result says so.
 """
 
-import warnings
-
 import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import exclude, run_coordinates
-from climweigh.core.errors import NotProvided, suggest
-from climweigh.core.names import model_key
+from climweigh.core.errors import NotProvided
 from climweigh.core.types import Array
+from climweigh.core.units import FREEZING
 from climweigh.sources.archive.spatial import common_cells
 from climweigh.sources.collections.catalog import CATALOG
-from climweigh.sources.collections.pinned import pinned, require_held
+from climweigh.sources.collections.pinned import pinned, read_r_data, require_held
 from climweigh.sources.download import Remote, fetch
-from climweigh.sources.families import known_models
-from climweigh.sources.selection import Needs, Selection
+from climweigh.sources.families import listed_name
+from climweigh.sources.selection import Needs, Selection, require_provided
 from climweigh.sources.settings import Collection
 from climweigh.sources.small import pairing_faults, select_cells
 
 PERIODS = {"historical": (1970, 1999), "rcp45": (2069, 2098)}
 SOUTH, RESOLUTION, SEASON = 40, 2.5, "DJF"
-FREEZING = 273.15  # K
 CAVEAT = "the years of the winter maps are from a language model's memory, unchecked"
 #: The file's names that are more than another spelling.
 NAMES = {"INM-CM4": "inmcm4"}
@@ -34,19 +31,13 @@ def downloads(source: Collection, variable: str, experiment: str | None) -> list
     """The one file."""
     scenarios = CATALOG[source.collection].scenarios
     require_held(source.collection, variable, None if scenarios else experiment, ["tas"])
-    if experiment and experiment not in PERIODS:
-        raise NotProvided(
-            f"{source.collection} has no '{experiment}'. {suggest(experiment, PERIODS)}"
-        )
+    require_provided(source.collection, experiment or "historical", PERIODS)
     return [pinned("winter-fields")]
 
 
 def read(source: Collection, variable: str, experiment: str | None) -> xr.DataArray:
     """(run, experiment, cell) in K. A run that lacks one of the experiments is excluded."""
-    import rdata  # slow to load, and few collections need it
-
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # no encoding is stored
-        tables = rdata.read_rda(*fetch(downloads(source, variable, experiment)))
+    tables = read_r_data(*fetch(downloads(source, variable, experiment)))
     if options := CATALOG[source.collection].options:
         table = tables["reanalysis"]
         table = table[table["reanalysis"] == options["product"]]
@@ -61,8 +52,7 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
         ["experiment", "model", "ensemble"], observed=True
     ):
         if name in fields:
-            model = NAMES.get(model, model)
-            model = known_models().get(model_key(model), {"model": model})["model"]
+            model = listed_name(NAMES.get(model, model))
             fields[name][model, member] = rows.sort_values(["lat", "lon"])["tas"].to_numpy()
     faults = pairing_faults({name: list(runs) for name, runs in fields.items()})
     blank = np.full(len(cells["cell"]), np.nan)

@@ -1,12 +1,12 @@
 """Whether files hold the months that they should. A month's number is 12 * year + (month - 1)."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from climweigh.core.errors import ClimweighError, some
+from climweigh.core.errors import ClimweighError
 from climweigh.sources.archive.netcdf import NetCDFStore
-from climweigh.sources.archive.times import label, read_axis
+from climweigh.sources.archive.times import month_spans, read_axis
 from climweigh.sources.esgf.replicas import Replica
 
 SPAN = re.compile(r"_(\d{4})(\d\d)-(\d{4})(\d\d)\.nc4?$")
@@ -42,7 +42,7 @@ def listing_faults(replica: Replica, months: range) -> Iterator[str]:
         held.setdefault(_variable(path), set()).update(named_months(path))
     for variable, own in held.items():
         if own and (gaps := set(_common(range(min(own), max(own) + 1), months)) - own):
-            yield f"no file has {variable} of {stretches(gaps)}"
+            yield f"no file has {variable} of {month_spans(gaps)}"
 
 
 def strays(replica: Replica, folder: Path, months: range) -> list[Path]:
@@ -66,19 +66,7 @@ def content_fault(path: Path) -> str:
             )
     except ClimweighError as error:
         return str(error)
-    return f"it lacks {stretches(absent)}" if absent else ""
-
-
-def stretches(months: Iterable[int]) -> str:
-    """Months as text.
-
-    >>> stretches([24000, 24001, 24002, 24012])
-    '2000-01 to 2000-03, 2001-01'
-    """
-    known = set(months)
-    firsts, lasts = (sorted(m for m in known if m + step not in known) for step in (-1, 1))
-    pairs = zip(firsts, lasts, strict=True)
-    return some(" to ".join(map(label, dict.fromkeys(pair))) for pair in pairs)
+    return f"it lacks {month_spans(absent)}" if absent else ""
 
 
 def _variable(path: Path) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.archive.listing import FileEntry
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import World
 from climweigh.sources.synthetic.world import (
     LAST_HISTORICAL,
@@ -25,8 +25,7 @@ VERSION = "v20250101"
 def entries(world: World, scenarios: Sequence[str], folder: Path) -> list[FileEntry]:
     """What listing the written folder gives, apart from the files' sizes and times."""
     for name in scenarios:
-        if name not in SCENARIOS:
-            raise NotProvided(f"The synthetic source has no '{name}'. {suggest(name, SCENARIOS)}")
+        require_provided("The synthetic source", name, SCENARIOS)
     if world.real_world:
         (real,) = models(world)
         return [

@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import run_coordinates
-from climweigh.core.errors import NotProvided, suggest
 from climweigh.sources.archive.variables import IDEALISED
+from climweigh.sources.selection import require_provided
 from climweigh.sources.settings import Synthetic
 from climweigh.sources.synthetic.world import (
     LAST_HISTORICAL,
@@ -24,8 +24,7 @@ def read(source: Synthetic, variable: str, experiment: str | None) -> xr.DataArr
     name = experiment or source.scenario or "ssp245"
     experiments = ("historical", *SCENARIOS, *(() if world.real_world else IDEALISED))
     for word, known in (variable, ("tas", "rtnt", "ecs")), (name, experiments):
-        if word not in known:
-            raise NotProvided(f"The synthetic source has no '{word}'. {suggest(word, known)}")
+        require_provided("The synthetic source", word, known)
     runs = [
         (model, member)
         for model in models(world)

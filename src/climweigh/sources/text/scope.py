@@ -12,7 +12,7 @@ from climweigh.core.errors import ClimweighError, NotProvided, some
 from climweigh.core.seasons import MONTHS
 from climweigh.core.types import Array
 from climweigh.sources.plausibility import POSSIBLE
-from climweigh.sources.settings import PLACE, TextSource
+from climweigh.sources.settings import TextSource
 from climweigh.sources.text.table import Table, header_key
 
 SCENARIO_HEADERS = ("scenario", "experiment", "experiment_id", "scenario_id", "exp", "ssp", "rcp")
@@ -121,7 +121,7 @@ def chosen_rows(table: Table, source: TextSource, variable: str, *, monthly: boo
         choices.append(("season", source.season or "annual", season_key))
     if source.regions and len(source.regions) == 1:
         choices.append(("region", source.regions[0], header_key))
-    elif (column := table.find("region")) is not None and _is_global_by_default(source):
+    elif (column := table.find("region")) is not None and not source.states_its_place:
         globes = filter(EVERYWHERE.fullmatch, table.texts(column))
         choices += [("region", name, header_key) for name in islice(globes, 1)]
     for name, wanted, key in choices:
@@ -177,17 +177,13 @@ def require_true_to_its_words(
         )
     # Ice totals and indices such as Niño 3.4 have their region in their definition.
     of_a_field = variable in POSSIBLE and variable not in ("siarea", "siextent")
-    by_default = of_a_field and _is_global_by_default(source)
+    by_default = of_a_field and not source.states_its_place
     if by_default and (said := next(_regions_named(table, header, titles, variable), "")):
         raise ClimweighError(
             f"{table.name} says '{said}', but its source counts as a global mean. Give the "
             "source the region of its diagnostic, as in `lat: [60, 90]` or `surface: land`. "
             "If it is global, write `lat: [-90, 90]`."
         )
-
-
-def _is_global_by_default(source: TextSource) -> bool:
-    return not any(getattr(source, key) for key in PLACE)
 
 
 def _first(pattern: re.Pattern[str], lines: Iterable[str]) -> str:

@@ -9,15 +9,10 @@ import numpy as np
 
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.types import Array, Repair
-from climweigh.core.units import (
-    OtherUnits,
-    conversion,
-    convertible,
-    is_per_month,
-    is_temperature,
-)
+from climweigh.core.units import OtherUnits, conversion, convertible, is_per_month, is_temperature
 from climweigh.sources.plausibility import (
     POSSIBLE,
+    WARMEST_ANOMALY,
     Possible,
     looks_like_a_mark,
     rain_limits,
@@ -131,7 +126,9 @@ class Values:
         ):
             return False
         middle = to_kelvin.scale * (np.median(present) if len(present) else 0)
-        return bool(abs(middle) < 5 if to_kelvin.offset and "anomal" not in named else middle < 100)
+        if to_kelvin.offset and "anomal" not in named:
+            return bool(abs(middle) < 5)
+        return bool(middle < WARMEST_ANOMALY)
 
     def _require_possible(
         self, converted: Array, possible: Possible, variable: str, units: str, anomaly: bool
