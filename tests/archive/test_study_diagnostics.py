@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 import climweigh as cw
 from climweigh.cli import main
 from climweigh.diagnostics.of_source import Evaluator
-from climweigh.diagnostics.settings import Mean, Read, Trend
+from climweigh.diagnostics.plans import Read
+from climweigh.diagnostics.settings import Mean, Trend
 from climweigh.sources.archive import netcdf
 from climweigh.sources.archive.listing import Listings
 from climweigh.sources.archive.reduce import reduce_to_folder

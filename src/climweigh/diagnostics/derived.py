@@ -1,7 +1,7 @@
 """Diagnostics that are made of others: lining their terms up, and labelling what comes out."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from climweigh.diagnostics.conversion import DIFFERENCES, with_stated_units
 from climweigh.diagnostics.crossings import crossing_years
 from climweigh.diagnostics.formulas import WithUnits, calculate, quotient
 from climweigh.diagnostics.join import join_by_run, partners
-from climweigh.diagnostics.periods import cut
+from climweigh.diagnostics.periods import cut, exclude_blank
 from climweigh.diagnostics.settings import Crossing, Diagnostic, Formula, Regression
 
 FEWEST_POINTS = 3  # of a regression
@@ -167,9 +167,7 @@ def _regression(regression: Regression, of: xr.Dataset, against: xr.Dataset) -> 
 
 def _finite(value: xr.DataArray, reason: str) -> xr.DataArray:
     """Blank wherever the value is not finite. A run with nothing left is excluded."""
-    value = value.where(np.isfinite(value))
-    empty = value.notnull().values.reshape(len(value), -1).sum(axis=1) == 0
-    return exclude(value, [reason if one else "" for one in empty])
+    return exclude_blank(value.where(np.isfinite(value)), reason)
 
 
 def _labelled(
@@ -191,11 +189,15 @@ def _labelled(
     if outlines := [one["outlines"] for one in given if "outlines" in one]:
         attrs["outlines"] = outlines[0]
     for key in ("named", "citations"):
-        listed = (entry for one in given for entry in json.loads(one.get(key, "[]")))
-        attrs[key] = json.dumps(list(dict.fromkeys(listed)))
+        attrs[key] = joined_lists(one.get(key, "[]") for one in given)
     result = result.assign_attrs(attrs)
     result.value.attrs = {"units": attrs["units"], "long_name": attrs["label"]}
     return result
+
+
+def joined_lists(lists: Iterable[str]) -> str:
+    """Attributes that are lists in JSON, as one such list with each entry once."""
+    return json.dumps(list(dict.fromkeys(entry for one in lists for entry in json.loads(one))))
 
 
 def _recipe(

@@ -14,11 +14,11 @@ from climweigh.core.settings import validated
 from climweigh.diagnostics import compute
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.crossings import level_years
-from climweigh.diagnostics.derived import OF_LEVELS, at_level, derive
+from climweigh.diagnostics.derived import OF_LEVELS, at_level, derive, joined_lists
 from climweigh.diagnostics.percent import NEAR_ZERO
 from climweigh.diagnostics.periods import WarmingLevel
-from climweigh.diagnostics.plans import Definitions
-from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, Formula, OfTerms, Read, Value
+from climweigh.diagnostics.plans import Definitions, Read
+from climweigh.diagnostics.settings import AnyDiagnostic, Diagnostic, Formula, OfTerms, Value
 from climweigh.sources.archive.variables import cmip_name
 from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import family_credit, label_families
@@ -165,12 +165,11 @@ class Evaluator:
             result = _diagnose(source, diagnostic, read.masks, reader, levels)
         if levels is None or level is None:
             return result
-        credits = (json.loads(one.attrs["citations"]) for one in (result, levels))
         return result.reset_coords(OF_LEVELS).assign_attrs(
             warming_level=level.warming_level,
             level_baseline=list(level.baseline),
             inputs=join_notes(result.attrs["inputs"], levels.attrs["inputs"]),
-            citations=json.dumps(list(dict.fromkeys(one for own in credits for one in own))),
+            citations=joined_lists(one.attrs["citations"] for one in (result, levels)),
         )
 
     def _level_years(self, warming: Read, level: WarmingLevel) -> xr.Dataset:

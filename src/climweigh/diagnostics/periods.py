@@ -152,6 +152,18 @@ def over_years(part: xr.DataArray, values: Array) -> xr.DataArray:
     return part.isel(year=0, drop=True).copy(data=values)
 
 
+def period_mean(series: xr.DataArray, period: SpanOrLevel, coverage: float) -> xr.DataArray:
+    """Each run's mean over a period. A run with too few of its years is marked faulty."""
+    part = cut(series, period, coverage)
+    return over_years(part, least_squares.mean(part.values))
+
+
+def exclude_blank(value: xr.DataArray, reason: str) -> xr.DataArray:
+    """Give this fault to the runs that have no value at all. Runs are the first dimension."""
+    blank = np.isnan(value.values).all(axis=tuple(range(1, value.ndim)))
+    return exclude(value, [reason if one else "" for one in blank])
+
+
 def in_words(period: SpanOrLevel) -> str:
     """A period as a label has it.
 

@@ -1,15 +1,85 @@
 """From a diagnostic's settings to what must be read: looking up the names that it uses."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from climweigh.core.errors import ClimweighError, suggest
+from climweigh.core.settings import digest
 from climweigh.diagnostics.periods import WarmingLevel
-from climweigh.diagnostics.settings import Diagnostic, Read, Series, Value
-from climweigh.sources.settings import Source
+from climweigh.diagnostics.settings import Diagnostic, Formula, Regression, Series, Value
+from climweigh.sources.settings import NetCDF, Source
+
+if TYPE_CHECKING:
+    from climweigh.sources.archive.listing import SeriesRequest
 
 DEEPEST = 8  # diagnostics that are made of one another
 MOST_TERMS = 200  # behind one diagnostic, each counted as often as it is named
+
+
+@dataclass(frozen=True)
+class Read:
+    """One diagnostic of one data set. `Definitions` makes it from the settings."""
+
+    dataset: str
+    source: Source
+    diagnostic: Diagnostic
+    masks: tuple[NetCDF, ...] = ()  #: only the cells and years that all of these observe count
+    parts: dict[str, Read] = field(default_factory=dict)  #: the reads of the diagnostic's `parts`
+    warming: Read | None = None  #: the global warming by year, if its period is a warming level
+
+    @property
+    def key(self) -> str:
+        """A name that reads with the same result share."""
+        own = [one.digest() for one in (self.source, self.diagnostic, *self.masks)]
+        return digest([*own, *(read.key for read in self._next())])
+
+    @property
+    def is_one_number(self) -> bool:
+        """Whether it gives each run a single number, and no series, months or cells."""
+        if isinstance(self.diagnostic, Regression):
+            series = [one.diagnostic for one in self.walk(levels=False)]
+            return not any(one.cells or one.season == "monthly" for one in series)
+        if isinstance(self.diagnostic, Formula):
+            return all(part.is_one_number for part in self.parts.values())
+        return self.diagnostic.is_one_number
+
+    def walk(self, *, levels: bool = True) -> Iterator[Read]:
+        """This read and all that it rests on, with or without those that date warming levels."""
+        yield self
+        for read in self._next() if levels else self.parts.values():
+            yield from read.walk(levels=levels)
+
+    def of_sources(self) -> list[Read]:
+        """The reads behind it that take series from a source, and not from other diagnostics."""
+        return [read for read in self.walk() if not read.parts]
+
+    def under(self, masks: tuple[NetCDF, ...]) -> Read:
+        """The same read, with these masks on every part that can take them."""
+        if self.parts:
+            return replace(self, parts={key: one.under(masks) for key, one in self.parts.items()})
+        maskable = self.source.gridded and self.diagnostic.maskable
+        return replace(self, masks=masks) if maskable else self
+
+    def paths(self) -> list[Path]:
+        """The user's files that it is computed from, other than gridded ones."""
+        named = [read.source for read in self.of_sources() if not read.source.gridded]
+        settings = [*named, *(read.diagnostic for read in self.of_sources())]
+        return list(dict.fromkeys(path for one in settings for path in one.paths()))
+
+    def requests(self) -> list[SeriesRequest]:
+        """The series that it may need to have reduced from gridded files."""
+        return [
+            request
+            for read in self.of_sources()
+            for request in read.source.requests(read.diagnostic.needs(read.source), read.masks)
+        ]
+
+    def _next(self) -> list[Read]:
+        return [*self.parts.values(), *([self.warming] if self.warming else [])]
 
 
 @dataclass(frozen=True)

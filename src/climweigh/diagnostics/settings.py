@@ -6,8 +6,7 @@ To add one, subclass `Diagnostic`, give it `compute`, and list it in `AnyDiagnos
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag, mod
 from climweigh.core.ensemble import exclude, remark, same_runs, spans
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.seasons import MONTHLY_ANOMALIES, SeasonOrAnomalies
-from climweigh.core.settings import Settings, Years, digest
+from climweigh.core.settings import Settings, Years
 from climweigh.core.types import Array
 from climweigh.core.units import conversion, is_temperature
 from climweigh.diagnostics import formulas, statistics
@@ -29,22 +28,21 @@ from climweigh.diagnostics.periods import (
     SpanOrLevel,
     WarmingLevel,
     cut,
+    exclude_blank,
     in_words,
     month_by_month,
     monthly_anomalies,
     over_years,
+    period_mean,
 )
 from climweigh.sources.archive.variables import IDEALISED, cmip_name
 from climweigh.sources.plausibility import WARMEST_ANOMALY
 from climweigh.sources.selection import DRAWN, Needs, Period, Selection, Stretch
-from climweigh.sources.settings import NetCDF, Source
+from climweigh.sources.settings import Source
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     import xarray as xr
 
-    from climweigh.sources.archive.listing import SeriesRequest
 
 RAIN_VARIABLES = ("pr", "prc", "prsn")
 PERIOD = "[first year, last year], {first: N}, {last: N} or {warming_level: K}."
@@ -334,8 +332,7 @@ class Mean(FromBaseline):
         return self.baseline
 
     def _level(self, series: xr.DataArray) -> xr.DataArray:
-        part = cut(series, self.period, self.coverage)
-        return over_years(part, statistics.mean(part.values))
+        return period_mean(series, self.period, self.coverage)
 
 
 class Trend(Diagnostic):
@@ -445,8 +442,7 @@ def _unforced(part: xr.DataArray) -> xr.DataArray:
         if (count := members.sum()) > 1:
             departures = part.values[members] - part.values[members].mean(axis=0)
             values[members] = departures * np.sqrt(count / (count - 1))
-    alone = ["has no other member to compare with" if np.isnan(run).all() else "" for run in values]
-    return exclude(part.copy(data=values), alone)
+    return exclude_blank(part.copy(data=values), "has no other member to compare with")
 
 
 class StandardDeviation(Variability):
@@ -466,7 +462,7 @@ class Lagged(Variability):
     """A statistic that rests on the autocorrelation."""
 
     lag: PositiveInt = Field(1, description="In years, or in months for monthly anomalies.")
-    estimator: Literal["acf", "pearson"] = Field(
+    estimator: statistics.Estimator = Field(
         "acf", description="`acf` as in ESMValTool; `pearson` correlates the shifted series."
     )
 
@@ -524,8 +520,7 @@ class GregoryECS(Diagnostic):
         imbalance = cut(same_runs(inputs[1], warming, "has no rtnt"), self.period, self.coverage)
         ecs = statistics.gregory_ecs(warming.values, imbalance.values)
         value = exclude(over_years(warming, ecs), imbalance.fault.values.tolist())
-        reason = "its net radiation is missing, or does not fall as it warms"
-        return exclude(value, [reason if np.isnan(one).all() else "" for one in ecs])
+        return exclude_blank(value, "its net radiation is missing, or does not fall as it warms")
 
     def default_label(self) -> str:
         return "ECS"
@@ -540,8 +535,7 @@ class TCR(Diagnostic):
     period: Period = (61, 80)
 
     def compute(self, *inputs: xr.DataArray) -> xr.DataArray:
-        part = cut(inputs[0], self.period, self.coverage)
-        return over_years(part, statistics.mean(part.values))
+        return period_mean(inputs[0], self.period, self.coverage)
 
     def default_label(self) -> str:
         return "TCR"
@@ -682,65 +676,3 @@ Term = Annotated[
     Annotated[str, Tag("a name")] | Annotated[AnyDiagnostic, Tag("a diagnostic")],
     Discriminator(lambda term: "a diagnostic" if isinstance(term, dict | Diagnostic) else "a name"),
 ]
-
-
-@dataclass(frozen=True)
-class Read:
-    """One diagnostic of one data set. `plans.Definitions` makes it from the settings."""
-
-    dataset: str
-    source: Source
-    diagnostic: Diagnostic
-    masks: tuple[NetCDF, ...] = ()  #: only the cells and years that all of these observe count
-    parts: dict[str, Read] = field(default_factory=dict)  #: the reads of the diagnostic's `parts`
-    warming: Read | None = None  #: the global warming by year, if its period is a warming level
-
-    @property
-    def key(self) -> str:
-        """A name that reads with the same result share."""
-        own = [one.digest() for one in (self.source, self.diagnostic, *self.masks)]
-        return digest([*own, *(read.key for read in self._next())])
-
-    @property
-    def is_one_number(self) -> bool:
-        """Whether it gives each run a single number, and no series, months or cells."""
-        if isinstance(self.diagnostic, Regression):
-            series = [one.diagnostic for one in self.walk(levels=False)]
-            return not any(one.cells or one.season == "monthly" for one in series)
-        if isinstance(self.diagnostic, Formula):
-            return all(part.is_one_number for part in self.parts.values())
-        return self.diagnostic.is_one_number
-
-    def walk(self, *, levels: bool = True) -> Iterator[Read]:
-        """This read and all that it rests on, with or without those that date warming levels."""
-        yield self
-        for read in self._next() if levels else self.parts.values():
-            yield from read.walk(levels=levels)
-
-    def of_sources(self) -> list[Read]:
-        """The reads behind it that take series from a source, and not from other diagnostics."""
-        return [read for read in self.walk() if not read.parts]
-
-    def under(self, masks: tuple[NetCDF, ...]) -> Read:
-        """The same read, with these masks on every part that can take them."""
-        if self.parts:
-            return replace(self, parts={key: one.under(masks) for key, one in self.parts.items()})
-        maskable = self.source.gridded and self.diagnostic.maskable
-        return replace(self, masks=masks) if maskable else self
-
-    def paths(self) -> list[Path]:
-        """The user's files that it is computed from, other than gridded ones."""
-        named = [read.source for read in self.of_sources() if not read.source.gridded]
-        settings = [*named, *(read.diagnostic for read in self.of_sources())]
-        return list(dict.fromkeys(path for one in settings for path in one.paths()))
-
-    def requests(self) -> list[SeriesRequest]:
-        """The series that it may need to have reduced from gridded files."""
-        return [
-            request
-            for read in self.of_sources()
-            for request in read.source.requests(read.diagnostic.needs(read.source), read.masks)
-        ]
-
-    def _next(self) -> list[Read]:
-        return [*self.parts.values(), *([self.warming] if self.warming else [])]

@@ -20,6 +20,7 @@ from climweigh.core.outcome import Estimate, Evidence, Finding, Outcome
 from climweigh.core.settings import Names, Settings, Years
 from climweigh.core.types import Array
 from climweigh.diagnostics import statistics
+from climweigh.diagnostics.conversion import has_units
 from climweigh.inference.inputs import DRAWS, Input, Spread, Terms, draw, positive, terms_behind
 from climweigh.inference.likelihood import Datum, combine_data, log_of
 from climweigh.inference.priors import Prior
@@ -47,7 +48,7 @@ from climweigh.sensitivity.evidence import (
     sensitivity_axis,
     sensitivity_estimate,
 )
-from climweigh.sensitivity.reading import ObservedSeries, observed_series
+from climweigh.sensitivity.reading import ObservedSeries, observed_series, years_in
 
 CITATION = "Annan and Hargreaves 2020, Earth Syst. Dynam. 11, 347"
 UNITS = {"warming": "K", "feedback": "W m-2 K-1", "pattern_effect": "W m-2 K-1"}
@@ -128,15 +129,17 @@ class BudgetSettings(Settings):
             )
         if both := self.terms.keys() & self.changes.keys():
             raise ValueError(f"'{min(both)}' is in both `terms` and `changes`. Rename one.")
-        terms = self.terms | dict.fromkeys(self.changes, 0.0)
         for one in self.budget.values():
-            terms_behind(one, terms)
+            self.behind(one)
         return self
+
+    def behind(self, given: Input) -> set[str]:
+        """The names of the terms and the `changes` that an input rests on."""
+        return terms_behind(given, self.terms | dict.fromkeys(self.changes, 0.0))
 
     def _require_independence(self, remedy: str) -> None:
         """Refuse inputs that share a term where the likelihood takes them to be independent."""
-        terms = self.terms | dict.fromkeys(self.changes, 0.0)
-        behind = {name: terms_behind(one, terms) for name, one in self.budget.items()}
+        behind = {name: self.behind(one) for name, one in self.budget.items()}
         for alone in behind.keys() & {"warming", "feedback", "pattern_effect"}:
             for other in behind.keys() - {alone}:
                 if both := sorted(behind[alone] & behind[other]):
@@ -407,8 +410,7 @@ def balance(drawn: Mapping[str, Array], observed: Spread, axis: Array) -> Budget
 
 def data_used(settings: BudgetSettings, data: Data, holder: str) -> tuple[Datum, ...]:
     """The stated `record`, and each series in the two periods."""
-    terms = settings.terms | dict.fromkeys(settings.changes, 0.0)
-    quantities = dict.fromkeys(terms_behind(settings.warming or 0.0, terms), SURFACE)
+    quantities = dict.fromkeys(settings.behind(settings.warming or 0.0), SURFACE)
     quantities |= {name: HEAT for name, one in settings.changes.items() if one.of == "uptake"}
     names = [series_name(data, change.use) for change in settings.changes.values()]
     names += [quantities[name] for name in settings.changes if name in quantities]
@@ -420,7 +422,6 @@ def change_terms(
     name: str, change: ObservedChange, base: Period, final: Period, data: Data
 ) -> dict[str, Input]:
     """The term of this name as a formula, and any that it rests on."""
-    from climweigh.diagnostics.conversion import has_units
 
     if change.of == "mean":
         return {name: _change_of_mean(change, base, final, data)}
@@ -437,7 +438,7 @@ def change_terms(
 
 def _change_of_mean(change: ObservedChange, base: Period, final: Period, data: Data) -> Input:
     def of(use: Use) -> float:
-        periods = (np.arange(first, last + 1) for first, last in (base, final))
+        periods = map(years_in, (base, final))
         before, after = (observed_series(data, use, years, "K", "W m-2") for years in periods)
         return float(statistics.mean(after) - statistics.mean(before))
 

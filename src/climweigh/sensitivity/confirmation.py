@@ -12,7 +12,6 @@ from itertools import product
 from typing import Annotated, Literal, Self, cast
 
 import numpy as np
-import scipy
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from climweigh.core.analysis import Data, Use
@@ -27,6 +26,7 @@ from climweigh.inference.limits import check_limits
 from climweigh.inference.posterior import Grid, Posterior, widths
 from climweigh.inference.priors import Prior
 from climweigh.inference.whitening import Misfit, whitener
+from climweigh.sensitivity import splitting
 from climweigh.sensitivity.bayesian import Bayesian, Item, sort_items
 from climweigh.sensitivity.fitted import FittedSimulator, fitted, with_stated_errors
 from climweigh.sensitivity.observables import AnyObservable, ControlRuns, Measurement, observe
@@ -49,9 +49,6 @@ from climweigh.sensitivity.simulators import (
 )
 
 CITATION = "Steele and Werndl 2013, Climate models, calibration and confirmation"
-
-MOST_WORK = 100_000_000  # instances times the larger of values and draws
-SURE = 0.95
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -600,34 +597,6 @@ def _catch_all_evidence(bounds: list[CatchAllBounds], errors: str) -> Iterator[E
             yield Evidence(f"{name}, {side}", bound, verdict(one.low, one.high), errors)
 
 
-# What is lost by calibrating on some data and confirming with the rest
-
-
-@dataclass(frozen=True)
-class FlatInstances:
-    """A base model, flattened. Each output's error is standard normal given the earlier ones."""
-
-    mass: Array  #: (instance,)
-    outputs: Array  #: (instance, value)
-
-    def log_likelihood(self, values: Array, part: slice) -> Array:
-        """(data set, instance), from part of each data set, less a term that all models share."""
-        outputs = self.outputs[:, part]
-        return np.asarray(values[:, part] @ outputs.T - 0.5 * (outputs**2).sum(axis=1))
-
-    def weigh(self, values: Array, first: int) -> dict[str, Array]:
-        """For each data set: the log evidence by each route, and the calibration."""
-        early = np.log(self.mass) + self.log_likelihood(values, slice(first))
-        late = self.log_likelihood(values, slice(first, None))
-        found = {"plug-in": np.take_along_axis(late, early.argmax(axis=1)[:, None], 1)[:, 0]}
-        for name, log in ("first", early), ("all", early + late):
-            found[name] = scipy.special.logsumexp(log, axis=1)
-            found[f"best, {name}"] = log.argmax(axis=1)
-            entropy = scipy.special.entr(np.exp(log - found[name][:, None])).sum(axis=1)
-            found[f"entropy, {name}"] = entropy / np.log(2)
-        return found
-
-
 def _split(
     split: DataSplit, errors: AppliedErrors, weighed: dict[str, WeighedModel], relevance: float
 ) -> SplitCost:
@@ -638,70 +607,13 @@ def _split(
     values, candidates = errors.targets, {}
     for name, one in list(weighed.items())[:2]:
         mass = one.instances.mass * one.outputs.inside
-        _check_work(split, mass.size, len(values))
+        splitting.check_work(mass.size, len(values), first=split.first, draws=split.draws)
         fields = [np.broadcast_to(field, mass.shape)[mass > 0] for field in one.outputs.fields()]
-        candidates[name] = FlatInstances(mass[mass > 0] / mass.sum(), np.column_stack(fields))
-    return _split_cost(split, candidates, values)
-
-
-def _check_work(split: DataSplit, instances: int, values: int) -> None:
-    """Refuse a split that leaves nothing, or would take too long."""
-    if split.first >= values:
-        raise ClimweighError(f"`split.first` is {split.first}, but there are only {values} values.")
-    if instances * max(values, split.draws) > MOST_WORK:
-        raise ClimweighError(
-            f"`split` on {instances:,} instances, {values} values and {split.draws:,} draws is too "
-            "much work. Use fewer `draws` (or 0), or larger steps."
-        )
-
-
-def _split_cost(split: DataSplit, models: dict[str, FlatInstances], values: Array) -> SplitCost:
-    """Compare two base models by all the data, and by splitting them."""
-    name, other = models
-    one, two = (model.weigh(values[None], split.first) for model in models.values())
-    log = {key: (one[key] - two[key]).item() for key in ("all", "first", "plug-in")}
-    factors = {
-        "all values": log["all"],
-        "first values": log["first"],
-        "the rest, given the first": log["all"] - log["first"],
-        "the rest, best instances plugged in": log["plug-in"],
-        "all values, wrongly counted twice": 2 * log["all"],
-    }
-    with np.errstate(over="ignore"):
-        found = {
-            f"{factor_name(name, other)}, {key}": np.exp(value) for key, value in factors.items()
-        }
-    found[f"bits left in {name}, all values"] = one["entropy, all"].item()
-    found[f"bits left in {name}, first values"] = one["entropy, first"].item()
+        shares = mass[mass > 0] / mass.sum()
+        candidates[name] = splitting.FlatInstances(shares, np.column_stack(fields))
+    factor = factor_name(*candidates)
+    found = splitting.both_ways(candidates, values, first=split.first, factor=factor)
     if split.draws:
-        found |= _expected(split, list(models.values()), name)
+        found |= splitting.shares_right(candidates, **split.model_dump())
     evidence = [Evidence(quantity, float(value), "splitting") for quantity, value in found.items()]
     return SplitCost(split.first, len(values), evidence)
-
-
-def _expected(split: DataSplit, models: list[FlatInstances], name: str) -> dict[str, float]:
-    """How often each route is right, over truths drawn from the priors."""
-    rng = np.random.default_rng(split.seed)
-    batches = -(-split.draws * max(max(model.outputs.shape) for model in models) // 500_000)
-    support: dict[str, list[Array]] = {"all": [], "plug-in": []}  # the log factor for the truth
-    hits = {"all": 0, "first": 0}
-    for true, rival in models, models[::-1]:
-        drawn = rng.choice(len(true.mass), split.draws, p=true.mass)
-        for instance in np.array_split(drawn, min(batches, split.draws)):
-            values = rng.normal(true.outputs[instance])
-            right, wrong = true.weigh(values, split.first), rival.weigh(values, split.first)
-            for key, logs in support.items():
-                logs.append(right[key] - wrong[key])
-            for key in hits if true is models[0] else ():
-                hits[key] += (right[f"best, {key}"] == instance).sum()
-    log, plugged = (np.concatenate(logs) for logs in support.values())
-    shares = {
-        "right model, all values": np.mean(1 + np.sign(log)) / 2,
-        "right model, plugged in": np.mean(1 + np.sign(plugged)) / 2,
-        f"right instance of {name}, all values": hits["all"] / split.draws,
-        f"right instance of {name}, first values": hits["first"] / split.draws,
-    }
-    for times, words in (1, "once"), (2, "twice"):
-        if (sure := times * np.abs(log) > scipy.special.logit(SURE)).any():
-            shares[f"wrong among claims above {SURE:.0%}, counted {words}"] = np.mean(log[sure] < 0)
-    return {f"share {key}": float(value) for key, value in shares.items()}

@@ -12,12 +12,13 @@ from pydantic import Field, model_validator
 
 from climweigh.core.analysis import Analysis, Data, Use
 from climweigh.core.distribution import Distribution
+from climweigh.core.ensemble import exclude, ledger, spans, usable
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.outcome import Estimate, Evidence, Outcome, RunStatus
 from climweigh.core.settings import Years
 from climweigh.core.types import Array
 from climweigh.diagnostics import statistics
-from climweigh.sensitivity.reading import annual
+from climweigh.sensitivity.reading import annual, years_in
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -105,9 +106,8 @@ class Correlogram(Analysis):
 
     def _members(self, data: Data) -> tuple["xr.Dataset", list[RunStatus]]:
         """The runs that have every year of the period, and the status of all."""
-        from climweigh.core.ensemble import exclude, ledger, spans, usable
 
-        years = np.arange(self.period[0], self.period[1] + 1)
+        years = years_in(self.period)
         runs = annual(data, (self.ensemble, self.series), years)
         if len(models := sorted(set(usable(runs).model.values))) > 1:
             raise ClimweighError(
@@ -125,7 +125,6 @@ class Correlogram(Analysis):
 
     def _control(self, data: Data, name: str) -> Array:
         """The whole stretches of the control runs. One that several members share counts once."""
-        from climweigh.core.ensemble import usable
 
         runs = usable(annual(data, (self.ensemble, name))).value.values
         whole = [

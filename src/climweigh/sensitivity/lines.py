@@ -16,7 +16,6 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from climweigh.core.analysis import Data, Use
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
-from climweigh.core.uncertain import Uncertain
 from climweigh.inference.inputs import DRAWS, Input, Spread, Terms, draw, positive, terms_behind
 from climweigh.inference.likelihood import Datum, log_of
 from climweigh.inference.regression import Coefficients, Regression
@@ -206,11 +205,6 @@ class EmergentLine(StatedLine):
     sd: NonNegativeFloat = Field(description="Its error, with variability that the means lack.")
     coefficients: Coefficients = Field(Coefficients(), description="The regression's priors.")
 
-    @property
-    def observation(self) -> Uncertain:
-        """The predictor's observed value with its error."""
-        return Uncertain(np.asarray(self.observed), self.sd)
-
     def uses(self) -> list[Use]:
         return [(self.ensemble, self.predictor), (self.ensemble, self.target)]
 
@@ -225,9 +219,9 @@ class EmergentLine(StatedLine):
         y, x = (
             list(model_means(runs.model.values, v).values()) for v in (targets, runs.value.values)
         )
-        nodes, seen = _nodes(shared.resolution), self.observation
+        nodes = _nodes(shared.resolution)
         log = Regression.fit(y, x, self.coefficients).log_likelihood(
-            nodes, float(seen.value), error=float(seen.error)
+            nodes, self.observed, error=self.sd
         )
         return LineLikelihood(
             np.asarray(np.interp(np.log(shared[self.of]), np.log(nodes), log)),

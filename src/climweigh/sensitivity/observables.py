@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Discriminator, Field, NonNegativeFloat, PositiveInt, Tag, model_validator
 
 from climweigh.core.analysis import Data, Use
+from climweigh.core.ensemble import exclude, ledger
 from climweigh.core.errors import ClimweighError, about
 from climweigh.core.outcome import RunStatus
 from climweigh.core.settings import Names, Settings, StudyPath, Years
@@ -19,7 +20,7 @@ from climweigh.inference.likelihood import Datum
 from climweigh.inference.whitening import Misfit
 from climweigh.physics.diffusive import ZETTAJOULES
 from climweigh.sensitivity.bayesian import HEAT, RECORD, SURFACE, named, series_name
-from climweigh.sensitivity.reading import annual, observed_series
+from climweigh.sensitivity.reading import annual, observed_series, years_in
 
 MOST_VALUES = 2000  # of one observable
 
@@ -308,7 +309,7 @@ def first_year(data: Data, use: Use) -> int:
 
 def summed(data: Data, parts: SeriesSum, span: tuple[int, int], units: str = "W m-2") -> Array:
     """A sum of series over these years, which must all be there."""
-    years = np.arange(span[0], span[1] + 1)
+    years = years_in(span)
     signs = [1] * len(parts.add) + [-1] * len(parts.subtract)
     series = [observed_series(data, use, years, units) for use in parts.uses()]
     return np.asarray(signs @ np.array(series))
@@ -344,8 +345,6 @@ def control_runs(control: ControlRuns, data: Data) -> tuple[dict[str, Array], li
     Also gives every run's status, with the reason if it is left out.
     """
     import xarray as xr
-
-    from climweigh.core.ensemble import exclude, ledger
 
     wanted = zip(control.uses(), ("K", "W m-2"), strict=False)
     series = xr.align(*(annual(data, use, None, units).value for use, units in wanted), join="left")

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from climweigh.core.analysis import Data, Use
+from climweigh.core.ensemble import exclude
 from climweigh.core.errors import ClimweighError
 from climweigh.core.outcome import Evidence, Finding, Outcome, RunStatus, SteppedAside
 from climweigh.core.settings import Settings
@@ -23,7 +24,13 @@ from climweigh.sensitivity.evidence import (
     posterior_of,
     sensitivity_axis,
 )
-from climweigh.sensitivity.reading import annual, measured_in, model_means, with_sensitivity
+from climweigh.sensitivity.reading import (
+    annual,
+    measured_in,
+    model_means,
+    with_sensitivity,
+    years_in,
+)
 from climweigh.sensitivity.variability import (
     CITATION,
     MOST_SIMULATED,
@@ -340,9 +347,8 @@ class PsiAnalysis(PsiSettings, VariabilityAnalysis):
         )
 
     def _overlay(self, name: str, data: Data) -> tuple[list[PsiOfRun], list[RunStatus]]:
-        from climweigh.core.ensemble import exclude
 
-        years, chosen = np.arange(self.period[0], self.period[1] + 1), self.ensembles[name]
+        years, chosen = years_in(self.period), self.ensembles[name]
         runs = annual(data, (name, chosen.series), years, "K")
         psi = windowed_psi(runs.value.values.T, self.window, detrend=self.detrend)
         reason = f"has no psi for {years[0]}-{years[-1]}: years are missing, or it is undefined"

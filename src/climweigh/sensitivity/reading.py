@@ -6,12 +6,14 @@ import numpy as np
 from pydantic import Field
 
 from climweigh.core.analysis import Data, Use
+from climweigh.core.ensemble import ledger, spans, usable
 from climweigh.core.errors import ClimweighError
 from climweigh.core.names import model_key
 from climweigh.core.outcome import RunStatus
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.core.units import convertible
+from climweigh.diagnostics.conversion import DIFFERENCES, has_units, in_units
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -29,12 +31,16 @@ class ObservedSeries(Settings):
         return self.observations, self.diagnostic
 
 
+def years_in(period: tuple[int, int]) -> Array:
+    """Every year from the first of a period to its last."""
+    return np.arange(period[0], period[1] + 1)
+
+
 def measured_in(data: Data, use: Use, *accepted: str) -> "xr.Dataset":
     """A diagnostic in the first of the accepted units that its own convert to.
 
     One that states no units is taken to be in those that its setting documents.
     """
-    from climweigh.diagnostics.conversion import DIFFERENCES, has_units, in_units
 
     runs = data[use]
     if not (accepted and has_units(runs)):
@@ -67,7 +73,6 @@ def annual(data: Data, use: Use, years: Array | None = None, *units: str) -> "xr
 
 def observed_series(data: Data, use: Use, years: Array, *units: str, gaps: bool = False) -> Array:
     """The one series of a data set in these years. Without `gaps`, all must be there."""
-    from climweigh.core.ensemble import spans
 
     runs = annual(data, use, years, *units)
     if runs.sizes["run"] != 1:
@@ -93,7 +98,6 @@ def with_sensitivity(
     dataset: str, runs: "xr.Dataset", sensitivities: "xr.Dataset"
 ) -> tuple["xr.Dataset", Array, list[RunStatus]]:
     """The sound runs that have a sensitivity, that value for each, and the status of every run."""
-    from climweigh.core.ensemble import ledger, usable
     from climweigh.diagnostics.join import join_by_run
 
     if sensitivities.value.ndim != 1:

@@ -1,8 +1,8 @@
 """A simulator on a grid: the engine behind calibration, confirmation and the priors compared.
 
-A study names a simulator and its parameters. `simulate` gives its outputs at every point of their
-grid, one output at a time so that the grid may be large. `fit_on_grid` turns their residuals into
-a likelihood and Jeffreys' prior, and the functions after it describe the posterior.
+A study names a simulator and its parameters. `simulate_whitened` gives its outputs at every point
+of their grid, one output at a time so that the grid may be large. `fit_on_grid` turns their
+residuals into a likelihood and Jeffreys' prior, and the functions after it describe the posterior.
 """
 
 import math
@@ -217,23 +217,16 @@ class SimulatorOutputs:
     emulator: Emulator | None = None
 
 
-def simulate(
-    simulator: Simulator, grid: Grid, wanted: Sequence[tuple[object, Array]], data: Data
-) -> SimulatorOutputs:
-    """For each pair of an observable's settings and a matrix, the matrix times its values."""
-    _check_work(simulator, grid, sum(len(matrix) for _, matrix in wanted))
-    if isinstance(simulator, TabulatedSimulator):
-        return _emulate(simulator, grid, wanted)
-    return SimulatorOutputs(partial(exact_outputs, simulator, grid, wanted, data))
-
-
 def exact_outputs(
     simulator: DiffusiveSimulator | PolynomialSimulator,
     values: Values,
     wanted: Sequence[tuple],
     data: Data,
 ) -> Iterator[Array]:
-    """Both simulators are sums of terms, each a coefficient times a response (..., output)."""
+    """For each pair of an observable's settings and a matrix, the matrix times its values.
+
+    Both simulators are sums of terms, each a coefficient times a response (..., output).
+    """
     if isinstance(simulator, DiffusiveSimulator):
         terms = _diffusive_terms(simulator, values, wanted, data)
     else:
@@ -348,9 +341,11 @@ def simulate_whitened(
     simulator: Simulator, grid: Grid, whitened: Sequence[WhitenedObservable], data: Data
 ) -> SimulatorOutputs:
     """A simulator's values of these observables, in units of their errors."""
-    return simulate(
-        simulator, grid, [(one.measurement.settings, one.matrix) for one in whitened], data
-    )
+    wanted = [(one.measurement.settings, one.matrix) for one in whitened]
+    _check_work(simulator, grid, sum(len(one.matrix) for one in whitened))
+    if isinstance(simulator, TabulatedSimulator):
+        return _emulate(simulator, grid, wanted)
+    return SimulatorOutputs(partial(exact_outputs, simulator, grid, wanted, data))
 
 
 def residual_groups(

@@ -4,9 +4,9 @@ This is what its two forms, `psi` and `whole_series`, share. Each is an analysis
 line of evidence for a synthesis.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import scipy
@@ -20,6 +20,7 @@ from climweigh.core.types import Array
 from climweigh.inference.inputs import Input, draw, positive, terms_behind
 from climweigh.inference.likelihood import Datum, combine_data
 from climweigh.inference.priors import Prior
+from climweigh.physics.two_layer import Step
 from climweigh.sensitivity.bayesian import RECORD, SURFACE, Bayesian, Item, named, series_name
 from climweigh.sensitivity.evidence import (
     LineLikelihood,
@@ -28,7 +29,7 @@ from climweigh.sensitivity.evidence import (
     line_holder,
     on_shared_grid,
 )
-from climweigh.sensitivity.reading import ObservedSeries, observed_series
+from climweigh.sensitivity.reading import ObservedSeries, observed_series, years_in
 
 CITATION = "Annan, Hargreaves, Mauritsen and Stevens 2020, Earth Syst. Dynam. 11, 709"
 
@@ -39,7 +40,7 @@ MOST_SIMULATED = 8_000_000  # years, over all runs
 class EnergyBalanceModel(Settings):
     """A stochastic energy-balance model. Each parameter is a number, distribution or formula."""
 
-    step: Literal["annual-mean", "exact", "euler"] = Field(
+    step: Step = Field(
         "annual-mean",
         description="The exact solution's mean over each year, or its value at the year's end, or "
         "one forward step a year as in Annan et al. 2020.",
@@ -56,9 +57,14 @@ class EnergyBalanceModel(Settings):
 
     @model_validator(mode="after")
     def _names_no_terms(self) -> Self:
-        for given in (*(getattr(self, name) for name in PARAMETERS), *self.scales.values()):
+        for given in self.inputs:
             terms_behind(given or 0.0, {})
         return self
+
+    @property
+    def inputs(self) -> list[Input]:
+        """Its parameters, and the factors on the forcing."""
+        return [*(getattr(self, name) for name in PARAMETERS), *self.scales.values()]
 
 
 class LineModel(EnergyBalanceModel):
@@ -172,7 +178,7 @@ def draw_parameters(
 ) -> dict[str, Array]:
     """`count` draws of the parameters and of `more`; only one if none is uncertain."""
     inputs = {name: getattr(model, name) for name in PARAMETERS} | more
-    drawn = draw(inputs, {}, _needed(inputs, count), seed)
+    drawn = draw(inputs, {}, 1 if are_numbers(inputs.values()) else count, seed)
     for name, values in drawn.items():
         if name in ("exchange", *more) and not values.any():
             continue  # these may be exactly zero
@@ -183,13 +189,14 @@ def draw_parameters(
 def draw_scales(model: EnergyBalanceModel, parts: list[str], count: int, seed: int) -> Array:
     """(part, draw) factors on the forcing; one draw if none is uncertain."""
     inputs = {name: model.scales.get(name, 1.0) for name in parts}
-    count = _needed(inputs, count)
+    count = 1 if are_numbers(inputs.values()) else count
     scales = np.reshape(list(draw(inputs, {}, count, seed).values()), (len(parts), count))
     return np.random.default_rng(seed).permutation(scales, axis=1)  # apart from the parameters
 
 
-def _needed(inputs: dict[str, Input], count: int) -> int:
-    return 1 if all(isinstance(one, float) for one in inputs.values()) else count
+def are_numbers(inputs: Iterable[Input]) -> bool:
+    """Whether none of these inputs is a distribution or a formula."""
+    return all(isinstance(one, float) for one in inputs)
 
 
 def read_forcing(settings: VariabilitySettings, data: Data) -> Array:
@@ -203,7 +210,7 @@ def read_forcing(settings: VariabilitySettings, data: Data) -> Array:
 def read_observed(settings: VariabilitySettings, data: Data, *, gaps: bool) -> Array:
     """The observed series in the period, in K."""
     assert settings.observed
-    years = np.arange(settings.period[0], settings.period[1] + 1)
+    years = years_in(settings.period)
     series = observed_series(data, settings.observed.use, years, "K", gaps=gaps)
     if (count := np.isfinite(series).sum()) < 10 or np.nanstd(series) < 1e-9:
         raise ClimweighError(

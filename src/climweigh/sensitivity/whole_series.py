@@ -30,11 +30,11 @@ from climweigh.sensitivity.reading import ObservedSeries
 from climweigh.sensitivity.variability import (
     CITATION,
     MOST_SIMULATED,
-    PARAMETERS,
     EnergyBalanceModel,
     VariabilityAnalysis,
     VariabilityLine,
     VariabilitySettings,
+    are_numbers,
     coarse_nodes,
     count_unstable,
     draw_parameters,
@@ -237,10 +237,7 @@ class SeriesAnalysis(WholeSeriesSettings, VariabilityAnalysis):
     def _has_a_series(self) -> Self:
         if bool(self.truths) == bool(self.observed):
             raise ValueError("give either an `observed` series or `truths` to simulate.")
-        inputs = self.error, *(getattr(self.model, name) for name in PARAMETERS)
-        if self.truths and not all(
-            isinstance(one, float) for one in (*inputs, *self.model.scales.values())
-        ):
+        if self.truths and not are_numbers([self.error, *self.model.inputs]):
             raise ValueError("with `truths`, only S is uncertain: give the rest as numbers.")
         size = (self.replicates, MOST_SIMULATED) if self.truths else (self.draws, MOST_FILTERED)
         self._require_feasible(*size, self.model)

@@ -10,7 +10,7 @@ from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Stage
 from climweigh.core.errors import NotProvided
 from climweigh.core.settings import WHOLE_STUDY, Settings, digest, slug
-from climweigh.diagnostics.settings import Read
+from climweigh.diagnostics.plans import Read
 from climweigh.sources.archive.listing import FileEntry, Listings, SeriesRequest
 from climweigh.sources.selection import Selection
 from climweigh.sources.settings import (

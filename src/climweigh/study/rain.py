@@ -11,7 +11,7 @@ from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.errors import ClimweighError
 from climweigh.core.units import RAIN, RAIN_FLUX
-from climweigh.diagnostics.settings import Read
+from climweigh.diagnostics.plans import Read
 
 #: No mean of rain reaches this in kg m-2 s-1 (it is 173 mm/day), so larger numbers are in mm/day.
 WETTEST = 0.002

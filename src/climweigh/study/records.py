@@ -3,8 +3,8 @@
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Use
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.diagnostics.plans import Definitions
-from climweigh.diagnostics.settings import Crossing, Diagnostic, Mean, Read, Series, Trend
+from climweigh.diagnostics.plans import Definitions, Read
+from climweigh.diagnostics.settings import Crossing, Diagnostic, Mean, Series, Trend
 from climweigh.sources.archive.variables import cmip_name
 from climweigh.sources.collections.catalog import CATALOG
 from climweigh.sources.selection import Selection

@@ -13,7 +13,8 @@ from climweigh.core.outcome import RunStatus
 from climweigh.diagnostics.join import join_by_run
 from climweigh.diagnostics.of_source import Evaluator
 from climweigh.diagnostics.periods import WarmingLevel, cut
-from climweigh.diagnostics.settings import Formula, Read
+from climweigh.diagnostics.plans import Read
+from climweigh.diagnostics.settings import Formula
 from climweigh.sources.coverage import OtherScope
 from climweigh.sources.families import label_families
 from climweigh.sources.reader import SeriesReader

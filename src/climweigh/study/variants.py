@@ -12,7 +12,8 @@ from climweigh.constraint.spread import Spread, in_scenario
 from climweigh.core.analysis import Analysis, Use
 from climweigh.core.changes import set_setting
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.diagnostics.settings import Diagnostic, Formula, Read
+from climweigh.diagnostics.plans import Read
+from climweigh.diagnostics.settings import Diagnostic, Formula
 from climweigh.sources.settings import NetCDF
 from climweigh.study.rain import require_units_of_rain
 from climweigh.study.records import record_reads
