@@ -96,7 +96,7 @@ def with_stated_units(
 
 
 def _record_in(record: xr.DataArray, wanted: str) -> xr.DataArray:
-    """The series behind a diagnostic is drawn in the diagnostic's units, less a trend's time."""
+    """The series behind a diagnostic in the `wanted` units, less the time unit of a trend."""
     given = record.attrs["units"]
     for candidate in (wanted, wanted.rpartition("/")[0]):
         if units.convertible(given, candidate):

@@ -78,7 +78,7 @@ def lined_up(values: Mapping[str, xr.DataArray]) -> dict[str, xr.DataArray]:
 
 
 def _require_same_places(values: list[xr.DataArray]) -> None:
-    """Cells may be numbered alike and still lie elsewhere."""
+    """Raise ValueError if cells that are numbered alike lie in different places."""
     for key in ("lat", "lon"):
         places = [one[key].values for one in values if key in one.coords]
         if not all(np.array_equal(one, places[0]) for one in places):
@@ -91,7 +91,7 @@ def _are_products(*sets: xr.Dataset | xr.DataArray) -> bool:
 
 
 def _as_one_product(parts: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
-    """Observed products all describe the same world, so their names need not match."""
+    """The parts under one joint name if all are observed products, so that they can be joined."""
     if not _are_products(*parts.values()):
         return parts
     name = np.array([" + ".join(dict.fromkeys(one.model.item() for one in parts.values()))], object)
@@ -166,7 +166,7 @@ def _regression(regression: Regression, of: xr.Dataset, against: xr.Dataset) -> 
 
 
 def _finite(value: xr.DataArray, reason: str) -> xr.DataArray:
-    """Blank wherever the value is not finite. A run with nothing left is excluded."""
+    """The value with NaN wherever it is not finite. A run with nothing left is excluded."""
     return exclude_blank(value.where(np.isfinite(value)), reason)
 
 

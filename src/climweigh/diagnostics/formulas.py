@@ -138,7 +138,7 @@ def _applied(node: ast.expr, first: WithUnits, *others: WithUnits) -> WithUnits:
 
 
 def _sum(left: WithUnits, right: WithUnits, add: Callable[[Any, Any], Any]) -> WithUnits:
-    """In the units of the left side. A written number is taken to be in those of the other side."""
+    """A sum in the units of its left side. A written number takes those of the other side."""
     if left.units is None or right.units is None:
         other = right if left.units is None else left
         if other.units and units.is_percent(other.units):

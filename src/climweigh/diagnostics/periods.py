@@ -51,7 +51,9 @@ SpanOrLevel = Span | WarmingLevel
 
 
 def cut(series: xr.DataArray, period: SpanOrLevel, coverage: float) -> xr.DataArray:
-    """Exactly the period's years, last in order. A run with too few of them is marked faulty.
+    """The series in exactly the period's years, with `year` as its last dimension.
+
+    A run with too few of those years is marked faulty.
 
     In a field, a cell with too few becomes NaN. The years of a stretch or of a warming level are
     numbered from 1. For the latter, the runs have the coordinate `level_year`.

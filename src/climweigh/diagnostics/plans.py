@@ -97,7 +97,10 @@ class Definitions:
     def _read(
         self, dataset: str, given: str | Diagnostic, above: list[str], met: list[Diagnostic]
     ) -> Read:
-        """`above` names the diagnostics that are made of this one; `met` gathers all so far."""
+        """The read of one diagnostic, with those of its parts.
+
+        `above` names the diagnostics that are made of this one, and `met` gathers all so far.
+        """
         name = given if isinstance(given, str) else f"({given.statistic})"
         if isinstance(given, str) and name in above:
             circle = " -> ".join([*above[above.index(name) :], name])
@@ -122,7 +125,7 @@ class Definitions:
         return Read(origin, source, diagnostic, parts=parts, warming=warming)
 
     def _named(self, name: str, above: list[str]) -> Diagnostic:
-        """A table's columns need no definition."""
+        """The diagnostic of this name. A table's column needs no definition."""
         if name in self.diagnostics:
             return self.diagnostics[name]
         if any(source.has_columns for source in self.datasets.values()):

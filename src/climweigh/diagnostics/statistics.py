@@ -32,7 +32,10 @@ def standard_deviation(anomaly: Array, *, ddof: int) -> Array:
 
 
 def autocorrelation(anomaly: Array, *, lag: int = 1, estimator: Estimator = "acf") -> Array:
-    """`acf` is sum(x[t] x[t+lag]) / sum(x[t]^2); `pearson` correlates the two shifted series."""
+    """The correlation of anomalies with themselves `lag` steps later.
+
+    `acf` is sum(x[t] x[t+lag]) / sum(x[t]^2), and `pearson` correlates the two shifted series.
+    """
     early, late = anomaly[..., :-lag], anomaly[..., lag:]
     if estimator == "acf":
         return quotient(np.nansum(early * late, axis=-1), np.nansum(anomaly**2, axis=-1))

@@ -28,7 +28,7 @@ SHORTEST = 300  # years that the nodes span, so that most runs share them
 
 @dataclass(frozen=True)
 class DiffusiveResponse:
-    """Anomalies from rest."""
+    """The surface's warming and the ocean's gain of heat, from a state of rest."""
 
     surface: Array  #: K
     heat: Array  #: W yr m-2, per unit area of the whole Earth
@@ -95,7 +95,10 @@ class DiffusiveModel:
 def _step(
     capacity: float, uptake: Array, feedback: Array, root: Array, real: bool
 ) -> tuple[Array, Array]:
-    """Warming and heat at the roots of some times. Complex rates are conjugates, so one will do."""
+    """Warming and heat after a step in forcing, at times whose square roots are `root`.
+
+    The two rates of decay are `real`, or else complex conjugates of which one is enough.
+    """
     discriminant = np.abs(uptake**2 - 4 * capacity * feedback)
     gap = np.sqrt(np.maximum(discriminant, 1e-10 * uptake**2))  # off a double root
     fast = (uptake + gap * (1 if real else 1j)) / (2 * capacity)

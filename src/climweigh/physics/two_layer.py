@@ -94,7 +94,7 @@ class TwoLayerModel:
         return whole[..., None, :] @ parts[..., 0, :], impulse, weights
 
     def _modes(self) -> tuple[Array, Array]:
-        """exp(A t) is the sum of exp(rate t) part: (..., mode) and (..., mode, 2, 2)."""
+        """The rates (..., mode) and parts (..., mode, 2, 2) in exp(A t) = sum(exp(rate t) part)."""
         tendency = self.tendency()
         middle = np.trace(tendency, axis1=-2, axis2=-1)[..., None, None] / 2
         traceless = tendency - middle * np.eye(2)

@@ -89,7 +89,7 @@ class ObservedChange(ObservedSeries):
         return self
 
     def uses(self) -> list[Use]:
-        """What to read."""
+        """The series that it reads, with those of its range or its error."""
         bounds = [(dataset, self.diagnostic) for dataset in self.range or ()]
         return [self.use, *bounds] + ([(self.observations, self.error)] if self.error else [])
 
@@ -188,7 +188,7 @@ class BudgetLine(BudgetSettings, LineOfEvidence):
         return self
 
     def stated_data(self, name: str) -> tuple[Datum, ...]:
-        """Like a historical line, it uses surface temperature, and heat content for an uptake."""
+        """The data that it uses: its `record`, surface temperature, and for an uptake heat."""
         measured = [SURFACE] if self.uptake is None else [SURFACE, HEAT]
         spans = [self.base, self.final] if self.changes and not self.years else [self.years]
         own = named(self.record, self.years, line_holder(name))
@@ -344,7 +344,7 @@ def draw_budget(inputs: Mapping[str, Input], terms: Mapping[str, Input]) -> dict
 
 @dataclass(frozen=True)
 class SampledRatio:
-    """A sampled ratio."""
+    """The distribution of S or TCR that comes of solving each draw of a budget."""
 
     distribution: Distribution
     runaway: float  #: the share of draws with no stable balance
@@ -453,7 +453,10 @@ def _change_of_mean(change: ObservedChange, base: Period, final: Period, data: D
 
 
 def _uptake(change: ObservedChange, period: Period, data: Data) -> str:
-    """From the heat in the period's first and last years, whose errors count as independent."""
+    """The heat uptake in a period, as a formula.
+
+    It comes from the heat in the period's first and last years, whose errors count as independent.
+    """
     if period[0] == period[1]:
         raise ClimweighError(f"A heat uptake needs two years or more, not just {period[0]}.")
     years, factor = np.array(period), 1 / (ZETTAJOULES * change.share * (period[1] - period[0]))

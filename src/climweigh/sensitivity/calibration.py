@@ -196,7 +196,7 @@ class Calibration(Bayesian):
         )
 
     def _measured(self, grid: Grid) -> Iterator[ResidualGroup]:
-        """What is known of a parameter otherwise counts as one more observation."""
+        """The residual of each parameter that is `measured`, which counts as an observation."""
         for name, parameter in self.parameters.items():
             if parameter.measured and parameter.count > 1:
                 yield [parameter.measured.uncertain.score(grid[name])], Misfit(1)
@@ -255,7 +255,7 @@ def _conversion_factor(
     names: list[str],
     marked: list[tuple[float, float]],
 ) -> PriorSurface:
-    """The factor over the first two parameters. It acts as a noninformative prior."""
+    """The objective prior over the first two parameters, with the others at their best values."""
     grid = objective.grid
     best = dict(
         zip(grid.axes, np.unravel_index(objective.density.argmax(), grid.shape), strict=True)

@@ -363,7 +363,7 @@ class Instances:
         return np.asarray(math.prod(masses))
 
     def posterior(self, likelihood: Likelihood, inside: Array | bool = True) -> Posterior | None:
-        """None if no instance is consistent with the data. The prior is cut to `inside`.
+        """The posterior over the instances that are `inside`, or None if none fits the data.
 
         Its density is the one whose integral over the grid is the sum over the instances, so
         continuous and discrete parameters are treated alike.
@@ -379,7 +379,7 @@ class Instances:
         return posterior if np.isfinite(log_prior + likelihood.log).any() else None
 
     def marginal(self, posterior: Posterior, name: str) -> Distribution:
-        """A discrete parameter's probability stays on its values."""
+        """One parameter's posterior. That of a discrete parameter stays on its listed values."""
         if not self.settings.parameters[name].values:
             return posterior.marginal(name)
         axis = self.grid.axes[name]
@@ -513,7 +513,7 @@ class WeighedModel:
     def of(
         cls, instances: Instances, outputs: SimulatorOutputs, likelihood: Likelihood
     ) -> "WeighedModel":
-        """One update gives both the calibration and the evidence."""
+        """Update a base model, which gives both its calibration and its evidence."""
         posterior = instances.posterior(likelihood, outputs.inside)
         log_evidence = posterior.log_evidence() if posterior else -np.inf
         return cls(instances, outputs, likelihood, posterior, log_evidence)
@@ -553,7 +553,7 @@ def _fits(
 
 
 def _odds(logs: dict[str, float], weights: dict[str, float]) -> ModelOdds:
-    """From each model's log evidence and its prior weight."""
+    """The Bayes factors and probabilities, from each model's log evidence and prior weight."""
     first, *others = logs
     total = log_mixture(list(logs.values()), list(weights.values()))
     probabilities: dict[str, float | None] = {}
@@ -577,7 +577,7 @@ def _odds_evidence(odds: dict[str, ModelOdds], models: list[str]) -> Iterator[Ev
 def _catch_all(
     logs: dict[str, float], weights: dict[str, float], log_ceiling: float, shares: list[float]
 ) -> Iterator[CatchAllBounds]:
-    """Each model against everything else. A model without rivals has only the catch-all."""
+    """Bounds on each model's odds against everything else, which may be the catch-all alone."""
     for model in logs:
         rivals, pooled = [name for name in logs if name != model], -np.inf
         if rivals:

@@ -77,7 +77,7 @@ def fitted(
 def with_stated_errors(
     fit: FittedSimulator, whitened: Sequence[WhitenedObservable]
 ) -> FittedSimulator:
-    """The same with each observable's own `sd`, for an error model that has no variance."""
+    """The fit with each observable's own `sd`, for an error model that has no variance."""
     pairs = zip(fit.observables, whitened, strict=True)
     return replace(fit, observables=[replace(one, sd=w.measurement.sd) for one, w in pairs])
 

@@ -150,7 +150,7 @@ class PointObservable(Observable):
 
 
 def tagged_by(*keys: str, default: str | None = None) -> Discriminator:
-    """Tell the members of a union by the key that each alone has. Its tag is `by KEY`."""
+    """Tell the members of a union apart by the key that each alone has. The tag is `by KEY`."""
 
     def tag(entry: Any) -> str | None:
         has = entry if isinstance(entry, dict) else getattr(entry, "__dict__", ())

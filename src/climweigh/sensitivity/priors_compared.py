@@ -316,7 +316,7 @@ class PriorsCompared(Bayesian):
 
 @dataclass(frozen=True)
 class ModelSurfaces:
-    """Functions of (S, k)."""
+    """What the model gives at each point of a grid of S and k."""
 
     grid: Grid
     warming: Array  #: attributable warming, K
@@ -366,7 +366,7 @@ def surfaces(settings: PriorsCompared, grid: Grid, data: Data) -> ModelSurfaces:
 
 
 def _data_used(settings: PriorsCompared) -> tuple[Datum, ...]:
-    """Both rest on surface temperature. As in the papers, they still count as independent."""
+    """The data behind the observables. Both use surface temperature, yet count as independent."""
     warming, capacity = settings.warming, settings.heat_capacity
     first = named([SURFACE, *warming.record], warming.period, "the warming")
     return first + named([SURFACE, HEAT, *capacity.record], capacity.period, "the heat capacity")
@@ -397,7 +397,10 @@ def _pivot(observed: Capacity) -> tuple[Pivot, float | None]:
 def _posteriors(
     model: ModelSurfaces, pivots: list[Pivot], used: tuple[Datum, ...]
 ) -> dict[str, Posterior]:
-    """Jeffreys' prior differentiates the pivots on the grid; the transformation does not."""
+    """The posterior of each method that has a prior.
+
+    Jeffreys' prior differentiates the pivots on the grid, and the transformation does not.
+    """
     pairs = list(zip(pivots, (model.warming, model.capacity), strict=True))
     residuals = (pivot.z(values) for pivot, values in pairs)
     fit = fit_on_grid(model.grid, [(residuals, Misfit(len(pairs)))], jeffreys=True)
@@ -411,7 +414,7 @@ def _posteriors(
 
 
 def _check_reach(model: ModelSurfaces, pivots: list[Pivot]) -> Iterator[Item]:
-    """A change of variables must be one to one, and should reach what was observed."""
+    """Check that the model reaches what was observed, and that S and k map to it one to one."""
     density = pivots[0].density(model.warming) * pivots[1].density(model.capacity)
     reached = float(model.grid.integrate(density * np.abs(model.jacobian)))
     if reached < 0.001:

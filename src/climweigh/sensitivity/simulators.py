@@ -109,7 +109,7 @@ def grid_of(parameters: Mapping[str, Parameter]) -> Grid:
 
 
 def varying(parameters: Mapping[str, Parameter]) -> list[str]:
-    """The names of those that are not fixed."""
+    """The names of the parameters that are not fixed."""
     return [name for name, parameter in parameters.items() if parameter.count > 1]
 
 
@@ -450,7 +450,7 @@ class CoarseGrid(Finding):
     share: float
 
     def __str__(self) -> str:
-        """It is worded here because it is also a refusal."""
+        """The finding in words. It is worded here because `check_step` also raises it."""
         return (
             f"Two points of the grid, near {self.parameter} = {self.near:.3g}, hold "
             f"{self.share:.0%} of the probability, so the grid does not resolve it. Use a smaller "

@@ -278,15 +278,15 @@ class JointPosterior:
 
     @property
     def proper(self) -> bool:
-        """Whether the prior is."""
+        """Whether the prior is proper."""
         return self.posterior.proper
 
     def effective(self) -> Distribution:
-        """S."""
+        """The distribution of the effective sensitivity, S."""
         return self._under_ceiling(self.posterior.marginal("S"))
 
     def equilibrium(self) -> Distribution:
-        """ECS = S (1 + zeta): a mixture over the nodes of zeta."""
+        """The distribution of ECS = S (1 + zeta), which is a mixture over the nodes of zeta."""
         grid, stretches = self.posterior.grid, self.shared.stretch.ravel()
         axis, joint = grid.axes["S"], grid.integrate(self.posterior.density, keep=("S", "zeta"))
         below = np.cumsum(np.diff(axis)[:, None] * (joint[1:] + joint[:-1]), axis=0)

@@ -228,7 +228,7 @@ def coarse_nodes(axis: Array, step: float) -> Array:
 
 
 def refine(nodes: Array, log_likelihood: Array, axis: Array) -> Array:
-    """Interpolate from the nodes. Beside a node with no likelihood, there is none."""
+    """A log likelihood on a finer axis. It is minus infinity beside any node where it is so."""
     known = np.isfinite(log_likelihood)
     if known.sum() < 2:
         return np.full(axis.shape, -np.inf)

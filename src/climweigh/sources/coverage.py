@@ -151,7 +151,7 @@ class Coverage:
             self._choose_cells_to_watch()
 
     def _require_resolved(self) -> None:
-        """A mean that was taken beforehand cannot be taken apart."""
+        """Refuse a file that holds means over more than the selection asks for."""
         selection, grid, path = self._selection, self._grid, self._field.path
         by_cell = selection.cells or selection.measure != "mean" or selection.surface != "all"
         by_cell |= bool(selection.regions)
@@ -438,7 +438,7 @@ def _place(settings: TextSource | Selection) -> dict[str, Any]:
 
 
 def _keys(place: dict[str, Any]) -> str:
-    """As they are written in a study file."""
+    """These settings as a study file would write them."""
 
     def written(value: Any) -> str:
         if isinstance(value, list | tuple):

@@ -75,7 +75,7 @@ class _Cache:
     host: str
 
     def path(self, remote: Remote) -> Path:
-        """Where a file is read. Without a checksum, that is where its own host's copy is kept.
+        """Where a file is kept. One without a checksum is kept apart for each host.
 
         So a mirror's stand-in gives way to the real file, unless the cache is read-only.
         """

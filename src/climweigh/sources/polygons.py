@@ -35,7 +35,7 @@ class Feature:
 
 
 class BadPolygon(ValueError):
-    """Its text continues a sentence that begins with the feature."""
+    """A feature cannot be used. The text continues a sentence that begins with the feature."""
 
 
 def read_features(path: Path) -> tuple[list[Feature], str]:
@@ -246,11 +246,11 @@ def box(lat: tuple[float, float] | None, lon: tuple[float, float] | None) -> Any
 
 
 def shifted(shape: Any, degrees: float) -> Any:
-    """Moved eastwards."""
+    """A shape moved eastwards by this many degrees."""
     return shapely.transform(shape, lambda points: points + np.array([degrees, 0]))
 
 
 def areas_of(shape: Any) -> Any:
-    """Without the lines and points that cutting and repairing leave behind."""
+    """A shape's polygons, without the lines and points that cutting and repairing leave behind."""
     parts = shapely.get_parts(shapely.get_parts(shape))
     return shapely.MultiPolygon(list(parts[shapely.area(parts) > 0]))

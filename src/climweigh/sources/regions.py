@@ -32,7 +32,7 @@ class Region:
 
     @property
     def area(self) -> float:
-        """In m2."""
+        """Its area in m2."""
         return float(self.shape.area * polygons.UNIT_AREA)
 
 
@@ -114,7 +114,7 @@ def _pinned_features(file: str) -> list[Feature]:
 
 @cache
 def _published(file: str, key: str, name: str) -> Region:
-    """Both pinned files are in longitudes and latitudes."""
+    """The region whose property `key` is `name`, from a pinned file in degrees."""
     feature = next(one for one in _pinned_features(file) if one.properties[key] == name)
     shape, _ = Projection("", Path(file)).place(polygons.rings_of(feature.geometry))
     return Region(name, shape)

@@ -29,7 +29,10 @@ COORDINATE_HEADERS = ("height", "plev", "lev", "level", "lat", "latitude", "lon"
 
 
 def read(source: RunTable, variable: str, experiment: str | None) -> xr.DataArray:
-    """(run) from a row per run; (run, year) from a row per run and date, or a column per run."""
+    """A table's runs: one value from a row per run, or else a series for each run.
+
+    Series have either a row for each run and date, or a column for each run.
+    """
     if not isinstance(source.table, Path):
         return _read(Table.from_records(source.title, source.table), source, variable, experiment)
     settings = source.model_dump_json()
@@ -40,7 +43,7 @@ def read(source: RunTable, variable: str, experiment: str | None) -> xr.DataArra
 
 @lru_cache(maxsize=1)
 def _read_once(table: Table, settings: str, variable: str, experiment: str | None) -> xr.DataArray:
-    """Diagnostics of one variable share the work. A file that has changed is another `table`."""
+    """As `_read`, with the last result kept. A file that has changed gives another `table`."""
     return _read(table, RunTable.model_validate_json(settings), variable, experiment)
 
 
@@ -102,7 +105,7 @@ def _column(table: Table, source: RunTable, variable: str) -> int:
 
 
 def _model_rows(table: Table) -> Table:
-    """Without the sentences that people add to a table."""
+    """The table without the sentences that people add among or below its rows."""
     model = table.find(*MODEL_HEADERS) or 0
     alone = table.cells.astype(bool).sum(axis=1) == 1
     text = table.each(model, lambda name: not name.strip("-=:_ ")) | (

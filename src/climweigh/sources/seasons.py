@@ -26,7 +26,7 @@ class SeasonSum:
         self._count = self._count + present.astype(int)
 
     def mean(self) -> Array:
-        """NaN where too few months were there."""
+        """The season's mean so far. It is NaN where too few months were there."""
         return np.asarray(self._total / np.where(self._count >= self._needed, self._weight, np.nan))
 
 
@@ -36,7 +36,7 @@ def unfinished_year(year: object) -> Repair:
 
 
 def seasonal_means(values: Array, days: Array, selection: Selection) -> Array:
-    """(..., year) from `values` (..., year, month) of consecutive years.
+    """The seasonal means, (..., year), of `values` (..., year, month) of consecutive years.
 
     `days` are the months' lengths, (year, month). A season belongs to the year that it ends in, and
     is missing unless it has enough of its months.

@@ -195,7 +195,7 @@ class Selection(Settings):
         return sorted({"ar6-regions" if name in ar6_regions() else "countries" for name in names})
 
     def credits(self) -> list[str]:
-        """For the pinned outlines and the pinned mask that it may need on a grid."""
+        """The credits for the pinned outlines and the pinned mask that it may need on a grid."""
         names = self.pinned_outlines() + ["land-mask"] * (self.surface != "all")
         return [OUTLINE_CREDITS[name] for name in names]
 
@@ -212,7 +212,7 @@ class Selection(Settings):
 
     @property
     def place(self) -> str:
-        """Selections that share this reduce a field over space in the same way."""
+        """A key that selections share if they reduce a field over space in the same way."""
         where = self.regions, self.lat, self.lon, self.surface
         return repr((where, self.measure, self.cells, self.is_map, self.resolution))
 

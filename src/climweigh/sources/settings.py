@@ -128,7 +128,7 @@ class Source(Settings):
         return selection if self.gridded and selection.by_region else None
 
     def credits(self, selection: Selection) -> list[str]:
-        """For the pinned outlines and the pinned mask that a series, or its map, may need."""
+        """The credits for the pinned outlines and mask that a series, or its map, may need."""
         return selection.credits() if self.gridded else []
 
     def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> "Source":
@@ -583,7 +583,7 @@ class NetCDF(Source):
 
     @property
     def scenarios(self) -> list[str]:
-        """In order of preference."""
+        """The scenarios that a model may continue with, in order of preference."""
         return self.scenario or []
 
     def experiments(self, experiment: str | None) -> list[str]:
@@ -674,7 +674,10 @@ class SyntheticArchive(NetCDF):
         return Path("synthetic_archive")  # for messages: the workflow chooses the folder
 
     def holding(self, selections: Sequence[Selection], periods: Iterable[object]) -> Self:
-        """Rain and early years are in a second archive, so that only those who ask wait for it."""
+        """The archive that holds these series and periods.
+
+        Rain and early years are in a second archive, which is written only if they are asked for.
+        """
         world = self.synthetic_archive
         early = any(isinstance(one, tuple) and one[0] < world.first_year for one in periods)
         variables = {selection.variable for selection in selections}
@@ -685,7 +688,7 @@ class SyntheticArchive(NetCDF):
         return self.model_copy(update={"synthetic_archive": world.model_copy(update=changes)})
 
     def files(self, folder: Path | None = None) -> list["FileEntry"]:
-        """Without a folder, the files are written to one that lasts as long as this process."""
+        """The files that it writes to `folder`. Without one, it writes to a temporary folder."""
         if folder is not None:
             from climweigh.sources.synthetic.layout import entries
 

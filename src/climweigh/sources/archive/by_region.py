@@ -64,7 +64,7 @@ class RegionMeans:
         return f"there is no value for {some(blank)}, for want of data there" if blank else ""
 
     def __call__(self, block: Block) -> tuple[Array, Array]:
-        """(step, region), and each step's area with data. Missing cells leave the weights."""
+        """Each step's mean in each region, and its area with data. Missing cells do not count."""
         totals = np.empty((len(block.values), len(self._whole)))
         covered = np.tile(self._whole, (len(totals), 1))
         for step, values in enumerate(block.values):

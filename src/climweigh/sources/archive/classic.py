@@ -24,7 +24,7 @@ class Placed(NamedTuple):
 
 
 def placed_variables(file: BinaryIO) -> dict[str, Placed]:
-    """The variables of a file that the netCDF library has opened. None, unless it is classic."""
+    """Where each variable of a sound file lies. The result is empty unless the file is classic."""
     if (widths := WIDTHS.get(file.read(4))) is None:
         return {}
 

@@ -99,10 +99,10 @@ def climatology_of(
 
 
 def serving(run: "ReducedRun", needs: Needs) -> "ReducedRun":
-    """A dated run as it is. A climatology as a diagnostic can take it, or else as a faulty run.
+    """A run in the form that a diagnostic can take. Only a climatology is changed.
 
-    A diagnostic computes its statistic from years. So it is given a stand-in for those years which
-    has exactly the stored statistic, and only once it is certain to compute that and nothing else.
+    A diagnostic computes its statistic from years. If it asks for exactly what a climatology holds,
+    it is given a stand-in series that has that statistic. Otherwise the run is excluded.
     """
     if (held := run.climatology) is None or run.labels["fault"]:
         return run

@@ -39,9 +39,10 @@ def to_ensemble(
     *,
     coasts: bool = False,
 ) -> xr.DataArray:
-    """(run, year[, month][, cell]). A run with a spoiled year in the `periods` is marked faulty.
+    """The runs as an ensemble, (run, year[, month][, cell]).
 
-    Cells that are less than half of the selected surface are blank, unless `coasts` are kept.
+    A run with a spoiled year in the `periods` is marked faulty. Cells that are less than half of
+    the selected surface are blank, unless `coasts` are kept.
     """
     runs = [run.used_for(periods) for run in runs]
     dims, cells = layout(request.selection)
@@ -156,9 +157,10 @@ def _observed(
 def _masked(
     field: xr.DataArray, surface: Array, observed: Array, selection: Selection, coverage: float
 ) -> xr.DataArray:
-    """For an area mean, cells enter as departures from their own means over the years.
+    """A field on the observed cells alone, or its area mean if the selection asks for that.
 
-    Cells that come and go then make no trend. `surface` is the selected part of each cell.
+    In an area mean, cells enter as departures from their own means over the years, so that cells
+    which come and go make no trend. `surface` is the selected part of each cell.
     """
     field = field.copy(data=np.where(observed, field.values, np.nan))
     if selection.is_map:
@@ -200,7 +202,7 @@ def _masked_mean(
 
 
 def _area_mean(values: Array, area: Array) -> Array:
-    """(..., year) from (..., cell, year)."""
+    """The area mean, (..., year), of the values that are there in (..., cell, year)."""
     weights = area[..., None] * np.isfinite(values)
     total = weights.sum(axis=-2)
     return np.asarray(np.nansum(values * weights, axis=-2) / np.where(total > 0, total, np.nan))

@@ -63,7 +63,10 @@ Averages = Callable[[Block], Mapping[Any, Average]]
 
 
 class _Unjudged(NamedTuple):
-    """A block as the thread that read it leaves it. It stands unless the screen blanks a value."""
+    """A block that a thread has read and converted, before `ValueScreen` has checked it.
+
+    If the check blanks a value, the block is converted again from `stored`.
+    """
 
     stored: Array
     found: Blanked
@@ -71,7 +74,7 @@ class _Unjudged(NamedTuple):
 
 
 class StoredField:
-    """The header is read at once, and the values when they are asked for."""
+    """One variable of one file. The header is read at once, and values when they are asked for."""
 
     def __init__(
         self,
@@ -162,7 +165,7 @@ class StoredField:
 
     @property
     def as_made(self) -> bool:
-        """Whether it goes by ESMValTool's variable group, and so is whatever the recipe made."""
+        """Whether it is named by an ESMValTool variable group, and so is what the recipe made."""
         return bool(self.entry.group) and self.variable != self.entry.stored
 
     @property
@@ -255,8 +258,12 @@ class StoredField:
     def _read(
         self, steps: Array, level: float | None, averages: Averages | None = None
     ) -> Iterator[Block]:
-        """Whatever goes through every value is done as a block is read. Judging is done in turn."""
-        # Values are left to tell whether they are anomalies only if the conversion is the same.
+        """The blocks of these steps, checked and in standard units.
+
+        The threads that read them also blank, convert and average them. The screen then checks each
+        in order, because what it has seen so far affects how it judges the next.
+        """
+        # The screen may yet find that the values are anomalies, but only if they need no offset.
         picks, convert = self.picks(level), self.screen.to_standard()
         by_days = bool(self.units.total_of) and not self._keep_totals
 

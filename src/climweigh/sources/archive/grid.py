@@ -69,7 +69,7 @@ class HorizontalGrid:
 
     @property
     def note(self) -> str:
-        """On how the areas were found."""
+        """A note on how the areas were found, or on corners that were rebuilt."""
         if count := self._repair[1]:
             cells = "1 cell" if count == 1 else f"{count} cells"
             return Repair(
@@ -187,7 +187,7 @@ def _on_declared_map(
 
 
 def _dimensions(variable: StoredArray, time: str) -> list[str]:
-    """Joining files with xarray repeats their coordinates and bounds for each time."""
+    """The variable's dimensions other than time, which xarray adds when it joins files."""
     return [name for name in variable.dimensions if name != time]
 
 
@@ -246,7 +246,10 @@ def _bounds(
 def _rectilinear(
     lat: Array, lon: Array, rows: Array | None, columns: Array | None
 ) -> HorizontalGrid:
-    """Averaging tools leave a coordinate of 0 without bounds in place of what they averaged."""
+    """The grid of these rows and columns, with their bounds if those fit the centres.
+
+    Averaging tools leave a coordinate of 0 without bounds in place of what they averaged.
+    """
     if rows is None or not enclose(rows, lat, row_edges(lat)):
         if lat.tolist() == lon.tolist() == [0]:
             return HorizontalGrid((), lat, lon)

@@ -1,4 +1,4 @@
-"""Opening a netCDF file, and what it says about itself."""
+"""What a file's header says: its variables, its members, and the run that it belongs to."""
 
 import re
 from collections.abc import Mapping

@@ -81,7 +81,7 @@ def _chunk_starts(data: xr.Variable, time: Hashable) -> Array:
 
 
 def _requests(steps: Array, starts: Array, usual: int, most: int) -> Iterator[Array]:
-    """The steps in lots that span the `usual` number, or up to `most` to finish a chunk."""
+    """The steps in groups to read at once. A group spans `usual`, or `most` to finish a chunk."""
     chunk = np.searchsorted(starts, steps, "right")
     while len(steps):
         last = chunk[np.searchsorted(steps, steps[0] + max(1, usual)) - 1]
@@ -315,7 +315,7 @@ def _is_blank(values: xr.DataArray) -> bool:
 
 
 def _without_blank_ends(part: xr.Dataset) -> xr.Dataset:
-    """Experiments that share one time axis are each padded with the years of the others."""
+    """A run without the blank years that it has from sharing a time axis with other experiments."""
     for dim in {"time", "year"} & set(part.dims):
         fields = [
             one for one in part.data_vars.values() if dim in one.dims and one.dtype.kind == "f"
@@ -350,7 +350,7 @@ def _holds_dates(variable: xr.Variable) -> bool:
 
 
 def _as_stored(name: str, variable: xr.Variable, dataset: xr.Dataset) -> StoredArray:
-    """With the attributes that xarray took away or left behind when it decoded the variable."""
+    """A variable as a file would present it, with the attributes that xarray's decoding moved."""
     attrs, encoding = dict(variable.attrs), variable.encoding
     attrs |= {
         key: encoding[key] for key in ("bounds", "grid_mapping", "cell_measures") if key in encoding

@@ -60,7 +60,7 @@ REALISATION = (
 
 
 class FileEntry(NamedTuple):
-    """One variable in one file. Size and time of change stand in for a checksum."""
+    """One variable in one file. The file's size and date serve in place of a checksum."""
 
     path: str
     size: int
@@ -107,7 +107,7 @@ def list_folder(source: Archive) -> list[FileEntry]:
 
 
 def _stat(path: str, version: str) -> tuple[object, FileEntry]:
-    """What all links to the file share, and its entry so far."""
+    """A key that all links to a file share, and an entry with only its path, size and date."""
     try:
         status = Path(path).stat()
     except OSError:  # a link to nothing; reading it will say so
@@ -185,8 +185,9 @@ def name_by_attributes(stored: str, attrs: dict[str, Any]) -> str:
 def entries_from_header(
     source: NetCDF, file: FileEntry, starts: dict[FileEntry, tuple[str, str]], product: str = ""
 ) -> list[FileEntry]:
-    """A file that names no experiment is an observed product, as is any given a `product` name.
+    """The entries of a file, from what its header says.
 
+    A file that names no experiment is an observed product, as is any given a `product` name.
     Entries that may be one of several members go into `starts`, with their first time and label.
     """
     from climweigh.sources.archive.climatologies import years_in_name
@@ -229,7 +230,7 @@ def entries_from_header(
 def _as_realisations(
     entries: list[FileEntry], starts: dict[FileEntry, tuple[str, str]]
 ) -> list[FileEntry]:
-    """Numbered files are members if they begin at the same time. Else they are parts of one."""
+    """The entries, with numbered files taken for members if they begin at the same time."""
     labels: dict[tuple[str, str, str, str], set[str]] = {}
     for entry, (start, label) in starts.items():
         labels.setdefault((entry.model, entry.variable, entry.experiment, start), set()).add(label)
@@ -269,7 +270,10 @@ def choose(
     experiment: str | None,
     from_control: bool = False,
 ) -> ChosenFiles:
-    """Raises `NotProvided` if no model has the variable in these experiments."""
+    """The files that each model has of a variable, and the runs that are set aside.
+
+    Raises `NotProvided` if no model has the variable in these experiments.
+    """
     require_named(source, models)
     named = {model_key(name) for name in source.models or ()}
     products = {name: files for name, files in models.items() if model_key(name) in named}
@@ -338,7 +342,7 @@ def _absent(
 
 
 def _pace(entry: FileEntry) -> int | None:
-    """0 for monthly means, 1 for annual ones, and None for anything else."""
+    """0 if a file holds monthly means, 1 if it holds annual ones, and None for anything else."""
     table = entry.table.split("_")[1] if entry.generation == "CMIP7" and entry.span else entry.table
     if "mon" in table and not table.endswith(("Pt", "C")):
         return 0

@@ -158,7 +158,7 @@ class _Slabs:
 
 @contextmanager
 def _slabs_of(path: str, name: str, picks: Picks) -> Iterator[_Slabs | None]:
-    """None if the variable's layout is left to netCDF4."""
+    """A way to read a variable here, or None if its layout is left to netCDF4."""
     with Path(path).open("rb") as file:
         if classic := placed_variables(file):
             yield _plain(file.fileno(), classic[name], picks) if name in classic else None
@@ -246,7 +246,7 @@ def _chunked(descriptor: int, data: Any, picks: Picks) -> _Slabs | None:
 
 
 def _read_slabs(slabs: _Slabs, steps: Array, prepare: Prepare) -> Iterator[Any]:
-    """The thread that reads a block also prepares it, while it is still in that core's cache."""
+    """The prepared blocks in order. Each is prepared by the thread that has it in its cache."""
 
     def read(batch: list[list[int]]) -> list[Any]:
         block, done = np.empty((sum(map(len, batch)), *slabs.shape), slabs.dtype), 0

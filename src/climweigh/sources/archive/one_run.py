@@ -101,7 +101,7 @@ def series_of_files(
 
 
 def _field(entry: FileEntry, source: NetCDF, grids: dict[bytes, HorizontalGrid]) -> StoredField:
-    """Totals, such as mm/month, are printed as the totals that they are."""
+    """Open one file. Totals, such as mm/month, are kept as totals and not turned into rates."""
     for named in entries_from_name(entry):
         entry = entry._replace(generation=named.generation, table=named.table)
     try:
@@ -121,7 +121,7 @@ class _Identity(NamedTuple):
 
 
 def _identity_of(field: StoredField) -> _Identity:
-    """By the file's attributes, or else by its name."""
+    """The run and the variable that a file holds, by its attributes or else by its name."""
     stated = {"model": "", "experiment": "", "member": ""}
     variable = name_by_attributes(field.entry.stored, field.attrs)
     for named in entries_from_name(field.entry):
@@ -134,7 +134,7 @@ def _identity_of(field: StoredField) -> _Identity:
 
 
 def _join(fields: list[StoredField], source: NetCDF, level: float | None) -> Timeline:
-    """One experiment's files, or those of several that continue each other."""
+    """The timeline of one experiment's files, or of experiments that continue each other."""
     runs: dict[_Identity, list[StoredField]] = {}
     for field in fields:
         runs.setdefault(_identity_of(field), []).append(field)

@@ -41,7 +41,7 @@ class Overlap:
 
 
 def overlaps(grid: HorizontalGrid, area: Array, regions: Sequence[Region]) -> list[Overlap]:
-    """One for each region. The cells' `area`, in m2, is used only if the grid has no corners."""
+    """How a grid's cells overlap each region. Their `area` in m2 is used only without corners."""
     if grid.edges:
         found = [_on_rows_and_columns(*grid.edges, one.shape) for one in regions]
     elif grid.sound_corners:
@@ -180,7 +180,7 @@ def _outlines(lat: Array, lon: Array, steps: int) -> Array:
 
 
 def _on_nearest_centres(grid: HorizontalGrid, area: Array, shapes: list[Any]) -> Iterator[Found]:
-    """Without corners, a cell is the points that are nearer to its centre than to any other."""
+    """The overlaps of cells without corners. Each is the points nearest to its centre."""
     known = np.flatnonzero(
         np.isfinite(grid.lat + grid.lon) & (grid.first_copies() == range(len(area)))
     )

@@ -79,7 +79,7 @@ def layout(selection: Selection) -> tuple[dict[str, Array], dict[str, Array]]:
 def stack(
     runs: Sequence[ReducedRun], years: Array, shape: Sequence[int], dtype: type | str
 ) -> Array:
-    """(run, year, ...) on the given years."""
+    """The values of these runs as one array, (run, year, ...), on the given years."""
     table: Array = np.full((len(runs), len(years), *shape), np.nan, dtype)
     for row, run in zip(table, runs, strict=True):
         _, into, taken = np.intersect1d(years, run.years, assume_unique=True, return_indices=True)

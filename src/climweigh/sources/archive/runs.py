@@ -178,7 +178,7 @@ class RunLineage:
 
 
 class ModelFiles:
-    """Headers, grids and areas are read once, however many series need them."""
+    """One model's files. Their headers, grids and areas are read once for all its series."""
 
     def __init__(
         self, name: str, entries: Sequence[FileEntry], source: NetCDF, *, headers_only: bool = False
@@ -231,7 +231,7 @@ class ModelFiles:
         return rows
 
     def members(self, variable: str, experiment: str) -> list[str]:
-        """Those that have files of the variable, the first in front."""
+        """The members that have files of the variable in an experiment, in order."""
         found = {m for v, e, m in self._files if e == experiment and v == variable}
         return sorted(found, key=member_order)
 

@@ -322,7 +322,10 @@ def _locate(lat: Array, lon: Array, resolution: float) -> Array:
 
 
 def _polygon_overlaps(lat: Array, lon: Array, resolution: float) -> tuple[Array, Array, Array]:
-    """Source cell, common cell and share. The shares of a cut cell are measured by sampling."""
+    """For each overlap: the grid's cell, the common cell, and the share of the first in it.
+
+    The shares of a cell that lies in several common cells are measured by sampling.
+    """
     known = np.flatnonzero(np.isfinite(lat + lon).all(axis=1))
     homes = _locate(lat[known], lon[known], resolution)
     whole = (homes == homes[:, :1]).all(axis=1)
@@ -344,7 +347,7 @@ def _polygon_overlaps(lat: Array, lon: Array, resolution: float) -> tuple[Array,
 def _sample(
     lat: Array, lon: Array, lattice: Array, resolution: float
 ) -> tuple[Array, Array, Array]:
-    """Cell, common cell and share, from where the points of each cell fall."""
+    """As `_polygon_overlaps`, from where a lattice of points in each cell falls."""
     points, areas = _points_in(lat, lon, lattice)
     keys = _locate(*points, resolution) * areas.size + np.arange(areas.size)[:, None]
     pairs, counts = np.unique(keys, return_counts=True)
@@ -443,7 +446,7 @@ class Regridder:
             self._least = np.maximum(self._least, (1 - 1e-4) * self._whole)
 
     def __call__(self, values: Array) -> Array:
-        """(common cell) from (cell)."""
+        """The means in the common cells, from one value for each of the grid's own cells."""
         missing, covered = np.isnan(values), self._whole
         if missing.any():
             values, covered = np.where(missing, 0, values), self._spread(self._weights * ~missing)

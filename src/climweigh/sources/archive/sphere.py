@@ -12,25 +12,25 @@ GOLDEN = (5**0.5 - 1) / 2  # its multiples, less their whole parts, scatter even
 
 
 def unit_vectors(lat: Array, lon: Array) -> Array:
-    """(..., 3) from degrees."""
+    """The (..., 3) points on the unit sphere at these latitudes and longitudes in degrees."""
     lat, lon = np.radians(lat, dtype=float), np.radians(lon, dtype=float)
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
 
 
 def box_areas(rows: Array, columns: Array) -> Array:
-    """(row, column) in m2, from the edges (south, north) and (west, east)."""
+    """The (row, column) areas in m2 between the edges (south, north) and (west, east)."""
     heights = np.diff(np.sin(np.radians(rows)), axis=1)
     return np.asarray(RADIUS**2 * heights * np.radians(np.diff(columns, axis=1)).T)
 
 
 def triangle_areas(a: Array, b: Array, c: Array) -> Array:
-    """Signed, on the unit sphere (Van Oosterom and Strackee's formula)."""
+    """The signed areas of triangles on the unit sphere (Van Oosterom and Strackee's formula)."""
     volume = (a * np.cross(b - a, c - a)).sum(axis=-1)
     return np.asarray(2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=-1)))
 
 
 def polygon_areas(lat: Array, lon: Array) -> Array:
-    """In m2, of the cells with these (cell, corner) corners, joined by great circles.
+    """The areas in m2 of cells whose (cell, corner) corners are joined by great circles.
 
     >>> octant = polygon_areas(np.array([[0, 0, 90]]), np.array([[0, 90, 0]]))
     >>> float((octant[0] / SPHERE).round(12))
@@ -45,7 +45,7 @@ def polygon_areas(lat: Array, lon: Array) -> Array:
 
 
 def turn(angle: Array) -> Array:
-    """Degrees, brought into -180..180."""
+    """The same angles in degrees, from -180 to 180."""
     return (angle + 180) % 360 - 180
 
 
@@ -100,14 +100,14 @@ HOLE = 1.8  # a step this many times both of its neighbours is a part that was c
 
 
 def row_edges(lat: Array) -> Array:
-    """(row, 2). An outermost edge within half a row of the pole is moved to it."""
+    """The (row, 2) edges midway between latitudes. One within half a row of a pole moves to it."""
     rows = _midpoints(lat)
     polar = 90 - np.abs(rows) < np.ptp(rows, axis=1, keepdims=True) / 2
     return np.where(polar & np.isin(rows, (rows.min(), rows.max())), np.sign(rows) * 90, rows)
 
 
 def column_edges(lon: Array) -> Array:
-    """(column, 2), in whatever order the columns come and whichever meridian they cross.
+    """The (column, 2) edges midway between longitudes, in any order and across any meridian.
 
     >>> (column_edges(np.array([0.0, 10.0, 350.0])) % 360).tolist()
     [[355.0, 5.0], [5.0, 15.0], [345.0, 355.0]]
@@ -146,14 +146,14 @@ def enclose(edges: Array | None, centres: Array, midway: Array) -> bool:
 
 
 def projected_corners(lat: Array, lon: Array) -> tuple[Array, Array]:
-    """(y, x, corner) of a grid that is regular on a map: each is the middle of four centres."""
+    """The (y, x, corner) corners of a grid that is regular on a map, each amid four centres."""
     points = np.pad(unit_vectors(lat, lon), ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd")
     x, y, z = np.moveaxis(around_cells(around_cells(points).sum(axis=2)), -1, 0)
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
 def around_cells(points: Array) -> Array:
-    """(y, x, corner, ...) from the (y + 1, x + 1, ...) points between the cells."""
+    """Each cell's four corners, (y, x, corner, ...), from (y + 1, x + 1, ...) grid nodes."""
     return np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)
 
 
@@ -192,7 +192,7 @@ def _offsets(lat: Array, lon: Array, to_lat: Array, to_lon: Array) -> tuple[Arra
 
 
 def _greatest(table: Array) -> Array:
-    """Of each row. With so few columns, this is quicker than reducing along them."""
+    """The greatest value of each row. With so few columns, transposing first is quicker."""
     return np.asarray(np.fmax.reduce(np.ascontiguousarray(table.T)))
 
 

@@ -128,7 +128,10 @@ def time_bounds(header: Header, time: StoredArray) -> Array | None:
 
 
 def read_times(variable: StoredArray) -> Array:
-    """In pieces, because HDF5 takes kilobytes of memory for each chunk of one request."""
+    """A time variable's values, unpacked.
+
+    They are read in pieces, because HDF5 takes kilobytes of memory for each chunk of one request.
+    """
     parts = (
         [slice(at, at + 256) for at in range(0, variable.shape[0] or 1, 256)]
         if variable.ndim
@@ -139,7 +142,7 @@ def read_times(variable: StoredArray) -> Array:
 
 
 def month_lengths(months: Array, calendar: str) -> Array:
-    """In days."""
+    """The number of days in each of these months."""
     if calendar == "360_day":
         return np.full(len(months), 30)
     lengths = LENGTHS[months % 12]
@@ -261,7 +264,7 @@ class _Steps:
 
     @cached_property
     def width(self) -> Array:
-        """In days."""
+        """The days between each step's bounds."""
         return np.asarray(np.ptp(self.ends, axis=0) * (days_per_unit(self.units) or 1))
 
     @cached_property
@@ -290,7 +293,7 @@ class _Steps:
 
 
 def _counted(stamps: Array, bounds: Array | None, units: str, calendar: str) -> _Steps:
-    """Dates that are written as YYYYMMDD are counted instead, so that they can be subtracted."""
+    """The steps, with dates that are written as YYYYMMDD turned into counts of days or months."""
     if "%Y%m" not in units or bounds is None:
         return _Steps(stamps, bounds, units, calendar)
     written = np.column_stack([stamps, bounds])
@@ -309,7 +312,10 @@ def _counted(stamps: Array, bounds: Array | None, units: str, calendar: str) -> 
 
 
 def _is_climatology(steps: _Steps, header: Header, time: StoredArray) -> bool:
-    """CMIP7 calls the axis of `tasmax` a climatology, although each step lies in one year."""
+    """Whether the steps are means over many years.
+
+    The attribute alone does not settle that: CMIP7 gives it to `tasmax`, whose steps are months.
+    """
     if "climatology" in time.attrs:
         return not steps.bounded or steps.width.max() > 370
     if len(steps.stamps) != 12:
@@ -440,7 +446,7 @@ def _calendar_months(steps: _Steps) -> TimeAxis | None:
 
 
 def _bounded_years(steps: _Steps) -> TimeAxis:
-    """Steps that are wider than months must be calendar years, however oddly they are bounded."""
+    """The axis of steps that are wider than months. They are refused unless they are years."""
     widest = int(steps.width.argmax())
     start, end = steps.in_year(steps.ends[:, widest])
     stamp = steps.in_year(steps.stamps[[widest]])[0]
@@ -460,7 +466,7 @@ def _bounded_years(steps: _Steps) -> TimeAxis:
 
 
 def _guessed_years(steps: _Steps) -> TimeAxis | None:
-    """Annual means are stamped at the start, the middle or the end of the year."""
+    """The axis of annual means, if the stamps lie at the start, middle or end of the year."""
     if steps.bounds is not None and 25 < np.median(steps.width) < 35:
         # Averaging with xarray also averages the months' bounds, which shows the months it took.
         places = steps.in_year(steps.ends.mean(axis=0))
@@ -479,7 +485,7 @@ def _guessed_years(steps: _Steps) -> TimeAxis | None:
 def _years(
     steps: _Steps, months: Array, places: Array, reference: float | None = None, note: str = ""
 ) -> TimeAxis:
-    """Annual means. A step that is placed otherwise in its year than the others is a part year."""
+    """The axis of annual means. A step that lies elsewhere in its year than most is a part year."""
     reference = float(np.sort(places)[len(places) // 2]) if reference is None else reference
     partial = tuple(np.flatnonzero(np.abs(places - reference) > 0.3).tolist())
     if partial:

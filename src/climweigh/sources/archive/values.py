@@ -74,7 +74,7 @@ class MissingValues:
         return np.isin(values, self._holes) if self._holes else None
 
     def blank(self, values: Array) -> Blanked:
-        """Set them to NaN."""
+        """Set the missing and the invalid values to NaN, in place, and say what was found."""
         low, high, unflagged = float(values.min()), float(values.max()), 0
         flags = [flag for flag in self._flags if np.isnan(low) or low <= flag <= high]
         gaps = bool(flags) or not -HUGE <= low <= high <= HUGE
@@ -104,7 +104,7 @@ def set_aside(values: Array, missing: Array) -> tuple[float, float]:
 
 
 def stored_type(variable: StoredArray) -> Any:
-    """A classic file has no unsigned integers, and marks them with an attribute."""
+    """The type of a variable's values. A classic file marks unsigned integers by `_Unsigned`."""
     unsigned = str(variable.attrs.get("_Unsigned", "")).lower() == "true"
     return np.dtype(variable.dtype.str[1:].replace("i", "u" if unsigned else "i"))
 
@@ -134,9 +134,10 @@ def _valid_range(attrs: dict[str, Any], dtype: Any) -> tuple[float, float]:
 
 
 def _are_marks(values: Array, invalid: Array) -> bool:
-    """A range in floating point is often left over from other units, and would cut off real data.
+    """Whether the values outside a valid range in floating point are marks for missing ones.
 
-    It is believed if only a few distinct numbers lie outside it, and some inside.
+    Such a range is often left over from other units, and would then cut off real data. It is
+    believed only if some values lie inside it, and few distinct numbers outside.
     """
     inside = np.isfinite(values) & ~invalid
     return bool(inside.any()) and len(np.unique(values[invalid])) <= MOST_MARKS
@@ -259,7 +260,7 @@ REMEDY = "Correct the file, or state the true units with `units`."
 
 @dataclass
 class ValueScreen:
-    """The judge of one variable in one file. It sees the values as they are stored."""
+    """Checks that one variable's values in one file are possible. It takes them as stored."""
 
     path: str
     variable: str
@@ -324,7 +325,10 @@ class ValueScreen:
         return ""
 
     def _look_like_anomalies(self, values: Array, low: float, high: float) -> bool:
-        """Of values in K. A model's could be mislabelled °C, unless their global mean is near 0."""
+        """Whether temperatures in K are so small that they must be anomalies.
+
+        A model's could also be mislabelled °C, so their global mean must be near 0 as well.
+        """
         if np.abs(self._rate(np.array([low, high]))).max() >= WARMEST_ANOMALY:
             return False
         if self.observed:
@@ -335,7 +339,7 @@ class ValueScreen:
         return bool((shares.sum() > 0.9 or not self.grid.shape) and abs(mean) < 5)
 
     def _rate(self, stored: Array | float) -> Array:
-        """In standard units, near enough to judge by."""
+        """Stored values in standard units. A total is divided by the days of a typical step."""
         days = {"": 1, "month": 30.4, "step": 365 if self.axis.annual else 30.4}
         return np.asarray(self.to_standard()(np.asarray(stored, float)) / days[self.units.total_of])
 
@@ -381,7 +385,7 @@ class ValueScreen:
         return np.asarray(np.broadcast_to(fixed & np.isin(first, unexplained), values.shape))
 
     def _likeness(self, stored: Array, possible: Possible) -> str:
-        """What these values would be possible as, or nothing."""
+        """The likely mistake, such as other units, that would explain these values, or nothing."""
         stated = self.packing(np.asarray(stored, float))
         for name, units in MISTAKEN.get(possible.units, {}).items():
             if not possible.excludes(conversion(units, possible.units)(stated)).any():
@@ -432,7 +436,10 @@ class ValueScreen:
         return found
 
     def _odd_rain(self, values: Array, steps: Array) -> dict[int, str]:
-        """Rain varies too much for one cell to show wrong units, but a mean over many does."""
+        """The rows whose mean rain is impossible, each with the reason.
+
+        Rain varies too much for one cell to show wrong units, but a mean over many does.
+        """
         if self.variable != "pr":
             return {}
         cells, shares = self._sample

@@ -156,7 +156,7 @@ def _runs(source: Collection, folder: _Folder, experiments: list[str]) -> dict[R
 
 
 def _areas(surface: str) -> dict[str, float]:
-    """Of this surface in each region, in million km2."""
+    """The area of this surface in each region, in million km2."""
     sizes = {name: (float(row["area"]), float(row["land"])) for name, row in ar6_regions().items()}
     return {
         name: {"landsea": whole, "land": land, "sea": abs(round(whole - land, 1))}[surface]

@@ -49,5 +49,5 @@ def read(source: Collection, variable: str, experiment: str | None) -> xr.DataAr
 
 
 def _quiet(values: Array) -> Array:
-    """R's missing value is a NaN that makes arithmetic warn."""
+    """The values with an ordinary NaN for R's missing value, which makes arithmetic warn."""
     return np.where(np.isnan(values), np.nan, values)

@@ -135,7 +135,7 @@ def read_globus(index: Any, query: Query) -> list[Replica]:
 
 
 def _read_records(records: Callable[[Record], Iterator[Record]], query: Query) -> list[Replica]:
-    """Solr and Globus have a record for each data set on each node, and one for each file."""
+    """The replicas in a Solr or Globus index, which has records of data sets and of files."""
     current = {"project": [query.project], "latest": [True], "retracted": [False]}
     replicas = {}
     for record in records({"type": ["Dataset"]} | current | query.facets):
@@ -212,7 +212,7 @@ def _replica(dataset: str, node: str, record: Record) -> Replica:
 def _file(
     replica: Replica, name: str, size: int | None, checksum: Checksum | None, links: list[str]
 ) -> RemoteFile:
-    """The data set's name gives the folders."""
+    """A file of a data set, in the folders that the parts of the data set's name give."""
     if match := NETCDF.fullmatch(name):
         name = match[1]
     parts = [*replica.dataset.split("."), name]
@@ -267,7 +267,7 @@ STAC_HOSTS = ("discovery.east.esgf.io", "discovery.west.esgf.io")
 
 
 def client() -> ModuleType:
-    """intake-esgf, with Ctrl-C left as it was and nothing cached."""
+    """Import intake-esgf, without its handler for Ctrl-C and without its cache."""
     handler = signal.getsignal(signal.SIGINT)
     try:
         import intake_esgf
@@ -279,7 +279,7 @@ def client() -> ModuleType:
 
 
 def default_indexes(project: str) -> list[str]:
-    """Those that intake-esgf's configuration enables. STAC serves CMIP7 alone."""
+    """The indexes that intake-esgf's configuration enables. STAC serves CMIP7 alone."""
     conf = client().conf
     kinds = {"stac": "stac:"} if project == "CMIP7" else {"globus": "globus:", "solr": "https://"}
     enabled = [

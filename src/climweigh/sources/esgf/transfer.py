@@ -51,7 +51,7 @@ def download(files: Sequence[RemoteFile], folder: Path, session: Session) -> lis
 
 
 def _obtain(file: RemoteFile, path: Path, session: Session) -> str:
-    """Each replica is tried once."""
+    """Fetch a file unless it is sound already, trying each link once. Returns why that failed."""
     if not file.checksums:
         return "the index gives no checksum that can be verified"
     if path.exists() and not _mismatch(file, path):

@@ -100,7 +100,7 @@ class SyntheticClimate:
         )
 
     def temperature(self, years: range, lat: Array, lon: Array, area: Array) -> Array:
-        """In K, on a global grid. Its area mean is the run's global temperature in every month."""
+        """The temperature in K on a global grid. Its area mean is the run's in every month."""
         seasons = -15 * self._seasons * WINTER * np.sin(np.radians(lat))
         field = self._slow(years, lat, lon, 1 + 0.35 * WINTER) + seasons
         field += self._noise(years, lat, lon) * (1 + 0.4 * WINTER)
@@ -116,7 +116,7 @@ class SyntheticClimate:
         return np.where(lat > coast, cover, np.nan)
 
     def rain(self, years: range, lat: Array, lon: Array) -> Array:
-        """In mm/day. The Mediterranean is the AR6 region: 30°N to 45°N, and 10°W to 40°E."""
+        """The rain in mm/day. The Mediterranean is the AR6 region: 30°N to 45°N, 10°W to 40°E."""
         own = traits(self._world, self._model, "rain", 2) * (0 if self._world.real_world else 1)
         dries = SUMMER & (lat > 30) & (lat < 45) & (lon > -10) & (lon < 40)
         climate = (1 + 3.5 * np.exp(-((lat / 35) ** 2))) * np.where(dries, 0.4, 1)

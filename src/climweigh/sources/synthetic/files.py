@@ -116,7 +116,7 @@ def _time(years: range, calendar: str) -> CellAxis:
 def _define_axis(
     file: netCDF4.Dataset, name: str, axis: CellAxis, **attributes: str
 ) -> dict[str, Array]:
-    """Returns the values that its variables are to hold."""
+    """Define a coordinate and its bounds, and return the values that they are to hold."""
     dims = (*axis.dims, "bnds" if axis.bounds.shape[-1] == 2 else "vertices")
     for dim, size in zip(dims, axis.bounds.shape, strict=True):
         if dim not in file.dimensions:
@@ -128,7 +128,7 @@ def _define_axis(
 
 
 def _attributes(model: SyntheticModel, entry: FileEntry) -> dict[str, str]:
-    """Files that name no experiment are read as observations."""
+    """A file's global attributes. The real world's name no experiment, as observed ones do."""
     always = {
         "title": "Made-up data, written by climweigh",
         "Conventions": "CF-1.7",

@@ -52,7 +52,7 @@ def years_of(world: World, entry: FileEntry) -> range:
 def _spans(
     world: World, model: SyntheticModel, scenarios: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
-    """Some families split their runs into several files."""
+    """The experiment and the dates of each file of a run. Some families have shorter files."""
     longest = stream(world, model.family, "files").choice([50, 100])
     if world.first_year < SPLIT:
         yield "historical", f"{world.first_year}01-{SPLIT - 1}12"

@@ -37,7 +37,7 @@ class SyntheticModel:
 
     @property
     def labels(self) -> list[str]:
-        """Those of its members."""
+        """The labels of its members."""
         return [f"r{number + 1}i1p1f1" for number in range(self.members)]
 
 

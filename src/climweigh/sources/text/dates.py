@@ -42,7 +42,9 @@ def parse_date(cell: str, *, day_first: bool = False) -> Date | None:
 
 
 def parse_dates(cells: list[str]) -> list[Date]:
-    """Distinct dates. Day and month are taken in the order that gives more distinct months.
+    """The years and months in a column's distinct cells.
+
+    Day and month are taken in the order that gives more distinct months.
 
     One date a year stands for the year only if it is the year's first, middle or last day.
 

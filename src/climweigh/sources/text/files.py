@@ -69,7 +69,7 @@ def from_the_right_sheet(
 
 @lru_cache(maxsize=1)  # each diagnostic asks for the table again
 def _parse(name: str, text: str) -> Table:
-    """Lines that start with # or % are comments, unless they are the header."""
+    """The table in a file's text. Lines that start with # or % are comments, unless the header."""
     if "\0" in text or re.match(r"\s*<(!doctype|html|\?xml)", text, re.I):
         raise ClimweighError(f"{name} is not a text table. Save or download it again as CSV.")
     lines = (re.sub(r"\r+\n?", "\n", text) if "\r" in text else text).split("\n")
@@ -89,7 +89,7 @@ def _parse(name: str, text: str) -> Table:
 
 
 def _separator(lines: list[str]) -> str:
-    """A comma may be a decimal mark and a blank part of a name, so the others come first."""
+    """What separates cells. A comma or a blank may also be part of a cell, so they come last."""
     for separator in "\t;|":
         if 2 * sum(separator in line for line in lines) > len(lines):
             return separator
@@ -108,7 +108,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _commented_header(lines: list[str], comments: dict[int, str], separator: str) -> dict[int, str]:
-    """By line: the comment that names each column, and the next if it could hold their units."""
+    """The header and any row of units, by line, if they are written as comments."""
     keys = TIME_HEADERS + MODEL_HEADERS
     top = [_cells(line, separator) for line in lines[:HEADER_WITHIN]]
     if not comments or any(len(row) > 1 and names_any(row, keys) for row in top):

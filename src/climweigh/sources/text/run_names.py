@@ -73,7 +73,7 @@ def is_summary(name: str) -> bool:
 
 
 def with_count_named(name: str, cells: Iterable[str]) -> str:
-    """A row or a column `N` counts the runs if all its numbers are whole. Else it is a model."""
+    """The name, marked as a count if it is `N` and all its numbers are whole."""
     counts = name in ("N", "n") and all(map(str.isdigit, filter(NUMBER.fullmatch, cells)))
     return f"{name} (count)" if counts else name
 

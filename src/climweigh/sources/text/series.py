@@ -153,7 +153,7 @@ def gather(
     run: Array,
     months: Sequence[int] = (),
 ) -> xr.DataArray:
-    """(run, year) or (run, year, month) from the numbers in these columns, in standard units.
+    """An ensemble, (run, year[, month]), in standard units from the numbers in these columns.
 
     `run` gives each cell's position in `runs`, by row (a column vector) or by column. If the
     columns are `months`, the rows are years.

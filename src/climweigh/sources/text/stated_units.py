@@ -48,9 +48,10 @@ def units_in(text: str) -> list[str]:
 
 
 def _reads_as_units(text: str) -> bool:
-    """To a units library, the footnote `a` is a year and `US` is a microsecond.
+    """Whether text in brackets is units, and no remark.
 
-    What begins like units counts even if the rest is unknown, so that it is not passed over.
+    To a units library, the footnote `a` is a year and `US` is a microsecond. What begins like units
+    counts even if the rest is unknown, so that it is not passed over.
     """
     if REMARK.fullmatch(text):
         return text == "0-1"
@@ -93,7 +94,7 @@ def stated_units(
 
 
 def agreed(table: Table, stated: dict[str, str], *, difference: bool) -> str:
-    """The one meaning of the stated units. For a `difference`, K and °C mean the same."""
+    """The stated units, which are refused if they disagree. In a `difference`, K equals °C."""
     first = next(iter(stated), "")
     for units, place in stated.items():
         with suppress(OtherUnits):

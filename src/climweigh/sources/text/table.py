@@ -76,7 +76,7 @@ class Table:
 
     @classmethod
     def of(cls, name: str, rows: Iterable[tuple[int, Sequence[str]]], **rest: Any) -> "Table":
-        """From numbered rows of any length, without the empty rows and columns."""
+        """A table from numbered rows of any length, without the empty rows and columns."""
         flat: list[str] = []
         lines, lengths = array("q"), array("q")
         for line, row in rows:
@@ -98,7 +98,7 @@ class Table:
 
     @classmethod
     def from_records(cls, name: str, records: Sequence[Mapping[str, object]]) -> "Table":
-        """From one mapping per row. The keys become the first row."""
+        """A table from one mapping per row. The keys become the first row."""
         keys = list(dict.fromkeys(key for record in records for key in record))
         return cls.of(name, enumerate([keys, *(as_text(map(r.get, keys)) for r in records)]))
 
@@ -118,7 +118,7 @@ class Table:
         return None
 
     def below_titles(self, count: int) -> "Table":
-        """Without so many rows at the top, which join the preamble."""
+        """The table without `count` rows at the top, which join the preamble."""
         titles = [" ".join(filter(None, cells)) for cells in self.cells[:count]]
         preamble = "\n".join([self.preamble, *titles])
         return replace(self, cells=self.cells[count:], lines=self.lines[count:], preamble=preamble)
@@ -157,7 +157,7 @@ class Table:
         return max((index + 1 for index, name in enumerate(self.header) if name), default=0)
 
     def without_text(self, text: Array) -> "Table":
-        """Without these rows, which hold no data. They are kept as the footnotes."""
+        """The table without these rows, which hold no data. They are kept as the footnotes."""
         lines = (" ".join(filter(None, row)) for row in self.cells[text][:HEADER_WITHIN])
         return replace(self.where(~text), footnotes="\n".join(lines))
 
@@ -176,7 +176,7 @@ class Table:
         return replace(self.where(np.arange(len(self)) > 0), units=tuple(units))
 
     def aligned(self) -> "Table":
-        """With every value under its own column's name. What cannot be placed is refused."""
+        """The table with each value under its column's name. What cannot be placed is refused."""
         if self.spaced:
             return replace(
                 self, cells=realign(self.name, self.cells, self.lines, self.spaced, self.width)

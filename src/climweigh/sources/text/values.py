@@ -62,7 +62,7 @@ class Values:
         )
 
     def notes(self, run: Array, count: int) -> list[str]:
-        """For each of so many runs, its fill marks. `run` is the run that each cell belongs to."""
+        """A note on the fill marks of each of `count` runs. `run` gives each cell's run."""
         run = np.broadcast_to(run, self.marks.shape)
         cells: list[list[str]] = [[] for _ in range(count)]
         for row, column in np.argwhere(self.marks):
@@ -159,7 +159,7 @@ class Values:
 
 
 def _as_rates(stated: dict[str, str], step: str, source: TextSource) -> dict[str, str]:
-    """A depth of rain is the total of its month or year, unless a rate is stated too."""
+    """The stated units, with a depth of rain taken per month or year unless a rate is stated."""
     rates = {units: place for units, place in stated.items() if not convertible(units, "mm")}
     step = step or ("year" if source.season in (None, "annual") else "")
     if rates or not step:
