@@ -63,7 +63,8 @@ class KalmanFit(Fit):
         self.training = training
         predictors = [training.diagnostics[name] for name in training.predictors]
         self.scale = np.hstack([_scale(one, training.votes) for one in predictors])
-        self.x = np.hstack([one.values for one in predictors]) * self.scale
+        self.x = np.hstack([one.values for one in predictors])
+        self.x *= self.scale
         self.joint = _Gaussian(self.x, training)
         self.exact = _Spectrum(self.joint.a, self.joint.b)
         self.shrinkage, self.excess = max(shrinkage or 0, LEAST), np.zeros(())
@@ -80,7 +81,7 @@ class KalmanFit(Fit):
             if (key := sd.tobytes()) not in self._with_noise:
                 self._with_noise[key] = _Spectrum(self.joint.a / sd, self.joint.b)
             spectrum, offset, shrinkage = self._with_noise[key], offset / sd, 1
-        centre = self.joint.y_mean + spectrum.shift(offset @ spectrum.basis, shrinkage)
+        centre = self.joint.y_mean + spectrum.shift(spectrum.scores(offset), shrinkage)
         variance = np.maximum(self.joint.variance - spectrum.explained(shrinkage), 0) + self.excess
         return Distribution.student(centre, np.sqrt(variance)).clip(self.training.target.bounds)
 
@@ -105,13 +106,13 @@ class KalmanFit(Fit):
             groups = training.model_index
         x, y, votes = self.x, training.target.values, training.votes
         if x.shape[1] > len(x):  # the same distances, in fewer columns
-            x = (x - self.joint.x_mean) @ self.exact.basis
+            x = self.exact.own_scores / self.joint.root
         errors = np.zeros((len(SHRINKAGES), y.shape[1]))
         for fold in np.unique(groups % FOLDS):
             out = groups % FOLDS == fold
             joint = _Gaussian(x, training, ~out)
             spectrum = _Spectrum(joint.a, joint.b)
-            scores = (x[out] - joint.x_mean) @ spectrum.basis
+            scores = spectrum.scores(x[out] - joint.x_mean)
             for row, shrinkage in zip(errors, SHRINKAGES, strict=True):
                 row += votes[out] @ (joint.y_mean + spectrum.shift(scores, shrinkage) - y[out]) ** 2
         best = (errors @ training.target.area).argmin()
@@ -127,21 +128,31 @@ class _Gaussian:
         x, y, votes = x[runs], training.target.values[runs], training.votes[runs]
         weights, models = votes / votes.sum(), votes.sum() * training.n_models
         self.x_mean, self.y_mean = weights @ x, weights @ y
-        root = np.sqrt(weights * models / (models - 1))[:, None]
-        self.a, self.b = root * (x - self.x_mean), root * (y - self.y_mean)
+        self.root = np.sqrt(weights * models / (models - 1))[:, None]
+        self.a, self.b = x - self.x_mean, self.root * (y - self.y_mean)
+        self.a *= self.root
         self.variance = (self.b**2).sum(axis=0)
 
 
 class _Spectrum:
-    """The principal axes of a'a, along which the gain for any shrinkage is a division."""
+    """The principal axes of a'a, along which the gain for any shrinkage is a division.
+
+    If there are more columns than runs, the axes are kept as sums of the runs and never formed.
+    """
 
     def __init__(self, a: Array, b: Array) -> None:
-        wide = a.shape[1] > len(a)
-        values, vectors = np.linalg.eigh(a @ a.T if wide else a.T @ a)
+        self._a, self._is_wide = a, a.shape[1] > len(a)
+        values, vectors = np.linalg.eigh(a @ a.T if self._is_wide else a.T @ a)
         kept = values > 1e-14 * values[-1]
         self.values, vectors = values[kept], vectors[:, kept]
-        self.basis = a.T @ vectors / np.sqrt(self.values) if wide else vectors
-        self.cross = np.linalg.multi_dot([self.basis.T, a.T, b])
+        self._axes = vectors / np.sqrt(self.values) if self._is_wide else vectors
+        #: (run, axis): the `scores` of the rows of a
+        self.own_scores = vectors * np.sqrt(self.values) if self._is_wide else a @ vectors
+        self.cross = self.own_scores.T @ b
+
+    def scores(self, offsets: Array) -> Array:
+        """(..., axis): where departures from the mean (..., column) lie along the axes."""
+        return np.asarray((offsets @ self._a.T if self._is_wide else offsets) @ self._axes)
 
     def shift(self, scores: Array, shrinkage: float) -> Array:
         return np.asarray(scores / (self.values + shrinkage) @ self.cross)

@@ -72,7 +72,7 @@ class Patterns:
             #: (run, column): each pattern as a sum of the runs, the leading one first
             self.mixtures = _leading(squared := quantity.distances**2, training.averaging)
             self.mixtures *= np.where(quantity.area_means @ self.mixtures < 0, -1, 1)  # rising
-            amplitudes = -squared @ self.mixtures / 2
+            amplitudes = squared @ self.mixtures / -2
         self.offset = training.votes @ amplitudes
         variances = training.votes @ (amplitudes - self.offset) ** 2
         varies = variances.sum() > ROUNDING**2 * (training.votes @ quantity.area_means**2)
