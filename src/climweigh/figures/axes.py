@@ -12,6 +12,7 @@ from climweigh.constraint.question import ON_AVERAGE
 from climweigh.core.outcome import Estimate, Outcome
 from climweigh.figures.names import quantity_name
 from climweigh.figures.style import axis_label
+from climweigh.figures.words import capital
 
 
 def quantity_label(
@@ -63,7 +64,7 @@ def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
         name, averaged = name.removesuffix(ON_AVERAGE), ", area mean" if is_map else ", mean"
     if estimate.is_date and "year" not in name.lower():
         name = f"Year of “{name}”"
-    return name[:1].upper() + name[1:] if estimate.label else name, averaged
+    return capital(name) if estimate.label else name, averaged
 
 
 def _dates(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:

@@ -38,6 +38,7 @@ from climweigh.figures.style import (
     of_quantity,
     panels,
 )
+from climweigh.figures.words import capital
 
 MOST_PANELS = 12
 MOST_NUMBERED = 20
@@ -255,7 +256,7 @@ def _caption(
     target, count = outcome.headlines[0].name, points.sizes["predictor"]
     predictor = points.label.item() if count == 1 else f"each of {count} predictors"
     y, x = (predictor, target) if target_across else (target, predictor)
-    caption = f"{y[:1].upper()}{y[1:]} against {quoted_label(x)} in {points.sizes['model']} models"
+    caption = f"{capital(y)} against {quoted_label(x)} in {points.sizes['model']} models"
     caption += ", each the mean of its runs" * (points.sizes["run"] > points.sizes["model"])
     caption += "; r is their correlation."
     is_bounded = bool(points.y_is_bound.any() or points.x_is_bound.any())
