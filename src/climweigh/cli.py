@@ -10,9 +10,18 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import climweigh
 from climweigh.core.errors import ClimweighError
 
 STUDY = "a study file, or the name of a shipped study"
+
+
+class _Version(argparse.Action):
+    """Like argparse's own, but the version is looked up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(parser.prog, climweigh.__version__)
+        parser.exit()
 
 
 def parser() -> argparse.ArgumentParser:
@@ -20,6 +29,9 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="climweigh",
         description="Constrained climate projections and sensitivity, and how far to trust them.",
+    )
+    top.add_argument(
+        "--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version"
     )
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 

@@ -1,6 +1,7 @@
 """What the commands tell someone who follows the tutorial."""
 
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,12 @@ def test_the_tutorial_quotes_what_constrain_prints(capsys):
     out, err = capsys.readouterr()
     assert set(block("tutorial.md", "text").splitlines()) < set(out.splitlines())
     assert "The headline method is calibrated." in err
+
+
+def test_the_version_is_that_of_the_installed_package(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"climweigh {version('climweigh')}\n"
 
 
 def test_init_names_the_paths_to_replace(capsys):
