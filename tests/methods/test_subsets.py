@@ -17,8 +17,10 @@ from climweigh.cli import main
 from climweigh.methods import subset_search
 from climweigh.methods.climsips import ClimSIPS
 from climweigh.methods.matched import tilted
+from climweigh.methods.subset import Subset
 from climweigh.methods.subset_search import SubsetSearch
 from climweigh.validation.findings import Match, SubsetChosen
+from climweigh.validation.training import Observed, Training
 
 CLIMSIPS = "almerrifield/ClimSIPS/6914b774e2fd501ed004721c1be3ae15f37f14d2"
 
@@ -341,3 +343,14 @@ def test_a_stated_range_that_outlasts_the_runs_keeps_its_chance_of_crossing():
 def test_an_unconstrained_headline_is_named_as_what_cannot_be_followed():
     notes = constrain(["ols", "screen", "subset"], headline="screen").notes
     assert any("subset: it follows the headline, and screen uses no obs" in one for one in notes)
+
+
+def test_a_subset_is_chosen_anew_for_the_same_value_with_another_error():
+    training = Training.of({"trend": RUNS.trend}, RUNS.warming, family=RUNS.family)
+    fit, medians = Subset(size=3).fit(training), []
+    for error in (0.001, 1.0):
+        observation = {"trend": Observed(np.array([0.33]), error)}
+        (prediction,) = fit.predict_each_for_scoring([observation])
+        medians.append(prediction.quantile(0.5).item())
+    assert medians[0] > 3  # warming is ten times the trend
+    assert medians[1] == pytest.approx(RUNS.warming.median(), abs=0.25)  # this says nothing

@@ -11,6 +11,7 @@ import numpy as np
 
 from climweigh.constraint.case import Case
 from climweigh.constraint.timing import timing_of, years_of
+from climweigh.core.arrays import interpolate_gaps
 from climweigh.core.distribution import Distribution
 from climweigh.core.types import Array
 from climweigh.validation.interface import Fit
@@ -53,10 +54,10 @@ def trials_beyond(case: Case, last: int) -> Trials | None:
     if not (observed := _observed(case)) or last not in observed.years:
         return None
     training, timing = case.training, observed.timing
-    series = _without_gaps(observed.series)
+    series = interpolate_gaps(observed.series)
     slope: float | Array = 1.0
     if not observed.is_own:
-        whole = (series[:, 0] @ timing.weights.T)[:, timing.row]
+        whole = timing.cells_of_one(series[:, 0])
         slope = timing.slopes(whole, training.target.values, training.votes)[timing.place]
     past = Quantity.of(_as_far_as_observed(series, observed, training)[..., observed.years <= last])
     diagnostics = {name: training.diagnostics[name] for name in filter(None, [observed.record])}
@@ -107,8 +108,7 @@ def _observed(case: Case) -> _Observed | None:
     if calendar and (timing := training.target.timing):
         is_own = timing.series in calendar.seen or bool(timing.crossing)
         name = timing.series if is_own else calendar.lead
-        values = training.series[name].values
-        series = values.reshape(len(values), -1, len(calendar.years))
+        series = training.series_by_place(name)
         series = timing.at_places(series) if is_own else series
         return _Observed(timing, calendar.years, series, is_own, name * (name in calendar.seen))
     target = case.runs[case.target]
@@ -138,11 +138,11 @@ def _as_far_as_observed(series: Array, observed: _Observed, training: Training) 
         marks[:, seen] = np.where(has, 0, np.nan)
         return marks
 
-    whole = _without_gaps(training.series[calendar.lead].values[:, None])
+    whole = interpolate_gaps(training.series[calendar.lead].values[:, None])
     lead, timing = _carried_on(whole, held(calendar.lead)), observed.timing
     if observed.record == calendar.lead:
         return lead
-    of_lead = (whole[:, 0] @ timing.weights.T)[:, timing.row]
+    of_lead = timing.cells_of_one(whole[:, 0])
     share = timing.slopes(of_lead, timing.cells(series), training.votes)[:, None] * lead
     if not observed.record:
         return np.asarray(share)
@@ -160,11 +160,3 @@ def _carried_on(series: Array, marks: Array) -> Array:
             ends = values[:LAST_YEARS].mean(), values[-LAST_YEARS:].mean()
             known[run, place] = np.interp(years, years[held], values, *ends)
     return known
-
-
-def _without_gaps(series: Array) -> Array:
-    filled, years = series.reshape(-1, series.shape[-1]).copy(), np.arange(series.shape[-1])
-    for one in filled:
-        if not (held := np.isfinite(one)).all():
-            one[:] = np.interp(years, years[held], one[held]) if held.any() else 0
-    return filled.reshape(series.shape)

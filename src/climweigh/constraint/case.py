@@ -17,6 +17,7 @@ from climweigh.constraint.settings import Constraint
 from climweigh.constraint.timing import mixing_of, timing_of, with_own_series
 from climweigh.constraint.warming_levels import levels_not_reached
 from climweigh.core.analysis import Data
+from climweigh.core.arrays import varies
 from climweigh.core.censoring import is_date, record_end
 from climweigh.core.ensemble import exclude, first_identical, ledger, require_usable, usable
 from climweigh.core.errors import ClimweighError, about, join_notes, some
@@ -38,7 +39,7 @@ from climweigh.validation.findings import (
 )
 from climweigh.validation.records import GLOBAL_RECORD, record_of
 from climweigh.validation.significance import correlation
-from climweigh.validation.training import Observation, Quantity, Training, varies
+from climweigh.validation.training import Observation, Quantity, Training
 
 FEWEST_MODELS = 3
 MOST_MODELS, MOST_RUNS = 500, 5000  # distance matrices grow as the square
@@ -209,9 +210,7 @@ def _timed(
         return quantity
     quantity.timing = None if timing.crossing else timing
     for record in (one for one in (calendar.lead, record_of(name)) if one in training.series):
-        series = training.series[record].values.reshape(
-            len(quantity.values), -1, len(calendar.years)
-        )
+        series = training.series_by_place(record)
         mixing = np.ones((1, 1)) if series.shape[1] == 1 else mixing_of(cells)
         if own := with_own_series(
             timing, quantity.values, quantity.censored_at, record, series, mixing

@@ -159,15 +159,15 @@ def _steps(names: list[str]) -> dict[str, list[str]]:
 
 def _common_target(settings: Combined, cases: dict[str, "Case"]) -> tuple[str, str]:
     """The target's label and units. Refuses targets that cannot be one and the same number."""
-    attrs = {name: case.runs[settings.alone(name).target].attrs for name, case in cases.items()}
     for name, case in cases.items():
         values = case.training.target.values
         if values.shape[1] > 1 or np.ptp(values) == 0:
             raise ClimweighError(
                 f"Constraint '{name}': the target must be one number that differs between models."
             )
-    first = next(iter(attrs.values()))
-    return first["label"], first["units"]
+    first = next(iter(cases.values()))
+    attrs = first.runs[first.target].attrs
+    return attrs["label"], attrs["units"]
 
 
 def _with_common_target(settings: Combined, data: Data) -> Data:

@@ -72,7 +72,7 @@ def model_means(training: Training) -> tuple[Array, Array]:
     training = training.capped()
     predictors = (training.diagnostics[name] for name in training.predictors)
     columns = [Patterns(quantity, training).scores[:, 0] for quantity in predictors]
-    y = training.averaging @ training.target.mean().values[:, 0]
+    y = training.averaging @ training.target.area_means
     return training.averaging @ np.transpose(columns), y
 
 
@@ -160,7 +160,7 @@ def _windows(case: Case, name: str, products: list[xr.Dataset]) -> xr.Dataset:
     values = runs.windows.transpose("run", "window_end").values
     shares = training.averaging @ np.isfinite(values)
     means = training.averaging @ np.nan_to_num(values) / np.where(shares > 0, shares, np.nan)
-    target = training.averaging @ training.target.mean().values[:, 0]
+    target = training.averaging @ training.target.area_means
     found = xr.Dataset(
         {
             "models": (("model", "window_end"), means, runs.value.attrs),
@@ -199,7 +199,7 @@ def _scatter(case: Case) -> xr.Dataset | None:
     if not names:
         return None
     x = np.hstack([training.diagnostics[name].values for name in names])
-    y = training.target.mean().values[:, 0]
+    y = training.target.area_means
     runs = [case.runs[name] for name in names]
     censored_x = np.isinf(np.column_stack([one.value.values for one in runs]))
     censored_y = np.isinf(case.training.target.area_means)

@@ -13,7 +13,6 @@ from climweigh.core.ensemble import concatenate, ledger
 from climweigh.core.errors import ClimweighError
 from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
-from climweigh.core.uncertain import Uncertain
 from climweigh.diagnostics.join import in_common_units
 from climweigh.validation.findings import BlendingError, ErrorNotStated, OutsideEnsemble
 from climweigh.validation.training import Observation, Observed, Quantity, Training
@@ -77,8 +76,7 @@ def products_of(
         for name in held:
             observed, model = data[product, name], runs[name]
             _require_comparable(product, name, observed, model)
-            pair = {"the models": model, f"'{product}'": observed}
-            _, observed = in_common_units(f"'{name}'", pair).values()
+            observed = in_models_units(f"'{name}'", product, observed, model)
             cells = {dim: model[dim] for dim in model.value.dims if dim != "run"}
             blended = np.full(observed.sizes["run"], has_blending_error(observed.attrs))
             observed = observed.reindex(cells).assign(blended=("run", blended))
@@ -151,12 +149,27 @@ def use_own_masks(
     quantity.set_distances(between, np.asarray(observed.value), np.sqrt(mean_squares))
 
 
-def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr.Dataset) -> None:
+def in_models_units(
+    subject: str, product: str, observed: xr.Dataset, models: xr.Dataset
+) -> xr.Dataset:
+    """A product's diagnostic, converted to the models' units. `subject` names it in a refusal."""
+    _, converted = in_common_units(
+        subject, {"the models": models, f"'{product}'": observed}
+    ).values()
+    return converted
+
+
+def require_sound(product: str, name: str, observed: xr.Dataset) -> None:
+    """Refuse an observed product whose value of this diagnostic has a fault."""
     if fault := next(filter(None, observed.fault.values), None):
         raise ClimweighError(
             f"The observations '{product}' cannot give '{name}': the record {fault}. Change the "
             "period, lower the diagnostic's `coverage`, or use another product."
         )
+
+
+def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr.Dataset) -> None:
+    require_sound(product, name, observed)
     if set(observed.value.dims) != set(model.value.dims):
         raise ClimweighError(
             f"'{name}' has the dimensions {observed.value.dims} in '{product}' but "
@@ -195,9 +208,8 @@ def _require_plausible(name: str, value: Array, values: Array, runs: xr.Dataset)
 
 
 def _error(name: str, stated: ObservedValue, fields: dict[str, Array]) -> float | Array | None:
-    if stated.half_width is not None:
-        dof = stated.dof or np.inf
-        return Uncertain.from_half_width(0, stated.half_width, level=stated.level, dof=dof).error
+    if (error := stated.error_as_number) is not None:
+        return error
     if stated.sd is None:
         return _sd(name, "products", fields) if len(fields["value"]) > 1 else None
     return _sd(name, stated.sd, fields)

@@ -8,12 +8,13 @@ import pandas as pd
 import xarray as xr
 
 from climweigh.constraint.blending import BLENDING_SD
+from climweigh.constraint.observation import in_models_units
 from climweigh.constraint.settings import Constraint
 from climweigh.core import least_squares
 from climweigh.core.analysis import Data
+from climweigh.core.arrays import interpolate_gaps
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.types import Array
-from climweigh.diagnostics.join import in_common_units
 from climweigh.validation.records import RECORD_ERROR, ObservedRecord, RecordErrors
 
 ALIGNED_YEARS = 50  # products are brought to one baseline over the last years that they share
@@ -44,8 +45,7 @@ def products_holding(
                     f"The {name} has the dimensions {dict(found.value.sizes)} in '{product}'. Give "
                     f"one series with the models' dimensions, {runs.value.dims}."
                 )
-            pair = {"the models": runs, f"'{product}'": found}
-            yield product, in_common_units(f"The {name}", pair)[f"'{product}'"]
+            yield product, in_models_units(f"The {name}", product, found, runs)
 
 
 def shared_years(products: dict[str, xr.Dataset]) -> tuple[int, int]:
@@ -102,9 +102,7 @@ class JointRecord:
         uses = ((product, RECORD_ERROR) for product in products if is_global)
         if stated := [by_place(data[use], runs, years)[0] for use in uses if use in data.found]:
             sd = np.fmax(sd, least_squares.mean(np.stack(stated, axis=-1)))
-        for one in sd:  # a year whose error is unknown takes that of its neighbours
-            known = np.isfinite(one)
-            one[:] = np.interp(years, years[known], one[known]) if known.any() else 0
+        sd = interpolate_gaps(sd)  # a year whose error is unknown takes that of its neighbours
         blended = np.mean([one.attrs.get("blended", 0) for one in products.values()])
         return cls(list(products), years, mean, sd, float(blended))
 

@@ -14,15 +14,14 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.blending import BLENDING_SD, has_blending_error
+from climweigh.constraint.observation import in_models_units, require_sound
 from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import run_coordinates
 from climweigh.core.errors import ClimweighError
 from climweigh.core.outcome import Finding
-from climweigh.core.uncertain import Uncertain
 from climweigh.diagnostics.derived import lined_up
 from climweigh.diagnostics.formulas import WithUnits, calculate
-from climweigh.diagnostics.join import in_common_units
 from climweigh.validation.findings import ErrorNotStated
 
 STEP = 1e-3  # of a term's error: the step with which the formula's slope is found
@@ -52,9 +51,7 @@ def with_observed_terms(settings: Constraint, data: Data) -> tuple[Constraint, D
         if "formula" not in models.attrs:
             continue
         recipe, own = json.loads(models.attrs["formula"]), observed.get(name, ObservedValue())
-        leaves = {
-            term["name"] or path: (path, term) for path, term in _leaves(recipe, name, settings)
-        }
+        leaves = _named_leaves(recipe, name, settings)
         stated = [key for key, (path, _) in leaves.items() if _stated(settings, key, path)]
         is_whole = any((product, name) in data.found for product in settings.observations)
         has_error = own.has_error
@@ -106,9 +103,7 @@ def blending_of_formulas(settings: Constraint, data: Data) -> dict[str, float]:
         if "formula" not in models.attrs or models.value.ndim > 1 or own.has_error:
             continue
         recipe = json.loads(models.attrs["formula"])
-        leaves = {
-            term["name"] or path: (path, term) for path, term in _leaves(recipe, name, settings)
-        }
+        leaves = _named_leaves(recipe, name, settings)
         shares = {key: _blended_share(key, leaf[0], settings, data) for key, leaf in leaves.items()}
         if not any(shares.values()):
             continue
@@ -134,6 +129,11 @@ def _stated(settings: Constraint, name: str | None, path: str) -> ObservedValue 
     return settings.observed.get(path) or settings.observed.get(name or path)
 
 
+def _named_leaves(recipe: Recipe, name: str, settings: Constraint) -> dict[str, tuple[str, Recipe]]:
+    """Each observed term's path and recipe, by its name, or by its path if it has no name."""
+    return {term["name"] or path: (path, term) for path, term in _leaves(recipe, name, settings)}
+
+
 def _leaves(recipe: Recipe, above: str, settings: Constraint) -> Iterator[tuple[str, Recipe]]:
     """The observed terms by path. A formula gives way to its own terms, unless it is stated."""
     for symbol, term in recipe["terms"].items():
@@ -156,14 +156,8 @@ def _term(key: str, path: str, recipe: Recipe, settings: Constraint, data: Data)
     held = {one: data[one, path] for one in settings.observations if (one, path) in data.found}
     values = []
     for product, term in held.items():
-        if fault := term.fault.values[0]:
-            raise ClimweighError(
-                f"The observations '{product}' cannot give '{key}': the record {fault}. Change the "
-                "period, lower the diagnostic's `coverage`, or use another product."
-            )
-        _, alike = in_common_units(
-            f"'{key}'", {"the models": models, f"'{product}'": term}
-        ).values()
+        require_sound(product, key, term)
+        alike = in_models_units(f"'{key}'", product, term, models)
         values.append(alike.value.isel(run=0, drop=True))
     if given.value is None and not values:
         raise ClimweighError(
@@ -174,27 +168,20 @@ def _term(key: str, path: str, recipe: Recipe, settings: Constraint, data: Data)
         value = xr.concat(values, "product", join="inner").mean("product", skipna=False)
     else:
         value = xr.DataArray(given.value)
-    error = _error(key, given, values, list(held.values()))
+    error = _error(key, given, values)
     anomaly = given.value is None and any(one.attrs["anomaly"] for one in held.values())
     return ObservedTerm(value, error, stated, list(held), anomaly)
 
 
-def _error(
-    key: str, given: ObservedValue, values: list[xr.DataArray], held: list[xr.Dataset]
-) -> float | None:
-    if given.half_width is not None:
-        dof = given.dof or math.inf
-        return float(
-            Uncertain.from_half_width(0, given.half_width, level=given.level, dof=dof).error
-        )
-    if isinstance(given.sd, float):
-        return given.sd
+def _error(key: str, given: ObservedValue, values: list[xr.DataArray]) -> float | None:
+    if (error := given.error_as_number) is not None:
+        return error
     if given.sd != "windows" and len(values) > 1 and not values[0].ndim:
         return float(np.std(values, ddof=1))
     if given.sd is not None:
         raise ClimweighError(
             f"The error of the term '{key}' is `{given.sd}`, but a term takes a number, or the "
-            f"spread of two or more products. It has {len(held)}."
+            f"spread of two or more products. It has {len(values)}."
         )
     return None
 

@@ -337,8 +337,8 @@ def _chance_of(side: str) -> dict[str, str]:
 
 def _usual_years(case: Case, series: xr.DataArray) -> Cells:
     """The years that at least half of the models have, so that a few gaps leave no hole."""
-    held = case.training.averaging @ series.transpose("run", "year").notnull().values > 0
-    return Cells(Cells.of(series).valid.copy(data=held.mean(axis=0) >= 0.5))
+    share = case.training.share_of_models(series.transpose("run", "year").notnull().values)
+    return Cells(Cells.of(series).valid.copy(data=share >= 0.5))
 
 
 def _weighted(values: Array, weights: Array) -> Iterator[Distribution]:

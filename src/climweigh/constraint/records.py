@@ -160,7 +160,7 @@ def build_records(
 def _years(lead: xr.Dataset, training: Training, spans: list[int]) -> tuple[Array, Array]:
     """The consecutive years that are worked with, and which of them half of the models have."""
     held = lead.value.transpose("run", "year").notnull().values
-    share = (training.averaging @ held > 0).mean(axis=0)
+    share = training.share_of_models(held)
     any_has, most_have = lead.year.values[share > 0], lead.year.values[share >= 0.5]
     most_have = most_have if len(most_have) else any_has
     first = max(min([most_have[0], *spans]), any_has[0])

@@ -1,5 +1,6 @@
 """How a study asks for a constraint."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -17,6 +18,7 @@ from pydantic import (
 from climweigh.core.analysis import Analysis, Data, Stage, Use
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.settings import Names, Settings, Years
+from climweigh.core.uncertain import Uncertain
 from climweigh.methods.matched import default_leader
 from climweigh.methods.registry import METHODS
 from climweigh.methods.votes import Equal
@@ -50,6 +52,14 @@ class ObservedValue(Settings):
     def has_error(self) -> bool:
         """Whether the error is stated, and so is not the default."""
         return self.sd is not None or self.half_width is not None
+
+    @property
+    def error_as_number(self) -> float | None:
+        """The error as one SD, or as the scale of Student's t, if it is stated as a number."""
+        if self.half_width is None:
+            return None if isinstance(self.sd, str) else self.sd
+        dof = self.dof or math.inf
+        return float(Uncertain.from_half_width(0, self.half_width, level=self.level, dof=dof).error)
 
     @model_validator(mode="after")
     def _one_error(self) -> Self:

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.case import build_case
+from climweigh.constraint.case import FEWEST_MODELS, build_case
 from climweigh.constraint.outcome import is_projection
 from climweigh.constraint.predictions import Problem
 from climweigh.constraint.spread import SOURCES, Spread, SpreadOutcome, in_scenario
@@ -31,7 +31,6 @@ from climweigh.validation.records import FORCING, FORCING_PARTS
 
 CITATION = "Sources of spread: Hawkins and Sutton 2009, doi:10.1175/2009BAMS2607.1"
 DEGREE = 4
-FEWEST_MODELS = 3
 FEWEST_YEARS, FEWEST_WINDOWS = 60, 4  # with fewer, the fit leaves too little variability to measure
 METHODS = (Equal.name, Matched.name)
 DESCRIBED = ("variable", "season", "baseline", "outlines")

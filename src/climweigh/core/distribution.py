@@ -1,7 +1,7 @@
 """The one form in which every method and every estimate answers."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -9,10 +9,10 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from climweigh.core.arrays import ROUNDING, running_totals
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.types import Array
 
-ROUNDING = 1e-12  # a cumulative weight this close to a level has reached it
 KNOTS = 513  # odd, so that the median is one
 Bounds = tuple[float | None, float | None]
 
@@ -92,13 +92,25 @@ class Distribution:
         values = np.asarray(centre)[..., None] + np.asarray(scale)[..., None] * standard
         return cls.from_quantiles(values, finite_moments(dof))
 
+    @classmethod
+    def stack(cls, distributions: Sequence["Distribution"]) -> "Distribution":
+        """Distributions that have the same `layout`, joined along a new first dimension."""
+        values = np.stack([one.values for one in distributions])
+        cumulative = np.stack([one.cumulative for one in distributions])
+        return cls(values, cumulative, distributions[0].moments)
+
+    @property
+    def layout(self) -> tuple[tuple[int, ...], int]:
+        """Its shape and its number of moments, which must agree for distributions to be stacked."""
+        return self.values.shape, self.moments
+
     def __repr__(self) -> str:
         if self.values.ndim > 1:
             return f"<Distribution of {' x '.join(map(str, self.values.shape[:-1]))} values>"
         low, median, high = self.quantile([0.05, 0.5, 0.95])
         return f"<Distribution: median {median:.4g}, 5-95% {low:.4g} to {high:.4g}>"
 
-    def __getitem__(self, index: int | slice | Array) -> "Distribution":
+    def __getitem__(self, index: int | slice | Array | tuple[int | slice, ...]) -> "Distribution":
         return replace(self, values=self.values[index], cumulative=self.cumulative[index])
 
     def transform(self, increasing: Callable[[Array], Array]) -> "Distribution":
@@ -219,8 +231,7 @@ def finite_moments(dof: float) -> int:
 
 
 def _accumulate(steps: Array) -> Array:
-    total = np.zeros((*steps.shape[:-1], steps.shape[-1] + 1))
-    steps.cumsum(axis=-1, out=total[..., 1:])
+    total = running_totals(steps)
     whole = total[..., -1:].copy()
     if not ((whole > 0) & (whole < np.inf)).all():
         raise Unsuitable("it gives no value a positive, finite probability")

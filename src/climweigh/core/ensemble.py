@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from climweigh.core.errors import ClimweighError, join_notes
-from climweigh.core.names import LABELS as LABELS
-from climweigh.core.names import REPAIRED, model_key, run_label
+from climweigh.core.names import LABELS, REPAIRED, model_key, run_label
 from climweigh.core.outcome import RunStatus
 from climweigh.core.types import Array, Repair
 

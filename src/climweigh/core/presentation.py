@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from climweigh.core.settings import Names, Settings
+from climweigh.core.settings import Names, Settings, as_list
 
 #: How a result stands beside the published one.
 Status = Literal["reproduced", "differs", "fitted", "unchecked input", "other data"]
@@ -134,10 +134,6 @@ def _numbers_as_text(figures: Any) -> Any:
     return {str(key): one for key, one in figures.items()} if isinstance(figures, dict) else figures
 
 
-def _as_list(formats: Any) -> Any:
-    return [formats] if isinstance(formats, str) else formats
-
-
 Number = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,19}$")]
 
 
@@ -150,7 +146,7 @@ class Figures(Settings):
         "`all` every one. A list names figures, as `skill`, `ecs-skill` or `ecs-*`, and may hold "
         "`main` too.",
     )
-    formats: Annotated[list[Format], BeforeValidator(_as_list)] = Field(
+    formats: Annotated[list[Format], BeforeValidator(as_list)] = Field(
         ["png", "pdf"], min_length=1, description="The kinds of file in `figures/`."
     )
     dpi: int = Field(

@@ -155,7 +155,8 @@ def _as_pair(years: object) -> object:
     return re.split(r"\s*[-–]\s*", years) if isinstance(years, str) else years
 
 
-def _as_list(names: object) -> object:
+def as_list(names: object) -> object:
+    """Take a single name for a list of one."""
     return [names] if isinstance(names, str) else names
 
 
@@ -178,4 +179,4 @@ Years = Annotated[
     tuple[int, int], BeforeValidator(_as_pair, tuple[int, int] | str), AfterValidator(_in_order)
 ]
 #: A list, which may be written without brackets if it has one entry. A repeat counts once.
-Names = Annotated[list[str], BeforeValidator(_as_list, list[str] | str), AfterValidator(_once)]
+Names = Annotated[list[str], BeforeValidator(as_list, list[str] | str), AfterValidator(_once)]

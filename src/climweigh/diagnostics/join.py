@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 
 from climweigh.core.ensemble import (
-    LABELS,
     concatenate,
     exclude,
     first_identical,
@@ -15,7 +14,7 @@ from climweigh.core.ensemble import (
     remark,
 )
 from climweigh.core.errors import ClimweighError
-from climweigh.core.names import member_order, model_key, run_label
+from climweigh.core.names import LABELS, member_order, model_key, run_label
 from climweigh.core.units import OtherUnits
 from climweigh.diagnostics.conversion import has_units, like
 from climweigh.sources.archive.variables import IDEALISED

@@ -134,7 +134,7 @@ class Conditioning:
         observed = candidates.of(steps(among(candidates.shapes, seen), -1, -2))
         observed += steps(error, -1, -2)[..., None, :, :]
         self._factors = _cholesky(observed)
-        self._log_size = 2 * np.log(np.diagonal(self._factors, 0, -1, -2)).sum(-1)
+        self._log_size = _log_determinant(self._factors)
         self._white_curves = self.whiten(self.curves[..., seen, :])
         self._information = self._white_curves.mT @ self._white_curves
 
@@ -147,9 +147,8 @@ class Conditioning:
         factor = np.eye(self.curves.shape[-1]) if factor is None else factor
         precision = np.eye(factor.shape[-1]) + factor.mT @ self._information @ factor
         root = np.linalg.cholesky(precision)
-        log_size = 2 * np.log(np.diagonal(root, 0, -1, -2)).sum(-1)
         half = _solve(root, factor.mT)
-        return Spread(half.mT @ half, self._log_size + log_size)
+        return Spread(half.mT @ half, self._log_size + _log_determinant(root))
 
     def update(self, whitened: Array, spread: Spread) -> Update:
         """Condition on series, given as their whitened departures from the prior mean."""
@@ -176,6 +175,11 @@ class Conditioning:
             covariances[one] -= direct[one].T @ direct[one]
             covariances[one] += effect[one] @ spread.remaining[one] @ effect[one].T
         return covariances
+
+
+def _log_determinant(factors: Array) -> Array:
+    """The log determinant of each matrix, from its Cholesky factor."""
+    return np.asarray(2 * np.log(np.diagonal(factors, 0, -1, -2)).sum(-1))
 
 
 def _cholesky(covariances: Array) -> Array:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from climweigh.core.arrays import blocks
 from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
 from climweigh.physics.state_space import StateSpace
@@ -61,9 +62,9 @@ def whiten(
     given = np.stack([np.where(seen, series, 0).T, *drive], axis=1)  # (year, 1 or 2, series)
     variances = np.broadcast_to(np.square(error), system.stable.shape)
     scales, squares = [], []
-    for start in range(0, len(variances), SETS):
-        part = system[start : start + SETS].canonical()
-        gains = _gains(part, seen, variances[start : start + SETS])
+    for sets in blocks(len(variances), SETS):
+        part = system[sets].canonical()
+        gains = _gains(part, seen, variances[sets])
         if products or len(series) <= FEW:
             scale, square = _filter_few(part, gains, given, products)
         else:
@@ -123,16 +124,16 @@ def _filter_many(system: StateSpace, gains: Gains, given: Array) -> tuple[Array,
     ahead[:, 2] = 0
     now, then = np.zeros((2, sets, 2 + inputs, count))
     squares = np.zeros((sets, count))
-    log_scale, size = np.zeros(sets), max(CELLS // count, 1)
-    for years in range(0, len(given), YEARS):
+    log_scale = np.zeros(sets)
+    for years in blocks(len(given), YEARS):
         steps = []
-        for _, (*gain, precision) in zip(given[years : years + YEARS], gains, strict=False):
+        for _, (*gain, precision) in zip(given[years], gains, strict=False):
             pull = np.column_stack([*gain, np.sqrt(precision)])
             steps.append(ahead + pull[..., None] * surprise[:, None])
             log_scale += np.log(pull[:, 2]) if precision[0] else 0
-        for block in (slice(first, first + size) for first in range(0, sets, size)):
+        for block in blocks(sets, CELLS // count):
             old, new, total = now[block], then[block], squares[block]
-            for step, values in zip(steps, given[years : years + YEARS], strict=True):
+            for step, values in zip(steps, given[years], strict=True):
                 old[:, 2:] = values
                 np.matmul(step[block], old, out=new[:, :3])
                 total += np.square(new[:, 2])

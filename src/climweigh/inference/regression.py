@@ -16,6 +16,7 @@ import scipy
 from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat
 
+from climweigh.core.arrays import ROUNDING
 from climweigh.core.distribution import Distribution, finite_moments, levels
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.settings import Settings
@@ -86,7 +87,7 @@ class Regression:
         y, x = np.asarray(target, float), np.asarray(observable, float)
         if len(x) < 3:
             raise Unsuitable(f"the regression needs 3 models or more, and has {len(x)}")
-        if x.std() <= 1e-12 * abs(x.mean()):
+        if x.std() <= ROUNDING * abs(x.mean()):
             raise Unsuitable("a predictor is constant across models")
         sample = _Sample(y, x, priors or Coefficients())
         # A coarse pass finds where sigma has any probability; the nodes are then put there.
@@ -155,7 +156,9 @@ class _Sample:
 
     def __init__(self, y: Array, x: Array, priors: Coefficients) -> None:
         self.count, self.centre = len(x), np.asarray(y.mean(axis=0))
-        self.spread = np.where(np.ptp(y, axis=0) > 1e-12 * np.abs(self.centre), y.std(axis=0), 1.0)
+        self.spread = np.where(
+            np.ptp(y, axis=0) > ROUNDING * np.abs(self.centre), y.std(axis=0), 1.0
+        )
         self.level, sd = x.mean(), x.std()
         self.rise = (x - self.level) @ (y - self.centre) / self.spread / self.count
         self.squares = self.count * np.maximum(sd**2 - self.rise**2, 1e-12 * sd**2)

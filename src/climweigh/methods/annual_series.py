@@ -1,10 +1,10 @@
 """Preparing the training runs' annual series: filling their gaps, and smoothing them."""
 
-from collections.abc import Hashable, Iterable
 from functools import lru_cache
 
 import numpy as np
 
+from climweigh.core.arrays import positions_by_key, running_totals
 from climweigh.core.types import Array
 from climweigh.physics.forced_warming import Forcing
 from climweigh.validation.training import Training
@@ -48,7 +48,7 @@ def filled(values: Array, votes: Array) -> Array:
     course[:, 1:] = np.cumsum(totals / np.maximum(counts, 1e-300), 1)
     whole, in_year = values.copy(), np.asarray(held.all(axis=1))
     with_gaps = np.flatnonzero(~in_year.all(axis=1))
-    for alike in same(in_year[run].tobytes() for run in with_gaps):
+    for alike in positions_by_key(in_year[run].tobytes() for run in with_gaps):
         runs = with_gaps[alike]
         known = in_year[runs[0]]
         departures = _in_gaps((values[runs] - course)[..., known], known)
@@ -60,7 +60,7 @@ def _in_gaps(departures: Array, known: Array) -> Array:
     """Departures (..., gap), from those in the years that are `known`."""
     years, gaps = np.flatnonzero(known), np.flatnonzero(~known)
     first, end = np.searchsorted(years, [years - NEAR // 2, years + NEAR // 2 + 1])
-    totals = np.concatenate([np.zeros_like(departures[..., :1]), departures.cumsum(-1)], -1)
+    totals = running_totals(departures)
 
     def level(at: Array) -> Array:
         return np.asarray((totals[..., end[at]] - totals[..., first[at]]) / (end - first)[at])
@@ -70,18 +70,6 @@ def _in_gaps(departures: Array, known: Array) -> Array:
     bridged = level(before) + (between - before) * (level(after) - level(before))
     lent = np.arange(len(gaps)) % len(years)
     return np.asarray(bridged + departures[..., lent] - level(lent))
-
-
-def same(kinds: Iterable[Hashable]) -> list[list[int]]:
-    """The positions of each kind.
-
-    >>> same("aba")
-    [[0, 2], [1]]
-    """
-    positions: dict[Hashable, list[int]] = {}
-    for index, kind in enumerate(kinds):
-        positions.setdefault(kind, []).append(index)
-    return list(positions.values())
 
 
 @lru_cache(maxsize=16)

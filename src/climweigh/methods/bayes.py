@@ -14,8 +14,9 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
+from climweigh.core.arrays import blocks, varies
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import ClimweighError, Unsuitable, suggest
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.least_squares import fit_line
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
@@ -29,7 +30,7 @@ from climweigh.methods.predictors import (
     with_variances,
 )
 from climweigh.validation.interface import Fit, Method
-from climweigh.validation.training import Observation, Quantity, Training, varies
+from climweigh.validation.training import Observation, Quantity, Training
 
 BLOCK = 128  # cells of a map that are worked on at once
 
@@ -73,8 +74,7 @@ class Lines:
             raise ClimweighError(f"bayes names '{name}', no predictor. {suggest(name, names)}")
         runs, target = scalar_predictors(training), training.target.values
         x, y = training.averaging @ runs, training.averaging @ target
-        if len(x) < 3 * len(names):
-            raise Unsuitable(f"it needs {3 * len(names)} models or more, and has {len(x)}")
+        training.require_models(3 * len(names))
         require_distinct(x)
         self.each = [
             Regression.fit(y, column, settings.coefficients.get(name))
@@ -139,7 +139,7 @@ class BayesFit(Fit):
         self.mean = y.mean(axis=0)
         self.varies = varies(y)
         self.blocks = []
-        for cells in (slice(start, start + BLOCK) for start in range(0, y.shape[1], BLOCK)):
+        for cells in blocks(y.shape[1], BLOCK):
             part = Quantity(target.values[:, cells], target.area[cells], target.bounds)
             lines = Lines(settings, replace(training, target=part))
             sd = np.where(self.varies[cells], y[:, cells].std(axis=0, ddof=1), 1)

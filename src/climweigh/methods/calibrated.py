@@ -24,12 +24,12 @@ from functools import cached_property
 
 import numpy as np
 
+from climweigh.core.arrays import blocks
 from climweigh.core.distribution import Bounds, Distribution, finite_moments, standard_quantiles
-from climweigh.core.errors import Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
 from climweigh.methods.predictors import Patterns
-from climweigh.validation.findings import FEW_GROUPS, NoRelationship, SpreadFromFewGroups
+from climweigh.validation.findings import NoRelationship, SpreadFromFewGroups
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.training import Observation, Observed, Quantity, Training
 
@@ -57,13 +57,7 @@ class CalibratedFit(Fit):
 
     def __init__(self, training: Training) -> None:
         self.training = training
-        family = training.index(training.protocol.unit)
-        self.families = int(family.max()) + 1
-        if self.families < 2:
-            raise Unsuitable(
-                f"its spread comes from withholding one {training.protocol.unit} at a time, and "
-                "there is only one: add models, or leave out less"
-            )
+        family = training.groups_to_withhold()
         self.patterns = {
             name: Patterns(training.diagnostics[name], training) for name in training.predictors
         }
@@ -93,9 +87,7 @@ class CalibratedFit(Fit):
         unit, found = self.training.protocol.unit, list[Finding]()
         if ridge.shares[-1] > 0.5:
             found.append(NoRelationship(unit))
-        if self.families < FEW_GROUPS:
-            found.append(SpreadFromFewGroups(self.families, unit))
-        return found
+        return found + SpreadFromFewGroups.if_few(self.sample.family, unit)
 
     @cached_property
     def _exact(self) -> "CalibratedRidge":
@@ -181,9 +173,8 @@ class Ridges:
         They are summed over `runs` (fit, place) with their `votes`. `gains` is (fit, choice, axis).
         """
         total = np.zeros((gains.shape[1], y.shape[1]))
-        step = max(1, BLOCK // (total.size * max(runs.shape[1], gains.shape[2])))
-        for start in range(0, len(runs), step):
-            fits = slice(start, min(start + step, len(runs)))
+        per_fit = total.size * max(runs.shape[1], gains.shape[2])
+        for fits in blocks(len(runs), BLOCK // per_fit):
             slopes = gains[fits, ..., None] * (self.moments[fits] @ y)[:, None]
             scores = np.take_along_axis(self.scores[fits], runs[fits, :, None], 1)
             offsets = (self.weights[fits] @ y)[:, None] - y[runs[fits]]

@@ -1,19 +1,19 @@
 """What the methods that choose a few runs have in common: which runs may be chosen, and how."""
 
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
+from climweigh.core.arrays import varies
 from climweigh.core.distances import pairwise_distances
 from climweigh.core.errors import ClimweighError, Unsuitable, suggest
 from climweigh.core.names import model_key
 from climweigh.core.settings import Names, Settings
 from climweigh.core.types import Array
 from climweigh.methods.subset_search import SubsetSearch
-from climweigh.validation.findings import ChosenRun
-from climweigh.validation.training import Training, varies
+from climweigh.validation.findings import ChosenRun, SubsetChosen
+from climweigh.validation.training import Training
 
 MOST_CHOSEN = 50
 OnePer = Annotated[
@@ -102,16 +102,18 @@ class Candidates:
         """(training run,): equal weights on the chosen candidates."""
         return np.bincount(self.runs[chosen], minlength=len(self.has_targets)) / len(chosen)
 
-    def described(self, search: SubsetSearch, single: Array, chosen: Array) -> Iterator[ChosenRun]:
-        """Each chosen run, with the run of another model that would best take its place."""
+    def finding(self, search: SubsetSearch, single: Array, chosen: Array) -> SubsetChosen:
+        """The chosen runs, each with the run of another model that would best take its place."""
         labels = {key: self.training.labels[key][self.runs] for key in ("run", "model", "family")}
-        values = self.training.target.area_means[self.runs]
+        values, runs = self.training.target.area_means[self.runs], []
         for run, changes in zip(chosen, search.swaps(single, chosen), strict=True):
             changes = np.where(labels["model"] == labels["model"][run], np.inf, changes)
             other = changes.argmin()
             instead = str(labels["run"][other]) if np.isfinite(changes[other]) else ""
             names = str(labels["run"][run]), str(labels["family"][run])
-            yield ChosenRun(*names, float(values[run]), instead, float(changes[other]))
+            runs.append(ChosenRun(*names, float(values[run]), instead, float(changes[other])))
+        cost, lacking = float(search.cost(single, chosen)), int((~self.has_targets).sum())
+        return SubsetChosen(runs, search.is_exact, cost, lacking=lacking)
 
 
 def distances_in_targets(training: Training, usable: Array) -> Array:

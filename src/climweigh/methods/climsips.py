@@ -13,7 +13,6 @@ from pydantic import Field, model_validator
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
 from climweigh.methods.choosing import Candidates, Choice, OnePer, distances_in_targets
-from climweigh.validation.findings import SubsetChosen
 from climweigh.validation.interface import Method, WeightedFit
 from climweigh.validation.training import Observation, Training
 
@@ -82,10 +81,7 @@ class ClimSIPSFit(WeightedFit):
         if observation is None:
             return []
         single = self._costs(observation)
-        chosen = self.search.best(single)
-        runs = list(self.candidates.described(self.search, single, chosen))
-        cost, lacking = float(self.search.cost(single, chosen)), ~self.candidates.has_targets
-        return [SubsetChosen(runs, self.search.is_exact, cost, lacking=int(lacking.sum()))]
+        return [self.candidates.finding(self.search, single, self.search.best(single))]
 
     def _costs(self, observation: Observation) -> Array:
         quantities = {name: self.training.diagnostics[name] for name in self.training.predictors}

@@ -18,7 +18,6 @@ import scipy
 from pydantic import Field, PositiveFloat
 
 from climweigh.core.distribution import Distribution, finite_moments
-from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
 from climweigh.inference.draws import even_draws, for_scoring, student_scales
 from climweigh.methods.ols import LeastSquares
@@ -44,8 +43,7 @@ class Discrepancy(Method):
     sd: PositiveFloat | None = Field(None, description="Its SD. Default: that of the models.")
 
     def fit(self, training: Training) -> "DiscrepancyFit":
-        if training.n_models < (fewest := len(training.predictors) + 4):
-            raise Unsuitable(f"it needs {fewest} models or more, and has {training.n_models}")
+        training.require_models(len(training.predictors) + 4)
         return DiscrepancyFit(self, training)
 
 

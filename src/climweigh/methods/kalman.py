@@ -16,6 +16,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
+from climweigh.core.arrays import ROUNDING
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
@@ -45,12 +46,7 @@ class Kalman(Method):
     def fit(self, training: Training) -> "KalmanFit":
         size = sum(len(training.diagnostics[name].area) for name in training.predictors)
         fewest = size + 2 if self.shrinkage == 0 else 3
-        if training.n_models < fewest:
-            raise Unsuitable(
-                f"it needs {fewest} models or more"
-                + " without `shrinkage`" * (fewest > 3)
-                + f", and has {training.n_models}"
-            )
+        training.require_models(fewest, "without `shrinkage`" if fewest > 3 else "")
         if size > LARGE:
             training = training.subset(np.isin(np.arange(len(training.votes)), training.truths))
         return KalmanFit(training, None if self.shrinkage == "auto" else self.shrinkage)
@@ -165,4 +161,4 @@ def _scale(predictor: Quantity, votes: Array) -> Array:
     """Factors that give a predictor a total variance of 1, shared by area; 0 if it is constant."""
     mean = votes @ predictor.values
     spread = np.sqrt(votes @ (predictor.values - mean) ** 2 @ predictor.area)
-    return np.sqrt(predictor.area) / (spread if spread > 1e-12 * np.abs(mean).max() else np.inf)
+    return np.sqrt(predictor.area) / (spread if spread > ROUNDING * np.abs(mean).max() else np.inf)

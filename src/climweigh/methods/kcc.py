@@ -17,6 +17,7 @@ from itertools import product
 import numpy as np
 import scipy
 
+from climweigh.core.arrays import blocks
 from climweigh.core.types import Array
 from climweigh.inference.conditioning import (
     Candidates,
@@ -111,7 +112,10 @@ class KCCFit(RecordFit):
                     )
         return Forecast(centre, np.sqrt(variance))
 
-    def covariance(self, observation: Observation) -> Array:
+    def covariances(self, observations: Sequence[Observation]) -> list[Array]:
+        return list(map(self._covariance, observations))
+
+    def _covariance(self, observation: Observation) -> Array:
         ((_, lead),) = self._lead_posteriors([observation])
         if not self.follows_lead:
             remaining = lead.spread.remaining[0, 0]
@@ -129,8 +133,7 @@ class KCCFit(RecordFit):
         for alike in self.lead_records(observations):
             error = lead_error(alike.errors, self._mean[seen], alike.held)
             departures = (alike.values - self._mean[seen])[:, alike.held]
-            for start in range(0, len(departures), TOGETHER):
-                part = slice(start, start + TOGETHER)
+            for part in blocks(len(departures), TOGETHER):
                 posterior = _Posterior.of(departures[part], seen[alike.held], error, self._curves)
                 yield alike.chosen[part], posterior
 

@@ -16,6 +16,7 @@ import scipy
 from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat
 
+from climweigh.core.arrays import blocks
 from climweigh.core.errors import ClimweighError, Unsuitable
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
@@ -34,7 +35,7 @@ SIGMA_S = 0.5  # the paper's
 DENSE = 10_000  # below this many units times runs, a sparse product gains nothing
 SIGMAS = np.arange(10, 201) / 100
 MOST_CELLS = 64  # of a map or a series, sigma_D is tuned on this many, evenly spaced
-ROUNDING = 2e-7  # of single precision: a cumulative weight this close to a level has reached it
+SLACK = 2e-7  # a cumulative weight in single precision has reached a level if it is this close
 BLOCK = 200_000  # values held at once while sigma_D is tuned: few enough for the processor's cache
 FAINTEST = -50  # a weight's logarithm stops here, since arithmetic near underflow is slow
 FAR = 1e30  # stands for the D^2 of a unit that is withheld
@@ -239,7 +240,7 @@ class KnuttiFit(WeightedFit):
         seen = [one for run in training.truths for one in training.pseudo_observations(run)]
         values = {name: [one[name].value for one in seen] for name in self.performance}
         found = np.empty((len(seen), len(self.averaging)))
-        for rows in _blocks(len(seen), len(training.votes), BLOCK // 4):
+        for rows in blocks(len(seen), BLOCK // 4 // len(training.votes)):
             distances = {
                 name: training.diagnostics[name].distances_from_each(each[rows])
                 for name, each in values.items()
@@ -296,7 +297,7 @@ class Coverage:
         self._sides[:, 0] = left * prior
         #: (truth, draw, unit): D^2 less that of the nearest unit that remains
         self._excess = np.empty(distance.shape, np.float32)
-        for rows in _blocks(truths, max(target.size, draws * units), BLOCK // 4):
+        for rows in blocks(truths, BLOCK // 4 // max(target.size, draws * units)):
             truth = target.T[training.truths[rows], :, None]
             sides = np.concatenate([target < truth, target <= truth], 1) & remaining[rows, None]
             self._sides[rows, 1:] = _by_unit(sides, averaging) * prior[rows, None]
@@ -350,7 +351,7 @@ class Coverage:
         rates = (-1 / sigmas[:, None] ** 2).astype(np.float32)
         truths, draws, units = excess.shape
         sums = np.empty((truths, sides.shape[1], draws * len(sigmas)), np.float32)
-        for rows in _blocks(truths, draws * len(sigmas) * units, BLOCK):
+        for rows in blocks(truths, BLOCK // (draws * len(sigmas) * units)):
             exponent = excess[rows, :, None] * rates
             weights = np.exp(exponent.clip(FAINTEST, 0, out=exponent), out=exponent)
             weights = weights.reshape(len(weights), -1, units)
@@ -360,7 +361,7 @@ class Coverage:
                 sums[rows] = sides[rows] @ weights.swapaxes(1, 2)
         shares, cells = sums[:, 1:] / sums[:, :1], len(self._area)
         below, reached = shares[:, :cells], shares[:, cells:]
-        low, high = (1 - self._level) / 2 - ROUNDING, (1 + self._level) / 2 - ROUNDING
+        low, high = (1 - self._level) / 2 - SLACK, (1 + self._level) / 2 - SLACK
         margins = np.minimum(reached - low, np.nextafter(np.float32(high), np.float32(0)) - below)
         return np.asarray(margins.swapaxes(1, 2).reshape(truths * draws, len(sigmas), -1))
 
@@ -429,12 +430,6 @@ def _by_unit(values: Array, averaging: Array) -> Array:
     if units == runs:
         return values
     return np.asarray(values.reshape(-1, runs) @ averaging.T).reshape(*values.shape[:-1], units)
-
-
-def _blocks(rows: int, width: int, most: int) -> Iterator[slice]:
-    """Slices of the rows, with no more than `most` values in each if one row allows that."""
-    step = max(1, most // width)
-    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 def _median(values: Array) -> float:

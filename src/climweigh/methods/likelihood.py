@@ -18,8 +18,8 @@ import numpy as np
 import scipy
 from pydantic import Field, NonNegativeFloat
 
+from climweigh.core.arrays import varies
 from climweigh.core.distribution import Distribution
-from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
 from climweigh.inference.draws import scale_mixture
 from climweigh.methods.predictors import (
@@ -29,7 +29,7 @@ from climweigh.methods.predictors import (
     with_variances,
 )
 from climweigh.validation.interface import Method, WeightedFit
-from climweigh.validation.training import Observation, Training, varies
+from climweigh.validation.training import Observation, Training
 
 
 class LikelihoodWeights(Method):
@@ -45,8 +45,7 @@ class LikelihoodWeights(Method):
     )
 
     def fit(self, training: Training) -> "LikelihoodFit":
-        if training.n_models < 2:
-            raise Unsuitable("it needs 2 models or more, and has 1")
+        training.require_models(2)
         return LikelihoodFit(training, self.bandwidth)
 
 

@@ -167,15 +167,9 @@ class MatchedFit(WeightedFit):
         assert self.leader
         predict = self.leader.predict_each_for_scoring
         predictions = map(self.leader.predict, observations) if exactly else predict(observations)
-        end, found = self.training.target.censored_at, []
-        for (_, moments), group in groupby(predictions, lambda x: (x.values.shape, x.moments)):
-            values, cumulative = zip(
-                *((one.values[0], one.cumulative[0]) for one in group), strict=True
-            )
-            found.append(
-                _moments(Distribution(np.stack(values), np.stack(cumulative), moments), end)
-            )
-        return np.concatenate(found)
+        alike = groupby(predictions, lambda one: one.layout)
+        stacks = (Distribution.stack(list(group))[:, 0] for _, group in alike)
+        return np.concatenate([_moments(one, self.training.target.censored_at) for one in stacks])
 
 
 def _moments(distribution: Distribution, end: float) -> Array:

@@ -62,8 +62,7 @@ class LeastSquares(Fit):
         self.runs = scalar_predictors(training)
         x, y = training.averaging @ self.runs, training.averaging @ training.target.values
         residual_dof = len(x) - x.shape[1] - 1
-        if residual_dof < 1:
-            raise Unsuitable(f"it needs {x.shape[1] + 2} models or more, and has {len(x)}")
+        training.require_models(x.shape[1] + 2)
         require_distinct(x)
         self.x_mean, self.y_mean = x.mean(axis=0), y.mean(axis=0)
         x, y = x - self.x_mean, y - self.y_mean
@@ -98,10 +97,8 @@ class LeastSquares(Fit):
         return prediction.clip(self.training.target.bounds)
 
     def parameters(self, observation: Observation | None) -> dict[str, float]:
-        area, slopes = (
-            self.training.target.area,
-            zip(self.training.predictors, self.slopes, strict=True),
-        )
+        area = self.training.target.area
+        slopes = zip(self.training.predictors, self.slopes, strict=True)
         return {
             "intercept": (self.y_mean - self.x_mean @ self.slopes) @ area,
             **{f"slope on {name}": slope @ area for name, slope in slopes},

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from climweigh.core.arrays import ROUNDING, varies
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
-from climweigh.validation.training import Observation, Quantity, Training, varies
+from climweigh.validation.training import Observation, Quantity, Training
 
 MOST_PATTERNS = 30
-ROUNDING = 1e-12  # a spread below this share of the values is no spread
 
 
 def scalar_predictors(training: Training) -> Array:
@@ -75,8 +75,8 @@ class Patterns:
             amplitudes = squared @ self.mixtures / -2
         self.offset = training.votes @ amplitudes
         variances = training.votes @ (amplitudes - self.offset) ** 2
-        varies = variances.sum() > ROUNDING**2 * (training.votes @ quantity.area_means**2)
-        self.scale = variances.sum() ** -0.5 if varies else 0.0
+        has_spread = variances.sum() > ROUNDING**2 * (training.votes @ quantity.area_means**2)
+        self.scale = variances.sum() ** -0.5 if has_spread else 0.0
         self.scores = (amplitudes - self.offset) * self.scale
         self.shares = variances * self.scale**2
 

@@ -18,7 +18,6 @@ from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
 from climweigh.methods.choosing import Candidates, Choice, distances_in_targets
 from climweigh.methods.matched import Matched, MatchedFit
-from climweigh.validation.findings import SubsetChosen
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.perfect_model import Trials, perfect_model_tests
 from climweigh.validation.scores import skill
@@ -81,7 +80,9 @@ class SubsetFit(MatchedFit):
         self.choice, self.candidates = settings, Candidates(training, settings)
         self.distances = distances_in_targets(training, self.candidates.has_targets)
         self.search = self.candidates.search(-2 * self.distances / settings.size**2)
-        self._matched: dict[tuple[int, ...], Array] = {}
+        #: The matched weights, which all sizes share, by the identity of their observations. Those
+        #: are kept beside the weights, so that no others can take on the same identity.
+        self._matched: dict[tuple[int, ...], tuple[list[Observation], Array]] = {}
 
     def of_size(self, size: int) -> "SubsetFit":
         """The fit for another size, which shares the matched weights of this one."""
@@ -95,11 +96,10 @@ class SubsetFit(MatchedFit):
         return self._equal_on_the_best(super().weights(observation))
 
     def predict_each_for_scoring(self, observations: Sequence[Observation]) -> list[Distribution]:
-        key = tuple(hash(one.value.tobytes()) for each in observations for one in each.values())
-        if key not in self._matched:
-            self._matched[key] = self.matched(observations)
+        if (key := tuple(map(id, observations))) not in self._matched:
+            self._matched[key] = list(observations), self.matched(observations)
         values, predictions = self.training.target.values, []
-        for matched in self._matched[key]:
+        for matched in self._matched[key][1]:
             chosen = np.flatnonzero(self._equal_on_the_best(matched))
             predictions.append(Distribution.from_sample(values[chosen].T))
         return predictions
@@ -110,16 +110,15 @@ class SubsetFit(MatchedFit):
         weights = self._of_usable(super().weights(observation or {}))
         single = self._costs(weights)
         chosen = self.search.best(single)
-        energy = float(self.search.cost(single, chosen) - weights @ self.distances @ weights)
-        runs = list(self.candidates.described(self.search, single, chosen))
+        found = self.candidates.finding(self.search, single, chosen)
+        energy = found.cost - float(weights @ self.distances @ weights)
         target = self.training.target
         own = target.values[self.candidates.runs[chosen]]
         below, above = (
             float(weights @ beyond @ target.area)
             for beyond in (target.values < own.min(axis=0), target.values > own.max(axis=0))
         )
-        found = SubsetChosen(runs, self.search.is_exact, energy, (below, above))
-        return [replace(found, lacking=int((~self.candidates.has_targets).sum()))]
+        return [replace(found, cost=energy, outside=(below, above))]
 
     def _of_usable(self, matched: Array) -> Array:
         weights = matched * self.candidates.has_targets

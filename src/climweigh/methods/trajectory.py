@@ -17,7 +17,7 @@ from itertools import product
 
 import numpy as np
 
-from climweigh.core.errors import Unsuitable
+from climweigh.core.arrays import positions_by_key
 from climweigh.core.outcome import Finding
 from climweigh.core.types import Array
 from climweigh.inference.conditioning import (
@@ -31,10 +31,10 @@ from climweigh.inference.conditioning import (
     random_walk,
     steps,
 )
-from climweigh.methods.annual_series import covariance_factor, same, smoother, spline
+from climweigh.methods.annual_series import covariance_factor, smoother, spline
 from climweigh.methods.whole_record import Alike, Forecast, RecordFit, RecordMethod, lead_error
-from climweigh.validation.findings import FEW_GROUPS, SpreadFromFewGroups
-from climweigh.validation.records import errors_of
+from climweigh.validation.findings import SpreadFromFewGroups
+from climweigh.validation.records import RecordErrors, errors_of
 from climweigh.validation.training import Observation, Training
 
 FREEDOM = 10  # of a model's forced response over 1850-2100
@@ -98,9 +98,6 @@ class TrajectoryFit(RecordFit):
         centre = self._forecast([observation], checked=False).centre[0, 0]
         return float(np.clip(centre, *self.training.target.bounds))
 
-    def covariance(self, observation: Observation) -> Array:
-        return self.covariances([observation])[0]
-
     def covariances(self, observations: Sequence[Observation]) -> list[Array]:
         found = {}
         for ready, chosen, update in self._updates(observations):
@@ -131,8 +128,7 @@ class TrajectoryFit(RecordFit):
         return values
 
     def findings(self, observation: Observation | None) -> list[Finding]:
-        groups, unit = int(self.prior.groups.max()) + 1, self.training.protocol.unit
-        return [SpreadFromFewGroups(groups, unit)] if groups < FEW_GROUPS else []
+        return SpreadFromFewGroups.if_few(self.prior.groups, self.training.protocol.unit)
 
     def _updates(
         self, observations: Sequence[Observation]
@@ -188,15 +184,11 @@ class LeadPrior:
     """The prior for the leading series, which is usually the global mean."""
 
     def __init__(self, fit: RecordFit) -> None:
-        training, series, unit = fit.training, fit.lead, fit.training.protocol.unit
+        training, series = fit.training, fit.lead
         self.training, self.calendar = training, fit.calendar
         self.runs, self.models = series.runs[:, 0], series.models[:, 0]
-        self.groups = (training.averaging @ training.index(unit)).round().astype(int)  #: by model
-        if not self.groups.any():
-            raise Unsuitable(
-                f"its spread is checked by withholding one {unit} at a time, and there is only "
-                "one: add models, or leave out less"
-            )
+        #: Each model's independent group, which is usually its family.
+        self.groups = (training.averaging @ training.groups_to_withhold()).round().astype(int)
         votes = np.bincount(self.groups)[self.groups] ** -0.5
         self.votes = votes / votes.sum()  #: by model: a family of four counts twice
         self.run_votes = self.votes @ training.averaging
@@ -269,7 +261,7 @@ class Pattern:
 
     def __init__(self, fit: TrajectoryFit) -> None:
         timing, prior, target = fit.timing, fit.prior, fit.values
-        lead, votes = (prior.runs @ timing.weights.T)[:, timing.row], prior.run_votes
+        lead, votes = timing.cells_of_one(prior.runs), prior.run_votes
         self.by_place = timing.slopes(lead, target, votes)
         self.slope = self.by_place[timing.place]
         residuals = target - self.slope * (lead + timing.level)
@@ -316,13 +308,13 @@ class RegionalPrior:
             (places.tobytes(), years.tobytes(), errors_of(one[timing.series]))
             for (places, years, _), one in zip(records, observations, strict=True)
         ]
-        for chosen in same(kinds):
+        for chosen in positions_by_key(kinds):
             places, years, _ = records[chosen[0]]
             if not len(places):
                 continue
-            conditioning, spread, contrasts = self._ready_for(
-                observations[chosen[0]], places, years
-            )
+            if (kind := kinds[chosen[0]]) not in self._ready:
+                self._ready[kind] = self._prepare(places, years, kind[2])
+            conditioning, spread, contrasts = self._ready[kind]
             seen = self.seen[years]
             own = np.stack([records[index][2] for index in chosen], axis=-1)
             lead = np.stack([observations[index][calendar.lead].value for index in chosen], axis=-1)
@@ -334,17 +326,14 @@ class RegionalPrior:
             share[where] = variance / np.maximum(self.usual[places, :, None], 1e-300)
         return shift[timing.place, timing.row].T, share[timing.place, timing.row].T
 
-    def _ready_for(
-        self, observation: Observation, places: Array, years: Array
+    def _prepare(
+        self, places: Array, years: Array, errors: RecordErrors | None
     ) -> tuple[Conditioning, Spread, Contrasts]:
-        errors = errors_of(observation[self.fit.timing.series])
-        if (key := (places.tobytes(), years.tobytes(), errors)) not in self._ready:
-            error = self.fit.own_error(errors, self.slopes * self.fit.prior.course, places, years)
-            candidates = Candidates(self.candidates.shapes, self.candidates.amounts[places])
-            conditioning = Conditioning(candidates, self.seen[years], error)
-            contrasts = conditioning.contrasts(self.fit.timing.weights)
-            self._ready[key] = conditioning, conditioning.spread(), contrasts
-        return self._ready[key]
+        """Work out what all records with these places, years and errors have in common."""
+        error = self.fit.own_error(errors, self.slopes * self.fit.prior.course, places, years)
+        candidates = Candidates(self.candidates.shapes, self.candidates.amounts[places])
+        conditioning = Conditioning(candidates, self.seen[years], error)
+        return conditioning, conditioning.spread(), conditioning.contrasts(self.fit.timing.weights)
 
 
 def with_noise(shapes: Array, amounts: Array, variance: Array, noise: Noise) -> Candidates:

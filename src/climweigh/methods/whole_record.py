@@ -14,15 +14,16 @@ from typing import Self
 
 import numpy as np
 
+from climweigh.core.arrays import positions_by_key
 from climweigh.core.distribution import Distribution, finite_moments, levels, standard_quantiles
 from climweigh.core.errors import Unsuitable
 from climweigh.core.types import Array
 from climweigh.inference.conditioning import among
-from climweigh.methods.annual_series import Series, same
+from climweigh.methods.annual_series import Series
 from climweigh.validation.interface import Fit, Method
 from climweigh.validation.records import FEWEST_YEARS, RecordErrors, errors_of
 from climweigh.validation.timing import Timing
-from climweigh.validation.training import Observation, Observed, Quantity, Training
+from climweigh.validation.training import Observation, Quantity, Training
 
 #: Trajectories behind the year of a crossing: in an answer, and in each trial of a test.
 TRAJECTORIES, TRAJECTORIES_FOR_SCORING = 10_000, 400
@@ -101,18 +102,16 @@ class RecordFit(Fit):
         if self.follows_lead:
             self.own = self.lead
         elif self.own_is_observed or self.timing.crossing:
-            whole = self.training.series[self.timing.series].values
-            by_place = whole.reshape(len(whole), -1, len(self.calendar.years))
+            by_place = self.training.series_by_place(self.timing.series)
             self.own = Series(self.timing.at_places(by_place), self.training)
         #: (run, cell): the target, or for a crossing the series that is searched
         self.values = target.values
         if self.own and self.timing.crossing:
             self.values = self.timing.cells(self.own.runs)
         last_seen = self.calendar.seen[self.calendar.lead][-1]
-        #: (row,): which of the timing's sums reach beyond the record
-        self.is_future = self.timing.weights[:, last_seen + 1 :].any(axis=1) | bool(
-            self.timing.level
-        )
+        reaches_later = self.timing.weights[:, last_seen + 1 :].any(axis=1)
+        #: (row,): which of the timing's sums reach beyond the record. A warming level always does.
+        self.is_future = reaches_later | bool(self.timing.level)
         if not self.is_future.any():
             raise Unsuitable(
                 f"the target lies within the record, which ends in {self.calendar.years[last_seen]}"
@@ -129,17 +128,16 @@ class RecordFit(Fit):
         """The forecast of `values`, from each of these observations."""
 
     @abstractmethod
-    def covariance(self, observation: Observation) -> Array:
-        """(cell, cell), for a target with one place. Only its correlations are used."""
-
     def covariances(self, observations: Sequence[Observation]) -> list[Array]:
-        """The `covariance` from each observation. A method may work them out together."""
-        return list(map(self.covariance, observations))
+        """The covariance (cell, cell) of a target with one place, given each observation.
+
+        Only its correlations are used: the variances are those of the `forecast`.
+        """
 
     def predict(self, observation: Observation) -> Distribution:
         forecast = self.forecast([observation])
         if self.timing.crossing:
-            covariance = self.covariance(observation)
+            (covariance,) = self.covariances([observation])
             return self._crossing(covariance, forecast, 0, TRAJECTORIES)
         student = Distribution.student(forecast.centre[0], forecast.scale[0], forecast.dof)
         return student.clip(self.training.target.bounds)
@@ -162,24 +160,20 @@ class RecordFit(Fit):
         if self.timing.place.any() or len(self.timing.row) == 1:
             return None
         forecast = self.forecast([observation])
-        factor = _factor(self.covariance(observation), forecast.scale[0])
+        factor = _factor(self.covariances([observation])[0], forecast.scale[0])
         draws = _student_draws(count, len(factor), forecast.dof)
         return np.asarray(forecast.centre[0] + draws @ factor)
 
-    def lead_record(self, observation: Observation) -> Observed:
-        """The observation of the leading series, if it has enough years."""
-        observed = observation[self.calendar.lead]
-        if (years := np.isfinite(observed.value).sum()) < FEWEST_YEARS:
-            raise Unsuitable(f"the record has {years} years, and it needs at least {FEWEST_YEARS}")
-        return observed
-
     def lead_records(self, observations: Sequence[Observation]) -> list[Alike]:
         """The observations of the leading series, in groups with the same years and errors."""
-        records = [self.lead_record(one) for one in observations]
+        records = [one[self.calendar.lead] for one in observations]
+        for one in records:
+            if (n := np.isfinite(one.value).sum()) < FEWEST_YEARS:
+                raise Unsuitable(f"the record has {n} years, and it needs at least {FEWEST_YEARS}")
         kinds = [(np.isfinite(one.value).tobytes(), errors_of(one)) for one in records]
         return [
             Alike(chosen, np.stack([records[index].value for index in chosen]), kinds[chosen[0]][1])
-            for chosen in same(kinds)
+            for chosen in positions_by_key(kinds)
         ]
 
     def own_record(self, observation: Observation) -> tuple[Array, Array, Array]:

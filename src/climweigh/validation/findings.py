@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from climweigh.core.outcome import Finding
+from climweigh.core.types import Array
 
 FEW_GROUPS = 6  #: a spread that rests on fewer families draws `SpreadFromFewGroups`
 
@@ -148,6 +149,12 @@ class SpreadFromFewGroups(Finding):
 
     count: int
     unit: str
+
+    @classmethod
+    def if_few(cls, groups: Array, unit: str) -> list[Finding]:
+        """The finding if these groups, numbered from 0, are fewer than `FEW_GROUPS`."""
+        count = int(groups.max()) + 1
+        return [cls(count, unit)] if count < FEW_GROUPS else []
 
 
 @dataclass(frozen=True)

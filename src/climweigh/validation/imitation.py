@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy
 
+from climweigh.core.arrays import varies
 from climweigh.core.distribution import standard_quantiles
 from climweigh.core.types import Array
 
@@ -116,7 +117,7 @@ class _Errors:
         """(model, cell): the models' departures from their mean, of length 1 in each cell."""
         means = self.training.averaging @ self.quantity.values
         departures = means - means.mean(axis=0)
-        departures[:, np.ptp(means, axis=0) <= 1e-12 * np.abs(means).max(axis=0)] = 1
+        departures[:, ~varies(means)] = 1
         return np.asarray(departures / np.linalg.norm(departures, axis=0))
 
     def imitate(self, run: str, true_value: Array) -> list["Observed"]:

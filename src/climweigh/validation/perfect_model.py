@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from climweigh.core.distribution import ROUNDING, Distribution
+from climweigh.core.arrays import ROUNDING
+from climweigh.core.distribution import Distribution
 from climweigh.core.errors import Unsuitable
 from climweigh.core.outcome import PERCENTILES
 from climweigh.core.types import Array
@@ -105,11 +106,7 @@ class _Scorer:
     def add(self, run: int, prediction: Distribution) -> None:
         if self._waiting:
             first = self._waiting[0][1]
-            alike = (first.values.shape, first.moments) == (
-                prediction.values.shape,
-                prediction.moments,
-            )
-            if not alike or len(self._waiting) * first.values.size > BATCH:
+            if first.layout != prediction.layout or len(self._waiting) * first.values.size > BATCH:
                 self._score()
         self._waiting.append((run, prediction))
 
@@ -125,10 +122,8 @@ class _Scorer:
     def _score(self) -> None:
         (runs, predictions), target = zip(*self._waiting, strict=True), self._target
         self._waiting = []
-        values = np.stack([one.values for one in predictions])
-        cumulative = np.stack([one.cumulative for one in predictions])
-        truths = np.expand_dims(target.values[list(runs)], tuple(range(1, values.ndim - 2)))
-        stacked = Distribution(values, cumulative, predictions[0].moments)
+        stacked = Distribution.stack(predictions)
+        truths = np.expand_dims(target.values[list(runs)], tuple(range(1, stacked.values.ndim - 2)))
         cells = score(stacked, truths, target.censored_at)
         truth, *scores = (one @ target.area for one in cells)
         scores += [cells[4], cells[6]] if self._by_cell else []

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from climweigh.core.arrays import varies
 from climweigh.core.types import Array
-from climweigh.validation.training import varies
 
 FEWEST_UNITS = 3  # two points always lie on a line
 PERMUTATIONS = 9999

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from climweigh.core.arrays import running_totals
 from climweigh.core.types import Array
 from climweigh.physics.forced_warming import Forcing
 
@@ -33,8 +34,7 @@ class CrossingRule:
 
     def means(self, paths: Array) -> Array:
         """(..., window): the mean of each window in (..., year)."""
-        totals = np.zeros((*paths.shape[:-1], paths.shape[-1] + 1))
-        np.cumsum(paths, axis=-1, out=totals[..., 1:])
+        totals = running_totals(paths)
         return (totals[..., self.window :] - totals[..., : -self.window]) / self.window
 
     def first_of_means(self, means: Array, end: float) -> Array:
@@ -89,6 +89,10 @@ class Timing:
         lead = lead + self.level
         products, squares = (np.bincount(self.place, votes @ (lead * y)) for y in (target, lead))
         return np.asarray(products / np.maximum(squares, 1e-300))
+
+    def cells_of_one(self, series: Array) -> Array:
+        """The same weighted sums (run, cell), all taken of one series (run, year)."""
+        return np.asarray((series @ self.weights.T)[:, self.row])
 
     def cells(self, series: Array) -> Array:
         """(..., cell) from series (..., place, year) that have no gaps."""

@@ -9,20 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from climweigh.core.arrays import ROUNDING
 from climweigh.core.distances import distances_to, pairwise_distances
 from climweigh.core.distribution import Bounds
+from climweigh.core.errors import Unsuitable
 from climweigh.core.settings import Settings
 from climweigh.core.types import Array
 from climweigh.core.uncertain import Uncertain
 from climweigh.validation.imitation import Draws, Imitations
 from climweigh.validation.timing import Calendar, Timing
-
-ROUNDING = 1e-12  # values that differ by less than this share of themselves are the same
-
-
-def varies(values: Array) -> Array:
-    """Whether each column of (row, ...) differs between the rows by more than rounding error."""
-    return np.asarray(np.ptp(values, axis=0) > ROUNDING * np.abs(values).max(axis=0))
 
 
 class Quantity:
@@ -280,6 +275,30 @@ class Training:
         """The number of models."""
         return len(self.member_counts)
 
+    def require_models(self, fewest: int, condition: str = "") -> None:
+        """Raise `Unsuitable` if there are fewer models than a method needs, on some condition."""
+        if self.n_models < fewest:
+            needs = f"it needs {fewest} models or more {condition}".rstrip()
+            raise Unsuitable(f"{needs}, and has {self.n_models}")
+
+    def groups_to_withhold(self) -> Array:
+        """Each run's independent group as a number from 0, for a method that tests its own spread.
+
+        Raises `Unsuitable` if all runs belong to one group.
+        """
+        if not (groups := self.index(self.protocol.unit)).any():
+            raise Unsuitable(
+                f"its spread comes from withholding one {self.protocol.unit} at a time, and "
+                "there is only one: add models, or leave out less"
+            )
+        return groups
+
+    def series_by_place(self, name: str) -> Array:
+        """One of the `series`, as (run, place, year)."""
+        assert self.calendar
+        values = self.series[name].values
+        return values.reshape(len(values), -1, len(self.calendar.years))
+
     @cached_property
     def averaging(self) -> Array:
         """(model, run): multiplying by it averages over each model's members."""
@@ -295,6 +314,10 @@ class Training:
         """Weights of the runs that sum to 1 in each group, shared equally among its models."""
         groups = self.index(label)
         return np.asarray(self.votes / np.bincount(groups, self.votes)[groups])
+
+    def share_of_models(self, held: Array) -> Array:
+        """For each column of (run, column), the share of the models with a run that is true."""
+        return np.asarray((self.averaging @ held > 0).mean(axis=0))
 
     def by_model(self, weights: Array) -> Array:
         """For each run, the total of its model's weights."""
