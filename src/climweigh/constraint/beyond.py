@@ -50,7 +50,7 @@ def last_observed_year(case: Case) -> int | None:
 
 
 def trials_beyond(case: Case, last: int) -> Trials | None:
-    """The perfect-model test of that forecast, if the runs' series up to `last` are at hand."""
+    """The perfect-model test of this module's forecast, if the runs have series up to `last`."""
     if not (observed := _observed(case)) or last not in observed.years:
         return None
     training, timing = case.training, observed.timing

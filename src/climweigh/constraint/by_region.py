@@ -40,10 +40,8 @@ class Question:
     scenario: str
     period: Span
     level: float  #: the global warming in K, if the subject is `at_level`, and otherwise 0
-    setting: tuple[str, str] = (
-        "",
-        "",
-    )  #: its analysis and variant, if an earlier one asks the same
+    #: Its analysis and variant, if an earlier one asks the same.
+    setting: tuple[str, str] = ("", "")
 
 
 @dataclass(frozen=True)
@@ -143,7 +141,7 @@ def _constraints(
 def _answers(
     variant: VariantResult[ConstraintOutcome], target: str
 ) -> Iterator[tuple[str, Answer]]:
-    """A series by region answers for its last year."""
+    """Each region's label and its answer for one target. A series answers for its last year."""
     outcome, (main,) = variant.outcome, variant.outcome.headlines
     equal, estimate = (
         outcome.predictions[Equal.name].fields[target],

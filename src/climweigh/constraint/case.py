@@ -65,7 +65,7 @@ class Case:
         return _timed(_quantity(runs, cells), name, runs.attrs, cells, self.training)
 
     def series_behind(self, name: str, series: xr.DataArray, cells: Cells) -> Quantity:
-        """The annual series behind a diagnostic, which is given less its baseline, without gaps."""
+        """The annual series behind a diagnostic, without gaps. It is given less its baseline."""
         attrs = self.runs[name].attrs
         baseline = attrs.get("baseline" if attrs["statistic"] == "mean" else "period")
         of_series = {"statistic": "series", "baseline": baseline}
@@ -349,7 +349,7 @@ def _require_target(training: Training, name: str) -> None:
 
 
 def _with_informative_predictors(training: Training) -> tuple[Training, list[Finding]]:
-    """Without the predictors that are constant, or an earlier one in other units."""
+    """Drop the predictors that are constant or repeat an earlier one, with a finding for each."""
     kept: dict[str, Array] = {}
     dropped: list[Finding] = []
     for name in training.predictors:

@@ -197,7 +197,7 @@ def _axis(belief: Belief, rough: list[tuple[Array, Array]]) -> Array:
 
 
 def _data_used(settings: Combined, data: Data) -> dict[str, tuple[Datum, ...]]:
-    """By constraint. Refuses two that share any."""
+    """The data that each constraint uses. It refuses two constraints that share any."""
     used = {}
     for name, one in settings.constraints.items():
         stated = one.observations, one.record, one.years, f"the constraint '{name}'"

@@ -227,7 +227,7 @@ def _sd(name: str, choice: float | str, fields: dict[str, Array]) -> float | Arr
 
 
 def _require_known_variability(name: str, stated: ObservedValue, training: Training) -> None:
-    """One product says nothing of its own error. That will do only if variability is known."""
+    """Refuse a number from one product without an error, unless its variability is known."""
     unknown = stated.variability == "members" and training.member_counts.max() == 1
     if unknown and len(training.diagnostics[name].area) == 1:
         raise ClimweighError(

@@ -135,7 +135,7 @@ def _named_leaves(recipe: Recipe, name: str, settings: Constraint) -> dict[str, 
 
 
 def _leaves(recipe: Recipe, above: str, settings: Constraint) -> Iterator[tuple[str, Recipe]]:
-    """The observed terms by path. A formula gives way to its own terms, unless it is stated."""
+    """The observed terms with their paths. A nested formula is expanded, unless it is stated."""
     for symbol, term in recipe["terms"].items():
         path = f"{above}.{symbol}"
         if "formula" in term and not _stated(settings, term["name"], path):
@@ -145,7 +145,7 @@ def _leaves(recipe: Recipe, above: str, settings: Constraint) -> Iterator[tuple[
 
 
 def _term(key: str, path: str, recipe: Recipe, settings: Constraint, data: Data) -> ObservedTerm:
-    """The stated value or the mean of the products; the stated error or the products' spread."""
+    """One term's observation. Its value and error default to the products' mean and spread."""
     stated = _stated(settings, key, path)
     given = stated or ObservedValue()
     if given.variability != "members" and key not in settings.observed_diagnostics():
@@ -200,7 +200,7 @@ def _worked_out(recipe: Recipe, above: str, values: Mapping[str, xr.DataArray]) 
 
 
 def _propagated(recipe: Recipe, name: str, terms: Mapping[str, ObservedTerm]) -> dict[str, float]:
-    """The formula's settings in `observed`: to first order, with the terms' errors independent."""
+    """The formula's entry in `observed`, to first order in the terms' independent errors."""
     values = {key: term.value for key, term in terms.items()}
     variance = 0.0
     for key, term in terms.items():

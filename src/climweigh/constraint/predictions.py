@@ -155,7 +155,10 @@ class Problem:
         return False
 
     def _require_a_record_method(self) -> None:
-        """Without predictors, an unconstrained range must not pass for the answer."""
+        """Refuse if no method that reads the record can serve.
+
+        Without predictors, an unconstrained range would otherwise pass for the answer.
+        """
         names = [name for name, method in self.methods.items() if method.reads_record]
         if names and not any(map(self.serves, names)):
             try:
@@ -278,7 +281,7 @@ def _estimate(case: Case, method: Method, fit: Fit, target: str) -> Estimate:
 def _predict_other(
     case: Case, method: Method, fit: Fit, target: Quantity, *, main: bool
 ) -> Distribution:
-    """Another target of the same runs: weights carry over, and a regression is fitted anew.
+    """Predict another target of the same runs. Weights carry over; a regression is fitted anew.
 
     A stated prior carries over only to the `main` target's own cells and their mean.
     """
@@ -342,7 +345,7 @@ def _usual_years(case: Case, series: xr.DataArray) -> Cells:
 
 
 def _weighted(values: Array, weights: Array) -> Iterator[Distribution]:
-    """A few cells of (run, cell) at a time, since a weighted sample holds every run twice for each.
+    """The weighted distributions of values (run, cell), a few cells at a time to save memory.
 
     Where a run has no value, the others share its weight.
     """

@@ -74,7 +74,7 @@ class ObservedValue(Settings):
 
 
 def _by_name(methods: Any) -> Any:
-    """Take a list of names, and `name:` with nothing after it, for default settings."""
+    """Accept a list of names, or `name:` with nothing after it, as asking for default settings."""
     if isinstance(methods, str):
         methods = [methods]
     if isinstance(methods, list):
@@ -138,7 +138,10 @@ RecordOrYears = Annotated[Record, BeforeValidator(_from_years, Record | Years)]
 
 
 def _default_methods(settings: dict[str, Any]) -> list[str]:
-    """All that have their inputs. Beside predictors, the record is read only if it is asked for."""
+    """The default methods whose inputs the analysis has.
+
+    If it has predictors, those that read the record run only if `record` is given too.
+    """
     has_predictors = bool(settings.get("predictors"))
     reads_record = not has_predictors or settings.get("record") != Record()
     methods = (method() for method in METHODS.values() if method.runs_by_default)
@@ -334,7 +337,7 @@ class Constraint(Analysis):
         return list(dict.fromkeys([self.target, *self.also]))
 
     def uses(self) -> list[Use]:
-        """Observations of the targets are only drawn, so they need not exist."""
+        """The diagnostics that it reads. Observed targets are only drawn, and may be missing."""
         observed = [*self.observed_diagnostics(), *self.targets()]
         modelled = dict.fromkeys([*self.model_diagnostics(), *self.targets(), *self.requires])
         tested = [*self.model_diagnostics(), self.target, *self.requires]

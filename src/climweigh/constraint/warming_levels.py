@@ -37,7 +37,7 @@ def _finding(
     predictors: list[str],
     data: Data,
 ) -> LevelNotReached:
-    """`short` holds, by ensemble, the runs that stay short of the level."""
+    """The finding for one level. `short` holds, by ensemble, the runs that never reach it."""
     runs = used[name]
     peaks = [pair for one in short.values() for pair in _by_run(one.peak_warming)]
     contrasts = []
@@ -72,7 +72,7 @@ def _values_of(runs: xr.Dataset, diagnostic: xr.Dataset) -> ByRun:
 
 
 def _mean(runs: ByRun) -> float:
-    """With one vote per model."""
+    """The mean of the runs' values, with one vote per model."""
     by_model: dict[str, list[float]] = {}
     for model, value in runs:
         by_model.setdefault(model, []).append(value)

@@ -73,7 +73,7 @@ def _with_further(training: Training, case: Case) -> Training:
 
 
 def alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alternative]:
-    """Those of an analysis that observes nothing but trends and changes of global temperature."""
+    """The alternatives of an analysis that observes only trends and changes of global warming."""
     names = settings.observed_diagnostics()
     if names and all(_is_global_warming(case.runs[name]) for name in names):
         yield from _other_last_years(settings, data, case)
@@ -82,7 +82,7 @@ def alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alter
 
 
 def record_alternatives(settings: Constraint, data: Data, case: Case) -> Iterator[Alternative]:
-    """Those of a method that reads the whole record."""
+    """The alternatives of a method that reads the whole record."""
     calendar = case.training.calendar
     assert calendar
     first, last = calendar.years[calendar.seen[calendar.lead][[0, -1]]].tolist()
@@ -138,7 +138,7 @@ def _pattern_effects(case: Case, names: list[str]) -> Iterator[Alternative]:
 
 
 def _other_last_years(settings: Constraint, data: Data, case: Case) -> Iterator[Alternative]:
-    """A few earlier ends, and the last year that all runs and products have, if that is later."""
+    """The alternatives in which the record ends a few years earlier, or as late as it can."""
     names = settings.observed_diagnostics()
     held = {use: one for use, one in data.found.items() if use[1] in names}
     held = {use: one for use, one in held.items() if use[0] != settings.other_generation}

@@ -70,7 +70,10 @@ class Published(Settings):
     inputs: str = Field("", description="A caveat on the values, shown beside them.")
 
     def status_of(self, difference: float, *, has_caveat: bool) -> Status:
-        """The status of a value from which ours differs by this much. A miss always shows."""
+        """The status of a published value from which ours differs by this much.
+
+        A difference beyond the tolerance gives `differs`, whatever `status` is stated.
+        """
         if self.tolerance is None:
             return self.status or "other data"
         if not abs(difference) <= self.tolerance + 1e-12:
@@ -108,7 +111,7 @@ class Analysis(Settings):
         return []
 
     def compared(self) -> tuple[list[str], list[str]]:
-        """The observed products that its models are compared with, and in which diagnostics."""
+        """The observed products that the models are compared with, and the diagnostics compared."""
         return [], []
 
     def estimate(self, data: Data) -> Outcome:
@@ -116,11 +119,11 @@ class Analysis(Settings):
         raise NotImplementedError
 
     def compute(self, data: Data, stages: Collection[Stage]) -> dict[Stage, Any]:
-        """The products of some of its `stages`. A kind that has one needs only `estimate`."""
+        """The products of these `stages`. A kind with one stage need only define `estimate`."""
         return {stage: self.estimate(data) for stage in stages}
 
     def outcome(self, products: Mapping[Stage, Any]) -> Outcome:
-        """What the products of all its stages amount to."""
+        """The outcome, put together from the products of all its stages."""
         (outcome,) = products.values()
         return outcome
 

@@ -212,7 +212,7 @@ def standard_quantiles(probability: ArrayLike, dof: float = np.inf) -> Array:
 
 @lru_cache(maxsize=64)
 def _student_table(dof: float) -> Array:
-    """`standard_quantiles` at `levels`. They are slow to find, and symmetric."""
+    """`standard_quantiles` at `levels`. They are slow to find, so the lower half is mirrored."""
     lower = standard_quantiles(levels()[: KNOTS // 2], dof)
     return np.concatenate([lower, [0], -lower[::-1]])
 
@@ -253,7 +253,10 @@ def _integrate_square(widths: Array, start: Array, end: Array) -> Array:
 
 
 def _count(passed: Array) -> Array:
-    """How many knots are passed, given that those come first. This is quicker than a sum."""
+    """The number of true values along the last axis, which must all come first.
+
+    Finding the first false one is quicker than summing.
+    """
     return np.where(passed[..., -1], passed.shape[-1], passed.argmin(-1))
 
 
@@ -267,7 +270,7 @@ def _segment(x: Array, y: Array, upper: Array) -> tuple[Array, Array, Array, Arr
 
 
 def _interpolate(x: Array, known: Array, wanted: Array, upper: Array) -> Array:
-    """`wanted` where `known` is `x`, on the segment that ends at knot `upper`."""
+    """Interpolate `wanted` to where `known` is `x`, on the segment that ends at knot `upper`."""
     x0, x1, y0, y1 = _segment(known, wanted, upper)
     with np.errstate(invalid="ignore", divide="ignore"):
         share = np.clip((x - x0) / (x1 - x0), 0, 1)

@@ -51,7 +51,7 @@ def update_text(path: Path, text: str) -> None:
 
 
 def files_of(path: Path) -> list[Path]:
-    """A file itself, or in order all the files in a folder, such as a Zarr store."""
+    """The file itself, or all the files in a folder such as a Zarr store, sorted by path."""
     return sorted(one for one in path.rglob("*") if one.is_file()) if path.is_dir() else [path]
 
 

@@ -97,7 +97,7 @@ class Claim(Settings):
         return self
 
     def analyses(self) -> set[str]:
-        """Those that its numbers come from."""
+        """The names of the analyses that its numbers come from."""
         return {
             one.analysis for one in (self.check, self.above, self.below) if isinstance(one, Cell)
         }

@@ -151,12 +151,12 @@ def _beside_study(text: object, info: ValidationInfo) -> object:
 
 
 def _as_pair(years: object) -> object:
-    """Take `1981-2014` for [1981, 2014]."""
+    """Accept `1981-2014` as a way to write [1981, 2014]."""
     return re.split(r"\s*[-–]\s*", years) if isinstance(years, str) else years
 
 
 def as_list(names: object) -> object:
-    """Take a single name for a list of one."""
+    """Accept a single name as a way to write a list of one."""
     return [names] if isinstance(names, str) else names
 
 

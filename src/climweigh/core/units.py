@@ -66,7 +66,7 @@ class Conversion:
         return values if self == Conversion() else values * self.scale + self.offset
 
     def inverse(self) -> "Conversion":
-        """The way back."""
+        """The conversion from the new units back to the old."""
         return Conversion(1 / self.scale, -self.offset / self.scale)
 
 
@@ -217,7 +217,7 @@ def _tidy(units: str) -> str:
 
 
 def _scale(tidy: str) -> Conversion | None:
-    """The way to kelvin from a temperature scale, which may count in tenths or hundredths."""
+    """The conversion to kelvin from a temperature scale, which may be in tenths or hundredths."""
     if not (match := re.fullmatch(r"(?:(0\.0*1) ?)?(K|degC|degF)", tidy)):
         return None
     degree, zero = SCALES[match[2]]

@@ -61,7 +61,10 @@ class Candidates:
     amounts: Array  #: (..., candidate, shape)
 
     def of(self, reduced: Array) -> Array:
-        """(..., candidate, *rest), from something linear in each of the shapes (shape, *rest)."""
+        """Each candidate's value (..., candidate, *rest) of a linear function of the covariance.
+
+        `reduced` (shape, *rest) is that function of each shape.
+        """
         return np.tensordot(self.amounts, reduced, 1)
 
 
@@ -83,7 +86,7 @@ class Contrasts:
     variance: Array  #: (..., candidate, row): what is left of B
 
     def rows(self, chosen: Array) -> "Contrasts":
-        """Those at these positions."""
+        """The contrasts at these positions."""
         return Contrasts(
             self.weights[chosen],
             self.with_steps.take(chosen, -1),
@@ -94,7 +97,7 @@ class Contrasts:
 
 @dataclass(frozen=True)
 class Update:
-    """What each of several observed series says."""
+    """The posterior given each of several observed series."""
 
     whitened: Array  #: (..., candidate, step, series)
     amplitudes: Array  #: (..., candidate, curve, series)
@@ -139,7 +142,10 @@ class Conditioning:
         self._information = self._white_curves.mT @ self._white_curves
 
     def whiten(self, values: Array) -> Array:
-        """(..., candidate, step, series) from (..., seen, series). B makes them independent."""
+        """The steps of series (..., seen, series), transformed to be independent under each B.
+
+        The result is (..., candidate, step, series).
+        """
         return _solve(self._factors, steps(values, -2)[..., None, :, :])
 
     def spread(self, factor: Array | None = None) -> Spread:
@@ -168,7 +174,7 @@ class Conditioning:
         return Contrasts(weights, with_steps, with_curves, prior - (with_steps**2).sum(-2))
 
     def covariances(self, contrasts: Contrasts, spread: Spread) -> Array:
-        """(..., candidate, row, row): between the contrasts, once the series is observed."""
+        """The contrasts' covariances (..., candidate, row, row), once the series is observed."""
         weights, direct, effect = contrasts.weights, contrasts.with_steps, contrasts.with_curves
         covariances = self.candidates.of(weights @ self.candidates.shapes @ weights.T)
         for one in np.ndindex(covariances.shape[:-2]):  # all at once would not fit in the cache

@@ -37,7 +37,7 @@ def _even_draws(count: int, dofs: tuple[float, ...]) -> Array:
 
 
 def primes() -> Iterator[int]:
-    """2, 3, 5..."""
+    """The prime numbers, in order and without end."""
     return (n for n in itertools.count(2) if all(n % k for k in range(2, math.isqrt(n) + 1)))
 
 

@@ -45,7 +45,7 @@ class Kernel:
 
 
 class Emulator:
-    """Fitted to `outputs` (run, output) at `points` (run, parameter)."""
+    """Gaussian processes fitted to `outputs` (run, output) at `points` (run, parameter)."""
 
     def __init__(self, points: Array, outputs: Array) -> None:
         order = np.lexsort(points.T[::-1])
@@ -140,7 +140,7 @@ def _tune(points: Array, outputs: Array, levels: list[Array]) -> tuple[list[Kern
         return [Kernel(x[0], x[-1], *pair) for x, pair in zip(levels, pairs, strict=True)]
 
     def deviance(settings: Array) -> Array:
-        """(noise, output), each output's variance profiled out."""
+        """The deviance (noise, output), with each output's variance profiled out."""
         values, vectors = np.linalg.eigh(_covariance(kernels(settings), points))
         spectrum = np.maximum(values, 0) + NOISES[:, None]
         squares = (1 / spectrum) @ (vectors.T @ outputs) ** 2

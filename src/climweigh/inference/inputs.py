@@ -143,7 +143,11 @@ def draw(
 
 
 def positive(name: str, values: Array, weights: Array | None = None) -> Array:
-    """The values of a positive quantity. A thousandth of the weight may stray, and is raised."""
+    """The values of a quantity that must be positive.
+
+    Up to a thousandth of the weight may lie at or below zero, and is moved to the smallest positive
+    value. More is refused.
+    """
     if (stray := np.average(values <= 0, weights=weights)) > 1e-3:
         raise ClimweighError(
             f"{name} must be positive, but {stray:.1%} of its probability is not. Correct it, or "
@@ -276,5 +280,5 @@ class Spread:
         return np.asarray(np.interp(np.asarray(x), self.values, log, -np.inf, -np.inf))
 
     def require_positive(self) -> "Spread":
-        """The same, as that of a quantity that must be positive."""
+        """The distribution, checked and clipped by `positive`."""
         return Spread(self.name, positive(self.name, self.values, np.exp(-(SCORES**2) / 2)))

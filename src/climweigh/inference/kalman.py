@@ -97,7 +97,7 @@ def _gains(system: StateSpace, seen: Array, error_variance: Array) -> Gains:
 def _filter_few(
     system: StateSpace, gains: Gains, given: Array, products: bool
 ) -> tuple[Array, Array]:
-    """Arithmetic along the sets, which for a few series is quicker than many tiny matrices."""
+    """Filter with arithmetic along the sets, which for a few series beats many tiny matrices."""
     (a, b), drive = np.ascontiguousarray(system.carry[:, :2, 0].T), system.gain.T.copy()
     count, sets = given.shape[-1], len(a)
     years = given[..., None] if count > 1 or products else given[..., 0].tolist()

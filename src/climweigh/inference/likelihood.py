@@ -33,7 +33,7 @@ class Datum:
 
 
 def combine_data(*evidence: Iterable[Datum]) -> tuple[Datum, ...]:
-    """All these sets of data. Refuses if two overlap: old evidence confirms nothing again."""
+    """The union of these sets of data. It refuses two that overlap, which would count twice."""
     held: tuple[Datum, ...] = ()
     for new in map(tuple, evidence):
         for datum, old in product(new, held):

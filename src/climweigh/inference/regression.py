@@ -83,7 +83,7 @@ class Regression:
     def fit(
         cls, target: ArrayLike, observable: ArrayLike, priors: Coefficients | None = None
     ) -> "Regression":
-        """From each model's target, (model,) or (model, cell), and observable, (model,)."""
+        """Fit to the models' target, (model,) or (model, cell), and their observable (model,)."""
         y, x = np.asarray(target, float), np.asarray(observable, float)
         if len(x) < 3:
             raise Unsuitable(f"the regression needs 3 models or more, and has {len(x)}")
@@ -199,7 +199,7 @@ class _Sample:
 
 
 def _log_sum(logs: Array) -> Array:
-    """Over the first two axes. Several times quicker than scipy's `logsumexp` at these sizes."""
+    """`logsumexp` over the first two axes, several times quicker than SciPy's at these sizes."""
     peak = logs.max(axis=(0, 1))
     return np.asarray(peak + np.log(np.exp(logs - peak).sum(axis=(0, 1))))
 
@@ -226,7 +226,7 @@ class Belief:
         return cls(np.full_like(mean, centre), np.full_like(mean, (high - low) / 2), prior)
 
     def grid(self, precision: Array, pull: Array) -> Array:
-        """(point, cell), fine both under the prior and where the posterior will be.
+        """A grid (point, cell) that is fine both under the prior and where the posterior will be.
 
         The log likelihood is roughly `pull` y - `precision` y^2 / 2.
         """

@@ -57,7 +57,10 @@ def filled(values: Array, votes: Array) -> Array:
 
 
 def _in_gaps(departures: Array, known: Array) -> Array:
-    """Departures (..., gap), from those in the years that are `known`."""
+    """A run's departures (..., gap) in its missing years, from those in the `known` years.
+
+    Each is the local level, bridged across the gap, plus the noise of one known year.
+    """
     years, gaps = np.flatnonzero(known), np.flatnonzero(~known)
     first, end = np.searchsorted(years, [years - NEAR // 2, years + NEAR // 2 + 1])
     totals = running_totals(departures)
@@ -87,7 +90,7 @@ def spline(freedom: float, length: int) -> Array:
 
 
 def smoother(freedom: float, years: Array, forcing: Forcing | None) -> Array:
-    """(year, year): it turns a series into its forced response.
+    """The matrix (year, year) that turns a series into its forced response.
 
     If the forcing is known, the response to the sun and to volcanoes passes through unsmoothed.
     """
@@ -99,7 +102,7 @@ def smoother(freedom: float, years: Array, forcing: Forcing | None) -> Array:
 
 @lru_cache(maxsize=8)
 def _sparing(freedom: float, response: bytes) -> Array:
-    """The `spline`, but for one response that passes unchanged. Every fold asks again."""
+    """The `spline`, altered so that one response passes unchanged. All folds share it."""
     natural = np.frombuffer(response)
     smooth = spline(freedom, len(natural))
     sharp = natural - smooth @ natural
@@ -107,7 +110,7 @@ def _sparing(freedom: float, response: bytes) -> Array:
 
 
 def covariance_factor(values: Array, votes: Array) -> Array:
-    """(..., model), whose product with its transpose is the covariance of (model, ...).
+    """A factor F (..., model), such that F F' is the covariance of values (model, ...).
 
     The votes sum to 1, and the covariance is unbiased.
     """

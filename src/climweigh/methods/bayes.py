@@ -101,7 +101,7 @@ class Lines:
         return precision, precision * self.y_mean + gain @ (observed.value - self.x_mean)
 
     def log_likelihood(self, grid: Array, observation: Observation) -> Array:
-        """Of the target's values (point, cell)."""
+        """The log likelihood of each of the target's values (point, cell) on a grid."""
         observed = Measured(observation, self.training)
         further, total = self._covariances(observed)
         log, scores = np.zeros(grid.shape), []
@@ -121,7 +121,11 @@ class Lines:
         return log
 
     def _covariances(self, observed: Measured) -> tuple[Array, Array]:
-        """(cell, p, p): what the real world has beyond the models' scatter, and the whole."""
+        """Two covariances (cell, predictor, predictor) of the observation about the lines.
+
+        The first is what the real world has beyond the models' scatter. The second adds that
+        scatter and the measurement error.
+        """
         if observed.key not in self._known:
             stated = observed.variability**2 + self.of_target
             internal = with_variances(self.internal, stated, observed.stated)

@@ -121,7 +121,7 @@ class CalibratedFit(Fit):
 
 @dataclass(frozen=True)
 class Standardised:
-    """Standardised runs."""
+    """The standardised predictors and target of the training runs, and their votes."""
 
     x: Array  #: (run, column)
     y: Array  #: (run, pattern): the target, or the leading patterns of a series or a map
@@ -168,9 +168,10 @@ class Ridges:
         self._noise = _of_noise(self.axes, sample.noise)
 
     def squared_errors(self, runs: Array, votes: Array, y: Array, gains: Array) -> Array:
-        """(choice, cell): expected, when the first fits predict runs with measurement error.
+        """The expected squared errors (choice, cell) of the fits that withhold a fold.
 
-        They are summed over `runs` (fit, place) with their `votes`. `gains` is (fit, choice, axis).
+        Each fit predicts its row of `runs` (fit, place), as if they had measurement error, and
+        the errors are summed with their `votes`. `gains` is (fit, choice, axis).
         """
         total = np.zeros((gains.shape[1], y.shape[1]))
         per_fit = total.size * max(runs.shape[1], gains.shape[2])

@@ -92,7 +92,7 @@ class CensoredNormal(Fit):
 
 
 def _most_likely(design: Array, y: Array, crosses: Array, votes: Array) -> tuple[Array, Array]:
-    """The coefficients over the scatter, then one over the scatter; and their covariance.
+    """The most likely parameters (b / s, 1 / s) for coefficients b, and their covariance.
 
     In these terms the log-likelihood is concave (Olsen 1978), so it has one maximum at most.
     """

@@ -94,7 +94,7 @@ class Candidates:
         return f"{model} must be included, but none of its runs has every target in `also`"
 
     def search(self, pairs: Array) -> SubsetSearch:
-        """The search among them, for these costs (training run, training run) of pairs."""
+        """The search among the candidates, given what each pair of training runs costs."""
         own = pairs[np.ix_(self.runs, self.runs)]
         return SubsetSearch(own, self._groups, self.choice.size, self._required)
 

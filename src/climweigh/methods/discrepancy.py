@@ -122,7 +122,11 @@ def _smoothed(drawn: Distribution, centres: Array, sds: Array) -> Distribution:
 def _scatter_discrepancy(
     expected: Array, dof: float, ceiling: Array | float, confidence: float
 ) -> Array:
-    """d_s, from a folded normal with the mean and SD of sigma's posterior, by bisection."""
+    """The discrepancy d_s of the scatter, found by bisection.
+
+    The real scatter is taken as a folded normal, which starts from the mean and the SD of sigma's
+    posterior.
+    """
     gammas = scipy.special.gammaln([(dof - 1) / 2, dof / 2])
     mean = np.sqrt(expected * (dof - 2) / 2) * np.exp(gammas[0] - gammas[1])
     own = np.sqrt(np.maximum(expected - mean**2, 0))

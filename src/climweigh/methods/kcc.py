@@ -64,7 +64,7 @@ class _Posterior:
 
     @classmethod
     def of(cls, departures: Array, seen: Array, error: Array, curves: Array) -> "_Posterior":
-        """From a record's departures (..., seen) from the prior mean, with noise fitted to them."""
+        """Fit noise to records' departures (..., seen) from the prior mean, and condition."""
         noise = fitted_noise(departures, seen, curves.shape[-2])
         conditioning = Conditioning(noise, seen, error, curves)
         spread, whitened = conditioning.spread(), conditioning.whiten(departures[..., None])
@@ -128,7 +128,7 @@ class KCCFit(RecordFit):
     def _lead_posteriors(
         self, observations: Sequence[Observation]
     ) -> Iterator[tuple[list[int], _Posterior]]:
-        """A few of the observations at a time: their positions, and what their records say."""
+        """Yield a few observations at a time: their positions, and their records' posterior."""
         seen = self.calendar.seen[self.calendar.lead]
         for alike in self.lead_records(observations):
             error = lead_error(alike.errors, self._mean[seen], alike.held)

@@ -39,7 +39,7 @@ SLACK = 2e-7  # a cumulative weight in single precision has reached a level if i
 BLOCK = 200_000  # values held at once while sigma_D is tuned: few enough for the processor's cache
 FAINTEST = -50  # a weight's logarithm stops here, since arithmetic near underflow is slow
 FAR = 1e30  # stands for the D^2 of a unit that is withheld
-SUSPECTS = 1.4  # the trials that are tried first, as a multiple of those that may miss
+SUSPECTS = 1.4  # how many trials are tried first, as a multiple of those that may miss
 MOST_RUNS = 150  # the curves of a larger ensemble take every tenth sigma_D, and fewer tests
 FEWEST_INSTITUTIONS = 3
 
@@ -306,15 +306,15 @@ class Coverage:
             self._excess[rows] = squared - squared.min(axis=-1, keepdims=True)
 
     def curve(self, sigmas: Array) -> Array:
-        """The coverage at each of these."""
+        """The coverage at each of these values of sigma_D, from all the trials."""
         return self._covered(self._margins(self._sides, self._excess, sigmas), self._votes)
 
     def search(self) -> tuple[float, float]:
-        """`choose_sigma` for the whole `curve`, most of which need not be worked out.
+        """What `choose_sigma` would find on the whole `curve`, without working most of it out.
 
-        The trials that did worst at one sigma are tried first at the next. If those alone miss too
-        often, that sigma is ruled out. The best that each sigma may still reach is kept, until the
-        one that would be chosen by that has had all of its trials.
+        Each sigma has an upper bound on its coverage. The trials that did worst at one sigma are
+        tried first at the next, and any misses among them lower its bound. The search ends when
+        the sigma that the bounds point to has had all of its trials, so that its bound is exact.
         """
         best = np.ones(len(SIGMAS))
         tried, complete = np.zeros((2, len(SIGMAS)), bool)
@@ -343,7 +343,7 @@ class Coverage:
                 tried[ahead] = complete[ahead]
 
     def _covered(self, margins: Array, votes: Array) -> Array:
-        """The coverage by sigma, if no trials miss but these."""
+        """The coverage at each sigma, if all trials other than those given hold their truth."""
         return np.asarray(1 - votes @ ((margins < 0) @ self._area))
 
     def _margins(self, sides: Array, excess: Array, sigmas: Array) -> Array:
@@ -367,7 +367,7 @@ class Coverage:
 
 
 def choose_sigma(curve: Array, wanted: float) -> tuple[float, float]:
-    """The smallest sigma that reaches the wanted coverage, or else the best; and its coverage."""
+    """The smallest sigma that reaches the wanted coverage, or else the best, with its coverage."""
     first = int(np.argmax(curve >= min(wanted, curve.max()) - 1e-9))
     return float(SIGMAS[first]), float(curve[first])
 
@@ -433,7 +433,7 @@ def _by_unit(values: Array, averaging: Array) -> Array:
 
 
 def _median(values: Array) -> float:
-    """`np.median`, which takes several times as long because it partitions more than once."""
+    """The median. `np.median` takes several times as long, as it partitions more than once."""
     middle = len(values) // 2
     values = np.partition(values, middle)
     return float(

@@ -108,5 +108,5 @@ class LikelihoodFit(WeightedFit):
 
 
 def _rule(means: Array) -> Array:
-    """SD n^(-1/5) of each column; exactly 0 for a constant one."""
+    """The rule of thumb for a kernel's width, SD n^(-1/5), by column. It is 0 for a constant."""
     return np.asarray(varies(means) * means.std(axis=0, ddof=1) * len(means) ** -0.2)

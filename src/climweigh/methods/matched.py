@@ -151,7 +151,10 @@ class MatchedFit(WeightedFit):
         ]
 
     def matched(self, observations: Sequence[Observation], *, exactly: bool = False) -> Array:
-        """(observation, run): the matched weights. For scoring, they need not be had `exactly`."""
+        """The matched weights (observation, run).
+
+        Unless they are wanted `exactly`, they match the leader's coarser predictions for scoring.
+        """
         return tilted(self.values, self.votes, self._wanted(observations, exactly=exactly))
 
     def _wanted(self, observations: Sequence[Observation], *, exactly: bool) -> Array:
@@ -173,7 +176,10 @@ class MatchedFit(WeightedFit):
 
 
 def _moments(distribution: Distribution, end: float) -> Array:
-    """(case, 2): mean and SD, with "never" at the `end`. For heavy tails, percentiles give them."""
+    """The mean and the SD (case, 2), with "never" counted as the record's `end`.
+
+    If the tails are too heavy to have them, they are read from percentiles.
+    """
     if np.isfinite(end):
         distribution = distribution.clip((None, end))
     if distribution.moments < 2:
@@ -183,7 +189,7 @@ def _moments(distribution: Distribution, end: float) -> Array:
 
 
 def tilted(values: Array, votes: Array, wanted: Array) -> Array:
-    """(case, run): weights near the `votes` that give `values` each mean and SD of (case, 2).
+    """Weights (case, run) near the `votes` that give `values` each `wanted` mean and SD.
 
     >>> tilted(np.array([-1.0, 1.0]), np.array([0.5, 0.5]), np.array([[0.0, 1.0]])).tolist()
     [[0.5, 0.5]]

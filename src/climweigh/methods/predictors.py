@@ -38,7 +38,7 @@ class Measured:
         self.stated = np.array([one.variability is not None for one in each])
         sds = [0.0 if one.variability is None else one.variability for one in each]
         self.variability = np.concatenate(sds, axis=None)
-        #: The sizes of its errors, which a test's truths share: a key to what follows from them.
+        #: A key for caching what depends only on the sizes of the errors, which all truths share.
         self.key = (self.error.tobytes(), self.stated.tobytes(), self.variability.tobytes())
 
 
@@ -87,8 +87,11 @@ class Patterns:
         return np.asarray((value - self.offset) * self.scale)
 
     def noise(self, variance: float) -> Array:
-        """An error variance by column. A field's error is taken to be as coherent as the models'
-        differences, so it does not average out over the cells."""
+        """The variance that an error of this variance gives each column.
+
+        A field's error is taken to be as coherent as the models' differences, so it does not
+        average out over the cells.
+        """
         return np.asarray(variance * self.scale**2 * self.shares)
 
 

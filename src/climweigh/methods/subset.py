@@ -38,7 +38,7 @@ class Subset(Choice, Matched):
     chooses_runs = True
 
     def beside(self, methods: Iterable[Method]) -> Self:
-        """The `range` and `votes` of the analysis's matched weights serve it, unless it has any."""
+        """Take `range` and `votes` from the analysis's `matched` method, unless it has its own."""
         matched = next((one for one in methods if one.name == Matched.name), self)
         assert isinstance(matched, Matched)
         keys = [] if self.range else ["range", "level"]

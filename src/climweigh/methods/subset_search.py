@@ -43,7 +43,7 @@ class SubsetSearch:
         self._tree = self._every_subset() if self.is_exact else None
 
     def cost(self, single: Array, chosen: Array) -> Array:
-        """Of subsets (..., size), given each run's own cost."""
+        """The cost of each of the `chosen` subsets (..., size), given each run's own cost."""
         pairs = self.pairs[chosen[..., :, None], chosen[..., None, :]]
         return np.asarray(single[chosen].sum(-1) + pairs.sum((-1, -2)) / 2)
 
@@ -62,7 +62,7 @@ class SubsetSearch:
         return np.sort(chosen)
 
     def swaps(self, single: Array, chosen: Array) -> Array:
-        """(..., place, run): what it adds to put a run in a place; infinite if not allowed."""
+        """The change in cost (..., place, run) if a run takes a place; infinite if it may not."""
         with_chosen, same_group = self.pairs[chosen], self.groups[chosen][..., None] == self.groups
         joining = single + with_chosen.sum(axis=-2)
         leaving = np.take_along_axis(joining, chosen, -1)[..., None]

@@ -92,7 +92,7 @@ class TrajectoryFit(RecordFit):
         return Forecast(centre, np.sqrt(variance), self.training.n_models - 1)
 
     def median(self, observation: Observation) -> float:
-        """The centre needs no check of the spread, which is half of the work."""
+        """The median, found without the check of the spread, which is half of the work."""
         if self.timing.crossing:
             return super().median(observation)
         centre = self._forecast([observation], checked=False).centre[0, 0]
@@ -133,7 +133,10 @@ class TrajectoryFit(RecordFit):
     def _updates(
         self, observations: Sequence[Observation]
     ) -> Iterator[tuple["Ready", list[int], Update]]:
-        """The observations that have the same years and errors are conditioned on together."""
+        """Condition on the observations, in groups that have the same years and errors.
+
+        Each group gives the prior that was prepared for it, its positions, and its update.
+        """
         for alike in self.lead_records(observations):
             ready, chosen = self.prior.ready_for(alike), alike.chosen
             conditioning = ready.conditioning
@@ -142,7 +145,11 @@ class TrajectoryFit(RecordFit):
             yield ready, chosen, conditioning.update(whitened, ready.spread)
 
     def _calibration(self, ready: "Ready") -> tuple[Contrasts, float]:
-        """The factor on the spread. Its square lies midway between 1 and what the errors show."""
+        """The target's contrasts, and the factor by which their spread is widened.
+
+        The factor's square lies midway between 1 and the mean squared standardised error of the
+        withheld training families.
+        """
         if ready not in self._calibrated:
             contrasts = ready.contrasts(self.timing.weights)
             future = contrasts.rows(np.flatnonzero(self.is_future))
@@ -163,18 +170,18 @@ class Ready:
 
     conditioning: Conditioning
     spread: Spread
-    #: By their weights, which are the same for a series and the years in which it crosses values.
+    #: Cached by the contrasts' weights, so that a series and its crossings share the work.
     _contrasts: dict[bytes, Contrasts] = field(default_factory=dict)
     _covariances: dict[bytes, Array] = field(default_factory=dict)
 
     def contrasts(self, weights: Array) -> Contrasts:
-        """`Conditioning.contrasts`."""
+        """`Conditioning.contrasts`, worked out once for each set of weights."""
         if (key := weights.tobytes()) not in self._contrasts:
             self._contrasts[key] = self.conditioning.contrasts(weights)
         return self._contrasts[key]
 
     def covariances(self, contrasts: Contrasts) -> Array:
-        """`Conditioning.covariances`."""
+        """`Conditioning.covariances`, worked out once for each set of weights."""
         if (key := contrasts.weights.tobytes()) not in self._covariances:
             self._covariances[key] = self.conditioning.covariances(contrasts, self.spread)
         return self._covariances[key]
@@ -226,8 +233,11 @@ class LeadPrior:
         return conditioning.spread(np.transpose(np.linalg.qr(factor.T, mode="r")))
 
     def withheld(self, ready: Ready) -> list[tuple[Array, Array, Update]]:
-        """For each training family: its truths, their departures from the other families' mean,
-        and what their records say when the family is withheld from the ensemble."""
+        """Withhold each training family in turn from the ensemble's mean and spread.
+
+        Each gives its truths, their departures from the other families' mean, and the update from
+        their records.
+        """
         if ready not in self._withheld:
             self._withheld[ready] = self._withhold(ready.conditioning)
         return self._withheld[ready]

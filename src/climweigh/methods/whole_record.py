@@ -194,7 +194,7 @@ class RecordFit(Fit):
     def own_error(
         self, errors: RecordErrors | None, course: Array, places: Array, years: Array
     ) -> Array:
-        """(place, year, year): the error of what `own_record` gives, if it goes like `course`."""
+        """The error covariance (place, year, year) of `own_record`, for a series near `course`."""
         if errors is None:
             return np.zeros((len(years), len(years)))
         seen = self.calendar.seen[self.timing.series]
@@ -219,13 +219,13 @@ class RecordFit(Fit):
 
 
 def lead_error(errors: RecordErrors | None, course: Array, held: Array) -> Array:
-    """(year, year): the error of a leading record that goes like `course`, where it is held."""
+    """The error covariance of a leading record near `course`, in the years that are `held`."""
     whole = errors.covariance(course)[0] if errors else np.zeros((len(course), len(course)))
     return among(whole, np.flatnonzero(held))
 
 
 def _factor(covariance: Array, scale: Array) -> Array:
-    """(cell, cell): it gives a row of standard draws these correlations and these scales."""
+    """The matrix that gives a row of standard draws these correlations and these scales."""
     variances = covariance.diagonal()
     covariance = covariance + np.diag(np.full(len(variances), 1e-9 * variances.max()))
     return np.asarray(np.linalg.cholesky(covariance).T * (scale / np.sqrt(covariance.diagonal())))

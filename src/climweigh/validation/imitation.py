@@ -23,12 +23,16 @@ if TYPE_CHECKING:
 
 
 def _draws(training: "Training") -> int:
-    """A target of many cells is slow to score, and its scores are steadier."""
+    """How many times each run is observed with errors.
+
+    The default is lower for a target of many cells, which is slower to score and has steadier
+    scores.
+    """
     return training.protocol.error_draws or (4 if len(training.target.area) == 1 else 2)
 
 
 class Draws:
-    """Standard errors for one diagnostic of one run, with a row for each pseudo-observation.
+    """Random errors of unit scale for one diagnostic of one run, a row per pseudo-observation.
 
     Each call gives new ones, independent of those before.
     """
@@ -87,7 +91,7 @@ class Imitations:
 
 
 class _Errors:
-    """What the real observation of one diagnostic has and the runs have not."""
+    """The error and the excess variability that one observed diagnostic has and the runs lack."""
 
     def __init__(self, training: "Training", name: str, observed: "Observed") -> None:
         self.training, self.name, self.quantity = training, name, training.diagnostics[name]

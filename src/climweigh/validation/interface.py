@@ -38,7 +38,7 @@ class Fit(ABC):
         """The distribution of each of the target's elements, within the target's bounds."""
 
     def predict_for_scoring(self, observation: Observation) -> Distribution:
-        """`predict`, but it may integrate more coarsely, since a test averages many of them."""
+        """Like `predict`, but it may be coarser, since a test averages over many predictions."""
         return self.predict(observation)
 
     def predict_each_for_scoring(
@@ -60,7 +60,10 @@ class Fit(ABC):
         return None
 
     def predictor_given(self, name: str, target: Array) -> Distribution | None:
-        """A predictor at each of these values of the target, if the fit regresses that way."""
+        """A predictor's distribution at each of these values of the target.
+
+        It is None unless the fit regresses the predictors on the target.
+        """
         return None
 
     def parameters(self, observation: Observation | None) -> dict[str, float]:
@@ -137,12 +140,12 @@ class Method(Settings, ABC, metaclass=_MethodType):
 
     @property
     def weighs_by_observations(self) -> bool:
-        """Whether any weights that it gives come from the observations directly, for all runs."""
+        """Whether any weights that it gives come from comparing every run with the observations."""
         return self.needs_observation and not (self.follows_leader or self.chooses_runs)
 
     @property
     def takes_censored_target(self) -> bool:
-        """Whether `fit` can use runs whose target is infinite. Weights can, and little else."""
+        """Whether `fit` can use runs whose target is infinite. By default only weightings can."""
         return self.gives_weights
 
     @property
@@ -160,11 +163,14 @@ class Method(Settings, ABC, metaclass=_MethodType):
         return self
 
     def following(self, leader: "Method", fit: Callable[[Training], Fit]) -> Self:
-        """The method, built on the `leader`. Its `fit` may reuse the leader's own fit."""
+        """The method, built on the `leader`. `fit` fits the leader, or reuses its fit."""
         return self
 
     def predict_mean(self, training: Training, observation: Observation) -> Distribution:
-        """Its prediction of the target's mean. Runs are still chosen for all of the cells."""
+        """Its prediction of the mean over the target's cells.
+
+        A method that chooses runs still chooses them for all the cells, and not for their mean.
+        """
         if not self.chooses_runs:
             return self.fit_if_suitable(training.of_mean_target()).predict(observation)[0]
         weights = cast(WeightedFit, self.fit_if_suitable(training)).weights(observation)
@@ -213,7 +219,7 @@ class Method(Settings, ABC, metaclass=_MethodType):
         return {}
 
     def skill_by_size(self, training: Training, baseline: "Trials") -> "xr.Dataset | None":
-        """Its scores by `size` if it chose other numbers of runs. `baseline` is of equal votes."""
+        """Its scores for several sizes of subset. `baseline` holds the trials of equal votes."""
         return None
 
     def tuning_curves(self, training: Training, baseline: "Trials") -> "xr.Dataset | None":

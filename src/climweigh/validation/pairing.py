@@ -31,7 +31,7 @@ class Paired:
 
 
 def paired(predictors: Mapping[str, Any], target: Any, model: Any, family: Any) -> Paired:
-    """All in the order of the first that has labels. Runs that any of them lacks are refused."""
+    """Put all inputs in the order of the first that has labels, and refuse runs that one lacks."""
     given = {TARGET: target, MODEL: model, FAMILY: family}
     given |= {f"'{name}'": values for name, values in predictors.items()}
     columns = {name: _runs_first(values) for name, values in given.items() if values is not None}
@@ -120,7 +120,10 @@ def _label(columns: dict[str, Any], argument: str, coordinate: str, default: Any
 
 
 def _with_families(models: Array, families: Array | None) -> tuple[Array, Array]:
-    """Names get one spelling, and the families that are not given. Numbers stay as they are."""
+    """Give each model one spelling, and look up the families that are not given.
+
+    Labels that are integers stay as they are.
+    """
     if models.dtype.kind in "iu" or (families is not None and families.dtype.kind in "iu"):
         return models, models if families is None else families
     given = [""] * len(models) if families is None else families

@@ -96,7 +96,7 @@ def _keep_freed_memory() -> None:
 
 
 class _Scorer:
-    """Scores like predictions together, since scoring a small one is nearly all overhead."""
+    """Scores predictions of the same layout in batches, since a single one is mostly overhead."""
 
     def __init__(self, training: Training, by_cell: bool) -> None:
         self._target, self._by_cell = training.target, by_cell
@@ -150,7 +150,10 @@ def score(prediction: Distribution, truth: Array, end: float = np.inf) -> list[A
 
 
 def _in_central(prediction: Distribution, truth: Array) -> Array:
-    """(..., range, cell). Probability on the truth itself, as on a bound, counts on both sides."""
+    """Whether each of the `CENTRAL` ranges holds the truth, as (..., range, cell).
+
+    Probability that lies on the truth itself, as it may at a bound, counts for both tails.
+    """
     below, reached = (
         prediction.cdf(x)[..., None, :] for x in (np.nextafter(truth, -np.inf), truth)
     )

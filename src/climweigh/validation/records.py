@@ -35,7 +35,7 @@ def is_record(name: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class RecordErrors:
-    """What an observed record may have wrong."""
+    """The sizes of an observed record's errors, and their correlation between years."""
 
     years: Array
     sd: Array  #: (place, year)
@@ -43,7 +43,7 @@ class RecordErrors:
 
     @cached_property
     def correlation(self) -> Array:
-        """(year, year)."""
+        """The correlation (year, year) of the errors in different years."""
         offsets = self.years - self.years[0]
         return persistence(ERROR_PERSISTENCE, int(offsets[-1]) + 1)[np.ix_(offsets, offsets)]
 
@@ -53,7 +53,7 @@ class RecordErrors:
         return np.linalg.cholesky(self.correlation)
 
     def covariance(self, course: Array) -> Array:
-        """(..., place, year, year) of the errors, for series that go like `course`."""
+        """The errors' covariance (..., place, year, year), if the true series is near `course`."""
         measured = self.sd[:, :, None] * self.correlation * self.sd[:, None, :]
         return np.asarray(measured + self.scale_sd**2 * course[..., None] * course[..., None, :])
 

@@ -104,7 +104,7 @@ class Skill:
         return cls(method, training.protocol.leave_out, groups, **scores)
 
     def with_beyond(self, trials: Trials, observed: Trials, training: Training) -> "Skill":
-        """With `crpss_beyond`, from the trials of the forecast that knows what is `observed`."""
+        """Add `crpss_beyond`, the skill against the forecast whose trials are `observed`."""
         if not (trials.crps.any() or observed.crps.any()):  # as for a crossing that is past
             return replace(self, crpss_beyond=0.0, crpss_beyond_p05=0.0)
         if not observed.crps.any():  # all is known already, so nothing can be gained
@@ -116,7 +116,10 @@ class Skill:
 
 
 def _correlation(trials: Trials, votes: Array) -> Array:
-    """It is 0 if the predictions are all the same, as when every median is "never"."""
+    """The correlation of the predictions with the truths.
+
+    It is 0 if the predictions are all the same, as when every median is "never".
+    """
     centres = trials.predicted[:, None] if trials.centres is None else trials.centres
     x, weights = (np.repeat(one, centres.shape[1]) for one in (trials.truth, votes))
     y, weights = np.concatenate(centres), weights / centres.shape[1]

@@ -59,7 +59,10 @@ def search_p_value(candidates: Sequence[Candidate], seed: int = 0) -> float:
 
 
 def _restrict(shuffles: Array, kept: Array) -> Array:
-    """Shuffles of all families as uniform shuffles of some: follow each cycle until it returns."""
+    """Turn shuffles of all families into uniform shuffles of the `kept` ones.
+
+    Each kept family is followed along its cycle until that reaches a kept family again.
+    """
     position = np.full(shuffles.shape[1], -1)
     position[kept] = np.arange(len(kept))
     image = shuffles[:, kept]

@@ -74,7 +74,7 @@ class Timing:
         return replace(self, weights=weights, row=only, place=only, mixing=mixing)
 
     def at_places(self, series: Array) -> Array:
-        """(..., place, year) from the (..., place of `series`, year) that are held.
+        """The series (..., place, year) at the target's places, mixed from those of `series`.
 
         A place lacks a year if any of its parts does.
         """
@@ -85,7 +85,7 @@ class Timing:
         return np.where(lacking, np.nan, self.mixing @ np.where(gaps, 0, series))
 
     def slopes(self, lead: Array, target: Array, votes: Array) -> Array:
-        """(place,): of a target against `lead`, both (run, cell), through the origin."""
+        """Each place's slope through the origin of `target` against `lead`, both (run, cell)."""
         lead = lead + self.level
         products, squares = (np.bincount(self.place, votes @ (lead * y)) for y in (target, lead))
         return np.asarray(products / np.maximum(squares, 1e-300))
@@ -95,5 +95,5 @@ class Timing:
         return np.asarray((series @ self.weights.T)[:, self.row])
 
     def cells(self, series: Array) -> Array:
-        """(..., cell) from series (..., place, year) that have no gaps."""
+        """The target's cells (..., cell), from series (..., place, year) that have no gaps."""
         return np.tensordot(series, self.weights, (-1, 1))[..., self.place, self.row]

@@ -93,7 +93,11 @@ class Quantity:
         return pairwise_distances(self.values, self.area)
 
     def set_distances(self, between: Array, observed: Array, from_observed: Array) -> None:
-        """Use distances that were taken over other cells: between the runs, and from one field."""
+        """Use distances that were taken over other cells than the quantity's own.
+
+        `between` holds those between the runs, and `from_observed` each run's from the field
+        `observed`.
+        """
         self.__dict__["distances"] = between
         fields, rows = [*self.values, observed], [*between, from_observed]
         self._known = {hash(one.tobytes()): row for one, row in zip(fields, rows, strict=True)}
@@ -112,7 +116,7 @@ class Quantity:
         return self._known[key]
 
     def distances_from_each(self, values: list[Array]) -> Array:
-        """(value, run): `distances_from` for several."""
+        """`distances_from` for each of several fields, as (field, run)."""
         if len(self.area) == 1:
             differences = np.array(values) - self.values.T
             return np.abs(differences, out=differences)
@@ -396,7 +400,10 @@ class Training:
         return np.asarray((self.member_departures(values) ** 2).sum(axis=0))
 
     def excess_variance(self, name: str, observed: Observed) -> Array:
-        """By cell: stated internal variance less the members'; 0 unless both are known."""
+        """By how much the stated internal variance exceeds that among members, in each cell.
+
+        It is 0 unless both are known, and negative where the members vary more.
+        """
         quantity = self.diagnostics[name]
         if observed.variability is None or self.averaged_out == 0:
             return np.zeros_like(quantity.area)
