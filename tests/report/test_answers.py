@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 import climweigh as cw
 from climweigh.cli import main
 from climweigh.constraint.question import ObservedNumber
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import write_text
-from climweigh.core.outcome import Estimate
+from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.core.presentation import SavedFigure
 from climweigh.report.answers import observations
 from climweigh.report.citing import bibtex
@@ -25,7 +26,7 @@ X = np.arange(16.0)
 ROWS = [{"model": f"m{n}", "x": x, "y": x + 0.3 * (-1) ** n} for n, x in enumerate(X.tolist())]
 
 
-def constraint(**more):
+def constraint(sections=(), **more):
     analysis = {
         "ensemble": "runs",
         "predictors": ["x"],
@@ -33,7 +34,8 @@ def constraint(**more):
         "observed": {"x": {"value": 12.0, "sd": 0.5}},
         "methods": ["ols"],
     }
-    return cw.Study({"ensembles": {"runs": {"table": ROWS}}, "analyses": {"a": analysis | more}})
+    content = {"ensembles": {"runs": {"table": ROWS}}, "analyses": {"a": analysis | more}}
+    return cw.Study(content | dict(sections))
 
 
 @pytest.fixture(scope="module")
@@ -164,6 +166,36 @@ def test_rounding_moves_no_value_by_more_than_a_twentieth_of_its_range():
         assert 10 ** -len(text.partition(".")[2]) > width / 100 or "." not in text
 
 
+@pytest.mark.parametrize(
+    ("percentiles", "shown"),
+    [
+        ((1.952, 2.1, 2.121, 2.2, 2.831), ["1.95", "2.12", "2.83"]),  # a few runs hold the weight
+        ((1.52, 2.1, 3.14, 5.0, 150.26), ["1.5", "3.1", "150.3"]),  # a long tail
+        ((-0.41, -0.2, 0.004, 0.2, 0.44), ["−0.41", "0.00", "0.44"]),
+    ],
+)
+def test_only_a_long_tail_adds_digits(percentiles, shown):
+    one = Estimate(
+        method="", quantity="", units="", **dict(zip(PERCENTILES, percentiles, strict=True))
+    )
+    assert [rounded(one, value) for value in percentiles[::2]] == shown
+
+
+def test_a_ratio_shows_no_units_to_a_reader_and_keeps_them_in_the_tables():
+    study = {
+        "diagnostics": {
+            name: {"statistic": "value", "variable": name, "units": "1"} for name in "xy"
+        }
+    }
+    out = constraint(study).run()
+    assert set(out.estimates.units) == {"1"}
+    assert re.search(r"is [\d.]+ \(median; 5–95%: [\d.]+ to [\d.]+\)", answer(out.result).sentence)
+    figures = [out.plot(name) for name in ("constraint", "distributions", "perfect-model")]
+    texts = [text.get_text() for one in figures for text in one.findobj(Text)]
+    assert "True" in texts
+    assert not [text for text in texts if re.search(r"\(1\)|per 1", text)]
+
+
 def test_bibtex_takes_authors_year_and_doi_from_a_citation():
     citation = "A set, 50% of it: Åberg, Li and Roe 2021, J. Clim. 3, doi:10.1000/a_b (CC BY)"
     _, first, second = bibtex([citation, "Åberg et al. 2021"], "1.0").split("\n\n")
@@ -232,6 +264,9 @@ def test_a_region_that_has_only_an_acronym_is_left_to_the_label(result):
 
     assert "over Northern Europe" in sentence("NEU")
     assert "EU" not in sentence("EU")
+    assert "over Spain (land only) in 2081–2100" in sentence("Spain land")
+    assert "over Northern Europe (sea only) in" in sentence("NEU sea")
+    assert "over land in" in sentence("land")
 
 
 @pytest.mark.parametrize(

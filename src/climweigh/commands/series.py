@@ -41,7 +41,8 @@ def main(files: list[str], variable: str, csv: bool, **options: Any) -> None:
         table.writerow(["time", *series.regions])
         table.writerows([time, *(_text(one, csv) for one in row)] for time, row in series.rows)
         return
-    print("time,value" if csv else f"{'time':9}{variable} {selection.measure} ({series.units})")
+    units = f" ({series.units})" * (series.units not in ("", "1"))
+    print("time,value" if csv else f"{'time':9}{variable} {selection.measure}{units}")
     for time, value in series.rows:
         text = _text(float(value), csv)
         print(f"{time},{text}" if csv else f"{time:9}{text}")

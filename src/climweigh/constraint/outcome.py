@@ -18,6 +18,7 @@ from climweigh.core.outcome import (
     RunStatus,
     SteppedAside,
 )
+from climweigh.methods.votes import Equal
 from climweigh.validation.interface import Method
 from climweigh.validation.scores import Skill
 from climweigh.validation.significance import Candidate, search_p_value
@@ -246,6 +247,17 @@ class ConstraintOutcome(Outcome):
     weighting: str | None  #: the first method whose weights the observations inform
     carrying: str | None = None  #: the first whose weights carry the headline over to the models
     search: Search | None = None
+
+    @property
+    def is_unobserved(self) -> bool:
+        """Whether its predictors have no observed values, so that it shows only a relationship."""
+        return self.inputs.scatter is not None and "observed" not in self.inputs.scatter
+
+    def unweighted(self, estimate: Estimate) -> Estimate | None:
+        """The estimate by equal votes that stands beside a constrained one."""
+        if estimate.method == Equal.name:
+            return None
+        return self.estimate(Equal.name, estimate.quantity)
 
     def field(self, target: str) -> xr.Dataset:
         """Every method's summary of a target that is a series or a map, and what was observed."""

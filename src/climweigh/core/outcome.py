@@ -68,8 +68,8 @@ class Estimate:
 
     @property
     def shown_units(self) -> str:
-        """The units that stand beside its values. A calendar year has none."""
-        return "" if self.is_date else self.units
+        """The units that stand beside its values. A calendar year and a ratio have none."""
+        return "" if self.is_date or self.units == "1" else self.units
 
     @property
     def percentiles(self) -> tuple[float, ...]:

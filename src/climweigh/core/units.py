@@ -192,13 +192,14 @@ def is_per_month(units: str) -> bool:
 
 
 def typeset(units: str) -> str:
-    """CF units with their powers raised, and a sign for degrees.
+    """CF units with their powers raised, and a sign for degrees. A pure number shows none.
 
     >>> typeset("W m-2"), typeset("million km2/decade")
     ('W m⁻²', 'million km²/decade')
-    >>> typeset("degC/decade")
-    '°C/decade'
+    >>> typeset("degC/decade"), typeset("1"), typeset("1/decade")
+    ('°C/decade', '', 'per decade')
     """
+    units = re.sub(r"^1$", "", re.sub(r"^1/(?=[A-Za-z]+$)", "per ", units))
     units = re.sub(r"\bdeg([CF])\b", r"°\1", units)
     return re.sub(r"(?<=[A-Za-z])-?\d\b", lambda power: power[0].translate(SUPERSCRIPTS), units)
 

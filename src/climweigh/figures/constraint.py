@@ -37,9 +37,7 @@ def draw(result: AnalysisResult[ConstraintOutcome]) -> Iterator[Offer]:
     else:
         has_course = headline.quantity in outcome.inputs.series
         picture = (courses if has_course else _main(points))[:1]
-        relationship = outcome.inputs.scatter
-        is_unobserved = relationship is not None and "observed" not in relationship
-        answer = [] if is_unobserved else numbers[:1]
+        answer = [] if outcome.is_unobserved else numbers[:1]
         main = [*answer, *picture] if headline.has_end else [*picture, *answer]
         main += [one for one in _main(maps) if one.name != "projection"]
     main += _main([*sizes, *alternatives])

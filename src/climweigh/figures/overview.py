@@ -15,6 +15,7 @@ from climweigh.constraint.comparison import ComparisonOutcome
 from climweigh.constraint.outcome import ConstraintOutcome, alike_tests
 from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.outcome import Estimate, Outcome
+from climweigh.core.units import typeset
 from climweigh.figures.axes import estimate_label, legend_lines
 from climweigh.figures.distributions import RANGES, draw_ranges
 from climweigh.figures.names import method_name, scenario_name
@@ -38,7 +39,6 @@ from climweigh.figures.style import (
 )
 from climweigh.figures.words import counted
 from climweigh.methods.registry import METHODS
-from climweigh.methods.votes import Equal
 from climweigh.validation.scores import Skill
 
 MOST_QUANTITIES, MOST_ANALYSES = 6, 12  # in the figure of estimates, and in one of its panels
@@ -59,9 +59,7 @@ class _Answer:
     @property
     def unweighted(self) -> Estimate | None:
         outcome = self.result.main
-        if not isinstance(outcome, ConstraintOutcome) or self.estimate.method == Equal.name:
-            return None
-        return outcome.estimate(Equal.name, self.estimate.quantity)
+        return outcome.unweighted(self.estimate) if isinstance(outcome, ConstraintOutcome) else None
 
     def label(self, width: int = 1000, *, scenario: bool = False) -> str:
         """The quantity in full, with its units."""
@@ -102,7 +100,7 @@ def offers(results: Sequence[AnalysisResult]) -> Iterator[Offer]:
 def _answers_with_a_range(outcome: Outcome) -> bool:
     """Whether the answer is one range, unlike that of a comparison or of a bare correlation."""
     if isinstance(outcome, ConstraintOutcome):
-        return outcome.inputs.scatter is None or "observed" in outcome.inputs.scatter
+        return not outcome.is_unobserved
     return not isinstance(outcome, ComparisonOutcome)
 
 
@@ -253,7 +251,9 @@ def _skill(
                 panel.plot(values.mean(), place, "|", ms=11, mew=2.2, **look)
         skill.set_yticks(range(len(names)), map(method_name, names))
         skill.set_ylim(len(names) - 0.4, -0.6)
-        title = titles[row] if titles and row < len(titles) else f"Targets in {group[0][0].units}"
+        units = typeset(group[0][0].units)
+        title = f"Targets in {units}" if units else "Targets without units"
+        title = titles[row] if titles and row < len(titles) else title
         skill.set_title(letter(2 * row, f"{title} ({counted(len(group), 'test')})"))
         held.set_title(letter(2 * row + 1, "Coverage"))
         for panel, ideal in (skill, 0), (held, 90):

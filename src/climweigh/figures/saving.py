@@ -19,6 +19,7 @@ from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import MM_PER_INCH, PREVIEW, Figures
 from climweigh.core.types import Array
 from climweigh.figures.style import STYLE, Drawing, lower_subscripts
+from climweigh.figures.words import not_a_formula
 
 PREVIEW_WIDTH = 1300  # pixels at most
 MOST_POINTS = 20_000  # of one element of a figure, in its table of data
@@ -113,8 +114,7 @@ def _write_data(figure: Figure, drawing: Drawing, path: Path) -> None:
 
 def _as_text(label: str) -> str:
     """On one line, and so that a spreadsheet does not run it as a formula."""
-    label = " ".join(label.split())
-    return f"'{label}" if label.startswith(("=", "+", "-", "@")) else label
+    return not_a_formula(" ".join(label.split()))
 
 
 def _elements(axes: Axes) -> Iterator[tuple[str, Array]]:

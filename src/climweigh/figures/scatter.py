@@ -103,7 +103,7 @@ def _scatter(
         title = f"r = {r[name]:.2f}".replace("-", "−")
         panel.set_title(letter(index, title) if count > 1 else title)
         width, units = plane.place(*((60, 40) if count == 1 else (26, 26))), one["units"].item()
-        predictor = axis_label(one.label.item(), "" if units == "1" else units, width[0])
+        predictor = axis_label(one.label.item(), units, width[0])
         is_labelled = target_across or index % columns == 0
         x, y = plane.place(predictor, estimate_label(outcome, headline, width[1]) * is_labelled)
         panel.set_ylabel(y)

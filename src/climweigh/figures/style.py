@@ -20,7 +20,7 @@ from matplotlib.text import Text
 
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.settings import slug, validated
-from climweigh.core.units import typeset
+from climweigh.figures.words import in_brackets
 from climweigh.methods.registry import METHODS
 
 if TYPE_CHECKING:
@@ -204,7 +204,7 @@ def axis_label(name: str, units: str, width: int = 48) -> str:
     >>> axis_label("Net radiation", "W m-2")
     'Net radiation (W m⁻²)'
     """
-    unbroken = f" ({typeset(units)})".replace(" ", "\0") if units else ""
+    unbroken = in_brackets(units).replace(" ", "\0")
     words = name.strip() + unbroken
     longest = max(map(len, words.split()), default=1)
     wrap = partial(textwrap.wrap, words, break_on_hyphens=False)

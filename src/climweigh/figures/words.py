@@ -62,3 +62,21 @@ def and_units(text: str, units: str) -> str:
     ('3.7 W m⁻²', '0.5')
     """
     return f"{text} {typeset(units)}".strip()
+
+
+def in_brackets(units: str) -> str:
+    """Typeset units to follow a name, if there are any to show.
+
+    >>> in_brackets("W m-2"), in_brackets("1")
+    (' (W m⁻²)', '')
+    """
+    return f" ({shown})" if (shown := typeset(units)) else ""
+
+
+def not_a_formula(text: str) -> str:
+    """Text for a cell of a CSV file, which a spreadsheet will not run as a formula.
+
+    >>> not_a_formula("=SUM(A1)"), not_a_formula("a-b")
+    ("'=SUM(A1)", 'a-b')
+    """
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

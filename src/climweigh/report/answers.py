@@ -227,11 +227,11 @@ def _(outcome: CombinedOutcome, settings: Analysis) -> str:
 
 @_answer.register
 def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
-    own, points = chapter.answers[0].estimate, outcome.inputs.scatter
+    own = chapter.answers[0].estimate
     known = METHODS.get(own.method)
-    if points is not None and "observed" not in points and known and not known.needs_observation:
+    if outcome.is_unobserved and known and not known.needs_observation:
         return _relationship(outcome, own)
-    equal, skill = chapter.unweighted(own), outcome.validation.skill.get(own.method)
+    equal, skill = outcome.unweighted(own), outcome.validation.skill.get(own.method)
     subject = _subject(outcome, own, cast(Constraint, chapter.result.settings))
     models, evidence = counted(outcome.inputs.n_models, "model"), observations(outcome)
     shown = equal if equal and skill and advice(skill) == "unweighted" else own
@@ -252,7 +252,7 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
     sentence += _beside_the_truth(chapter, shown)
     further = []
     for one in chapter.further:
-        beside = chapter.unweighted(one)
+        beside = outcome.unweighted(one)
         both = f" constrained, and {_briefly(beside)} unweighted" if beside else ""
         if beside and not one.is_date and one.p95 - one.p05 > 2 * (beside.p95 - beside.p05):
             both += "; the constraint more than doubles this range, so it says little here"
@@ -323,7 +323,7 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
     is_global &= asked.variable == "tas" and not (asked.region or settings.record.source)
     season = season_name(asked.season)
     measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
-    place = PLACES.get(asked.region) or full_name(asked.region)
+    place = _place(asked.region)
     what = variable_name(measured, asked.season)
     is_named = bool(place) and not place.isupper()  # we leave an unknown acronym to the label
     what = f"{what} over {place}" if is_named else "global " * is_global + what
@@ -341,6 +341,14 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
     signs = {when: time, baseline: years(asked.baseline)}
     lacking += [words for words, sign in signs.items() if words and sign not in name]
     return (f"{name} ({', '.join(lacking)})" if lacking else _closed(name)) + under
+
+
+def _place(region: str) -> str:
+    """A selection's `region`, which ends with its surface if it has one, to follow "over"."""
+    where, _, surface = region.rpartition(" ")
+    if where and surface in ("land", "sea"):
+        return f"{_place(where)} ({surface} only)"
+    return PLACES.get(region) or full_name(region)
 
 
 def _closed(name: str) -> str:
@@ -379,7 +387,7 @@ def _observed(one: ObservedNumber) -> str:
     if 1e-4 < one.error < 1e4:
         decimals = max(0, 1 - math.floor(math.log10(one.error)))
         value = f"{fixed(one.value, decimals)} ± {fixed(one.error, decimals)}"
-    return and_units(f"“{one.label}” of {value}", "" if one.units == "1" else one.units)
+    return and_units(f"“{one.label}” of {value}", one.units)
 
 
 # Questions whose answer is not one estimate

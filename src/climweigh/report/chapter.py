@@ -11,7 +11,6 @@ from climweigh.core.names import run_label
 from climweigh.core.outcome import Estimate, Finding, RunStatus, SteppedAside
 from climweigh.core.types import Row
 from climweigh.figures.words import counted
-from climweigh.methods.votes import Equal
 from climweigh.report import tables
 from climweigh.report.checklist import Point, UnderVariant, checklist, weighted_estimates
 from climweigh.report.constraint import SHARED_ERRORS, crpss_range, trust, verdict
@@ -67,12 +66,6 @@ class Chapter:
     def caveat(self) -> str:
         """The caveat on the answer's inputs, if they are synthetic, fitted or unchecked."""
         return (self.answers or self.result.variants)[0].caveat
-
-    def unweighted(self, estimate: Estimate) -> Estimate | None:
-        """The estimate by equal votes that stands beside a constrained one."""
-        if not self.validation or estimate.method == Equal.name:
-            return None
-        return self.main.estimate(Equal.name, estimate.quantity)
 
     @property
     def further(self) -> list[Estimate]:

@@ -259,7 +259,7 @@ def _on_what_ifs(what_ifs: list[WhatIf], headline: Estimate) -> Section:
             "Change of the median": "+" * (bool(shown) and change > 0) + shown,
         }
 
-    units = f", in {headline.shown_units}" if headline.shown_units else ""
+    units = f", in {typeset(headline.shown_units)}" if headline.shown_units else ""
     method = method_name(headline.method)
     text = f"{headline.name}{units} ({method}), under suppositions that no test covers."
     kinds = {one.kind for one in what_ifs}
@@ -278,7 +278,7 @@ def _on_what_ifs(what_ifs: list[WhatIf], headline: Estimate) -> Section:
 
 def _on_hindcast(hindcast: HindcastResult) -> Section:
     first = hindcast.scores[0].estimate
-    observed = f"{_shown(first, hindcast.truth)} {first.shown_units}".strip()
+    observed = and_units(_shown(first, hindcast.truth), first.shown_units)
     text = (
         f"{first.name} was observed to be {observed}. Here {first.n_models} models predict it from "
         f"the earlier record alone ({'; '.join(hindcast.predictors)}). One outcome can expose a "
@@ -458,7 +458,7 @@ def _(found: findings.OutsideEnsemble) -> Note:
     detail = f"in {found.share:.0%} of its area"
     if found.numbers:
         value, low, high = (f"{one:.3g}".replace("-", "−") for one in found.numbers)
-        units = "" if found.units in ("", "1") else f" {typeset(found.units)}"
+        units = f" {typeset(found.units)}".rstrip()
         detail = f"({value}{units}, against {low} to {high}{units})"
     return Note(
         f"The observed '{found.name}' lies outside the ensemble {detail}. Regressions extrapolate, "

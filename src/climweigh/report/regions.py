@@ -22,7 +22,15 @@ from climweigh.core.outcome import Estimate
 from climweigh.core.units import typeset
 from climweigh.figures.names import scenario_name, statistic_name, variable_name, variant_name
 from climweigh.figures.regions import RangesFigure, SpreadFigure, WorldMap
-from climweigh.figures.words import at_level, capital, fixed, season_name, years
+from climweigh.figures.words import (
+    and_units,
+    at_level,
+    capital,
+    fixed,
+    in_brackets,
+    season_name,
+    years,
+)
 from climweigh.report.constraint import OVERCONFIDENT, Advice, advice
 from climweigh.report.spread import shares_in_words
 from climweigh.report.wording import chance, errors_beside, span, stated
@@ -214,7 +222,7 @@ def _panel(region: Region, name: str, painter: _Painter | None) -> Panel:
     return Panel(
         name,
         region.label,
-        f"{middle} {typeset(subject.units)}",
+        and_units(middle, subject.units),
         f"5–95%: {low} to {high}, {'constrained' if constrained else 'unweighted'}",
         sentence(lead, name, decimals),
         trust(lead),
@@ -260,7 +268,7 @@ def _table(subject: Subject, answers: list[Answer]) -> Table:
     title = capital(_quantity(subject))
     title += f" from {years(subject.baseline)}" if subject.baseline else ""
     title += " at each level of global warming" * subject.at_level
-    title += f" ({typeset(subject.units)})" if subject.units else ""
+    title += in_brackets(subject.units)
     return Table(title, [capital(season_name(one)) for one in seasons], rows)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from climweigh.constraint import combined
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import PERCENTILES, Finding
-from climweigh.core.units import SUPERSCRIPTS
+from climweigh.core.units import SUPERSCRIPTS, typeset
 from climweigh.figures.names import method_name
 from climweigh.figures.words import listed
 from climweigh.inference import limits
@@ -122,7 +122,13 @@ def _(finding: budget.RunawayDraws) -> Note:
 @narrate.register
 def _(outcome: budget.BudgetOutcome, result: AnalysisResult) -> Iterator[Note | Section]:
     table = [
-        {"Input": one.name, "Units": one.units, "5%": one.p05, "Median": one.p50, "95%": one.p95}
+        {
+            "Input": one.name,
+            "Units": typeset(one.units),
+            "5%": one.p05,
+            "Median": one.p50,
+            "95%": one.p95,
+        }
         for one in outcome.inputs
     ]
     yield Section("The budget", table=table)

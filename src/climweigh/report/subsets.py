@@ -7,6 +7,7 @@ import xarray as xr
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.errors import some
 from climweigh.core.types import Row
+from climweigh.figures.words import in_brackets
 from climweigh.report.wording import Note, Section, note, number, score, stated, weights_of
 from climweigh.validation.findings import Match, Screened, SubsetChosen
 
@@ -59,7 +60,7 @@ def _(found: Screened) -> Note:
 def subset_sections(outcome: ConstraintOutcome) -> Iterator[Section]:
     """Each chosen subset with its nearest alternatives, and the skill of other sizes."""
     headline = outcome.headlines[0]
-    units = f" ({headline.shown_units})" if headline.shown_units else ""
+    units = in_brackets(headline.shown_units)
     for found in (one for one in outcome.findings if isinstance(one, SubsetChosen)):
         search = "the best of all that are allowed"
         if not found.is_exact:

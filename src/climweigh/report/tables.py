@@ -15,6 +15,7 @@ from climweigh.core.errors import ClimweighError, join_notes, some
 from climweigh.core.outcome import PERCENTILES
 from climweigh.core.presentation import Cell
 from climweigh.core.types import Row
+from climweigh.figures.words import not_a_formula
 
 _COLUMNS = {
     "estimates": "analysis variant method quantity kind units mean sd p05 p17 p50 p83 p95 n_models "
@@ -63,9 +64,7 @@ def to_csv(table: Iterable[Row], columns: Sequence[str]) -> str:
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.10g}"
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # or a spreadsheet would run it as a formula
-    return value
+    return not_a_formula(value) if isinstance(value, str) else value
 
 
 def _skill(variant: VariantResult, _: VariantResult) -> Iterable[Row]:

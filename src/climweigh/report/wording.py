@@ -103,6 +103,9 @@ def chance(probability: float) -> str:
 def rounded(estimate: Estimate, value: float) -> str:
     """A value with as many decimals as the estimate's uncertainty warrants.
 
+    The last digit is between a tenth and a hundredth of the 5-95% range. If a long tail would so
+    leave the median fewer than two digits, it keeps those that the 17-83% range warrants.
+
     >>> wide = Estimate(method="equal", quantity="ecs", units="K", p05=1.9, p95=4.6)
     >>> narrow = Estimate(method="equal", quantity="r", units="", p05=0.31, p95=0.37)
     >>> rounded(wide, 3.1416), rounded(narrow, 0.34567), rounded(wide, math.inf)
@@ -112,7 +115,8 @@ def rounded(estimate: Estimate, value: float) -> str:
         return stated(estimate, value)
     if math.isinf(value):
         return "no limit"
-    widths = estimate.p95 - estimate.p05, 3 * (estimate.p83 - estimate.p17)
+    whole, inner = estimate.p95 - estimate.p05, 3 * (estimate.p83 - estimate.p17)
+    widths = whole, max(inner, abs(estimate.p50)) if math.isfinite(whole) else inner
     width = min((one for one in widths if 0 < one < math.inf), default=0)
     if estimate.is_date:
         return f"{value:.0f}"
