@@ -1,6 +1,8 @@
 """What maps colour and hatch, from planted fields, and where their projections put things."""
 
 import json
+import re
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,13 +13,16 @@ from hypothesis import strategies as st
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
+from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
+from climweigh.core.presentation import Figures
 from climweigh.figures.colours import palette, scale_of
 from climweigh.figures.globe import View
 from climweigh.figures.layers import CellLattice, GridLayer, RegionLayer
 from climweigh.figures.maps import maps
 from climweigh.figures.projections import Conic, Cylindrical, EqualEarth, Polar
+from climweigh.figures.saving import save
 from climweigh.figures.style import styled
 from climweigh.sources.outlines import Outline, outlines_of
 
@@ -52,7 +57,8 @@ def places(request):
 
 def planted(places, medians, widths=1.0, above=1.0, below=None, **attrs):
     """A field whose values are given by (method, place). Its range is skewed."""
-    medians, widths, above = np.broadcast_arrays(np.zeros((2, 4)) + medians, widths, above)
+    zeros = np.zeros((2, places.sizes["cell"]))
+    medians, widths, above = np.broadcast_arrays(zeros + medians, widths, above)
     quantiles = np.stack([medians - 0.2 * widths, medians, medians + 0.8 * widths], axis=1)
     variables = {
         "quantiles": (("method", "level", "cell"), quantiles),
@@ -260,3 +266,19 @@ def test_a_caption_says_if_the_median_and_the_mean_move_apart(places):
     apart = Chart(planted(places, medians, widths=np.array([[2.0], [1.0]])))  # means: 1.6, 1.4
     assert "The median rises in 100% of the places, but the mean in 0%" in apart.drawing.caption
     assert "skewed" not in Chart(planted(places, medians)).drawing.caption
+
+
+@pytest.mark.parametrize("box", [(30, 75, -10, 40), (0, 40, 0, 40), (60, 90, 0, 360)])
+def test_no_title_of_a_map_touches_the_main_title_or_a_colour_bar(box, tmp_path):
+    grid = cells(*box, step=5)
+    ramp = np.linspace(1, 2, grid.sizes["cell"])
+    field = planted(grid, [ramp, 1.2 * ramp], [ramp, 0.8 * ramp], long_name="Warming " * 9)
+    with styled():
+        drawing = maps(field, "ols", [])
+        save(drawing, "map", tmp_path, Figures(formats=["png"]))
+        figure = drawing.figure
+        titles = [one for one in figure.findobj(Text) if re.match(r"\([a-f]\)", one.get_text())]
+        others = [*figure.texts, *(one.xaxis.label for one in figure.axes if one.get_xlabel())]
+        assert (len(titles), len(others)) == (6, 5)
+        for title, other in product(titles, others):
+            assert not title.get_window_extent().overlaps(other.get_window_extent()), (title, other)

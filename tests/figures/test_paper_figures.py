@@ -5,6 +5,8 @@ import re
 import pandas as pd
 import pytest
 import yaml
+from matplotlib.legend import Legend
+from matplotlib.text import Text
 from PIL import Image
 
 import climweigh as cw
@@ -60,13 +62,38 @@ def test_a_leading_figure_that_cannot_exist_is_refused_before_anything_runs(name
         cw.Study(CONTENT | {"lead": {"figure": name}})
 
 
-@pytest.mark.parametrize(("columns", "legends"), [(1, [1, 0]), (2, [1, 1])])
+@pytest.mark.parametrize(("columns", "legends"), [(1, [1, 0]), (2, [2, 2])])
 def test_a_legend_is_not_repeated_down_the_page(result, columns, legends):
+    """Side by side, each part keeps its legend, and its list of models is a second one."""
     layout = STUDY.settings.figures.paper["1"]
     layout = layout.model_copy(update={"panels": [layout.panels[0]] * 2, "columns": columns})
     with styled():
         figure = compose(layout, {"warming": offers_of(result)}).figure
     assert [len(part.legends) for part in figure.subfigs] == legends
+
+
+@pytest.mark.parametrize("names", [("constraint", "distributions"), ("skill", "series")])
+def test_side_by_side_every_legend_title_and_label_stays_in_its_part(result, names):
+    def entries(figure):
+        texts = (text for one in figure.findobj(Legend) for text in one.findobj(Text))
+        return sorted(filter(None, (text.get_text().split() for text in texts)))
+
+    layout = STUDY.settings.figures.paper["1"]
+    title = "A title that is a good deal longer than half of a page is wide"
+    own = [layout.panels[0].model_copy(update={"figure": one, "title": title}) for one in names]
+    layout = layout.model_copy(update={"panels": own})
+    with styled():
+        figure = compose(layout, {"warming": offers_of(result)}).figure
+        before = entries(figure)
+        figure.draw_without_rendering()
+        for part in figure.subfigs:
+            assert part.bbox.width == pytest.approx(figure.bbox.width / 2, rel=0.02)
+            (title,) = (one for one in part.findobj(Text) if "longer" in one.get_text())
+            labels = [one.xaxis.label for one in part.axes if one.get_xlabel()]
+            for one in (*part.findobj(Legend), *part.texts, title, *labels):
+                box = one.get_window_extent()
+                assert part.bbox.x0 <= box.x0 < box.x1 <= part.bbox.x1, one
+    assert entries(figure) == before
 
 
 def test_a_name_that_is_no_analysis_or_no_font_is_refused():

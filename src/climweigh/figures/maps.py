@@ -34,6 +34,7 @@ from climweigh.figures.style import (
     WIDE,
     Drawing,
     axis_label,
+    is_cramped,
     letter,
     make_room,
     panels,
@@ -86,7 +87,9 @@ def maps(
     middle, width = middle - (field.observed.values if biased else 0), high - low
     signed = biased or is_change(field)
     figure, axes = _panels(layer.view.aspect, len(methods), spread=spread)
-    figure.suptitle(axis_label(label, "", 85 if len(methods) > 1 else 50), size=9.5)
+    figure.suptitle(
+        axis_label(label, "", 44 if is_cramped() else 85 if len(methods) > 1 else 50), size=9.5
+    )
     name, colours = centre.title() + " bias" * biased, palette(field.attrs, signed=signed)
     _paint(layer, axes[0, :2], middle, name, units, colours, signed)
     if spread:
@@ -235,12 +238,15 @@ def _bar(scale: Scale, axes: list[Axes], label: str) -> None:
 
 def _legend(figure: Any, entries: dict[str, Any]) -> None:
     """Put the legend under the title, and add empty lines to the title to make room for it."""
-    title, rows = figure.get_suptitle(), -(-len(entries) // 4)
+    columns = 1 if is_cramped() else 4
+    title, rows = figure.get_suptitle(), -(-len(entries) // columns)
     figure.suptitle(title + "\n " * rows, size=9.5, linespacing=1.4)
     make_room(figure, 0.22 * rows)
     top = 1 - (0.03 + 0.17 * (title.count("\n") + 1)) / size_of(figure)[1]
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, top), "borderaxespad": 0}
-    figure.legend(entries.values(), entries, ncols=4, columnspacing=1.2, fontsize=7.5, **place)
+    figure.legend(
+        entries.values(), entries, ncols=columns, columnspacing=1.2, fontsize=7.5, **place
+    )
 
 
 def _mean(field: xr.Dataset, method: str) -> xr.DataArray:

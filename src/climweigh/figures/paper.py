@@ -6,6 +6,7 @@ import pandas as pd
 
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.presentation import MM_PER_INCH, Panel, PaperFigure
+from climweigh.figures.fitting import FittingLayout
 from climweigh.figures.style import WIDE, Drawing, Offer, Part, StyledFigure, drawing_in, letter
 
 
@@ -13,14 +14,15 @@ def compose(layout: PaperFigure, offers: Mapping[str, Mapping[str, Offer]]) -> D
     """Draw the layout's panels. `offers` are by analysis, and then by the figure's name."""
     columns = min(layout.columns, len(layout.panels))
     rows = -(-len(layout.panels) // columns)
-    figure = StyledFigure(layout="constrained")
+    figure = StyledFigure(layout=FittingLayout())
     grid, parts = figure.add_gridspec(rows, columns), list[Part]()
     tables = {}
     for index, panel in enumerate(layout.panels):
         is_last = index == len(layout.panels) - 1  # it takes what is left of its row
         row, column = divmod(index, columns)
         place = grid[row, column:] if is_last else grid[row, column]
-        part = Part(figure.add_subfigure(place), sum(one.letters for one in parts))
+        room = WIDE * len(place.colspan) / columns
+        part = Part(figure.add_subfigure(place), sum(one.letters for one in parts), room)
         with about(f"Panel {index + 1}"), drawing_in(part):
             if (table := _offer(panel, offers).drawn(panel.options).table) is not None:
                 tables[index + 1] = table

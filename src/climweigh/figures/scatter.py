@@ -33,6 +33,7 @@ from climweigh.figures.style import (
     Drawing,
     Offer,
     axis_label,
+    is_cramped,
     label_of,
     letter,
     of_quantity,
@@ -110,7 +111,9 @@ def _scatter(
         (axes[1] if has_answer and target_across else panel).set_xlabel(x)
     keyed = axes[: 1 + has_answer]
     _legend(figure, keyed, columns=4 if count > 1 else 3)
-    if numbered:
+    if numbered and is_cramped():
+        _list_models_below(figure, points.model.values.tolist())
+    elif numbered:
         _list_models(axes[0] if target_across else keyed[-1], points.model.values.tolist())
     left_out = [name for name in r if name not in shown]
     caption = _caption(outcome, points.sel(predictor=shown), method, target_across=target_across)
@@ -220,6 +223,7 @@ def _answer(strip: _Plane, headline: Estimate, stated: list[Published]) -> None:
         axes.set(ylim=(end, -0.7), yticks=[], ylabel="Result")
     else:
         axes.set(xlim=(-0.7, end), xticks=[], xlabel="Result")
+        axes.xaxis.label.set_rotation(90 * is_cramped())  # or it is wider than its strip
     axes.spines["left" if strip.target_across else "bottom"].set_visible(False)
 
 
@@ -248,6 +252,13 @@ def _list_models(axes: Axes, models: list[str]) -> None:
     listed = "\n".join(f"{number:\u2007>2}  {name}" for number, name in enumerate(models, 1))
     look: dict[str, Any] = {"va": "top", "size": 7.5, "linespacing": 1.3}
     axes.annotate(listed, (1, 1), (8, 0), "axes fraction", "offset points", **look)
+
+
+def _list_models_below(figure: Figure | SubFigure, models: list[str]) -> None:
+    names = [f"{number}  {name}" for number, name in enumerate(models, 1)]
+    look: dict[str, Any] = {"handlelength": 0, "handletextpad": 0, "columnspacing": 1, "ncols": 4}
+    blank = [Line2D([], [], ls="")] * len(names)
+    figure.legend(blank, names, loc="outside lower center", fontsize=7.5, labelspacing=0.2, **look)
 
 
 def _caption(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import partial, wraps
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
@@ -20,7 +20,8 @@ from matplotlib.text import Text
 
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.settings import slug, validated
-from climweigh.figures.words import in_brackets
+from climweigh.figures.fitting import FittingLayout
+from climweigh.figures.words import balanced, in_brackets
 from climweigh.methods.registry import METHODS
 
 if TYPE_CHECKING:
@@ -133,6 +134,7 @@ class Part:
 
     figure: SubFigure
     first_letter: int
+    room: float = WIDE  #: the width that it has, in inches
     letters: int = 0  #: how many it has used
     width: float = WIDE
     height: float = 3.4
@@ -165,7 +167,7 @@ def canvas(*, width: float = WIDE, height: float = 3.4) -> Figure | SubFigure:
     if part := _PART.get():
         part.width, part.height = width, height
         return part.figure
-    return StyledFigure((width, height), layout="constrained")
+    return StyledFigure((width, height), layout=FittingLayout())
 
 
 def size_of(figure: Figure | SubFigure) -> tuple[float, float]:
@@ -173,6 +175,11 @@ def size_of(figure: Figure | SubFigure) -> tuple[float, float]:
     if part := _PART.get():
         return part.width, part.height
     return figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
+
+
+def is_cramped() -> bool:
+    """Whether a part of a larger figure is being drawn that has less than a narrow one's width."""
+    return (part := _PART.get()) is not None and part.room < NARROW
 
 
 def make_room(figure: Figure | SubFigure, inches: float) -> None:
@@ -205,13 +212,7 @@ def axis_label(name: str, units: str, width: int = 48) -> str:
     'Net radiation (W m⁻²)'
     """
     unbroken = in_brackets(units).replace(" ", "\0")
-    words = name.strip() + unbroken
-    longest = max(map(len, words.split()), default=1)
-    wrap = partial(textwrap.wrap, words, break_on_hyphens=False)
-    lines = wrap(width := max(width, min(longest, 2 * width)))
-    while len(lines) > 1 and width > longest and len(shorter := wrap(width - 1)) == len(lines):
-        lines, width = shorter, width - 1
-    return "\n".join(lines).replace("\0", " ").strip()
+    return balanced(name.strip() + unbroken, width).replace("\0", " ").strip()
 
 
 def label_of(attrs: Mapping[Any, Any], width: int = 48) -> str:

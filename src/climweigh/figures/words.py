@@ -1,7 +1,9 @@
 """Pieces of sentences that captions, labels and the report share."""
 
 import calendar
+import textwrap
 from collections.abc import Iterable
+from functools import partial
 
 from climweigh.core.seasons import MONTHS
 from climweigh.core.units import typeset
@@ -29,6 +31,16 @@ def listed(items: Iterable[str]) -> str:
 def capital(text: str) -> str:
     """The text with its first letter in upper case, unless that is a symbol such as sigma."""
     return text[:1].upper() + text[1:] if text[:1].isascii() else text
+
+
+def balanced(text: str, width: int) -> str:
+    """The text on as few lines of this many characters as hold it, and of about equal length."""
+    longest = max(map(len, text.split()), default=1)
+    wrap = partial(textwrap.wrap, text, break_on_hyphens=False)
+    lines = wrap(width := max(width, min(longest, 2 * width)))
+    while len(lines) > 1 and width > longest and len(shorter := wrap(width - 1)) == len(lines):
+        lines, width = shorter, width - 1
+    return "\n".join(lines)
 
 
 def years(period: Iterable[int]) -> str:
