@@ -12,6 +12,8 @@ import yaml
 
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.seasons import MONTHS
+from climweigh.core.settings import validated
+from climweigh.diagnostics.settings import AnyDiagnostic
 from climweigh.study.yaml_file import read_yaml
 
 Keys = dict[str, Any]
@@ -112,6 +114,7 @@ class _Converter:
             for script, settings in (diagnostic.get("scripts") or {}).items():
                 self.scripts[f"{name}/{script}"] = settings
         self.used: set[str] = set()
+        self.made_by: dict[str, Keys] = {}  #: by preprocessed group, the keys that would compute it
         self.sections: dict[str, Keys] = {"ensembles": {}, "observations": {}, "diagnostics": {}}
 
     def convert(self) -> ConvertedRecipe:
@@ -206,7 +209,8 @@ class _Converter:
                     "skill means nothing, so name a target of your own",
                 )
                 mean = {key: one for key, one in keys.items() if key not in ("cells", "resolution")}
-                label = f"Area mean of {predictor} (a stand-in, whose skill means nothing)"
+                named = self._label(keys)
+                label = f"Area mean of “{named}” (a stand-in, whose skill means nothing)"
                 return self._add("stand_in", mean | {"label": label})
         self._leave(
             name,
@@ -330,12 +334,27 @@ class _Converter:
         later, *earlier = map(self._keys, groups)
         if not earlier:
             return self._add(name, later)
-        if later["statistic"] == "mean" and later | {"period": earlier[0]["period"]} == earlier[0]:
-            return self._add(name, later | {"baseline": earlier[0]["period"]})
-        return self._add(name, _difference(later, earlier[0]))
+        return self._add(name, _as_change(later, earlier[0]) or _difference(later, earlier[0]))
 
     def _add(self, name: str, keys: Keys) -> str:
+        if "label" not in keys and (self.preprocessed or "terms" in keys):
+            keys = keys | {"label": self._label(keys)}  # or a folder or `a - b` would be its name
         return _entered(self.sections["diagnostics"], name, keys)
+
+    def _label(self, keys: Keys) -> str:
+        """The name in words of what a diagnostic's keys stand for."""
+        if "terms" not in keys:
+            return _default_label(self._as_computed(keys))
+        first, second = map(self._as_computed, keys["terms"].values())
+        if change := _as_change(first, second):
+            return _default_label(change)
+        is_global = not second.keys() & {"cells", "lat", "lon"} and first.get("cells")
+        if is_global and all(first[key] == second[key] for key in ("variable", "period")):
+            return f"{_default_label(first)}, less the global mean"
+        return f"{_default_label(first)}, less {_default_label(second)}"
+
+    def _as_computed(self, keys: Keys) -> Keys:
+        return keys | self.made_by.get(keys.get("variable", ""), {})
 
     def _period(self, group: str) -> list[int]:
         periods = []
@@ -369,6 +388,7 @@ class _Converter:
             for difference in differences:
                 self._leave(f"preprocessor {name}", difference)
             return keys
+        self.made_by[group] = keys
         kept = {"statistic", "period"} | (
             {"resolution", "lat", "lon"} if "cells" in keys else set()
         )
@@ -474,6 +494,16 @@ def _to_cell_edges(ends: list[float], size: float) -> list[float]:
     """
     low, high = ((end + 90) / size for end in ends)
     return [math.ceil(low - 0.5) * size - 90, math.floor(high + 0.5) * size - 90]
+
+
+def _as_change(later: Keys, earlier: Keys) -> Keys | None:
+    """The two as one mean with a baseline, if they differ only in their periods."""
+    is_alike = later["statistic"] == "mean" and later | {"period": earlier["period"]} == earlier
+    return later | {"baseline": earlier["period"]} if is_alike else None
+
+
+def _default_label(keys: Keys) -> str:
+    return str(validated(AnyDiagnostic, keys).default_label())
 
 
 def _difference(first: Keys, second: Keys) -> Keys:
