@@ -20,6 +20,7 @@ from climweigh.report.citing import bibtex
 from climweigh.report.page import Picture, Report
 from climweigh.report.scoreboard import Scoreboard
 from climweigh.report.wording import rounded
+from climweigh.sources.synthetic.files import write_archive
 
 STUDY = {"title": "Mine", "description": ""}
 X = np.arange(16.0)
@@ -341,6 +342,18 @@ def test_the_scenario_of_an_archive_is_named_and_not_shown_as_a_list():
     runs = cw.source(synthetic_archive={"families": 3, "members": 1}, scenario="ssp245")
     found = cw.diagnose(runs, statistic="mean", period=(2041, 2042))
     assert found.attrs["scenario"] == "ssp245"
+
+
+@pytest.mark.parametrize(
+    ("removed", "named"), [("*ssp585*", "ssp245"), ("*Syn01*ssp245*", "ssp245 or ssp585")]
+)
+def test_only_the_scenarios_that_runs_follow_are_named(tmp_path, removed, named):
+    made = cw.source(synthetic_archive={"families": 3, "members": 1}, scenario=["ssp245", "ssp585"])
+    write_archive(made.synthetic_archive, made.scenarios, tmp_path)
+    for path in list(tmp_path.rglob(f"{removed}.nc")):
+        path.unlink()
+    runs = cw.source(archive=tmp_path, scenario=["ssp245", "ssp585"])
+    assert cw.diagnose(runs, statistic="mean", period=(2041, 2042)).attrs["scenario"] == named
 
 
 def test_a_study_about_skill_opens_on_the_method_with_the_most():

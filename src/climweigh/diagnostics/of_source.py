@@ -208,7 +208,11 @@ def _diagnose(
     parts = source.read(diagnostic.needs(source), reader, masks)
     if levels is not None:
         parts = ([at_level(series, levels) for series in part] for part in parts)
-    results = [compute.diagnose(diagnostic, *series, terms=source.terms) for series in parts]
+    results, followed = [], set[str]()
+    for series in parts:
+        results.append(compute.diagnose(diagnostic, *series, terms=source.terms))
+        followed.update(series[0].attrs.get("followed", "").split())
+    offered = np.atleast_1d(source.scenario or "").tolist()
     is_tas = cmip_name(diagnostic.variable) == "tas"
     filled = [bool(one.value.notnull().any()) for one in results]
     sound = results[filled.index(True) if any(filled) else 0]
@@ -216,6 +220,7 @@ def _diagnose(
         pairs = zip(results, filled, strict=True)
         results = [one if own else one.reindex(year=sound.year) for one, own in pairs]
     result = concatenate(results).assign_attrs(sound.attrs)
+    result.attrs.pop("followed", None)
     if NEAR_ZERO in result.fault.values and all(result.fault.values):
         raise ClimweighError(
             f"The baseline of '{result.attrs['label']}' is too near zero for a change in percent. "
@@ -237,7 +242,7 @@ def _diagnose(
     return result.assign_attrs(
         inputs=join_notes(*(one.attrs.get("inputs", "") for one in results), source.inputs),
         named=json.dumps(source.models or []),
-        scenario=", ".join(np.atleast_1d(source.scenario or "")),
+        scenario=" or ".join([one for one in offered if one in followed] or offered),
         forced_by=source.forced_by,
         blended=int(source.is_blended and is_tas and diagnostic.surface != "land"),
         citations=json.dumps([one for one in citations if one]),

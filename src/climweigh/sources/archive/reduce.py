@@ -415,6 +415,7 @@ def _finish(model: ModelFiles, task: _Task) -> ReducedRun:
         spoiled,
         reducer.operator.share if isinstance(reducer.operator, Regridder) else None,
         climatology=task.climatology,
+        scenario=task.run.legs[-1][0],
     )
 
 

@@ -32,6 +32,7 @@ class ReducedRun:
     spoiled: dict[int, str] = field(default_factory=dict)  #: years that cannot be used, and why
     share: Array | None = None  #: of each cell, the part that is of the selected surface
     climatology: Climatology | None = None  #: what its one year stands for, if it is undated
+    scenario: str = ""  #: the experiment that it ends in
 
     def excluded(self, fault: str) -> "ReducedRun":
         """The run with this fault, and without its values and the notes on them."""
@@ -100,6 +101,7 @@ def shared_attributes(runs: Sequence[ReducedRun]) -> dict[str, str | int]:
         "units": next((run.units for run in runs if run.units), ""),
         "anomaly": int(any(run.anomaly for run in runs)),
         "inputs": join_notes(*(run.inputs for run in runs)),
+        "followed": " ".join(sorted({run.scenario for run in runs} - {""})),
     }
 
 
@@ -113,6 +115,7 @@ def write_runs(path: Path, runs: Sequence[ReducedRun], selection: Selection) -> 
     labels = {label: [run.labels.get(label, "") for run in runs] for label in LABELS}
     labels["run"] = list(map(run_label, labels["model"], labels["member"]))
     labels["spoiled"] = [json.dumps(list(run.spoiled.items())) for run in runs]
+    labels["scenario"] = [run.scenario for run in runs]
     labels["climatology"] = [json.dumps(run.climatology) for run in runs]
     with netCDF4.Dataset(path, "w") as file:
         file.Conventions = "CF-1.11"
@@ -143,14 +146,16 @@ def read_runs(path: Path) -> Iterator[ReducedRun]:
         file.set_auto_mask(False)
         labels, years, value = {k: file[k][:] for k in LABELS}, file["year"][:], file["value"]
         shared = value.units, bool(value.anomaly), value.inputs
-        values, spoiled = value[:], file["spoiled"][:]
+        values, spoiled, scenarios = value[:], file["spoiled"][:], file["scenario"][:]
         undated = [one and Climatology(*one) for one in map(json.loads, file["climatology"][:])]
         share = file["share"][:] if "share" in file.variables else [None] * len(values)
     for run, series in enumerate(values):
         own = {label: texts[run] for label, texts in labels.items()}
         faults, held = dict(json.loads(spoiled[run])), undated[run]
         rows = years == 1 if held else slice(None)
-        yield ReducedRun(own, years[rows], series[rows], *shared, faults, share[run], held)
+        yield ReducedRun(
+            own, years[rows], series[rows], *shared, faults, share[run], held, scenarios[run]
+        )
 
 
 def saved_runs(folder: Path, request: SeriesRequest) -> Iterator[ReducedRun]:
