@@ -208,6 +208,8 @@ def test_a_bad_recipe_is_refused(convert, change, message):
 def test_preprocessed_groups_are_labelled_by_what_they_hold(convert, tmp_path):
     for group in (*(f"{WEIGHTS}/{one}_CLIM" for one in ("tas", "pr", "psl")), f"{GRAPH}/tas"):
         (tmp_path / "preproc" / group).mkdir(parents=True)
-    found = convert(recipe(), preprocessed=tmp_path).content["diagnostics"]
+    converted = convert(recipe(), preprocessed=tmp_path)
+    found = converted.content["diagnostics"]
+    assert found["warming"]["label"] in converted.as_yaml()
     assert found["warming"]["label"] == "Temperature change, 1960–2100 from 1981–2010"
     assert found["pr_CLIM"]["label"].startswith("Precipitation mean, 30°N–77.5°N 10°W–40°E land")

@@ -256,8 +256,9 @@ def test_observed_maps_are_named_as_patterns_after_the_numbers(result):
 
 
 def test_a_region_that_has_only_an_acronym_is_left_to_the_label(result):
-    def sentence(region):
-        facts = {"statistic": "mean", "variable": "tas", "season": "annual", "period": (2081, 2100)}
+    def sentence(region, variable="tas"):
+        facts = {"statistic": "mean", "season": "annual", "period": (2081, 2100)}
+        facts["variable"] = variable
         asked = replace(result.main.inputs.question, region=region, **facts)
         outcome = replace(result.main, inputs=replace(result.main.inputs, question=asked))
         variants = [replace(result.variants[0], outcome=outcome)]
@@ -267,6 +268,7 @@ def test_a_region_that_has_only_an_acronym_is_left_to_the_label(result):
     assert "EU" not in sentence("EU")
     assert "over Spain (land only) in 2081–2100" in sentence("Spain land")
     assert "over Northern Europe (sea only) in" in sentence("NEU sea")
+    assert "graph/" not in sentence("", variable="graph/tas")
     assert "over land in" in sentence("land")
 
 

@@ -336,7 +336,8 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
         when += f", {baseline}," * bool(baseline)
         return capital(f"under {scenario}, " * bool(scenario) + f"the {kind} {what} {when}")
     # The study's own label says more than we know, so we add only what it leaves out.
-    lacking = [] if (what if place or is_global else season).lower() in name.lower() else [what]
+    is_said = (what if place or is_global else season).lower() in name.lower()
+    lacking = [] if is_said or "/" in asked.variable else [what]  # a preprocessed group's folder
     time = f"{asked.level:g} K" if asked.level else years(asked.period)
     signs = {when: time, baseline: years(asked.baseline)}
     lacking += [words for words, sign in signs.items() if words and sign not in name]

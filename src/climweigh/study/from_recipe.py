@@ -44,7 +44,12 @@ class ConvertedRecipe:
         lines = ["These parts of the recipe have no exact counterpart here:"] * bool(self.left_over)
         lines += [f"- {' '.join(text.split())}" for text in self.left_over]
         body = yaml.dump(
-            self.content, Dumper=_PlainDumper, sort_keys=False, default_flow_style=None, width=100
+            self.content,
+            Dumper=_PlainDumper,
+            sort_keys=False,
+            default_flow_style=None,
+            width=100,
+            allow_unicode=True,
         )
         return "".join(f"# {line}\n" for line in lines) + body
 
