@@ -15,6 +15,7 @@ from climweigh.study.shipped import shipped_studies
 
 LIMITS = {"sherwood2020": 30, "skill-suite": 180}  # seconds
 LIMITS |= dict.fromkeys(["lewis2013", "lewis2014", "steele2013"], 60)
+ELSEWHERE = ("my-archive", "atlas", "warming", "demo")  # other benchmarks time such studies
 
 
 def constrain(folder: Path, models: int, members: int, families: int, *further: str, repeats=3):
@@ -39,12 +40,7 @@ def main() -> None:
         many = constrain(folder, 349, 1, 349, "--method", "knutti", "ols", "calibrated", repeats=1)
         within("`constrain`, four methods, 349 models that are each a family: wall", many.wall, 10)
         for study, path in shipped_studies().items():
-            if study in (
-                "my-archive",
-                "atlas",
-                "warming",
-                "demo",
-            ):  # those have their own benchmarks
+            if study in ELSEWHERE:
                 continue
             if "collection:" in path.read_text("utf-8") and not os.environ.get("CLIMWEIGH_MIRROR"):
                 row(f"`run {study}`", "", "CLIMWEIGH_MIRROR is not set")

@@ -38,6 +38,11 @@ def main() -> None:
             work = f"`{study}` from nothing"
             beside(f"{work}: wall", ours.wall, f"commit {RELEASED}:", theirs.wall, target)
             beside(f"{work}: CPU", ours.cpu, f"commit {RELEASED}:", theirs.cpu)
+            if study == "warming":  # which asks for more today than it did then
+                (new / "then.yaml").write_bytes((old / "config" / "warming.yaml").read_bytes())
+                same = measure([*CLIMWEIGH, "run", "then.yaml"], cwd=new)
+                work = "That commit's own `warming.yaml`: wall"
+                beside(work, same.wall, f"commit {RELEASED}:", theirs.wall)
         content = yaml.safe_load((new / "warming.yaml").read_bytes())
         for analysis in ("ssp126-2060", "ssp245-2100"):  # a usual one, and the largest
             content["analyses"][analysis]["observations"] = ["hadcrut5", "berkeley"]

@@ -13,6 +13,7 @@ COMMANDS = [
     "regions",
     "tables",
     "scale",
+    "features",
     "atlas",
     "released",
     "commands",
