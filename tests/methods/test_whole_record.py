@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import climweigh as cw
+from climweigh.constraint.beyond import trials_beyond
 from climweigh.constraint.case import build_case
 from climweigh.inference.conditioning import persistence, random_walk
 from climweigh.methods.annual_series import filled
@@ -464,3 +465,27 @@ def test_skill_beyond_the_observed_knows_no_year_after_a_regions_record():
         for one in (regions, spoiled)
     )
     assert second.crpss_beyond["equal"] == pytest.approx(first.crpss_beyond["equal"])
+
+
+@pytest.mark.parametrize("has_own_record", [False, True])
+def test_the_forecast_from_what_is_observed_learns_no_pattern_from_the_withheld_family(
+    monkeypatch, has_own_record
+):
+    found = []
+
+    def kept(case, last):
+        found.append(trials_beyond(case, last))
+        return found[-1]
+
+    monkeypatch.setattr("climweigh.constraint.cross_validate.trials_beyond", kept)
+    regions = labelled(regional(GLOBE - 287, np.tile([2, 0.8], (12, 1)), 4), "model", "region")
+    changed = regions.copy()
+    changed[:2, :, YEARS > LAST] += 5
+    own = labelled(regional(world(1), [2, 0.8], 6), "region").sel(year=slice(2005))
+    records = {"record of target": own} if has_own_record else {}
+    for one in (regions, changed):
+        more = dict.fromkeys(records, one)
+        constrain({"global record": world(1)} | records, target=change(one), more=more)
+    before, after = (one.predicted for one in found)
+    moved = np.abs(after - before) > 1e-9
+    assert moved.sum() == 10  # all but the two models of the family that was changed

@@ -5,6 +5,7 @@ from the truth itself, as the mean of the record's last ten years, and gives the
 It knows no year that the records lack. Skill against it is `crpss_beyond`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +21,10 @@ from climweigh.validation.timing import Timing
 from climweigh.validation.training import Observation, Quantity, Training
 
 LAST_YEARS = 10  # their mean is the present level
-PAST = "the series up to the last observed year"
+# What `_Continued` reads of each run. The first two end with the last observed year.
+PAST = "the series, as far as its own record tells"
+SHARED = "what the leading series adds, for each unit of a place's share in it"
+WHOLE, LEAD = "the whole series", "the whole leading series"
 
 
 @dataclass(frozen=True)
@@ -53,33 +57,51 @@ def trials_beyond(case: Case, last: int) -> Trials | None:
     """The perfect-model test of this module's forecast, if the runs have series up to `last`."""
     if not (observed := _observed(case)) or last not in observed.years:
         return None
-    training, timing = case.training, observed.timing
-    series = interpolate_gaps(observed.series)
-    slope: float | Array = 1.0
-    if not observed.is_own:
-        whole = timing.cells_of_one(series[:, 0])
-        slope = timing.slopes(whole, training.target.values, training.votes)[timing.place]
-    past = Quantity.of(_as_far_as_observed(series, observed, training)[..., observed.years <= last])
+    training, calendar = case.training, case.training.calendar
+    series = {WHOLE: interpolate_gaps(observed.series)}
+    parts = {PAST: series[WHOLE]}
+    if calendar and training.target.timing:
+        series[LEAD] = interpolate_gaps(training.series[calendar.lead].values[:, None])
+        parts = _as_far_as_observed(series[WHOLE], series[LEAD], observed, training)
+    past = {name: Quantity.of(one[..., observed.years <= last]) for name, one in parts.items()}
     diagnostics = {name: training.diagnostics[name] for name in filter(None, [observed.record])}
     training = replace(
         training,
-        diagnostics=diagnostics | {PAST: past},
-        series={PAST: Quantity.of(series)},
+        diagnostics=diagnostics | past,
+        series={name: Quantity.of(one) for name, one in series.items()},
         imitations=training.imitations if observed.record else None,
     )
-    return perfect_model_test(lambda runs: _Continued(runs, observed, slope), training)
+    return perfect_model_test(lambda runs: _Continued(runs, observed), training)
 
 
 class _Continued(Fit):
     """The truth's past, which then goes on from its present level as each training run's does."""
 
-    def __init__(self, training: Training, observed: _Observed, slope: float | Array) -> None:
-        self.training, self.observed, self.slope = training, observed, slope
-        runs, places = len(training.votes), observed.series.shape[1]
-        whole = training.target.values
-        if observed.timing.crossing:
-            whole = observed.timing.cells(training.series[PAST].values.reshape(runs, places, -1))
-        self.rest = whole - self._known(training.diagnostics[PAST].values.reshape(runs, places, -1))
+    def __init__(self, training: Training, observed: _Observed) -> None:
+        self.training, self.observed = training, observed
+        timing, votes, whole = observed.timing, training.votes, training.target.values
+        series = self._by_place(training.series[WHOLE].values)
+        self.slope: float | Array = 1.0  #: of each of the target's cells against the one series
+        if not observed.is_own:
+            slopes = timing.slopes(timing.cells_of_one(series[:, 0]), whole, votes)
+            self.slope = slopes[timing.place]
+        if SHARED in training.diagnostics:
+            lead = timing.cells_of_one(training.series[LEAD].values)
+            self.share = timing.slopes(lead, timing.cells(series), votes)
+        if timing.crossing:
+            whole = timing.cells(series)
+        past = self._past({name: one.values for name, one in training.diagnostics.items()})
+        self.rest = whole - self._known(past)
+
+    def _by_place(self, values: Array) -> Array:
+        return values.reshape(*values.shape[:-1], self.observed.series.shape[1], -1)
+
+    def _past(self, values: Mapping[str, Array]) -> Array:
+        """(..., place, year): the series up to the last observed year, in a new array."""
+        past = self._by_place(values[PAST]).copy()
+        if SHARED in values:
+            past += self.share[:, None] * self._by_place(values[SHARED])
+        return past
 
     def _known(self, past: Array) -> Array:
         """(..., cell): the target if the series (..., place, year) stayed at its present level."""
@@ -90,7 +112,7 @@ class _Continued(Fit):
 
     def predict(self, observation: Observation) -> Distribution:
         observed, calendar = self.observed, self.training.calendar
-        past = observation[PAST].value.reshape(observed.series.shape[1], -1).copy()
+        past = self._past({name: one.value for name, one in observation.items()})
         if calendar and observed.record:  # with the errors that the methods are given too
             seen = calendar.seen[observed.record]
             record = observation[observed.record].value.reshape(-1, len(seen))
@@ -122,13 +144,16 @@ def _observed(case: Case) -> _Observed | None:
     return None
 
 
-def _as_far_as_observed(series: Array, observed: _Observed, training: Training) -> Array:
-    """The series (run, place, year), with nothing that the records do not tell of them.
+def _as_far_as_observed(
+    series: Array, lead: Array, observed: _Observed, training: Training
+) -> dict[str, Array]:
+    """`PAST` and `SHARED` as (run, place, year), with nothing that the records do not tell.
 
-    Where a place has no record of its own, it follows its share of the leading series.
+    Where a place has no record of its own, it follows its share of the leading series. That share
+    is learnt in each fold, so the two parts stay apart here.
     """
-    if not (calendar := training.calendar) or not training.target.timing:
-        return series
+    calendar = training.calendar
+    assert calendar
 
     def held(name: str) -> Array:
         """(place, year): 0 where a record has a value, and NaN elsewhere."""
@@ -138,15 +163,14 @@ def _as_far_as_observed(series: Array, observed: _Observed, training: Training) 
         marks[:, seen] = np.where(has, 0, np.nan)
         return marks
 
-    whole = interpolate_gaps(training.series[calendar.lead].values[:, None])
-    lead, timing = _carried_on(whole, held(calendar.lead)), observed.timing
+    lead = _carried_on(lead, held(calendar.lead))
     if observed.record == calendar.lead:
-        return lead
-    of_lead = timing.cells_of_one(whole[:, 0])
-    share = timing.slopes(of_lead, timing.cells(series), training.votes)[:, None] * lead
+        return {PAST: lead}
+    lead = np.broadcast_to(lead, series.shape)
     if not observed.record:
-        return np.asarray(share)
-    return np.asarray(share + _carried_on(series - share, timing.at_places(held(observed.record))))
+        return {PAST: np.zeros_like(series), SHARED: lead}
+    marks = observed.timing.at_places(held(observed.record))
+    return {PAST: _carried_on(series, marks), SHARED: lead - _carried_on(lead, marks)}
 
 
 def _carried_on(series: Array, marks: Array) -> Array:
