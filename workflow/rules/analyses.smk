@@ -58,6 +58,7 @@ rule cross_validate:
         skill=f"{WORK}/cross_validate/{{batch}}.json",
     log:
         f"{RESULTS}/logs/cross_validate/{{batch}}.log",
+    priority: 1  # it takes longest, so the other jobs fill the remaining cores meanwhile
     group:
         "analyses-{batch}"
     conda:
