@@ -19,7 +19,7 @@ rule weight_models:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps weight_models {input.job:q}"
         " {input.diagnostics:q} {output.weights:q} 2> {log:q}"
@@ -43,7 +43,7 @@ rule fit_constraints:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps fit_constraints {input.job:q}"
         " {input.diagnostics:q} {output.constraints:q} 2> {log:q}"
@@ -58,7 +58,7 @@ rule cross_validate:
         skill=f"{WORK}/cross_validate/{{batch}}.json",
     log:
         f"{RESULTS}/logs/cross_validate/{{batch}}.log",
-    priority: 1  # it takes longest, so the other jobs fill the remaining cores meanwhile
+    priority: 1  # it takes long, so it starts first and shorter jobs fill the other cores
     group:
         "analyses-{batch}"
     conda:
@@ -68,7 +68,7 @@ rule cross_validate:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps cross_validate {input.job:q}"
         " {input.diagnostics:q} {output.skill:q} 2> {log:q}"
@@ -92,7 +92,7 @@ rule estimate_sensitivity:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps estimate_sensitivity {input.job:q}"
         " {input.diagnostics:q} {output.sensitivities:q} 2> {log:q}"

@@ -18,7 +18,7 @@ rule set_aside:
     conda:
         "../envs/climweigh.yaml"
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps.prepare set_aside {input.job:q}"
         " 2> >(tee {log:q} >&2) && touch {output.cleared:q}"
@@ -55,7 +55,7 @@ rule prepare:
     conda:
         "../envs/climweigh.yaml"
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps.prepare prepare {input.plan:q} {input.changed:q}"
         " 2> >(tee {log:q} >&2)"

@@ -32,7 +32,7 @@ rule tabulate:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(5),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps tabulate {input.job:q}"
         " {input.weights:q} {input.constraints:q} {input.skill:q} {input.sensitivities:q}"
@@ -51,6 +51,7 @@ rule plot:
         figures=f"{WORK}/plot/{{batch}}.json",
     log:
         f"{RESULTS}/logs/plot/{{batch}}.log",
+    priority: 1  # as for `cross_validate`
     group:
         "analyses-{batch}"
     conda:
@@ -60,7 +61,7 @@ rule plot:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(20),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps plot {input.job:q}"
         " {input.weights:q} {input.constraints:q} {input.skill:q} {input.sensitivities:q}"
@@ -92,7 +93,7 @@ rule report:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(5),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps report {input.job:q}"
         " {input.weights:q} {input.constraints:q} {input.skill:q} {input.sensitivities:q}"

@@ -18,7 +18,7 @@ rule fetch:
     conda:
         "../envs/climweigh.yaml"
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps fetch {input.job:q}"
         " {output.downloads:q} 2> {log:q}"
@@ -40,21 +40,21 @@ rule synthesize:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(60),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps synthesize {input.job:q}"
         " {output.archive:q} 2> {log:q}"
 
 
 rule reduce:
-    """Read one model's netCDF files, and reduce its runs to series."""
+    """Read the netCDF files of a batch of models, and reduce their runs to series."""
     input:
         job=plan.settings("reduce"),
         archive=plan.needs("reduce", rules.synthesize.output.archive),
     output:
-        series=f"{WORK}/reduce/{{model}}.json",
+        series=f"{WORK}/reduce/{{batch}}.json",
     log:
-        f"{RESULTS}/logs/reduce/{{model}}.log",
+        f"{RESULTS}/logs/reduce/{{batch}}.log",
     conda:
         "../envs/climweigh.yaml"
     threads: 1
@@ -62,7 +62,7 @@ rule reduce:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(60),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps reduce {input.job:q}"
         " {input.archive:q} {output.series:q} 2> {log:q}"
@@ -84,7 +84,7 @@ rule diagnose:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps diagnose {input.job:q}"
         " {input.series:q} {output.diagnostics:q} 2> {log:q}"
@@ -109,7 +109,7 @@ rule export_diagnostics:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(5),
     params:
-        python=PYTHON,
+        python=python,
     shell:
         "{params.python:q} -P -m climweigh.steps export_diagnostics {input.job:q}"
         " {input.diagnostics:q} {output.listing:q} 2> {log:q}"

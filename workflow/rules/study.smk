@@ -8,16 +8,14 @@
 # A job leaves its products in folders under work/RULE/, and its output is the list of them. No
 # folder is an output: Snakemake deletes those before a job runs, with whatever you keep in them.
 
-import sys
 from pathlib import Path
 
-from climweigh.steps.workflow import Plan, per_attempt
+from climweigh.steps.workflow import Plan, per_attempt, python
 from climweigh.study.shipped import ROOT
 
 plan = Plan(config, workflow)
 RESULTS = plan.results
 WORK = f"{RESULTS}/work"
-PYTHON = Path(sys.executable)  # Snakemake ignores a Path, so moving the environment reruns nothing
 
 
 report: "../report/workflow.rst"

@@ -3,7 +3,7 @@
 
 rule series:
     input:
-        expand(rules.reduce.output.series, model=plan.batches("reduce")),
+        expand(rules.reduce.output.series, batch=plan.batches("reduce")),
 
 
 rule diagnostics:

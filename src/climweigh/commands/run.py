@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 import sys
+import threading
 from itertools import pairwise
 from pathlib import Path
 
@@ -58,6 +59,10 @@ def main(study: str, options: list[str]) -> int:
         if not any(log for plan in PLANS.values() for log in plan.failures().values()):
             sys.stderr.writelines(f"{line}\n" for line in brief.last_words(bool(ending.code)))
         return ending.code or 0
+    finally:  # Snakemake leaves timers behind, and Python would wait up to a second for them
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
     return 0
 
 

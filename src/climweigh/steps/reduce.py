@@ -1,4 +1,4 @@
-"""Read one model's netCDF files once, and reduce its runs to every series that is wanted."""
+"""Read each model's netCDF files once, and reduce its runs to every series that is wanted."""
 
 from climweigh.sources.archive.listing import FileEntry
 from climweigh.sources.archive.reduce import reduce_to_folder

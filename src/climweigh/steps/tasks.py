@@ -1,5 +1,6 @@
 """The tasks of a study: the settings that each is given, and which of them share a job."""
 
+import math
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,9 @@ from climweigh.study.study import Study
 from climweigh.study.variants import PRESENTATION, Variant
 
 SHARED_JOBS = 2  # for each rule, among which the small tasks are divided
+JOB_BYTES = (
+    500e6  # of netCDF files, which take a few times longer to read than a job takes to start
+)
 # Up to these totals, in bytes, a task's netCDF files are known by their checksums. Larger ones are
 # known by their status, which is as safe but also changes when they are copied.
 SMALL_MODEL = 32e6
@@ -96,6 +100,11 @@ class _ModelWork:
     files: set[FileEntry] = field(default_factory=set)
     requests: dict[str, SeriesRequest] = field(default_factory=dict)
 
+    @property
+    def size(self) -> float:
+        """The bytes of its files. Opening a file takes as long as reading a megabyte."""
+        return sum(entry.size + 1e6 for entry in self.files)
+
 
 class _Archives:
     """The tasks that write and read gridded files.
@@ -134,7 +143,11 @@ class _Archives:
                 own.requests[request.name] = request.widened(earlier)
                 models.append(f"reduce/{name}")
             self.places[key] = {"models": models, "set_aside": chosen.set_aside}
-        self.models = [self._reduce(*names, own) for names, own in work.items()]
+        jobs = _jobs_by_size({name: own.size for (name, _), own in work.items()})
+        self.models = [
+            replace(self._reduce(name, model, own), batch=jobs[name])
+            for (name, model), own in work.items()
+        ]
 
     def _add_writer(self, dataset: str, source: SyntheticArchive) -> None:
         """The folder is named after the data set. Only a variant's other world gets a suffix."""
@@ -331,6 +344,24 @@ def _without(settings: SomeSettings, keys: set[str]) -> SomeSettings:
     """A copy in which these settings have their defaults, so that editing them reruns nothing."""
     fields = type(settings).model_fields
     return settings.model_copy(update={key: fields[key].default for key in keys})
+
+
+def _jobs_by_size(sizes: dict[str, float]) -> dict[str, str]:
+    """The job of each model, so that the jobs have about as much to read.
+
+    A model that fills a job gives it its own name.
+
+    >>> _jobs_by_size({"small": 1e8, "large": 2e9, "tiny": 1e6})
+    {'large': 'large', 'small': 'shared-1', 'tiny': 'shared-2'}
+    """
+    jobs = {name: name for name, size in sizes.items() if size >= JOB_BYTES}
+    small = sorted(sizes.keys() - jobs.keys(), key=lambda name: (-sizes[name], name))
+    count = SHARED_JOBS * math.ceil(sum(map(sizes.__getitem__, small)) / JOB_BYTES / SHARED_JOBS)
+    loads = {f"shared-{number + 1}": 0.0 for number in range(count)}
+    for name in small:
+        jobs[name] = min(loads, key=loads.__getitem__)
+        loads[jobs[name]] += sizes[name]
+    return jobs
 
 
 def _shared_job(number: int) -> str:

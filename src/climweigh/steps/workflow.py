@@ -105,7 +105,7 @@ class Plan:
                 n.job for n in needs if n.rule == Path(output).parent.name
             ):
                 name = earlier.partition("/")[2]
-                (file,) = expand(output, batch=name, model=name, archive=name)
+                (file,) = expand(output, batch=name, archive=name)
                 found.append(ancient(file) if self._would_mislead(earlier, job) else file)
             return found
 
@@ -215,6 +215,15 @@ class Captions(UserDict[str, str]):
 def per_attempt(amount: int) -> Callable[[Any, int], int]:
     """A resource that grows when a job is tried again."""
     return lambda wildcards, attempt: amount * attempt
+
+
+def python(wildcards: Any, threads: int) -> str:
+    """The interpreter, as a rule's parameter.
+
+    Snakemake does not record a parameter that takes `threads`. So moving the environment reruns
+    nothing, and Snakemake need not import pandas to see whether the parameter is a table.
+    """
+    return sys.executable
 
 
 def _as_rst(text: str) -> str:
