@@ -32,10 +32,11 @@ rule synthesize:
         archive=f"{WORK}/synthesize/{{archive}}.json",
     log:
         f"{RESULTS}/logs/synthesize/{{archive}}.log",
+    priority: 1  # or it would wait for two free cores while other archives are read
     localrule: True
     conda:
         "../envs/climweigh.yaml"
-    threads: 1
+    threads: 2
     resources:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(60),

@@ -97,7 +97,9 @@ def _scale_text(figure: Figure, factor: float) -> None:
 
 def _write_data(figure: Figure, drawing: Drawing, path: Path) -> None:
     if drawing.table is not None:
-        drawing.table.to_csv(path, index=False, float_format="%.6g")
+        numbers = drawing.table.select_dtypes("floating")  # quicker than `float_format`
+        texts = {name: one.map("{:.6g}".format, "ignore") for name, one in numbers.items()}
+        drawing.table.assign(**texts).to_csv(path, index=False)
         return
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")

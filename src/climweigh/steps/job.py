@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from climweigh.core.errors import ClimweighError, some
 from climweigh.core.files import last_change, remove, sha256, write_text
+from climweigh.core.memory import keep_freed_memory
 from climweigh.steps import codec
 from climweigh.steps.folder import PUBLIC, STAMP, ResultsFolder, refusals
 
@@ -45,6 +46,7 @@ def modules_of(step: str) -> list[str]:
 def run(step: str, job_file: str, *files: str) -> None:
     """Run the step of this name. Of the `files`, the last is its output and the others inputs."""
     *inputs, output = map(Path, filter(None, files))
+    keep_freed_memory()
     with refusals(), Job(Path(job_file), inputs, output) as job:
         getattr(importlib.import_module(module_of(step)), step)(job)
 

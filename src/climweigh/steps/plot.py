@@ -1,9 +1,6 @@
 """Draw the figures of analyses, or those of the whole study and its paper."""
 
-import multiprocessing
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +16,7 @@ from climweigh.figures.style import Drawing, styled
 from climweigh.steps import codec
 from climweigh.steps.analyses import assembled
 from climweigh.steps.job import PRODUCT, Job
+from climweigh.steps.second_core import sharing
 
 
 def plot(job: Job) -> None:
@@ -35,7 +33,7 @@ def _draw(
     require_font(settings.font)
     owner, saved = WHOLE_STUDY if is_whole else results[0].name, []
     offers = offers_of_study(results) if is_whole else offers_of(results[0])
-    with styled(settings.font), _sharing() as hand_over:
+    with styled(settings.font), sharing() as hand_over:  # saving is most of the job
         for name, drawing, number in _paper(results, settings):
             saved.append(SavedFigure(name, drawing.caption, is_main=True, number=number))
             resize = not settings.paper[number].width_mm
@@ -62,26 +60,3 @@ def _paper(
         with about(f"Figure {number} of `figures.paper`"):
             drawing = with_caveats(compose(layout, offers), shown, settings.caveats)
         yield f"figure-{number}", drawing, number
-
-
-@contextmanager
-def _sharing() -> Iterator[Callable[[Callable[[], None]], None]]:
-    """Saving is most of the job. Given a second core, a fork saves whenever it is free."""
-    two_cores = os.environ.get("OMP_NUM_THREADS", "1") != "1"
-    forks: list[tuple[multiprocessing.process.BaseProcess, Callable[[], None]]] = []
-
-    def hand_over(work: Callable[[], None]) -> None:
-        if two_cores and not (forks and forks[-1][0].is_alive()):
-            forks.append((multiprocessing.get_context("fork").Process(target=work), work))
-            forks[-1][0].start()
-        else:
-            work()
-
-    try:
-        yield hand_over
-    finally:
-        for fork, _ in forks:
-            fork.join()
-    for fork, work in forks:
-        if fork.exitcode:
-            work()  # to raise its error here

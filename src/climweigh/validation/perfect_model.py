@@ -8,6 +8,7 @@ import numpy as np
 from climweigh.core.arrays import ROUNDING
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import Unsuitable
+from climweigh.core.memory import keep_freed_memory
 from climweigh.core.outcome import PERCENTILES
 from climweigh.core.types import Array
 from climweigh.validation.interface import Fit
@@ -63,7 +64,7 @@ def perfect_model_tests(
 
     In each fold all are given the very same `Training`, so that one may reuse another's fit.
     """
-    _keep_freed_memory()
+    keep_freed_memory()
     scorers = {name: _Scorer(training, by_cell) for name in fits}
     reasons, group, source = {}, training.protocol.leave_out, source or training
     for truths, remaining in training.folds(source):
@@ -84,15 +85,6 @@ def perfect_model_tests(
                 reasons[name] = f"once {training.labels[group][truths[0]]} is withheld, {reason}"
                 del scorers[name]
     return {name: scorer.trials() for name, scorer in scorers.items()}, reasons
-
-
-def _keep_freed_memory() -> None:
-    """Spare each fold from fetching its arrays' memory from the system anew, page by page.
-
-    The GNU allocator keeps up to twice the largest block that was ever freed, if that is under
-    32 MB. This block is never written to, so it takes up no memory itself.
-    """
-    np.empty(30_000_000, np.uint8)
 
 
 class _Scorer:

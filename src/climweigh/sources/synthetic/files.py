@@ -43,10 +43,12 @@ FILL = 1e20
 _run = attrgetter("model", "member", "experiment")
 
 
-def write_archive(world: World, scenarios: Sequence[str], folder: Path) -> list[FileEntry]:
-    """Write every file, and return their entries."""
-    by_name = {model.name: model for model in models(world)}
-    files = entries(world, scenarios, folder)
+def write_archive(
+    world: World, scenarios: Sequence[str], folder: Path, part: slice = slice(None)
+) -> list[FileEntry]:
+    """Write the files of this `part` of the models, and return their entries."""
+    by_name = {model.name: model for model in models(world)[part]}
+    files = [entry for entry in entries(world, scenarios, folder) if entry.model in by_name]
     for (name, member, experiment), own in groupby(sorted(files, key=_run), _run):
         climate = SyntheticClimate(
             world, by_name[name], member or by_name[name].labels[0], experiment
