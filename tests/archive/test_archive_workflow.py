@@ -122,7 +122,7 @@ def test_each_step_of_each_file_is_read_once(study, plan, monkeypatch):
 
 
 def test_jobs_give_what_the_library_gives(study, plan, monkeypatch):
-    monkeypatch.setattr("climweigh.sources.archive.reduce.PENDING", 1)
+    monkeypatch.setattr("climweigh.steps.reduce.PENDING", 1)
     tasks, library = plan(study), Study.load("study.yaml")
     main = library.variants["main"][0]
     expected = library.data(main).found
@@ -132,8 +132,8 @@ def test_jobs_give_what_the_library_gives(study, plan, monkeypatch):
     for use, diagnostic in expected.items():
         saved = codec.load(WORK / "diagnose" / main.reads[use].key / "product.npz")
         xr.testing.assert_allclose(saved.value, diagnostic.value)
-    stored = xr.load_dataset(next(WORK.glob("reduce/a-*/*.nc")))
-    assert (stored.value.dims[:2], stored.model.item()) == (("run", "year"), "A")
+    (stored,) = codec.load(next(WORK.glob("reduce/a-*/*-0000.npz")))
+    assert stored.labels["model"] == "A"
 
 
 def test_only_the_model_that_changed_is_reduced_again(study, plan, cmip):
@@ -196,14 +196,16 @@ def test_a_model_is_reduced_without_xarray_or_pandas(study, plan):
     assert not {"xarray", "pandas", "scipy"} & set(imported)
 
 
-def test_a_job_reads_series_that_hdf5_cannot_lock(study, plan, monkeypatch):
+def test_a_job_reads_files_that_hdf5_cannot_lock(study, plan, cmip, monkeypatch):
     monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)
-    run_jobs(plan(study), "reduce")
-    with next(WORK.glob("reduce/a-*/*.nc")).open("rb") as held:
+    path = cmip("A", (2000, 2009), climate(0.9))
+    task = next(task for task in plan(study) if task.settings.get("model") == "A")
+    with path.open("rb") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
-        command = [sys.executable, "-m", "climweigh.steps", *arguments("diagnose/shared-1")]
-        subprocess.run(command, check=True)
-    assert list(WORK.glob("diagnose/*/product.npz"))
+        subprocess.run([sys.executable, "-m", "climweigh.steps", *arguments(task.job)], check=True)
+    runs = [run for saved in (WORK / task.key).glob("*-0000.npz") for run in codec.load(saved)]
+    assert runs
+    assert not any(run.labels["fault"] or run.spoiled for run in runs)
 
 
 def test_each_synthetic_world_is_written_once_and_read_by_jobs_that_wait_for_it(study, plan):

@@ -14,9 +14,10 @@ from climweigh.diagnostics.plans import Read
 from climweigh.diagnostics.settings import Mean, Trend
 from climweigh.sources.archive import netcdf
 from climweigh.sources.archive.listing import Listings
-from climweigh.sources.archive.reduce import reduce_to_folder
-from climweigh.sources.archive.reduced import saved_runs, unread
+from climweigh.sources.archive.reduce import reduce_model
+from climweigh.sources.archive.reduced import unread
 from climweigh.sources.archive.runs import ModelFiles
+from climweigh.steps import codec
 
 PERIOD = (2000, 2009)
 
@@ -138,14 +139,13 @@ def test_saved_series_give_the_same_diagnostic_without_the_archive(archive, tmp_
     expected = Evaluator().diagnose(read)
     (request,) = read.requests()
     chosen = Listings().choose(request)
-    for name, files in chosen.files.items():
-        (tmp_path / name).mkdir()
-        reduce_to_folder(ModelFiles(name, files, read.source), [request], tmp_path / name)
+    models = (ModelFiles(name, files, read.source) for name, files in chosen.files.items())
+    runs = [run for model in models for _, run in reduce_model(model, [request])]
+    codec.save(tmp_path / "runs.npz", runs)
     (tmp_path / "archive").rename(tmp_path / "gone")
 
     def saved(request):
-        for name in chosen.files:
-            yield from saved_runs(tmp_path / name, request)
+        yield from codec.load(tmp_path / "runs.npz")
         yield from unread(chosen.set_aside)
 
     assert Evaluator(saved).diagnose(read).identical(expected)

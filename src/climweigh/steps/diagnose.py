@@ -6,8 +6,8 @@ from typing import Any
 from climweigh.core.errors import NotProvided
 from climweigh.diagnostics.of_source import Evaluator
 from climweigh.sources.archive.listing import SeriesRequest
-from climweigh.sources.archive.reduced import ReducedRun, saved_runs, unread
-from climweigh.steps.codec import save
+from climweigh.sources.archive.reduced import ReducedRun, unread
+from climweigh.steps.codec import load, save
 from climweigh.steps.job import PRODUCT, Job
 
 
@@ -20,7 +20,8 @@ def diagnose(job: Job) -> None:
         if "missing" in place:
             raise NotProvided(place["missing"])
         for model in place["models"]:
-            yield from saved_runs(job.folder_of(model), request)
+            for path in sorted(job.folder_of(model).glob(f"{request.name}-*.npz")):
+                yield from load(path)
         yield from unread(place["set_aside"])
 
     evaluator = Evaluator(reduced_runs)  # one for all tasks, so that each series is read once

@@ -12,11 +12,10 @@ A series is made in four steps, which the workflow takes in separate jobs. Nothi
    `generated`, then `source.files(folder)` lists its files before `source.write(folder)` makes
    them; pass `Listings` a function that calls the former.
 3. Reducing. `reduce.reduce_model(runs.ModelFiles(name, files, source), requests)` yields every
-   series of every run of one model, in one pass. `reduce.reduce_to_folder` writes them instead,
-   and `ModelFiles.opened_files` then lists what was read.
-4. Reading them back. `reduced.saved_runs(folder, request)` gives one model's runs, and
-   `reduced.unread(set_aside)` the others. A function that chains these for a request is what
-   `diagnostics.of_source.Evaluator` takes as `saved`.
+   series of every run of one model, in one pass. `ModelFiles.opened_files` then lists what
+   was read.
+4. Using them later. `diagnostics.of_source.Evaluator` takes as `saved` a function that gives the
+   runs of a request: those that were reduced, and then `reduced.unread(set_aside)`.
 
 Files and xarray objects are both read through `store.Store`.
 """

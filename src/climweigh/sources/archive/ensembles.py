@@ -29,7 +29,7 @@ from climweigh.sources.reader import Provider
 from climweigh.sources.selection import Needs, Selection
 from climweigh.sources.settings import NetCDF
 
-BATCH = 4_000_000  # values that are diagnosed at once
+BATCH = 2_000_000  # values that are diagnosed at once
 
 
 def to_ensemble(

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from climweigh.sources.archive.climatologies import Climatology, climatology_of
 from climweigh.sources.archive.field import Average, Block, StoredField
 from climweigh.sources.archive.listing import SeriesRequest
 from climweigh.sources.archive.progress import Progress
-from climweigh.sources.archive.reduced import ReducedRun, layout, write_runs
+from climweigh.sources.archive.reduced import ReducedRun, layout
 from climweigh.sources.archive.runs import ModelFiles, RunLineage, Timeline, stated_month
 from climweigh.sources.archive.spatial import ICE_UNITS, AreaTotal, GridCells, Regridder
 from climweigh.sources.archive.times import label, month_lengths
@@ -268,7 +267,6 @@ def _feed_file(
         yield done / len(steps)
 
 
-PENDING = 32 << 20  # bytes of reduced runs that are kept before they are written
 DRIFT_YEARS = 150  # the least stretch of the control run that its drift is fitted to
 
 
@@ -437,22 +435,3 @@ def _drift(parallel: Array, control: Array, years: Array) -> Array:
     line = least_squares.fit_line(parallel.astype(float), np.moveaxis(control, 0, -1))
     inside = np.where(years <= parallel[-1], years, np.nan)
     return np.asarray(line.intercept + np.multiply.outer(inside, line.slope))
-
-
-def reduce_to_folder(model: ModelFiles, requests: Sequence[SeriesRequest], folder: Path) -> None:
-    """Write each series of one model as `NAME-0000.nc` and so on, for `saved_runs` to read."""
-    pending: dict[str, list[ReducedRun]] = {request.name: [] for request in requests}
-    written = 0
-
-    def flush() -> None:
-        for request in requests:
-            if runs := pending[request.name]:
-                write_runs(folder / f"{request.name}-{written:04}.nc", runs, request.selection)
-                runs.clear()
-
-    for request, run in reduce_model(model, requests):
-        pending[request.name].append(run)
-        if sum(one.values.nbytes for runs in pending.values() for one in runs) > PENDING:
-            flush()
-            written += 1
-    flush()

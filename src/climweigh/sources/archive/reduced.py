@@ -1,18 +1,13 @@
-"""Reduced runs, and the netCDF files in which they pass from job to job."""
+"""Reduced runs, and how their values are laid out side by side."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from climweigh.core.errors import join_notes
-from climweigh.core.names import LABELS, run_label
 from climweigh.core.types import Array
 from climweigh.sources.archive.climatologies import Climatology
-from climweigh.sources.archive.listing import SeriesRequest
 from climweigh.sources.archive.spatial import common_cells
 from climweigh.sources.selection import Selection, Stretch
 
@@ -103,65 +98,6 @@ def shared_attributes(runs: Sequence[ReducedRun]) -> dict[str, str | int]:
         "inputs": join_notes(*(run.inputs for run in runs)),
         "followed": " ".join(sorted({run.scenario for run in runs} - {""})),
     }
-
-
-def write_runs(path: Path, runs: Sequence[ReducedRun], selection: Selection) -> None:
-    """Write runs so that xarray opens them as an ensemble with the variable `value`."""
-    import netCDF4  # only after `sources.archive` has turned HDF5's locks off
-
-    dims, cells = layout(selection)
-    years = np.unique(np.concatenate([run.years for run in runs]))
-    values = stack(runs, years, [*map(len, dims.values())], "f4" if selection.is_map else float)
-    labels = {label: [run.labels.get(label, "") for run in runs] for label in LABELS}
-    labels["run"] = list(map(run_label, labels["model"], labels["member"]))
-    labels["spoiled"] = [json.dumps(list(run.spoiled.items())) for run in runs]
-    labels["scenario"] = [run.scenario for run in runs]
-    labels["climatology"] = [json.dumps(run.climatology) for run in runs]
-    with netCDF4.Dataset(path, "w") as file:
-        file.Conventions = "CF-1.11"
-        file.createDimension("run", len(runs))
-        contents: dict[str, tuple[Any, Any, Array]] = {}  # each one's type, dimensions and values
-        for name, index in {"year": years, **dims}.items():
-            file.createDimension(name, len(index))
-            contents[name] = str if index.dtype.kind == "U" else "i4", name, index
-        contents |= {name: (str, "run", np.array(texts, object)) for name, texts in labels.items()}
-        contents |= {name: ("f8", "cell", numbers) for name, numbers in cells.items()}
-        if cells:
-            contents["share"] = "f4", ("run", "cell"), shares(runs, len(dims["cell"]))
-        contents["value"] = values.dtype, ("run", "year", *dims), values
-        # All is defined before any value is written, as each change between the two is slow.
-        for name, (kind, along, _) in contents.items():
-            file.createVariable(name, kind, along)
-        coordinates = " ".join([*LABELS, *cells])
-        file["value"].setncatts(shared_attributes(runs) | {"coordinates": coordinates})
-        for name, (kind, _, content) in contents.items():
-            file[name][:] = content.astype(object) if kind is str else content
-
-
-def read_runs(path: Path) -> Iterator[ReducedRun]:
-    """The runs that `write_runs` was given."""
-    import netCDF4
-
-    with netCDF4.Dataset(path) as file:
-        file.set_auto_mask(False)
-        labels, years, value = {k: file[k][:] for k in LABELS}, file["year"][:], file["value"]
-        shared = value.units, bool(value.anomaly), value.inputs
-        values, spoiled, scenarios = value[:], file["spoiled"][:], file["scenario"][:]
-        undated = [one and Climatology(*one) for one in map(json.loads, file["climatology"][:])]
-        share = file["share"][:] if "share" in file.variables else [None] * len(values)
-    for run, series in enumerate(values):
-        own = {label: texts[run] for label, texts in labels.items()}
-        faults, held = dict(json.loads(spoiled[run])), undated[run]
-        rows = years == 1 if held else slice(None)
-        yield ReducedRun(
-            own, years[rows], series[rows], *shared, faults, share[run], held, scenarios[run]
-        )
-
-
-def saved_runs(folder: Path, request: SeriesRequest) -> Iterator[ReducedRun]:
-    """One model's runs of a series, from the folder that `reduce_to_folder` wrote."""
-    for path in sorted(folder.glob(f"{request.name}-*.nc")):
-        yield from read_runs(path)
 
 
 def unread(set_aside: Iterable[Sequence[str]]) -> list[ReducedRun]:
