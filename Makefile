@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+TEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# Without bytecode, each of the many processes of a run or a test would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 PAPERS := $(filter-out config/my-archive.yaml,$(wildcard config/*.yaml))
 
@@ -11,7 +14,7 @@ demo: $(VENV)/installed  ## set up, and run the default study
 	$(BIN)/climweigh run
 
 test: $(VENV)/installed-dev  ## set up, and run the tests
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(TEST)
 
 papers: $(VENV)/installed  ## run every shipped study, and write results/index.html
 	for study in $(PAPERS); do $(BIN)/climweigh run $$study || exit 1; done
@@ -24,7 +27,8 @@ benchmark:  ## time us beside the peers, in an environment of its own; cdo and e
 	.venv-benchmark/bin/python -m pip install --quiet --no-deps --ignore-requires-python esmvaltool==2.15.0
 	.venv-benchmark/bin/python benchmarks/run.py
 
-integration: $(VENV)/installed-dev papers  ## the slow tests: papers, installing, Slurm
+integration: $(VENV)/installed-dev papers  ## the slow tests: disturbed runs, papers, installing, Slurm
+	$(TEST) -m integration tests/workflow
 	$(BIN)/pytest -m integration tests/integration
 
 reference: $(VENV)/installed  ## generate the schema and the settings pages

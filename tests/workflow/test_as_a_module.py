@@ -7,6 +7,8 @@ import pytest
 
 from climweigh.study.shipped import ROOT
 
+pytestmark = pytest.mark.integration
+
 MODULE = """
 module {name}:
     snakefile: "{snakefile}"

@@ -9,6 +9,8 @@ import pytest
 
 from climweigh.study.shipped import ROOT
 
+pytestmark = pytest.mark.integration
+
 HOURS = 3600
 DATES = {
     "ahead": lambda rng: time.time() + 9 * HOURS,

@@ -11,6 +11,8 @@ import time
 import psutil
 import pytest
 
+pytestmark = pytest.mark.integration
+
 COMMAND = [sys.executable, "-m", "climweigh.cli", "run", "study.yaml"]
 
 

@@ -14,6 +14,8 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.files import write_text
 from climweigh.steps.folder import SHIPPED, ResultsFolder
 
+pytestmark = pytest.mark.integration
+
 MINE = [
     "notes.csv",
     "published.csv",
