@@ -54,3 +54,13 @@ def test_reading_a_study_imports_nothing_heavy():
         "print(*{'xarray', 'pandas', 'matplotlib', 'scipy.special'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_a_job_uses_xarray_and_pint_without_importing_dask():
+    code = (
+        "import importlib.util, sys; assert importlib.util.find_spec('dask');"
+        "from climweigh.steps import configure_process; configure_process();"
+        "import pint, xarray; xarray.DataArray([1.0], {'x': [0]}).where(True).mean();"
+        "assert 'dask' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

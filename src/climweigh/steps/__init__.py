@@ -8,12 +8,21 @@ tasks that are out of date (`staleness`, `job`), and the Snakefile learns of bot
 import gc
 import os
 import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
+
+
+class _WithoutDask(PathFinder):
+    """Hides dask. No job uses it, but xarray and pint would take half a second to import it."""
+
+    @classmethod
+    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return None if fullname == "dask" else super().find_spec(fullname, path, target)
 
 
 def configure_process() -> None:
     """Set up a process that runs jobs, before it imports their libraries."""
     # HDF5's locks fail on some parallel file systems. No job reads a file that is being written.
     os.environ["HDF5_USE_FILE_LOCKING"] = "FALSE"
-    # xarray and pint import dask if it is installed. That takes half a second, and no job uses it.
-    sys.modules["dask"] = None  # type: ignore[assignment]
+    sys.meta_path[:] = [_WithoutDask if one is PathFinder else one for one in sys.meta_path]
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
