@@ -1,5 +1,6 @@
 """`trajectory` and `kcc` on made-up worlds, whose truths are planted."""
 
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -242,6 +243,20 @@ def test_records_that_are_taken_together_get_the_answers_that_each_gets_alone(
             assert together.scale[index] == pytest.approx(alone.scale[0], abs=1e-9)
         if not of_regions:
             assert fit.median(records[0]) == pytest.approx(fit.predict(records[0]).quantile(0.5)[0])
+
+
+def test_a_regional_fit_is_freed_as_soon_as_its_fold_ends(monkeypatch):
+    regions = labelled(regional(GLOBE - 287, np.outer(RATES, [2, 1]), 4), "model", "region")
+    own = labelled(regional(world(1), [2.6, 0.8], 6), "region")
+    observed = {"global record": world(1), "record of target": own}
+    keys = {"target": change(regions), "more": {"record of target": regions}}
+    training = case_with(monkeypatch, observed, **keys).training
+    for method in (KCC(), Trajectory()):
+        fit = method.fit(training)
+        fit.forecast(training.pseudo_observations(0))
+        left = weakref.ref(fit)
+        del fit
+        assert left() is None
 
 
 def test_the_amounts_of_planted_shapes_are_found():

@@ -86,7 +86,7 @@ class TrajectoryFit(RecordFit):
         if pattern := self._pattern:
             shift, share = np.zeros_like(centre), np.ones_like(centre)
             if self._region:
-                shift, share = self._region.update(observations)
+                shift, share = self._region.update(self, observations)
             centre = pattern.slope * centre + pattern.offset + shift
             variance = pattern.slope**2 * variance + pattern.variance * share
         return Forecast(centre, np.sqrt(variance), self.training.n_models - 1)
@@ -287,12 +287,13 @@ class RegionalPrior:
     """The prior for what a region's series holds beyond its share of the leading series.
 
     That is a multiple of the global course, a random walk and the region's own variability.
+    It does not keep its fit: two objects that hold each other are not freed when a fold ends.
     """
 
     def __init__(self, fit: TrajectoryFit, pattern: Pattern | None) -> None:
         assert fit.own
         assert pattern
-        self.fit, self.slopes, prior = fit, pattern.by_place[:, None], fit.prior
+        self.slopes, prior = pattern.by_place[:, None], fit.prior
         models = fit.own.models - self.slopes * prior.models[:, None]
         runs = fit.own.runs - self.slopes * prior.runs[:, None]
         self.mean = np.tensordot(prior.votes, models, 1)
@@ -308,9 +309,11 @@ class RegionalPrior:
         self.usual = np.median(prior_variances, axis=1)  #: (place, row), before any is observed
         self._ready: dict[object, tuple[Conditioning, Spread, Contrasts]] = {}
 
-    def update(self, observations: Sequence[Observation]) -> tuple[Array, Array]:
+    def update(
+        self, fit: TrajectoryFit, observations: Sequence[Observation]
+    ) -> tuple[Array, Array]:
         """(observation, cell): the shift of the residual, and the share of its variance left."""
-        fit, timing, calendar = self.fit, self.fit.timing, self.fit.calendar
+        timing, calendar = fit.timing, fit.calendar
         shift = np.zeros((*self.usual.shape, len(observations)))
         share = np.ones_like(shift)
         records = [fit.own_record(one) for one in observations]
@@ -323,7 +326,7 @@ class RegionalPrior:
             if not len(places):
                 continue
             if (kind := kinds[chosen[0]]) not in self._ready:
-                self._ready[kind] = self._prepare(places, years, kind[2])
+                self._ready[kind] = self._prepare(fit, places, years, kind[2])
             conditioning, spread, contrasts = self._ready[kind]
             seen = self.seen[years]
             own = np.stack([records[index][2] for index in chosen], axis=-1)
@@ -337,13 +340,13 @@ class RegionalPrior:
         return shift[timing.place, timing.row].T, share[timing.place, timing.row].T
 
     def _prepare(
-        self, places: Array, years: Array, errors: RecordErrors | None
+        self, fit: TrajectoryFit, places: Array, years: Array, errors: RecordErrors | None
     ) -> tuple[Conditioning, Spread, Contrasts]:
         """Work out what all records with these places, years and errors have in common."""
-        error = self.fit.own_error(errors, self.slopes * self.fit.prior.course, places, years)
+        error = fit.own_error(errors, self.slopes * fit.prior.course, places, years)
         candidates = Candidates(self.candidates.shapes, self.candidates.amounts[places])
         conditioning = Conditioning(candidates, self.seen[years], error)
-        return conditioning, conditioning.spread(), conditioning.contrasts(self.fit.timing.weights)
+        return conditioning, conditioning.spread(), conditioning.contrasts(fit.timing.weights)
 
 
 def with_noise(shapes: Array, amounts: Array, variance: Array, noise: Noise) -> Candidates:
