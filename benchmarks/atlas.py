@@ -13,11 +13,11 @@ from harness import CLIMWEIGH, row, within
 
 
 def megabytes(process: psutil.Process) -> float:
-    """The resident memory of a process and of all its descendants together."""
+    """The memory of a process and of all its descendants. What forks share is counted once."""
     total = 0
     for one in (process, *process.children(recursive=True)):
         with suppress(psutil.Error):
-            total += one.memory_info().rss
+            total += one.memory_full_info().pss
     return total / 2**20
 
 

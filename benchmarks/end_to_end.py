@@ -21,6 +21,7 @@ from made_up_archive import write_observations, write_runs
 INPUTS = Path(__file__).with_name("weighting")
 GRIDS = [(72, 144)] * 4 + [(96, 144)] * 4 + [(96, 192)] * 2 + [(128, 256), (192, 288)]
 RUNS = [(model, 1) for model in range(12)] + [(0, 2), (1, 2)]
+REPEATS = 2  # of each tool from nothing, as its first run also fills caches, such as that of fonts
 
 
 def esmvaltool(folder: Path, scheme: str):
@@ -47,7 +48,8 @@ def esmvaltool(folder: Path, scheme: str):
     (folder / "config" / "config.yml").write_text(yaml.safe_dump({**options, "projects": projects}))
     command = ["esmvaltool", "run", "--config_dir", folder / "config", folder / "recipe.yml"]
     offline = ["unshare", "--map-root-user", "--net"]
-    cost = measure([*offline, *command], env=os.environ | {"HOME": str(folder)})
+    home = os.environ | {"HOME": str(folder)}
+    cost = measure([*offline, *command], REPEATS, without=folder / scheme, env=home)
     return cost, folder / scheme
 
 
@@ -68,8 +70,9 @@ def main() -> None:
         study["figures"] = {"which": "all"}
         (folder / "study.yaml").write_text(yaml.safe_dump(study))
         size = sum(file.stat().st_size for file in folder.rglob("*.nc")) / 1e9
-        ours = measure([*CLIMWEIGH, "run", "study.yaml"], cwd=folder)
-        again = measure([*CLIMWEIGH, "run", "study.yaml"], 3, cwd=folder)
+        run = [*CLIMWEIGH, "run", "study.yaml"]
+        ours = measure(run, REPEATS, without=folder / "results", cwd=folder)
+        again = measure(run, 3, cwd=folder)
         work = f"Weighting study, 12 models, {size:.1f} GB"
         peer, results = esmvaltool(folder, "linear") if shutil.which("esmvaltool") else (None, None)
         for clock, key, target, units in [

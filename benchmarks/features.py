@@ -1,11 +1,11 @@
 """Users' own questions through the library, the command and the workflow, on 8 models and on 80.
 
 The library and the workflow run the whole analysis. The command, `diagnose`, stops before the
-methods. The outlines of the regions come from `CLIMWEIGH_MIRROR`.
+methods, and prints no maps: `regions.py` times the command that gives many regions. The outlines of
+the regions come from `CLIMWEIGH_MIRROR`.
 """
 
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -56,8 +56,11 @@ def costs(folder: Path, models: int, target: dict, keys: dict):
         "analyses": {"question": analysis},
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-    shutil.rmtree(folder / "results", ignore_errors=True)
-    return {name: measure(command, cwd=folder) for name, command in INTERFACES.items()}
+    return {
+        name: measure(command, without=folder / "results", cwd=folder)
+        for name, command in INTERFACES.items()
+        if name != "command" or not target.get("cells")
+    }
 
 
 def main() -> None:
@@ -71,8 +74,7 @@ def main() -> None:
         write_file(folder / "observed" / "tas.nc", 998, 1, GRID, (1850, 2024), {})
         for question, settings in QUESTIONS.items():
             small, large = (costs(folder, models, *settings) for models in SIZES)
-            for interface in INTERFACES:
-                few, many = small[interface], large[interface]
+            for (interface, few), many in zip(small.items(), large.values(), strict=True):
                 texts = [f"{one.wall:.1f} s, {one.megabytes:,.0f} MB" for one in (many, few)]
                 growth = max(many.wall / few.wall, many.megabytes / few.megabytes)
                 work = f"{question}, {interface}: 80 models, against 8"

@@ -1,5 +1,6 @@
 """Timing commands and functions, and printing rows of the benchmark's Markdown table."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -26,10 +27,12 @@ class Cost:
     output: str
 
 
-def measure(command, repeats=1, **options):
-    """The least cost of some runs of a command."""
+def measure(command, repeats=1, *, without=None, **options):
+    """The least cost of some runs of a command. The folder `without` is removed before each."""
     costs = []
     for _ in range(repeats):
+        if without:
+            shutil.rmtree(without, ignore_errors=True)
         started = [sys.executable, "-S", "-c", STARTER, *map(str, command)]
         done = subprocess.run(started, capture_output=True, text=True, **options)
         if done.returncode:
