@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import climweigh as cw
 from climweigh.cli import main
@@ -369,6 +370,21 @@ def test_a_notebook_a_study_and_the_command_give_the_same_numbers(tmp_path, caps
     printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert_allclose(printed[["p05", "p95"]], ours.estimates[["p05", "p95"]], rtol=1e-8)
     assert_allclose(printed.crps, ours.skill.crps, rtol=1e-8)
+
+
+def test_methods_run_on_one_thread_and_the_callers_threads_come_back():
+    def threads():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    seen, fit = set(), Knutti.fit
+    constrain()  # so that all libraries are loaded
+    with (
+        threadpool_limits(2, "blas"),
+        patch.object(Knutti, "fit", lambda *given: seen.update(threads()) or fit(*given)),
+    ):
+        constrain(methods=[Knutti(sigma_d=0.5)], detailed=False)
+        study(methods={"knutti": {"sigma_d": 0.5}}).run()
+        assert (seen, threads()) == ({1}, {2})
 
 
 def test_each_variant_joins_its_runs_once():

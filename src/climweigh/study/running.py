@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from climweigh.core.analysis import (
     Analysis,
     AnalysisResult,
@@ -43,17 +45,26 @@ def run(
 ) -> AnalysisResult:
     """The result of a study's analysis under these variants. The first is the main setting."""
     products, inventories = [], []
-    for variant in variants:
-        data = data_of(variant)
-        products.append(compute(name, variant, data, variant.analysis.stages))
-        inventories.append(take_inventory(data))
+    with _one_thread():
+        for variant in variants:
+            data = data_of(variant)
+            products.append(compute(name, variant, data, variant.analysis.stages))
+            inventories.append(take_inventory(data))
     return assemble(name, settings, variants, products, inventories)
 
 
 def run_alone(name: str, analysis: Analysis, data: Data) -> AnalysisResult:
     """The result of an analysis that belongs to no study, and so has no variants."""
-    main = _with_inputs(analysis, analysis.estimate(data), take_inventory(data))
-    return AnalysisResult(name, analysis, [main])
+    with _one_thread():
+        outcome = analysis.estimate(data)
+    return AnalysisResult(name, analysis, [_with_inputs(analysis, outcome, take_inventory(data))])
+
+
+def _one_thread() -> threadpool_limits:
+    """Keep linear algebra to one thread, as in a job. On matrices this small, more are slower."""
+    import scipy.special  # noqa: F401 (it loads SciPy's own BLAS, which can then be limited too)
+
+    return threadpool_limits(1, "blas")
 
 
 def take_inventory(data: Data) -> Inventory:
