@@ -55,9 +55,8 @@ def test_slurm_gives_the_tables_of_a_local_run(
     run = [climweigh_with_executor, "run", "cluster.yaml", "--profile=slurm"]
     run += ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
     subprocess.run([*slurm, *run], cwd=project.folder, check=True, timeout=900)
-    # One job for each model and the product, two for the diagnostics, and one for the analysis.
-    models = project.table("runs", "cluster").model.nunique()
-    assert (state / "jobs.txt").read_text().count("JobState=COMPLETED") == models + 3
+    # Two jobs read the small models and the product, two diagnose, and one does the analysis.
+    assert (state / "jobs.txt").read_text().count("JobState=COMPLETED") == 2 + 2 + 1
     assert "trajectory" in set(project.table("skill", "cluster").method)
     for table in [*TABLES, "projections"]:
         local, cluster = (
