@@ -8,4 +8,4 @@ rule all:
     input:
         RESULT_FILES,
     params:
-        captions=CAPTIONS,
+        captions=lambda wildcards, input: CAPTIONS,

@@ -13,9 +13,11 @@ Each name is loaded when it is first used, so importing the package takes no tim
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # as in `typing`, which every job's command would otherwise have to load
 if TYPE_CHECKING:
+    from typing import Any
+
     from climweigh.core.distribution import Distribution as Distribution
     from climweigh.core.errors import ClimweighError as ClimweighError
     from climweigh.diagnostics.of_source import diagnose as diagnose
@@ -38,7 +40,7 @@ _MODULES = {
 __all__ = list(_MODULES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name == "__version__":
         return import_module("importlib.metadata").version("climweigh")
     if name not in _MODULES:

@@ -160,12 +160,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         own = 2 if words[1:2] and not words[1].startswith("-") else 1
         words, passed_on = words[:own], {"options": words[own:]}
     arguments = vars(parser().parse_args(words))
-    gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    gc.set_threshold(500_000)  # imports make many objects, and no garbage
     atexit.register(gc.freeze)  # nor need they be searched for any on the way out
-    if (name := arguments.pop("command")) in (
-        "series",
-        "constrain",
-    ):  # too small for threads to pay
+    name = arguments.pop("command")
+    if name in ("series", "constrain"):  # their sums are too small for threads to pay
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for pydantic's plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")

@@ -12,9 +12,10 @@ from PIL import Image
 import climweigh as cw
 from climweigh.core.analysis import Published
 from climweigh.core.presentation import Figures, SavedFigure
+from climweigh.figures.fonts import require_font
 from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
 from climweigh.figures.paper import compose
-from climweigh.figures.saving import require_font, save
+from climweigh.figures.saving import save
 from climweigh.figures.style import Drawing, panels, styled
 from climweigh.report.claims import check
 from climweigh.report.page import Picture, Report

@@ -254,7 +254,7 @@ def _joined(names: list[str], data: Data, ensemble: str) -> dict[str, xr.Dataset
     labels = exclude(labels, reasons)
     named = {model for one in joined.values() for model in json.loads(one.attrs.get("named", "[]"))}
     require_usable(sorted(named), ledger(labels, ensemble) if named else [])
-    return {name: one.assign_coords(fault=labels.fault) for name, one in joined.items()}
+    return {name: exclude(one, reasons) for name, one in joined.items()}
 
 
 def _pooled(name: str, parts: dict[str, xr.Dataset]) -> xr.Dataset:

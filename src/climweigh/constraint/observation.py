@@ -30,8 +30,9 @@ class Cells:
     @classmethod
     def of(cls, *fields: xr.DataArray) -> "Cells":
         """One mask for all these (run, ...) fields."""
-        masks = [field.notnull().all("run") for field in fields]
-        return cls(masks[0].copy(data=np.logical_and.reduce([mask.values for mask in masks])))
+        masks = [np.isnan(field.values).any(field.get_axis_num("run")) for field in fields]
+        one_run = fields[0].isel(run=0, drop=True).drop_attrs(deep=False)
+        return cls(one_run.copy(deep=False, data=~np.logical_or.reduce(masks)))
 
     def flatten(self, field: xr.DataArray) -> Array:
         """(run, cell) from (run, ...)."""
@@ -43,8 +44,8 @@ class Cells:
         self, field: xr.DataArray, limits: Array | None = None, censored_at: float = np.inf
     ) -> Quantity:
         """The runs' values in the valid cells."""
-        area = self.valid.coords.get("area", xr.DataArray(1.0)).broadcast_like(self.valid)
-        weights = area.transpose(*self.valid.dims).values.ravel()[self.valid.values.ravel()]
+        area = self.valid.area.variable if "area" in self.valid.coords else xr.Variable((), 1.0)
+        weights = area.set_dims(self.valid.sizes).values[self.valid.values]
         low, high = (
             None if np.isnan(x) else x for x in ([np.nan] * 2 if limits is None else limits)
         )

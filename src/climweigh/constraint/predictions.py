@@ -160,7 +160,7 @@ class Problem:
         Without predictors, an unconstrained range would otherwise pass for the answer.
         """
         names = [name for name, method in self.methods.items() if method.reads_record]
-        if names and not any(map(self.serves, names)):
+        if names and not any(map(self.serves, reversed(names))):
             try:
                 self.estimate(names[-1], self.settings.target)
             except Unsuitable as reason:

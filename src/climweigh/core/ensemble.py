@@ -108,8 +108,9 @@ def usable(ensemble: Runs) -> Runs:
 def ledger(ensemble: Runs, dataset: str) -> list[RunStatus]:
     """Every run's row of `runs.csv`: used, repaired or excluded, and why."""
     rows = []
-    for labels in zip(*(ensemble[label].values for label in LABELS), strict=True):
-        run = dict(zip(LABELS, map(str, labels), strict=True))
+    columns = (map(str, ensemble.coords.variables[label].values.tolist()) for label in LABELS)
+    for labels in zip(*columns, strict=True):
+        run = dict(zip(LABELS, labels, strict=True))
         fault, note, repaired = run.pop("fault"), run.pop("note"), run.pop("repaired")
         status: Any = "excluded" if fault else "repaired" if repaired else "used"
         rows.append(RunStatus(dataset, **run, status=status, reason=join_notes(fault, note)))

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 
 class ClimweighError(Exception):
@@ -52,6 +53,7 @@ def some(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(words[:most]) + rest
 
 
+@lru_cache(maxsize=4096)  # most runs have the same few notes, which are joined again and again
 def join_notes(*notes: str) -> str:
     """Several notes as one, each remark once."""
     return "; ".join(dict.fromkeys(part for note in notes for part in note.split("; ") if part))

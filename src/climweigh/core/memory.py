@@ -1,6 +1,9 @@
 """A hint to the memory allocator, for work that makes and frees many arrays."""
 
+from functools import cache
 
+
+@cache  # a second block would come from the kept memory, and be filled with zeros
 def keep_freed_memory() -> None:
     """Spare each new array from fetching its memory from the system, page by page.
 

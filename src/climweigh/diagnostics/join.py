@@ -2,19 +2,14 @@
 
 from collections import Counter
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climweigh.core.ensemble import (
-    concatenate,
-    exclude,
-    first_identical,
-    flag_repairs,
-    remark,
-)
-from climweigh.core.errors import ClimweighError
-from climweigh.core.names import LABELS, member_order, model_key, run_label
+from climweigh.core.ensemble import concatenate, first_identical
+from climweigh.core.errors import ClimweighError, join_notes
+from climweigh.core.names import LABELS, REPAIRED, member_order, model_key, run_label
 from climweigh.core.units import OtherUnits
 from climweigh.diagnostics.conversion import has_units, like
 from climweigh.sources.archive.variables import IDEALISED
@@ -28,20 +23,19 @@ def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
     from the first sound run with the same physics, or else the first sound run.
     """
     base = min(diagnostics.values(), key=lambda one: (_per_model(one), bool(_idealised(one))))
-    runs = base.coords.to_dataset().drop_dims([dim for dim in base.dims if dim != "run"])
+    faults, notes, repaired = (base[label].values for label in ("fault", "note", "repaired"))
     taken = {}
     for name, diagnostic in diagnostics.items():
         by_model = _per_model(diagnostic) or _idealised(diagnostic) != _idealised(base)
-        rows = partners(base, diagnostic, by_model=by_model and diagnostic is not base)
-        in_order = rows == list(range(diagnostic.sizes["run"]))  # then a field needs no copy
-        taken[name] = diagnostic if in_order else diagnostic.isel(run=np.maximum(rows, 0))
-        found = zip(rows, taken[name].fault.values, taken[name].note.values, strict=True)
-        faults, notes = zip(
-            *((f, n) if row >= 0 else (f"has no {name}", "") for row, f, n in found), strict=True
-        )
-        repaired = (taken[name].repaired.values != "") & (np.array(rows) >= 0)
-        runs = flag_repairs(remark(exclude(runs, faults), notes), repaired.tolist())
-    labels = {label: runs[label].variable for label in ("run", "unlisted", *LABELS)}
+        rows = np.array(partners(base, diagnostic, by_model=by_model and diagnostic is not base))
+        in_order = np.array_equal(rows, range(diagnostic.sizes["run"]))  # a field needs no copy
+        taken[name] = own = diagnostic if in_order else diagnostic.isel(run=np.maximum(rows, 0))
+        lacks = rows < 0
+        faults = np.where(faults != "", faults, np.where(lacks, f"has no {name}", own.fault.values))
+        notes = np.array(list(map(join_notes, notes, np.where(lacks, "", own.note.values))), object)
+        repaired = np.where(~lacks & (own.repaired.values != ""), REPAIRED, repaired)
+    labels: dict[str, Any] = {label: base[label].variable for label in ("run", "unlisted", *LABELS)}
+    labels |= {"fault": ("run", faults), "note": ("run", notes), "repaired": ("run", repaired)}
     return {name: diagnostic.assign_coords(labels) for name, diagnostic in taken.items()}
 
 

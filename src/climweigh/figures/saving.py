@@ -1,12 +1,11 @@
 """Writing a figure in a study's formats, size and font, with a preview and its data."""
 
 import csv
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from fontTools import subset
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
@@ -15,7 +14,6 @@ from matplotlib.patches import Rectangle, StepPatch
 from matplotlib.text import Text
 from PIL import Image
 
-from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import MM_PER_INCH, PREVIEW, Figures
 from climweigh.core.types import Array
 from climweigh.figures.style import STYLE, Drawing, lower_subscripts
@@ -24,17 +22,6 @@ from climweigh.figures.words import not_a_formula
 PREVIEW_WIDTH = 1300  # pixels at most
 MOST_POINTS = 20_000  # of one element of a figure, in its table of data
 NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
-# Embedding a font is a quarter of a figure's cost, and most of that goes on the tables that place
-# glyphs. A PDF or EPS file places them itself. Matplotlib has no setting that leaves those out.
-LAYOUT_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
-getattr(subset.Options, "_drop_tables_default", []).extend(LAYOUT_TABLES)
-
-
-def require_font(name: str) -> None:
-    """Refuse a font that is not installed, which Matplotlib would replace without a word."""
-    installed = sorted({font.name for font in font_manager.fontManager.ttflist})
-    if name not in installed:
-        raise ClimweighError(f"The font '{name}' is not installed. {suggest(name, installed)}")
 
 
 def save(
@@ -102,16 +89,17 @@ def _write_data(figure: Figure, drawing: Drawing, path: Path) -> None:
         drawing.table.assign(**texts).to_csv(path, index=False)
         return
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["plot", "element", "label", "x_label", "x", "y_label", "y"])
+        file.write("plot,element,label,x_label,x,y_label,y\n")
         for number, axes in enumerate(figure.axes, 1):
             names = [_as_text(one) for one in (axes.get_xlabel(), axes.get_ylabel())]
             for element, (label, points) in enumerate(_elements(axes), 1):
                 shown = "" if label.startswith("_") else _as_text(label)
-                writer.writerows(
-                    (number, element, shown, names[0], f"{x:.6g}", names[1], f"{y:.6g}")
-                    for x, y in points[np.isfinite(points).all(axis=1)].tolist()
-                )
+                what, x_name, y_name = (one.replace("%", "%%") for one in (shown, *names))
+                row = io.StringIO()  # a template for all the points, which is much the quickest
+                cells = number, element, what, x_name, "%.6g", y_name, "%.6g"
+                csv.writer(row, lineterminator="\n").writerow(cells)
+                finite = points[np.isfinite(points).all(axis=1)]
+                file.write(row.getvalue() * len(finite) % tuple(finite.ravel().tolist()))
 
 
 def _as_text(label: str) -> str:

@@ -57,6 +57,7 @@ STYLE: Any = {
     "legend.fontsize": 8,
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
+    "pdf.compression": 4,  # three times as quick as the default, for files 4% larger
     "pdf.fonttype": 42,
     "ps.fonttype": 42,
     "svg.hashsalt": "climweigh",  # so that the same figure gives the same file

@@ -108,15 +108,17 @@ class TwoLayerModel:
         feedback = np.asarray(self.forcing_2x / self.sensitivity)[..., None]
         equilibrium, step = forcing / feedback, self.transition()
         shape = np.broadcast_shapes(equilibrium.shape, (*step.shape[:-2], 1))
-        surface, deep = np.empty(shape), np.empty(shape)
+        goals = np.moveaxis(np.broadcast_to(equilibrium, shape), -1, 0).copy()  # a year is a row
+        step = np.moveaxis(step, (-2, -1), (0, 1)).copy()
+        layers = np.empty((2, *goals.shape))
         upper = lower = np.zeros(shape[:-1])
-        for year in range(shape[-1]):
-            goal = equilibrium[..., year]
+        for year, goal in enumerate(goals):
             upper, lower = upper - goal, lower - goal
             upper, lower = (
-                goal + step[..., 0, 0] * upper + step[..., 0, 1] * lower,
-                goal + step[..., 1, 0] * upper + step[..., 1, 1] * lower,
+                goal + step[0, 0] * upper + step[0, 1] * lower,
+                goal + step[1, 0] * upper + step[1, 1] * lower,
             )
-            surface[..., year], deep[..., year] = upper, lower
+            layers[0, year], layers[1, year] = upper, lower
+        surface, deep = np.moveaxis(layers, 1, -1)
         extra = np.asarray((self.efficacy - 1) * self.exchange)[..., None] * (surface - deep)
         return Response(surface, deep, forcing - feedback * surface - extra)

@@ -34,7 +34,6 @@ from climweigh.figures.words import (
 from climweigh.report.constraint import OVERCONFIDENT, Advice, advice
 from climweigh.report.spread import shares_in_words
 from climweigh.report.wording import chance, errors_beside, span, stated
-from climweigh.sources.outlines import Outline, outlines_of
 from climweigh.sources.region_names import full_name
 from climweigh.validation.scores import Skill
 
@@ -89,6 +88,8 @@ def picker(results: Sequence[AnalysisResult]) -> Picker | None:
     """The panels and the map of a study's regions, or None if it has no targets by region."""
     if not (regions := regions_of(results)):
         return None
+    from climweigh.sources.outlines import Outline, outlines_of  # which loads shapely
+
     outlines: dict[str, Outline] = {}
     for field in {id(one.field): one.field for one in regions}.values():
         outlines = outlines_of(field) | outlines

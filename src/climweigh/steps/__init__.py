@@ -8,15 +8,18 @@ tasks that are out of date (`staleness`, `job`), and the Snakefile learns of bot
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any
+from types import ModuleType
 
 
 class _WithoutDask(PathFinder):
     """Hides dask. No job uses it, but xarray and pint would take half a second to import it."""
 
     @classmethod
-    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(
+        cls, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         return None if fullname == "dask" else super().find_spec(fullname, path, target)
 
 

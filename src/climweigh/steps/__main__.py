@@ -4,7 +4,7 @@ import gc
 import sys
 
 from climweigh.steps import configure_process
-from climweigh.steps.warm_start import run_in_server
+from climweigh.steps.client import run_in_server
 
 if __name__ == "__main__":
     if (status := run_in_server(sys.argv[1:])) is None:

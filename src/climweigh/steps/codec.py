@@ -26,6 +26,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.settings import Settings
 
 TAG = "$"  #: the key that says what a JSON object stands for, unless it is a plain dictionary
+PLAIN = {type(None), bool, int, float, str}  #: the types that JSON has itself
 COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -63,9 +64,9 @@ class _Encoder:
 
     def encode(self, value: Any) -> Any:
         kind, encode = type(value), self.encode
-        if value is None or kind in (bool, int, float, str):
+        if kind in PLAIN or (kind is list and PLAIN.issuperset(map(type, value))):
             return value
-        if kind is list:
+        if kind is list and not _is_table(value):
             return list(map(encode, value))
         if isinstance(value, dict) and all(type(key) is str and key != TAG for key in value):
             return {key: encode(item) for key, item in value.items()}
@@ -77,6 +78,10 @@ class _Encoder:
         kind, xarray = type(value), sys.modules.get("xarray")
         if isinstance(value, dict):
             return "dict", *map(list, value.items())
+        if kind is list:
+            names = _content(value[0])
+            columns = {name: [getattr(row, name) for row in value] for name in names}
+            return "table", type(value[0]).__module__, type(value[0]).__name__, columns
         if kind in COLLECTIONS.values():
             return kind.__name__, *(value if kind is tuple else sorted(value))
         if isinstance(value, Path):
@@ -96,6 +101,12 @@ class _Encoder:
             coords = _variables(value.coords)
             return "DataArray", value.values, coords, value.dims, value.name, value.attrs
         return "class", kind.__module__, kind.__name__, _content(value)
+
+
+def _is_table(items: list[Any]) -> bool:
+    """Whether these are many rows of one dataclass. They are much quicker to store by column."""
+    is_long = len(items) > 10 and dataclasses.is_dataclass(items[0])
+    return is_long and len(set(map(type, items))) == 1 and bool(dataclasses.fields(items[0]))
 
 
 def _variables(arrays: Mapping[Any, Any]) -> dict[Any, tuple[Any, ...]]:
@@ -133,6 +144,8 @@ def _build(node: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Any:
             return getattr(xarray, tag)(*parts)
         case "class", [module, name, content]:
             return _instance(_own_class(module, name), content)
+        case "table", [module, name, columns]:
+            return _rows(_own_class(module, name), columns)
     return COLLECTIONS[node[TAG]](node["of"])
 
 
@@ -143,10 +156,17 @@ def _instance(kind: Any, content: Any) -> Any:
         return kind(content)
     if issubclass(kind, tuple):
         return kind(*content)
-    instance = object.__new__(kind)  # its values were checked when it was first made
-    for field in dataclasses.fields(kind):
-        object.__setattr__(instance, field.name, content[field.name])
-    return instance
+    return _rows(kind, {name: [value] for name, value in content.items()})[0]
+
+
+def _rows(kind: Any, columns: dict[str, list[Any]]) -> list[Any]:
+    """Dataclasses from the values of each field, which were checked when they were first made."""
+    names = [field.name for field in dataclasses.fields(kind)]
+    rows = []
+    for values in zip(*(columns[name] for name in names), strict=True) if names else [()]:
+        rows.append(row := object.__new__(kind))
+        vars(row).update(zip(names, values, strict=True))
+    return rows
 
 
 @cache

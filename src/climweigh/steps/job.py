@@ -21,8 +21,9 @@ ANALYSIS_STEPS = ("weight_models", "fit_constraints", "cross_validate", "estimat
 #: The usual steps in their order, and what their jobs import only when they come to need it.
 LATE_IMPORTS = {
     "reduce": ["climweigh.sources.archive.netcdf", "h5py"],
-    "diagnose": ["pint"],
+    "diagnose": ["pint"],  # xarray imports it, to see whether an array is one of pint's
     "cross_validate": [
+        "scipy.linalg",
         "scipy.special",
         "climweigh.study.variants",
         "climweigh.constraint.cross_validate",

@@ -9,9 +9,10 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import about
 from climweigh.core.presentation import Figures, SavedFigure
 from climweigh.core.settings import WHOLE_STUDY
+from climweigh.figures.fonts import quick_to_embed, require_font
 from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
 from climweigh.figures.paper import compose
-from climweigh.figures.saving import require_font, save
+from climweigh.figures.saving import save
 from climweigh.figures.style import Drawing, styled
 from climweigh.steps import codec
 from climweigh.steps.analyses import assembled
@@ -33,7 +34,7 @@ def _draw(
     require_font(settings.font)
     owner, saved = WHOLE_STUDY if is_whole else results[0].name, []
     offers = offers_of_study(results) if is_whole else offers_of(results[0])
-    with styled(settings.font), sharing() as hand_over:  # saving is most of the job
+    with styled(quick_to_embed(settings.font)), sharing() as hand_over:  # saving is most of it
         for name, drawing, number in _paper(results, settings):
             saved.append(SavedFigure(name, drawing.caption, is_main=True, number=number))
             resize = not settings.paper[number].width_mm

@@ -6,33 +6,30 @@ job is still a process of its own, which shares nothing with any other job. Wher
 server, as on a cluster's nodes, the command does the work itself.
 """
 
+import ast
 import atexit
 import fcntl
 import gc
 import importlib
-import json
 import os
 import select
 import signal
 import socket
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
 from climweigh.steps import configure_process
+from climweigh.steps.client import ADDRESS, STREAMS
 
-ADDRESS = "CLIMWEIGH_JOB_SERVER"  #: the environment variable that names the server's socket
-STREAMS = [0, 1, 2]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 @cache
 def start_server() -> None:
     """Serve this process's jobs until it ends."""
-    import subprocess
     import tempfile
 
     if sys.platform != "linux":  # macOS's libraries do not survive a fork
@@ -42,36 +39,46 @@ def start_server() -> None:
         atexit.register(folder.cleanup)
         address = str(Path(folder.name, "jobs"))
         with socket.create_server(address, family=socket.AF_UNIX) as listener:
-            server = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
-                stdin=subprocess.PIPE,  # which closes, and so ends it, if this process is killed
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[listener.fileno()],
-                env=os.environ | ONE_THREAD,
-            )
+            server = _new_server(listener)
         os.environ[ADDRESS] = address
-        atexit.register(server.communicate)
-        atexit.register(server.terminate)
+        atexit.register(os.waitpid, server, 0)
+        atexit.register(os.kill, server, signal.SIGTERM)
 
 
-def run_in_server(arguments: Sequence[str]) -> int | None:
-    """The exit status of the job with these arguments, or None if no server can be reached."""
-    with socket.socket(socket.AF_UNIX) as server:
-        if ADDRESS not in os.environ or server.connect_ex(os.environ[ADDRESS]):
-            return None
-        request = json.dumps([arguments, str(Path.cwd()), dict(os.environ)])
-        with suppress(ConnectionError):
-            socket.send_fds(server, [b"\n"], STREAMS)
-            server.sendall(f"{request}\n".encode())
-            if status := server.recv(1):
-                return status[0]
-    print(f"The {arguments[0]} job was killed. Did it run out of memory?", file=sys.stderr)
-    return 1
+def _new_server(listener: socket.socket) -> int:
+    """Start the server, and return its process number.
+
+    A process that has not loaded NumPy yet can still choose its threads. It then imports what both
+    need, and the server goes on from there. Otherwise the server is a new interpreter.
+    """
+    is_fresh = "numpy" not in sys.modules
+    if is_fresh:
+        os.environ.update(ONE_THREAD)
+        importlib.import_module("climweigh.steps.tasks")
+    lifeline, held = os.pipe()  # which closes, and so ends the server, if this process is killed
+    if server := os.fork():
+        os.close(lifeline)
+        return server
+    try:
+        os.close(held)
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for own, given in zip(STREAMS, (lifeline, nowhere, nowhere), strict=True):
+            os.dup2(given, own)
+        if not is_fresh:
+            listener.set_inheritable(True)
+            command = [sys.executable, "-P", "-m", __name__, str(listener.fileno())]
+            os.execve(sys.executable, command, os.environ | ONE_THREAD)
+        if not sys.flags.safe_path:
+            del sys.path[0]  # as with `-P`, so that no file in the user's folder hides a library
+        _serve(listener)
+    finally:
+        os._exit(0)
 
 
 def _serve(listener: socket.socket) -> None:
     """Answer each command. While none is waiting, import what jobs are likely to need."""
+    configure_process()
+    gc.disable()  # the server only imports, which leaves no garbage
     from climweigh.steps.job import LATE_IMPORTS, modules_of
 
     ahead, forks = [module for step in LATE_IMPORTS for module in modules_of(step)], list[int]()
@@ -98,7 +105,7 @@ def _answer(listener: socket.socket) -> list[int]:
     try:
         streams = socket.recv_fds(client, 1, len(STREAMS))[1]
         with client.makefile() as text:
-            arguments, folder, environment = json.loads(text.readline())
+            arguments, folder, environment = ast.literal_eval(text.readline())
         _import(modules_of(arguments[0]))
         gc.freeze()  # or each fork's collector would copy the server's memory
         if not (fork := os.fork()):
@@ -106,7 +113,7 @@ def _answer(listener: socket.socket) -> list[int]:
             _take_over(client, streams, folder, environment)
             _run(client, arguments)
         return [fork]
-    except (ConnectionError, json.JSONDecodeError):
+    except (ConnectionError, SyntaxError):
         return []
     finally:
         client.close()
@@ -134,6 +141,7 @@ def _take_over(
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    gc.enable()
     configure_process()
 
 
@@ -161,6 +169,5 @@ def _run(client: socket.socket, arguments: list[str]) -> NoReturn:
 
 
 if __name__ == "__main__":
-    configure_process()
     _serve(socket.socket(fileno=int(sys.argv[1])))
     os._exit(0)  # or Python would take every imported library apart first

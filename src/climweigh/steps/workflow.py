@@ -24,7 +24,7 @@ from snakemake.io import ancient, expand
 
 from climweigh.core.errors import ClimweighError
 from climweigh.core.settings import digest
-from climweigh.steps import warm_start
+from climweigh.steps import client, warm_start
 from climweigh.steps.folder import PREFIX, RECORDS, SHIPPED, ResultsFolder, refusals
 from climweigh.steps.prepare import LONG_AGO
 from climweigh.steps.staleness import Checksums, OutdatedJob, outdated_jobs
@@ -64,7 +64,7 @@ class Plan:
             if self._is_main_process:  # and not the one that a cluster starts for each job
                 self._find_outdated(tasks)
         if not self._is_main_process:
-            os.environ.pop(warm_start.ADDRESS, None)  # a submitted job must stay in its allocation
+            os.environ.pop(client.ADDRESS, None)  # a submitted job must stay in its allocation
         elif not self._is_dry_run:
             warm_start.start_server()
 

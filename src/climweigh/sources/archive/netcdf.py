@@ -366,6 +366,6 @@ def _unpack(inflated: bytes | bytearray | memoryview, into: Array, shuffled: boo
         kind, size = f"<u{2 * planes.itemsize}", (len(planes) // 2, into.size)
         wider = target.view(kind)[None] if len(planes) == 2 else np.empty(size, kind)
         wider[...] = planes[1::2]
-        wider <<= 8 * planes.itemsize
+        wider *= 256**planes.itemsize
         wider |= planes[::2]
         planes = wider

@@ -47,7 +47,8 @@ class Timeline:
             held = np.add.outer(self.months // 12 * 12, np.arange(12)).ravel()
         else:
             held = self.months
-        missing = np.setdiff1d(np.arange(held[0], held[-1]), held)
+        months = np.arange(held[0], held[-1])
+        missing = months[~np.isin(months, held)]
         return [f"{month_spans(missing)} missing"] if len(missing) else []
 
 
