@@ -1,6 +1,6 @@
 """Draw the figures of analyses, or those of the whole study and its paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,11 @@ from climweigh.figures.fonts import quick_to_embed, require_font
 from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
 from climweigh.figures.paper import compose
 from climweigh.figures.saving import save
-from climweigh.figures.style import Drawing, styled
+from climweigh.figures.style import styled
 from climweigh.steps import codec
 from climweigh.steps.analyses import assembled
 from climweigh.steps.job import PRODUCT, Job
-from climweigh.steps.second_core import sharing
+from climweigh.steps.second_core import on_two_cores
 
 
 def plot(job: Job) -> None:
@@ -32,32 +32,32 @@ def _draw(
 ) -> list[SavedFigure]:
     settings, is_whole = task["figures"], task["is_whole"]
     require_font(settings.font)
-    owner, saved = WHOLE_STUDY if is_whole else results[0].name, []
+    owner = WHOLE_STUDY if is_whole else results[0].name
     offers = offers_of_study(results) if is_whole else offers_of(results[0])
-    with styled(quick_to_embed(settings.font)), sharing() as hand_over:  # saving is most of it
-        for name, drawing, number in _paper(results, settings):
-            saved.append(SavedFigure(name, drawing.caption, is_main=True, number=number))
-            resize = not settings.paper[number].width_mm
-            hand_over(partial(save, drawing, name, folder, settings, resize=resize))
-        for name, offer in offers.items():
-            is_main = offer.is_main and name not in task["in_paper"]
-            if name == task["leading"] or settings.wants(owner, name, is_main=is_main):
-                drawing = with_caveats(offer.draw(), results, settings.caveats)
-                saved.append(SavedFigure(name, drawing.caption, is_main=is_main))
-                hand_over(partial(save, drawing, name, folder, settings))
-    return saved
+
+    def offered(name: str, is_main: bool) -> SavedFigure:
+        drawing = with_caveats(offers[name].draw(), results, settings.caveats)
+        save(drawing, name, folder, settings)
+        return SavedFigure(name, drawing.caption, is_main=is_main)
+
+    figures = [partial(_of_paper, number, results, settings, folder) for number in settings.paper]
+    for name, offer in offers.items():
+        is_main = offer.is_main and name not in task["in_paper"]
+        if name == task["leading"] or settings.wants(owner, name, is_main=is_main):
+            figures.append(partial(offered, name, is_main))
+    with styled(quick_to_embed(settings.font)):
+        return on_two_cores(figures)
 
 
-def _paper(
-    results: Sequence[AnalysisResult], settings: Figures
-) -> Iterator[tuple[str, Drawing, str]]:
-    """Each of the paper's figures: the name of its files, the drawing, and its number."""
-    if not settings.paper:
-        return
+def _of_paper(
+    number: str, results: Sequence[AnalysisResult], settings: Figures, folder: Path
+) -> SavedFigure:
+    """Draw and save the paper's figure of this number."""
+    layout, name = settings.paper[number], f"figure-{number}"
     offers = {one.name: offers_of(one) for one in results} | {"": offers_of_study(results)}
-    for number, layout in settings.paper.items():
-        used = {panel.analysis for panel in layout.panels}
-        shown = [one for one in results if used & {one.name, ""}]
-        with about(f"Figure {number} of `figures.paper`"):
-            drawing = with_caveats(compose(layout, offers), shown, settings.caveats)
-        yield f"figure-{number}", drawing, number
+    used = {panel.analysis for panel in layout.panels}
+    shown = [one for one in results if used & {one.name, ""}]
+    with about(f"Figure {number} of `figures.paper`"):
+        drawing = with_caveats(compose(layout, offers), shown, settings.caveats)
+    save(drawing, name, folder, settings, resize=not layout.width_mm)
+    return SavedFigure(name, drawing.caption, is_main=True, number=number)

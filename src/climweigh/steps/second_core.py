@@ -2,30 +2,44 @@
 
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
 
-Work = Callable[[], object]  #: it leaves files, as a fork cannot return a value
+Result = TypeVar("Result")
 
 
-@contextmanager
-def sharing() -> Iterator[Callable[[Work], None]]:
-    """Gives a function that hands work to a fork if none is busy, and else does it at once."""
-    two_cores = os.environ.get("OMP_NUM_THREADS", "1") != "1"
-    forks: list[tuple[multiprocessing.process.BaseProcess, Work]] = []
+def on_two_cores(pieces: Sequence[Callable[[], Result]]) -> list[Result]:
+    """The result of each piece of work. This process and one fork each take the next free piece."""
+    if os.environ.get("OMP_NUM_THREADS", "1") == "1" or len(pieces) < 2:
+        return [piece() for piece in pieces]
+    with tempfile.TemporaryDirectory(prefix="climweigh-") as claims:
 
-    def hand_over(work: Work) -> None:
-        if two_cores and not (forks and forks[-1][0].is_alive()):
-            forks.append((multiprocessing.get_context("fork").Process(target=work), work))
-            forks[-1][0].start()
-        else:
-            work()
+        def share() -> dict[int, Result]:
+            numbers = range(len(pieces))
+            return {one: pieces[one]() for one in numbers if _claim(Path(claims, str(one)))}
 
-    try:
-        yield hand_over
-    finally:
-        for fork, _ in forks:
-            fork.join()
-    for fork, work in forks:
-        if fork.exitcode:
-            work()  # to raise its error here
+        context = multiprocessing.get_context("fork")
+        ours, theirs = context.Pipe(duplex=False)
+        fork = context.Process(target=lambda: theirs.send(share()))
+        with ours, theirs:
+            fork.start()
+            theirs.close()
+            try:
+                done = share()
+                with suppress(EOFError):  # then its pieces are done again, to raise its error here
+                    done |= ours.recv()
+            finally:
+                fork.kill()
+                fork.join()
+    return [done[one] if one in done else pieces[one]() for one in range(len(pieces))]
+
+
+def _claim(path: Path) -> bool:
+    """Whether this process is the first to ask for a path."""
+    with suppress(FileExistsError):
+        path.mkdir()
+        return True
+    return False

@@ -4,12 +4,11 @@ from functools import partial
 
 from climweigh.sources.synthetic.files import write_archive
 from climweigh.steps.job import Job
-from climweigh.steps.second_core import sharing
+from climweigh.steps.second_core import on_two_cores
 
 
 def synthesize(job: Job) -> None:
     """Write the files of an ensemble, or of its held-out real world."""
     for output, task in job.tasks():
-        with sharing() as hand_over:
-            for half in (slice(0, None, 2), slice(1, None, 2)):
-                hand_over(partial(write_archive, task["world"], task["scenarios"], output, half))
+        write = partial(write_archive, task["world"], task["scenarios"], output)
+        on_two_cores([partial(write, slice(half, None, 2)) for half in (0, 1)])

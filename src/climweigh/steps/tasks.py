@@ -209,11 +209,16 @@ def _fetch(reads: Sequence[Read], pinned: set[str]) -> Task:
 
 
 def _diagnose(reads: Sequence[Read], archives: _Archives) -> dict[str, Task]:
-    """A task for each read, by its key. The diagnostics of one source are in one job."""
+    """A task for each read, by its key.
+
+    The diagnostics of a table or a collection are in one job, which reads it once. Those of gridded
+    files each load their own series, so they are spread over the jobs.
+    """
     models = {task.key: task for task in archives.models}
     tasks, sources = {}, dict[str, int]()
     for read in reads:
-        number = sources.setdefault(read.source.digest(), len(sources))
+        together = read.key if isinstance(read.source, NetCDF) else read.source.digest()
+        number = sources.setdefault(together, len(sources))
         series = {request.key: archives.places[request.key] for request in read.requests()}
         needs = dict.fromkeys(key for place in series.values() for key in place.get("models", ()))
         tasks[read.key] = Task(
