@@ -80,7 +80,10 @@ def products_of(
             observed = in_models_units(f"'{name}'", product, observed, model)
             cells = {dim: model[dim] for dim in model.value.dims if dim != "run"}
             blended = np.full(observed.sizes["run"], has_blending_error(observed.attrs))
-            observed = observed.reindex(cells).assign(blended=("run", blended))
+            observed = observed[[key for key in ("value", "window_sd") if key in observed]]
+            observed = (observed.reindex(cells) if cells else observed).assign(
+                blended=("run", blended)
+            )
             found.setdefault(name, []).append(observed)
             listed += ledger(observed, product)
     products = {name: concatenate(parts) for name, parts in found.items()}

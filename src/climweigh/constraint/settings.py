@@ -364,6 +364,10 @@ class Constraint(Analysis):
             Stage.FIT_CONSTRAINTS: fit_constraints,
             Stage.CROSS_VALIDATE: cross_validate,
         }
+        if set(stages) == {Stage.FIT_CONSTRAINTS} and all(
+            method.gives_weights for method in self.chosen().values()
+        ):
+            return {Stage.FIT_CONSTRAINTS: {}}  # there is nothing to fit
         problem = Problem(self, data)
         return {stage: functions[stage](problem) for stage in stages}
 

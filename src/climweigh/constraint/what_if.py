@@ -181,14 +181,16 @@ def _ending_in(year: int, last: int, diagnostic: xr.Dataset) -> xr.Dataset:
     values = _statistic(diagnostic.record, diagnostic.attrs | {"period": period})
     if not np.isfinite(values[diagnostic.fault.values == ""]).all():
         raise Unsuitable("a run lacks those years")
-    return diagnostic.assign(value=diagnostic.value.copy(data=values)).assign_attrs(period=period)
+    value = diagnostic.variables["value"].copy(data=values)
+    return diagnostic.assign(value=value).assign_attrs(period=period)
 
 
 def _statistic(record: xr.DataArray, attrs: Mapping[Any, Any]) -> Array:
     """The trend or the change that `attrs` describe, in their units, of series (run, year)."""
 
     def over(key: str) -> Array:
-        return record.reindex(year=np.arange(attrs[key][0], attrs[key][1] + 1)).values
+        at = record.get_index("year").get_indexer(np.arange(attrs[key][0], attrs[key][1] + 1))
+        return np.where(at >= 0, record.values[..., at], np.nan)
 
     units = record.attrs["units"]
     if attrs["statistic"] == "trend":

@@ -46,7 +46,7 @@ class Distribution:
 
     def __post_init__(self) -> None:
         # NaN spreads to the last knot of a cumulative sum, and sorts last among values.
-        if np.isnan(self.values[..., -1]).any() or np.isnan(self.cumulative[..., -1]).any():
+        if np.count_nonzero(np.isnan(self.values[..., -1]) | np.isnan(self.cumulative[..., -1])):
             raise Unsuitable("its arithmetic gives no number for these values")
 
     @classmethod

@@ -59,7 +59,7 @@ def cut(series: xr.DataArray, period: SpanOrLevel, coverage: float) -> xr.DataAr
     numbered from 1. For the latter, the runs have the coordinate `level_year`.
     """
     series = series.transpose("run", ..., "year")
-    present = _years_present(series.values)
+    present = _years_present(np.isfinite(series.values))
     held = series.year.values
     ends = [held[row][[0, -1]] if row.any() else None for row in present]
     if isinstance(period, Stretch):
@@ -69,7 +69,7 @@ def cut(series: xr.DataArray, period: SpanOrLevel, coverage: float) -> xr.DataAr
         part = _from_level_year(series, period.window)
         name = f"{period.warming_level:g} K of global warming"
     else:
-        part = series.reindex(year=np.arange(period[0], period[1] + 1))
+        part = series.reindex(year=np.arange(period[0], period[1] + 1), copy=False)
         name = f"{period[0]}-{period[1]}"
     years = part.year.values
     unbroken = bool((np.diff(series.year.values) == 1).all())  # else its ends are not the runs'
@@ -79,20 +79,21 @@ def cut(series: xr.DataArray, period: SpanOrLevel, coverage: float) -> xr.DataAr
     if isinstance(period, WarmingLevel):
         shifts = np.nan_to_num(series.level_year.values, posinf=0).astype(int) - 1
     faults, notes = [], []
-    for row, end, shift in zip(_years_present(part.values), ends, shifts, strict=True):
+    finite = np.isfinite(part.values)
+    for row, end, shift in zip(_years_present(finite), ends, shifts, strict=True):
         text = "" if row.all() else _shortfall(row, years + shift, end, name, dated)
         faults.append(text if row.sum() < needed else "")
         notes.append("" if row.sum() < needed else text)
-    enough = np.isfinite(part.values).sum(axis=-1, keepdims=True) >= needed
-    part = part if enough.all() else part.copy(data=np.where(enough, part.values, np.nan))
+    if not (finite.all() or (enough := finite.sum(axis=-1, keepdims=True) >= needed).all()):
+        part = part.copy(data=np.where(enough, part.values, np.nan))
     return remark(
         exclude(part, faults),
         [n if not f else "" for n, f in zip(notes, series.fault.values, strict=True)],
     )
 
 
-def _years_present(values: Array) -> Array:
-    return np.asarray(np.isfinite(values).reshape(len(values), -1, values.shape[-1]).any(axis=1))
+def _years_present(finite: Array) -> Array:
+    return np.asarray(finite.reshape(len(finite), -1, finite.shape[-1]).any(axis=1))
 
 
 def _stretch(series: xr.DataArray, present: Array, stretch: Stretch) -> xr.DataArray:

@@ -29,11 +29,16 @@ def even_draws(count: int, dofs: Sequence[float]) -> Array:
 @lru_cache(maxsize=8)
 def _even_draws(count: int, dofs: tuple[float, ...]) -> Array:
     uniform = (_reversed_digits(count, base) for base in itertools.islice(primes(), len(dofs)))
-    table = levels(4097)
     rows = zip(uniform, dofs, strict=True)
-    draws = np.stack([np.interp(row, table, standard_quantiles(table, dof)) for row, dof in rows])
+    draws = np.stack([np.interp(row, *_quantile_table(dof)) for row, dof in rows])
     draws.flags.writeable = False
     return draws
+
+
+@lru_cache(maxsize=128)
+def _quantile_table(dof: float) -> tuple[Array, Array]:
+    """Levels, and the standard quantiles at them. The folds of a test ask for many `dof`."""
+    return levels(4097), standard_quantiles(levels(4097), dof)
 
 
 def primes() -> Iterator[int]:

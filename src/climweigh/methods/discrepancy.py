@@ -51,7 +51,7 @@ class DiscrepancyFit(Fit):
     """The reference regression of each of the target's cells, and its discrepancies."""
 
     def __init__(self, settings: Discrepancy, training: Training) -> None:
-        self.training = training
+        self.training, self._inflations = training, dict[int, Array]()
         self.reference = line = LeastSquares(training, gaussian=False)
         z = scipy.special.ndtri((1 + settings.confidence) / 2)
         expected = line.variance * line.dof / (line.dof - 2)  # the posterior mean of sigma^2
@@ -94,7 +94,9 @@ class DiscrepancyFit(Fit):
             terms,
             optimize=not exact and (cells > 1 or not coarse),
         )
-        inflation = student_scales(size, line.dof)
+        if len(size) not in self._inflations:  # these draws depend on nothing but their number
+            self._inflations[len(size)] = student_scales(size, line.dof)
+        inflation = self._inflations[len(size)]
         scatter = np.outer(np.sqrt(line.variance), inflation) + np.outer(self.of_scatter, shift)
         sampled = line.variance[:, None] * leverage + line.lacking(observed)[:, None]
         variance = sampled * inflation**2 + np.maximum(doubt, 0) + scatter**2

@@ -60,6 +60,7 @@ class LikelihoodFit(WeightedFit):
         self.fallback = 1.06 * _rule(self.means)
         self.crosses = np.isfinite(training.target.area_means)
         self.width = 0.0
+        self._known: dict[object, tuple[Array, Array, Array]] = {}
         if len(training.target.area) == 1 and self.crosses.any():
             crossing = training if self.crosses.all() else training.subset(self.crosses)
             if crossing.n_models > 1:
@@ -67,19 +68,30 @@ class LikelihoodFit(WeightedFit):
 
     def weights(self, observation: Observation) -> Array:
         observed, members = Measured(observation, self.training), self.training.member_counts
-        internal = with_variances(self.internal, observed.variability**2, observed.stated)
-        unit = np.hypot(observed.error, np.sqrt(np.diag(internal)))
-        error = np.where(unit > 1e-9 * self.fallback, observed.error, self.fallback)
-        unit = np.maximum(np.maximum(unit, error), 1e-12 * np.abs(observed.value) + 1e-150)
-        scales, log_shares = scale_mixture(observed.dofs)
-        measurement = ((scales * error / unit) ** 2 + 1e-9)[:, None, :, None] * np.eye(len(unit))
-        sampled = np.multiply.outer(1 + 1 / members, internal / np.outer(unit, unit))
-        covariance = measurement + sampled  # (node, model, p, p)
+        unit, precision, log_peaks = self._misses(observed)
         miss = (observed.value - self.means) / unit * (self.fallback > 0)
-        distance = (miss * np.linalg.solve(covariance, miss[None, ..., None])[..., 0]).sum(axis=-1)
-        log = log_shares[:, None] - (distance + np.linalg.slogdet(covariance)[1]) / 2
+        log = log_peaks - np.einsum("mi,nmij,mj->nm", miss, precision, miss) / 2
         by_model = np.exp(log - log.max()).sum(axis=0)
         return np.asarray((by_model / by_model.sum() / members)[self.training.model_index])
+
+    def _misses(self, observed: Measured) -> tuple[Array, Array, Array]:
+        """The mixture of normals by which each model may miss an observation with these errors.
+
+        That is each predictor's unit, the precisions (node, model, p, p) in those units, and the
+        log densities (node, model) at their peaks.
+        """
+        if (key := (observed.key, *observed.dofs)) not in self._known:
+            internal = with_variances(self.internal, observed.variability**2, observed.stated)
+            unit = np.hypot(observed.error, np.sqrt(np.diag(internal)))
+            error = np.where(unit > 1e-9 * self.fallback, observed.error, self.fallback)
+            unit = np.maximum(np.maximum(unit, error), 1e-12 * np.abs(self.means).max(0) + 1e-150)
+            scales, log_shares = scale_mixture(observed.dofs)
+            measured = ((scales * error / unit) ** 2 + 1e-9)[:, None, :, None] * np.eye(len(unit))
+            of_members = 1 + 1 / self.training.member_counts
+            covariance = measured + np.multiply.outer(of_members, internal / np.outer(unit, unit))
+            log_peaks = log_shares[:, None] - np.linalg.slogdet(covariance)[1] / 2
+            self._known[key] = unit, np.linalg.inv(covariance), log_peaks
+        return self._known[key]
 
     def predict(self, observation: Observation) -> Distribution:
         if not self.width:

@@ -47,8 +47,7 @@ class Checksums:
         known_status, checksum = self._known.get(str(path), ["", ""])
         if known_status != status:
             try:
-                if any(one.stat().st_ctime > time.time() - SETTLED for one in files_of(path)):
-                    status = ""  # too recent to be remembered
+                status = status if _is_settled(path) else ""
                 checksum = sha256(path)
             except OSError as error:  # the job that reads the file will report it
                 status, checksum = "", type(error).__name__
@@ -56,8 +55,9 @@ class Checksums:
         return checksum
 
     def remember(self, paths: Iterable[Path]) -> None:
-        """Save the checksums of these files for the next run."""
-        known = {str(path): self._known[str(path)] for path in paths if self.of(path)}
+        """Save the checksums of these files for the next run, unless they changed just now."""
+        settled = (path for path in paths if path.exists() and _is_settled(path))
+        known = {str(path): self._known[str(path)] for path in settled if self.of(path)}
         update_text(self._memory, json.dumps(known))
 
 
@@ -136,6 +136,10 @@ def _is_done(task: Task, digest: str, folder: ResultsFolder, checksums: Checksum
 
 def _holds(path: Path, text: str) -> bool:
     return path.is_file() and path.read_bytes() == text.encode()
+
+
+def _is_settled(path: Path) -> bool:
+    return all(one.stat().st_ctime <= time.time() - SETTLED for one in files_of(path))
 
 
 def _status(path: Path) -> str:

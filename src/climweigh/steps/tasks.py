@@ -27,9 +27,7 @@ from climweigh.study.study import Study
 from climweigh.study.variants import PRESENTATION, Variant
 
 SHARED_JOBS = 2  # for each rule, among which the small tasks are divided
-JOB_BYTES = (
-    500e6  # of netCDF files, which take a few times longer to read than a job takes to start
-)
+JOB_BYTES = 1e9  # of netCDF files, which take longer to read than a job takes to start
 # Up to these totals, in bytes, a task's netCDF files are known by their checksums. Larger ones are
 # known by their status, which is as safe but also changes when they are copied.
 SMALL_MODEL = 32e6
