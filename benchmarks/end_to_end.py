@@ -65,6 +65,7 @@ def main() -> None:
         folder = Path(name)
         write_runs(folder / "archive", [(model, member, GRIDS[model]) for model, member in RUNS])
         write_observations(folder / "observed")
+        os.sync()  # or the tool that runs first would share the machine with writing these to disk
         study = yaml.safe_load((INPUTS / "study.yaml").read_bytes())
         study["analyses"]["weights"]["methods"]["knutti"]["scale"] = "esmvaltool"
         study["figures"] = {"which": "all"}

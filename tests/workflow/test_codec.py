@@ -1,5 +1,6 @@
 """What one job saves, the next reads back as it was; and reading builds nothing but our own."""
 
+import json
 import tempfile
 from fractions import Fraction
 from pathlib import Path
@@ -42,6 +43,14 @@ def passed_on(value):
 @given(VALUES)
 def test_values_keep_their_types_and_their_order(value):
     assert repr(passed_on(value)) == repr(value)
+
+
+@given(
+    st.lists(st.builds(Evidence, st.text(), VALUES, st.text()), min_size=11, max_size=14), VALUES
+)
+def test_many_rows_of_one_kind_come_back_as_they_were(rows, other):
+    assert '"table"' in json.dumps(codec.encode(rows))
+    assert repr(passed_on([rows, [*rows, other]])) == repr([rows, [*rows, other]])
 
 
 @given(st.lists(ARRAYS, max_size=4))

@@ -1,5 +1,6 @@
 """Plain Snakemake runs the same workflow as the command."""
 
+import shutil
 import subprocess
 import sys
 
@@ -44,6 +45,13 @@ def test_a_misspelt_study_or_key_is_one_line(project, study):
     project.write({"analysis": {}})
     said = project.climweigh("run", "study.yaml", status=1).stderr
     assert said == "climweigh: study.yaml: unknown key 'analysis'. Did you mean 'analyses'?\n"
+
+
+def test_a_script_beside_the_study_does_not_hide_a_library_from_the_jobs(copy, finished, tables):
+    shutil.rmtree(copy.folder / "results")
+    (copy.folder / "xarray.py").write_text("raise SystemExit('This is my own script.')")
+    copy.climweigh("run", "study.yaml")
+    assert tables(copy) == tables(finished)
 
 
 def test_reading_a_study_imports_nothing_heavy():

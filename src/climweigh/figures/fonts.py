@@ -39,7 +39,7 @@ def quick_to_embed(name: str) -> str:
     if name != DEFAULT:
         return name
     for weight in ("normal", "bold"):
-        whole = str(findfont(FontProperties([DEFAULT], weight=weight)))
+        whole = str(findfont(FontProperties(family=DEFAULT, weight=weight)))
         key = digest([whole, mpl.__version__, USUAL_CHARACTERS])
         if not (path := Path(mpl.get_cachedir(), f"climweigh-{key}.ttf")).exists():
             _abridge(whole, path)

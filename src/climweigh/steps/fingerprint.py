@@ -40,13 +40,14 @@ def library_versions() -> dict[str, str]:
 @cache
 def _read(module: str) -> tuple[str, list[str]]:
     """A module's own hash and the names that it imports; empty if the name is no module's."""
-    path = SOURCE.joinpath(*module.split(".")).with_suffix(".py")
-    if not (module.startswith("climweigh.") and path.is_file()):
+    if not module.startswith("climweigh."):
+        return "", []
+    if not (path := SOURCE / f"{module.replace('.', '/')}.py").is_file():
         return "", []
     text = path.read_text(encoding="utf-8")
     hashed = hashlib.sha256(text.encode())
-    for data in sorted(path.parent.iterdir()):
-        if data.suffix != ".py" and f'"{data.name}"' in text and data.is_file():
+    for data in _data_files(path.parent):
+        if f'"{data.name}"' in text:
             hashed.update(data.read_bytes())
     imports = [
         name
@@ -54,3 +55,8 @@ def _read(module: str) -> tuple[str, list[str]]:
         for name in (parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", children)))
     ]
     return hashed.hexdigest(), imports
+
+
+@cache
+def _data_files(folder: Path) -> list[Path]:
+    return sorted(one for one in folder.iterdir() if one.suffix != ".py" and one.is_file())

@@ -15,10 +15,12 @@ def on_two_cores(pieces: Sequence[Callable[[], Result]]) -> list[Result]:
     """The result of each piece of work. This process and one fork each take the next free piece."""
     if os.environ.get("OMP_NUM_THREADS", "1") == "1" or len(pieces) < 2:
         return [piece() for piece in pieces]
+    job = os.getpid()
     with tempfile.TemporaryDirectory(prefix="climweigh-") as claims:
 
         def share() -> dict[int, Result]:
-            numbers = range(len(pieces))
+            # The fork takes no further piece once its job has been killed.
+            numbers = (one for one in range(len(pieces)) if job in (os.getpid(), os.getppid()))
             return {one: pieces[one]() for one in numbers if _claim(Path(claims, str(one)))}
 
         context = multiprocessing.get_context("fork")

@@ -41,8 +41,13 @@ def start_server() -> None:
         with socket.create_server(address, family=socket.AF_UNIX) as listener:
             server = _new_server(listener)
         os.environ[ADDRESS] = address
-        atexit.register(os.waitpid, server, 0)
-        atexit.register(os.kill, server, signal.SIGTERM)
+        atexit.register(_stop, server)
+
+
+def _stop(server: int) -> None:
+    with suppress(ProcessLookupError, ChildProcessError):  # it may be gone already
+        os.kill(server, signal.SIGTERM)
+        os.waitpid(server, 0)
 
 
 def _new_server(listener: socket.socket) -> int:
