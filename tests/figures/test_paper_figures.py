@@ -12,10 +12,9 @@ from PIL import Image
 import climweigh as cw
 from climweigh.core.analysis import Published
 from climweigh.core.presentation import Figures, SavedFigure
-from climweigh.figures.fonts import DEFAULT, quick_to_embed, require_font
 from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
 from climweigh.figures.paper import compose
-from climweigh.figures.saving import save
+from climweigh.figures.saving import require_font, save
 from climweigh.figures.style import Drawing, panels, styled
 from climweigh.report.claims import check
 from climweigh.report.page import Picture, Report
@@ -164,22 +163,6 @@ def test_percent_signs_commas_and_gaps_do_not_disturb_a_figures_data(tmp_path):
     assert pd.read_csv(tmp_path / "one.csv").values.tolist() == [
         [1, 1, '5%s, or "95%"', "%d", x, "Change (%)", y] for x, y in [(1, 0.123457), (3, 5)]
     ]
-
-
-def test_the_abridged_font_looks_like_the_whole_one_and_lacks_no_character(tmp_path, caplog):
-    def saved(font):
-        with styled(font):
-            figure, (axes,) = panels(width=4, height=2)
-            axes.set(xlabel="AVATAR office, 1.5 °C in W m⁻², σ_D", ylabel="Москва")
-            axes.set_title("Warming", weight="bold")
-            save(Drawing(figure, ""), font, tmp_path, Figures())
-        fonts = re.findall(rb"/BaseFont /\w+\+([\w-]+)", (tmp_path / f"{font}.pdf").read_bytes())
-        return (tmp_path / f"{font}.png").read_bytes(), set(fonts)
-
-    assert quick_to_embed(DEFAULT) != DEFAULT
-    assert saved(quick_to_embed(DEFAULT)) == saved(DEFAULT)
-    assert saved(DEFAULT)[1] == {b"DejaVuSans", b"DejaVuSans-Bold"}
-    assert "not found" not in caplog.text
 
 
 def test_a_caveat_stands_in_the_image_or_else_in_the_caption(result):

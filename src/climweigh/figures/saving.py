@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from fontTools import subset
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
@@ -14,6 +16,7 @@ from matplotlib.patches import Rectangle, StepPatch
 from matplotlib.text import Text
 from PIL import Image
 
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import MM_PER_INCH, PREVIEW, Figures
 from climweigh.core.types import Array
 from climweigh.figures.style import STYLE, Drawing, lower_subscripts
@@ -22,6 +25,17 @@ from climweigh.figures.words import not_a_formula
 PREVIEW_WIDTH = 1300  # pixels at most
 MOST_POINTS = 20_000  # of one element of a figure, in its table of data
 NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+# Embedding a font is a quarter of a figure's cost, and most of that goes on the tables that place
+# glyphs. A PDF or EPS file places them itself. Matplotlib has no setting that leaves those out.
+LAYOUT_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
+getattr(subset.Options, "_drop_tables_default", []).extend(LAYOUT_TABLES)
+
+
+def require_font(name: str) -> None:
+    """Refuse a font that is not installed, which Matplotlib would replace without a word."""
+    installed = sorted({font.name for font in font_manager.fontManager.ttflist})
+    if name not in installed:
+        raise ClimweighError(f"The font '{name}' is not installed. {suggest(name, installed)}")
 
 
 def save(

@@ -9,10 +9,9 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.core.errors import about
 from climweigh.core.presentation import Figures, SavedFigure
 from climweigh.core.settings import WHOLE_STUDY
-from climweigh.figures.fonts import quick_to_embed, require_font
 from climweigh.figures.kinds import offers_of, offers_of_study, with_caveats
 from climweigh.figures.paper import compose
-from climweigh.figures.saving import save
+from climweigh.figures.saving import require_font, save
 from climweigh.figures.style import styled
 from climweigh.steps import codec
 from climweigh.steps.analyses import assembled
@@ -45,7 +44,7 @@ def _draw(
         is_main = offer.is_main and name not in task["in_paper"]
         if name == task["leading"] or settings.wants(owner, name, is_main=is_main):
             figures.append(partial(offered, name, is_main))
-    with styled(quick_to_embed(settings.font)):
+    with styled(settings.font):
         return on_two_cores(figures)
 
 
