@@ -1,8 +1,8 @@
 """Atomic writes and checksums."""
 
 import hashlib
+import os
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +15,7 @@ def atomic(path: Path) -> Iterator[Path]:
     A file at `path` is replaced. A folder with anything in it is not.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
         yield partial
         partial.replace(path)

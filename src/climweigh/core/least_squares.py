@@ -20,7 +20,13 @@ class FittedLine:
 
     slope: Array
     intercept: Array
-    residuals: Array
+    x: Array  #: less its mean, as is `y`
+    y: Array
+
+    @property
+    def residuals(self) -> Array:
+        """Each point's departure from the line."""
+        return self.y - self.slope[..., None] * self.x
 
 
 def fit_line(x: Array, y: Array) -> FittedLine:
@@ -30,7 +36,7 @@ def fit_line(x: Array, y: Array) -> FittedLine:
     x_mean, y_mean = mean(x), mean(y)
     x, y = x - x_mean[..., None], y - y_mean[..., None]
     slope = quotient(mean(x * y), mean(x * x))
-    return FittedLine(slope, y_mean - slope * x_mean, y - slope[..., None] * x)
+    return FittedLine(slope, y_mean - slope * x_mean, x, y)
 
 
 def quotient(top: Array, bottom: Array) -> Array:

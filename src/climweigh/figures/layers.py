@@ -24,6 +24,7 @@ from climweigh.sources.polygons import areas_of, shifted
 BOUNDS = ("south", "north", "west", "east")
 STEP = 2.5  # degrees: lines are drawn in pieces of at most this, so that they curve
 MOST_SMOOTHED = 20_000  # cells; those of a finer grid are too small to be seen as blocks
+MANY_CELLS = 5000  # with more, contours look smooth even if they bend only once in each cell
 MOST_NAMED = 16  # regions that are named on a map
 NAME_SIZE = 6.0  # points
 HATCH: dict[str, Any] = {"hatch": "/////", "facecolor": "none", "edgecolor": "0.1", "lw": 0}
@@ -72,7 +73,6 @@ class GridLayer:
         self.view = View(grid.lat[0], grid.lat[-1], grid.lon[0], grid.lon[-1])
         self._smooth = (len(grid.lat) - 1) * (len(grid.lon) - 1) <= MOST_SMOOTHED
         self._nodes = [_with_centres(edges) for edges in (grid.lat, grid.lon)]
-        self._steps = [_refined(nodes) for nodes in self._nodes]
 
     def describe(self) -> str:
         """A sentence for the caption."""
@@ -87,7 +87,10 @@ class GridLayer:
         if not self._smooth:
             return lon[1::2], lat[1::2], table
         table = _to_edges(_to_edges(table, wrap=False).T, wrap=np.ptp(lon) > 359.9)
-        rows, columns = self._steps
+        if len(values) > MANY_CELLS and np.isfinite(table).all():  # the inner edges add nothing
+            rows, columns = (np.r_[0, 1 : len(nodes) : 2, -1] for nodes in self._nodes)
+            table, lat, lon = table[np.ix_(columns, rows)], lat[rows], lon[columns]
+        rows, columns = _refined(lat), _refined(lon)
         table = _between(_between(table, columns).T, rows)
         return _between(lon, columns), _between(lat, rows), table
 
