@@ -9,7 +9,6 @@ import shapely
 
 from climweigh.core.errors import ClimweighError, join_notes, some, suggest
 from climweigh.sources import polygons
-from climweigh.sources.collections.pinned import pinned
 from climweigh.sources.polygons import MOST_VERTICES, BadPolygon, Feature, Projection
 from climweigh.sources.region_names import GROUPS, ar6_regions, name_key, with_acronyms
 from climweigh.sources.selection import RegionFile, Selection
@@ -108,7 +107,8 @@ def _named(name: str) -> Region:
 
 @cache
 def _pinned_features(file: str) -> list[Feature]:
-    from climweigh.sources.download import fetch  # which loads requests
+    from climweigh.sources.collections.pinned import pinned  # these two load requests
+    from climweigh.sources.download import fetch
 
     return polygons.read_features(*fetch([pinned(file)]))[0]
 

@@ -59,7 +59,7 @@ def _new_server(listener: socket.socket) -> int:
     is_fresh = "numpy" not in sys.modules
     if is_fresh:
         os.environ.update(ONE_THREAD)
-        importlib.import_module("climweigh.steps.tasks")
+        importlib.import_module("climweigh.steps.warm_up")
     lifeline, held = os.pipe()  # which closes, and so ends the server, if this process is killed
     if server := os.fork():
         os.close(lifeline)
