@@ -205,7 +205,11 @@ def _plain(descriptor: int, placed: Placed, picks: Picks) -> _Slabs | None:
 def _read_into(descriptor: int, address: int, *arrays: Array) -> None:
     """Fill these arrays in turn with the file's bytes from an address on."""
     if os.preadv(descriptor, [one.data for one in arrays], address) < sum(a.nbytes for a in arrays):
-        raise OSError(f"cut short at {os.fstat(descriptor).st_size:,} bytes")
+        raise _cut_short(descriptor)
+
+
+def _cut_short(descriptor: int) -> OSError:
+    return OSError(f"cut short at {os.fstat(descriptor).st_size:,} bytes")
 
 
 def _chunked(descriptor: int, data: Any, picks: Picks) -> _Slabs | None:
@@ -302,20 +306,24 @@ def _bytes_of(values: Array) -> Array:
 
 def _read_chunk(descriptor: int, address: int, size: int, filters: list[int], into: Array) -> None:
     """Fill an array from the chunk that takes `size` bytes at this address."""
-    checksum = np.empty(4 if filters[-1:] == [CHECKSUM] else 0, np.uint8)
-    stored = np.empty(size - len(checksum), np.uint8) if DEFLATE in filters else _bytes_of(into)
-    if len(stored) + len(checksum) != size:
-        raise ValueError(f"a chunk has {size:,} bytes, not {len(stored) + len(checksum):,}")
-    _read_into(descriptor, address, stored, checksum)
-    if len(checksum):
-        _verify(stored, checksum)
     if DEFLATE not in filters:
+        checksum = np.empty(4 if filters else 0, np.uint8)
+        if into.nbytes + len(checksum) != size:
+            raise ValueError(f"a chunk has {size:,} bytes, not {into.nbytes + len(checksum):,}")
+        _read_into(descriptor, address, _bytes_of(into), checksum)
+        if filters:
+            _verify(_bytes_of(into), checksum)
         return
+    if len(stored := os.pread(descriptor, size, address)) < size:
+        raise _cut_short(descriptor)
+    if filters[-1] == CHECKSUM:
+        _verify(*np.split(np.frombuffer(stored, np.uint8), [-4]))
+        stored = stored[:-4]
     if filters[0] != CHECKSUM:
-        _unpack(deflate.zlib_decompress(stored.data, into.nbytes), into, SHUFFLE in filters)
+        _unpack(deflate.zlib_decompress(stored, into.nbytes), into, SHUFFLE in filters)
         return
     # The checksum was shuffled along with the values, as far as it makes up whole ones.
-    summed = np.frombuffer(deflate.zlib_decompress(stored.data, into.nbytes + 4), np.uint8)
+    summed = np.frombuffer(deflate.zlib_decompress(stored, into.nbytes + 4), np.uint8)
     plain, whole = summed.copy(), len(summed) - len(summed) % into.itemsize
     _unpack(summed[:whole].data, plain[:whole].view(into.dtype), SHUFFLE in filters)
     _verify(plain[:-4], plain[-4:])
