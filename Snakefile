@@ -8,4 +8,4 @@ rule all:
     input:
         RESULT_FILES,
     params:
-        captions=lambda wildcards, input: CAPTIONS,
+        captions=lambda wildcards, input: CAPTIONS,  # as a value, it would load pandas

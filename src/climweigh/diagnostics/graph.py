@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from climweigh.core.ensemble import inherit, same_runs
 from climweigh.sources.selection import Selection
@@ -79,9 +79,9 @@ def evaluate(node: Node, series: Mapping[str, xr.DataArray], terms: Terms) -> xr
     result = node.compute(*inputs)
     dataset = result if hasattr(result, "data_vars") else result.to_dataset(name="value")
     units = node.units_from(*(one.attrs.get("units", "") for one in inputs))
-    dataset = cast("xr.Dataset", dataset).copy()  # its values are shared, and not its attributes
-    dataset["value"].attrs = inputs[0].attrs | {"units": units}
-    return dataset
+    return dataset.assign(
+        value=dataset["value"].drop_attrs(deep=False).assign_attrs(inputs[0].attrs, units=units)
+    )
 
 
 def value_of(
