@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -32,12 +33,10 @@ def wait_for_job(run, rule):
     while run.poll() is None:
         for child in psutil.Process(run.pid).children(recursive=True):
             try:
-                words, folder = child.cmdline(), child.cwd()
+                work = Path(child.cwd(), "results/study/work", rule)
             except psutil.Error:
                 continue
-            work = f"{folder}/results/study/work/{rule}"
-            writing = os.path.isdir(work) and any(f".{child.pid}." in f for f in os.listdir(work))  # noqa: PTH112, PTH208
-            if "climweigh.steps" in " ".join(words) and writing:
+            if any(work.glob(f".*.{child.pid}.partial")):
                 return child
         time.sleep(0.01)
     pytest.fail(f"no {rule} job ran")
