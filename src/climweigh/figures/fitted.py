@@ -17,7 +17,7 @@ from climweigh.figures.style import Drawing, letter, panels
 from climweigh.figures.words import capital
 from climweigh.sensitivity.fitted import FittedObservable, FittedSimulator
 from climweigh.sensitivity.observables import PointObservable, SeriesObservable
-from climweigh.sensitivity.simulators import Parameter
+from climweigh.sensitivity.parameters import Parameter
 
 MOST_PANELS = 9
 MOST_NAMED = 30  # outputs of a table that are named on the axis

@@ -19,7 +19,7 @@ from climweigh.figures.published import caveats_on, published_ranges, stated_ran
 from climweigh.figures.style import Drawing, Offer, axis_label, panels
 from climweigh.figures.words import and_units
 from climweigh.sensitivity.observables import SeriesObservable
-from climweigh.sensitivity.simulators import Parameter
+from climweigh.sensitivity.parameters import Parameter
 
 PROFILE = "The profile likelihood needs no prior: its bars are confidence intervals about its peak."
 ARROW = "An arrow marks a limit that lies beyond the parameter's range."

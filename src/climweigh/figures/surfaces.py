@@ -15,8 +15,8 @@ from climweigh.core.types import Array
 from climweigh.figures import style
 from climweigh.figures.simulators import parameter_value, power_of_ten
 from climweigh.figures.style import CYCLE, Drawing, axis_label, letter, panels
+from climweigh.sensitivity.parameters import Parameter
 from climweigh.sensitivity.prior_surface import PriorSurface
-from climweigh.sensitivity.simulators import Parameter
 
 CUTS = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # the default places of the cuts, as shares of the range
 

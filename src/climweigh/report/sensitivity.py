@@ -19,6 +19,7 @@ from climweigh.sensitivity import (
     budget,
     calibration,
     confirmation,
+    parameters,
     priors_compared,
     psi,
     simulators,
@@ -176,7 +177,7 @@ def _(outcome: synthesis.SynthesisOutcome, result: AnalysisResult) -> Iterator[N
 
 
 @note.register
-def _(finding: simulators.CoarseGrid) -> Note:
+def _(finding: parameters.CoarseGrid) -> Note:
     return Note(str(finding), "warning")
 
 

@@ -19,25 +19,29 @@ from climweigh.inference.regression import NormalValue
 from climweigh.inference.whitening import Law, Misfit, whitener
 from climweigh.sensitivity.bayesian import Bayesian, Item, sort_items
 from climweigh.sensitivity.fitted import FittedSimulator, fitted
-from climweigh.sensitivity.observables import AnyObservable, ControlRuns, Measurement, observe
-from climweigh.sensitivity.prior_surface import PriorSurface
-from climweigh.sensitivity.simulators import (
-    Parameter,
+from climweigh.sensitivity.grid_fit import (
     ResidualGroup,
-    Simulator,
-    SimulatorOutputs,
     WhitenedObservable,
-    check_emulator,
-    check_match,
-    check_step,
-    describe_marginal,
     fit_on_grid,
-    grid_of,
-    profile_estimate,
     residual_groups,
     simulate_whitened,
-    uses_of,
+)
+from climweigh.sensitivity.observables import AnyObservable, ControlRuns, Measurement, observe
+from climweigh.sensitivity.parameters import (
+    Parameter,
+    check_step,
+    describe_marginal,
+    grid_of,
+    profile_estimate,
     varying,
+)
+from climweigh.sensitivity.prior_surface import PriorSurface
+from climweigh.sensitivity.simulators import (
+    Simulator,
+    SimulatorOutputs,
+    check_emulator,
+    check_match,
+    uses_of,
 )
 
 CITATIONS = ("Forest et al. 2006, Geophys. Res. Lett.", "Lewis 2013, J. Climate 26, 7414-7429")

@@ -29,23 +29,27 @@ from climweigh.inference.whitening import Misfit, whitener
 from climweigh.sensitivity import splitting
 from climweigh.sensitivity.bayesian import Bayesian, Item, sort_items
 from climweigh.sensitivity.fitted import FittedSimulator, fitted, with_stated_errors
-from climweigh.sensitivity.observables import AnyObservable, ControlRuns, Measurement, observe
-from climweigh.sensitivity.simulators import (
+from climweigh.sensitivity.grid_fit import (
     ErrorLaw,
-    Parameter,
-    Simulator,
-    SimulatorOutputs,
     WhitenedObservable,
-    check_emulator,
-    check_match,
-    check_step,
     fit_on_grid,
-    grid_of,
-    parameter_estimate,
     residual_groups,
     simulate_whitened,
-    uses_of,
+)
+from climweigh.sensitivity.observables import AnyObservable, ControlRuns, Measurement, observe
+from climweigh.sensitivity.parameters import (
+    Parameter,
+    check_step,
+    grid_of,
+    parameter_estimate,
     varying,
+)
+from climweigh.sensitivity.simulators import (
+    Simulator,
+    SimulatorOutputs,
+    check_emulator,
+    check_match,
+    uses_of,
 )
 
 CITATION = "Steele and Werndl 2013, Climate models, calibration and confirmation"

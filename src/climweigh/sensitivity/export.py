@@ -18,7 +18,8 @@ from climweigh.core.types import Array
 from climweigh.inference.emulator import MOST_SCATTERED
 from climweigh.sensitivity.calibration import Calibration
 from climweigh.sensitivity.observables import Measurement, Observable, observe
-from climweigh.sensitivity.simulators import TabulatedSimulator, exact_outputs, varying
+from climweigh.sensitivity.parameters import varying
+from climweigh.sensitivity.simulators import TabulatedSimulator, exact_outputs
 
 
 def export(

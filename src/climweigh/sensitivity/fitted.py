@@ -9,12 +9,12 @@ import numpy as np
 from climweigh.core.analysis import Data
 from climweigh.core.types import Array
 from climweigh.inference.posterior import Posterior
+from climweigh.sensitivity.grid_fit import WhitenedObservable
 from climweigh.sensitivity.observables import AnyObservable
 from climweigh.sensitivity.simulators import (
     PolynomialSimulator,
     Simulator,
     SimulatorOutputs,
-    WhitenedObservable,
     exact_outputs,
 )
 

@@ -37,21 +37,23 @@ from climweigh.inference.posterior import Grid, Posterior, widths
 from climweigh.inference.whitening import Misfit
 from climweigh.physics.diffusive import EARTH_AREA
 from climweigh.sensitivity.bayesian import HEAT, RECORD, SURFACE, Bayesian, Item, named, sort_items
+from climweigh.sensitivity.grid_fit import fit_on_grid
 from climweigh.sensitivity.observables import SeriesObservable, read_columns, tagged_by
-from climweigh.sensitivity.prior_surface import PriorSurface
-from climweigh.sensitivity.simulators import (
-    DiffusiveSimulator,
+from climweigh.sensitivity.parameters import (
     Parameter,
-    check_match,
     check_step,
     describe_marginal,
-    diffusive_model,
-    exact_outputs,
-    fit_on_grid,
     grid_of,
     profile_estimate,
     profile_limits,
     varying,
+)
+from climweigh.sensitivity.prior_surface import PriorSurface
+from climweigh.sensitivity.simulators import (
+    DiffusiveSimulator,
+    check_match,
+    diffusive_model,
+    exact_outputs,
 )
 
 CITATIONS = (

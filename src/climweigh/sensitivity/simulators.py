@@ -1,35 +1,29 @@
-"""A simulator on a grid: the engine behind calibration, confirmation and the priors compared.
+"""The simulators that a study can name, and their outputs at every point of a grid.
 
-A study names a simulator and its parameters. `simulate_whitened` gives its outputs at every point
-of their grid, one output at a time so that the grid may be large. `fit_on_grid` turns their
-residuals into a likelihood and Jeffreys' prior, and the functions after it describe the posterior.
+The outputs come one at a time, so that the grid may be large.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Protocol, Self
+from typing import Annotated
 
 import numpy as np
-from pydantic import Field, PositiveFloat, Tag, model_validator
+from pydantic import Field, PositiveFloat, Tag
 
 from climweigh.core.analysis import Data, Use
-from climweigh.core.distribution import Bounds, Distribution
 from climweigh.core.errors import ClimweighError, about, some
-from climweigh.core.outcome import PERCENTILES, Estimate, Evidence, Finding
+from climweigh.core.outcome import Evidence, Finding
 from climweigh.core.settings import Settings, StudyPath, Years
 from climweigh.core.types import Array
 from climweigh.inference.emulator import Emulator
-from climweigh.inference.limits import check_limits
-from climweigh.inference.objective import Information, confidence_limits
-from climweigh.inference.posterior import Grid, Posterior, widths
+from climweigh.inference.posterior import Grid
 from climweigh.physics.diffusive import ZETTAJOULES, DiffusiveModel
 from climweigh.sensitivity.bayesian import Item
 from climweigh.sensitivity.observables import (
     AnyObservable,
     ControlRuns,
-    Measurement,
     SeriesObservable,
     SeriesSum,
     first_year,
@@ -38,79 +32,11 @@ from climweigh.sensitivity.observables import (
     summed,
     tagged_by,
 )
-
-MOST_POINTS = 10_000_000  # of a grid
-MOST_PARAMETERS = 12
+from climweigh.sensitivity.parameters import Parameter, check_size, varying
 
 MOST_OCEANS = 1_000_000  # pairs of S and k
 MOST_WORK = 1_000_000_000  # grid points times values compared
 MOST_RESPONSES = 20_000_000  # pairs of S and k times values, which are held in memory
-COARSE, UNRESOLVED = 0.8, 0.99  # the probability on two neighbouring points of an axis
-
-
-class Parameter(Settings):
-    """The values that one parameter takes."""
-
-    range: tuple[float, float] | None = Field(None, description="The lowest and highest value.")
-    step: PositiveFloat | None = Field(
-        None, description="The spacing of its values; by default the range has 60 steps."
-    )
-    value: float | None = Field(None, description="Fix it at this value, whatever its range.")
-    bounds: Bounds = Field(
-        (None, None), description="Physical limits, such as [0, null]. The grid may end on them."
-    )
-    units: str = Field("", description="The parameter's units.")
-    label: str = Field("", description="The parameter's name in figures.")
-    thresholds: list[float] = Field([], description="Report the probability above each of these.")
-
-    @model_validator(mode="after")
-    def _has_values(self) -> Self:
-        if self.range and self.range[0] >= self.range[1]:
-            raise ValueError(f"range is {list(self.range)}. Write [lowest, highest].")
-        low, high = self.bounds
-        for end in self.range or ():
-            if (low is not None and end < low) or (high is not None and end > high):
-                raise ValueError(f"the range ends at {end:g}, which is beyond its `bounds`.")
-        if not self.count:
-            raise ValueError("give a `range`, or fix it with `value`.")
-        if self.range and self.value is None and self.count < 3:
-            raise ValueError(f"a step of {self.step:g} leaves under 3 points. Make it smaller.")
-        return self
-
-    @property
-    def count(self) -> int:
-        """How many values it takes."""
-        if self.value is not None or self.range is None:
-            return int(self.value is not None)
-        steps = (self.range[1] - self.range[0]) / self.step if self.step else 60
-        return round(min(steps, 1e15)) + 1
-
-    def axis(self) -> Array:
-        """Its values, ascending. The step is adjusted to end on the range's end."""
-        if self.value is not None or self.range is None:
-            return np.array([self.value], float)
-        return np.linspace(*self.range, self.count)
-
-
-def check_size(parameters: Mapping[str, Parameter], most: int = MOST_POINTS) -> None:
-    """Refuse a grid that would not fit in memory."""
-    if len(parameters) > MOST_PARAMETERS:
-        raise ValueError(f"{len(parameters)} parameters are over the limit of {MOST_PARAMETERS}.")
-    points = math.prod(parameter.count for parameter in parameters.values())
-    if points > most:
-        raise ValueError(
-            f"a grid of {points:,} points is over the limit of {most:,}. Use a larger `step`."
-        )
-
-
-def grid_of(parameters: Mapping[str, Parameter]) -> Grid:
-    """Every combination of the parameters' values."""
-    return Grid({name: parameter.axis() for name, parameter in parameters.items()})
-
-
-def varying(parameters: Mapping[str, Parameter]) -> list[str]:
-    """The names of the parameters that are not fixed."""
-    return [name for name, parameter in parameters.items() if parameter.count > 1]
 
 
 class ScaledForcing(SeriesSum):
@@ -217,6 +143,16 @@ class SimulatorOutputs:
     emulator: Emulator | None = None
 
 
+def outputs_on_grid(
+    simulator: Simulator, grid: Grid, wanted: Sequence[tuple], data: Data
+) -> SimulatorOutputs:
+    """The `exact_outputs` at every point of the grid, or an emulator's for a table of runs."""
+    _check_work(simulator, grid, sum(len(matrix) for _, matrix in wanted))
+    if isinstance(simulator, TabulatedSimulator):
+        return _emulate(simulator, grid, wanted)
+    return SimulatorOutputs(partial(exact_outputs, simulator, grid, wanted, data))
+
+
 def exact_outputs(
     simulator: DiffusiveSimulator | PolynomialSimulator,
     values: Values,
@@ -311,161 +247,6 @@ def _emulate(
         if not inside.any():
             raise ClimweighError("no point of the grid lies among its runs. Check each `range`.")
     return SimulatorOutputs(partial(emulator.fields, grid), inside, emulator)
-
-
-class ErrorLaw(Protocol):
-    """How probable a group of whitened residuals is, given the sum of their squares."""
-
-    def log_likelihood(self, squares: Array) -> Array: ...
-
-
-#: Residuals in units of their error, each on the grid, and the law that they follow together.
-ResidualGroup = tuple[Iterable[Array], ErrorLaw]
-
-
-@dataclass(frozen=True)
-class WhitenedObservable:
-    """An observable, the matrix that takes it to units of its error, and that error's law."""
-
-    measurement: Measurement
-    matrix: Array
-    law: ErrorLaw
-
-    @property
-    def target(self) -> Array:
-        """The observed values, in units of the error."""
-        return np.asarray(self.matrix @ self.measurement.values)
-
-
-def simulate_whitened(
-    simulator: Simulator, grid: Grid, whitened: Sequence[WhitenedObservable], data: Data
-) -> SimulatorOutputs:
-    """A simulator's values of these observables, in units of their errors."""
-    wanted = [(one.measurement.settings, one.matrix) for one in whitened]
-    _check_work(simulator, grid, sum(len(one.matrix) for one in whitened))
-    if isinstance(simulator, TabulatedSimulator):
-        return _emulate(simulator, grid, wanted)
-    return SimulatorOutputs(partial(exact_outputs, simulator, grid, wanted, data))
-
-
-def residual_groups(
-    outputs: SimulatorOutputs, whitened: Sequence[WhitenedObservable]
-) -> Iterator[ResidualGroup]:
-    """Each observable's residuals. They are computed as they are read, so read them in order."""
-    fields = outputs.fields()
-    for one in whitened:
-        yield (field - value for value, field in zip(one.target, fields, strict=False)), one.law
-
-
-@dataclass(frozen=True)
-class GridFit:
-    """How well a simulator fits the observations at every point of a grid."""
-
-    log_likelihood: Array
-    squares: Array  #: the sum of all squared residuals
-    information: Information | None  #: the Fisher information, whose root is Jeffreys' prior
-
-
-def fit_on_grid(grid: Grid, groups: Iterable[ResidualGroup], *, jeffreys: bool) -> GridFit:
-    """The likelihood of independent groups of residuals, in one pass over them.
-
-    Args:
-        grid: The parameters' values.
-        groups: The residuals, in units of their errors, and each group's law.
-        jeffreys: Whether to find the Fisher information too. It is that of all residuals together,
-            because the Jeffreys priors of the groups do not multiply.
-
-    >>> from climweigh.inference.whitening import Misfit
-    >>> grid = Grid({"x": np.array([0.0, 1.0, 2.0])})
-    >>> fit_on_grid(grid, [([grid["x"] - 2], Misfit(1))], jeffreys=False).log_likelihood.tolist()
-    [-2.0, -0.5, 0.0]
-    """
-    information = Information(grid) if jeffreys else None
-    log, total = np.zeros(grid.shape), np.zeros(grid.shape)
-    for residuals, law in groups:
-        squares = np.zeros(grid.shape)
-        for residual in residuals:
-            if information:
-                information.add(residual)
-            squares += residual**2
-        log += law.log_likelihood(squares)
-        total += squares
-    return GridFit(log, total, information)
-
-
-def parameter_estimate(
-    marginal: Distribution, name: str, parameter: Parameter, method: str, *, headline: bool = False
-) -> Estimate:
-    """The estimate of a parameter from its marginal posterior."""
-    return Estimate.of(
-        marginal,
-        method=method,
-        quantity=name,
-        units=parameter.units,
-        label=parameter.label,
-        headline=headline,
-    )
-
-
-def describe_marginal(
-    marginal: Distribution, name: str, parameter: Parameter, method: str, *, headline: bool
-) -> list[Item]:
-    """A parameter's estimate, its tail probabilities, and the bounds that its range sets."""
-    checked = check_limits(marginal, quantity=name, method=method, natural=parameter.bounds)
-    found = parameter_estimate(checked.marginal, name, parameter, method, headline=headline)
-    return [*checked.evidence, *checked.findings, found, *found.tails(parameter.thresholds)]
-
-
-def profile_limits(profile: Array, parameter: Parameter, levels: Iterable[float]) -> list[float]:
-    """Confidence limits. One that the grid does not reach is infinite, or the physical bound."""
-    low, high = parameter.bounds
-    limits = confidence_limits(parameter.axis(), profile, levels)
-    return list(np.clip(limits, -np.inf if low is None else low, high).tolist())
-
-
-def profile_estimate(
-    profile: Array, name: str, parameter: Parameter, *, headline: bool
-) -> Estimate:
-    """A parameter's confidence intervals, from its log profile likelihood."""
-    limits: dict[str, Any] = dict(
-        zip(PERCENTILES, profile_limits(profile, parameter, PERCENTILES.values()), strict=True)
-    )
-    return Estimate(
-        method="profile",
-        quantity=name,
-        units=parameter.units,
-        label=parameter.label,
-        kind="confidence interval",
-        headline=headline,
-        **limits,
-    )
-
-
-@dataclass(frozen=True)
-class CoarseGrid(Finding):
-    """Two neighbouring points of a parameter's axis hold most of the probability."""
-
-    parameter: str
-    near: float
-    share: float
-
-    def __str__(self) -> str:
-        """The finding in words. It is worded here because `check_step` also raises it."""
-        return (
-            f"Two points of the grid, near {self.parameter} = {self.near:.3g}, hold "
-            f"{self.share:.0%} of the probability, so the grid does not resolve it. Use a smaller "
-            "`step` or a `range` around that value, and check the observations' units."
-        )
-
-
-def check_step(posterior: Posterior, name: str) -> list[Finding]:
-    """Refuse a posterior that an axis is too coarse for, and give a finding if it nearly is."""
-    axis = posterior.grid.axes[name]
-    mass = posterior.grid.integrate(posterior.density, keep=(name,)) * widths(axis)
-    found = CoarseGrid(name, float(axis[mass.argmax()]), float((mass[1:] + mass[:-1]).max()))
-    if found.share > UNRESOLVED:
-        raise ClimweighError(str(found))
-    return [found] if found.share > COARSE else []
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ PAGES = {
         "simulators: priors compared, calibration and confirmation",
         [
             "sensitivity.simulators",
+            "sensitivity.parameters",
             "sensitivity.observables",
             "sensitivity.priors_compared",
             "sensitivity.calibration",
