@@ -581,7 +581,7 @@ class Crossing(Diagnostic):
         words = [
             "First year with",
             f"{self.window}-year mean" if self.window > 1 else "",
-            f"{self.subject} ({self.region})" if self.region else self.subject,
+            f"{self.subject} over {self.region}" if self.region else self.subject,
             side,
             "%" if self.in_percent else self.units,
             f"from {in_words(self.baseline)}" if self.baseline else "",

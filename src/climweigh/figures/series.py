@@ -30,7 +30,7 @@ from climweigh.figures.style import (
     panels,
 )
 from climweigh.methods.votes import Equal
-from climweigh.sources.region_names import full_name
+from climweigh.sources.region_names import place_in_words
 
 SHARES = (0.5, 1.0, 2.0)  # the default steps of weight, in equal shares
 TINTS = ("#F0D040", "#F08A24", "#A50F15")  # above each step; darker is heavier
@@ -63,7 +63,8 @@ def _placed(name: str, region: str) -> str:
     'Temperature over Northern Europe relative to 1995–2014'
     """
     what, *baseline = name.partition(" relative to ")
-    place = "the region " * full_name(region).isupper() + full_name(region)
+    place = place_in_words(region)
+    place = "the region " * place.isupper() + place
     return f"{what} over {place}{''.join(baseline)}" if 0 < len(place) <= LONGEST_PLACE else name
 
 

@@ -46,13 +46,12 @@ from climweigh.sensitivity.priors_compared import PriorsCompared, PriorsOutcome
 from climweigh.sensitivity.psi import PsiOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
 from climweigh.sensitivity.whole_series import SeriesOutcome
-from climweigh.sources.region_names import full_name
+from climweigh.sources.region_names import place_in_words
 from climweigh.validation.findings import RecordsRead
 
 MOST_NAMED = 4  # observations or samples in one sentence
 WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
 OF_A_SERIES = ("mean", "trend", "series", "crossing")  # statistics whose variable is what it says
-PLACES = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
 CENTRES = {  # by the kind of estimate
     "distribution": "median; 5–95%",
     "mean over replicates": "median and 5–95% range, each averaged over the made-up records",
@@ -323,7 +322,7 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
     is_global &= asked.variable == "tas" and not (asked.region or settings.record.source)
     season = season_name(asked.season)
     measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
-    place = _place(asked.region)
+    place = place_in_words(asked.region)
     what = variable_name(measured, asked.season)
     is_named = bool(place) and not place.isupper()  # we leave an unknown acronym to the label
     what = f"{what} over {place}" if is_named else "global " * is_global + what
@@ -342,14 +341,6 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
     signs = {when: time, baseline: years(asked.baseline)}
     lacking += [words for words, sign in signs.items() if words and sign not in name]
     return (f"{name} ({', '.join(lacking)})" if lacking else _closed(name)) + under
-
-
-def _place(region: str) -> str:
-    """A selection's `region`, which ends with its surface if it has one, to follow "over"."""
-    where, _, surface = region.rpartition(" ")
-    if where and surface in ("land", "sea"):
-        return f"{_place(where)} ({surface} only)"
-    return PLACES.get(region) or full_name(region)
 
 
 def _closed(name: str) -> str:

@@ -15,6 +15,7 @@ GROUPS = {
     "AR6-land": ("land", "both"),
     "AR6-ocean": ("both", "ocean"),
 }
+GROUPS_IN_WORDS = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
 #: The names of AR6 regions that are also those of countries, with a code for the country.
 ALSO_COUNTRIES = {"NZ": "NZL", "MDG": "MG"}
 COMPASS = r"(?i)(n)orth(?:ern)?|(s)outh(?:ern)?|(e)ast(?:ern)?|(w)est(?:ern)?|(c)entral|\band\b"
@@ -37,6 +38,16 @@ def full_name(label: str) -> str:
     if label in ar6_regions():
         return ar6_regions()[label]["full_name"]
     return "Europe" if label == "EU" else label
+
+
+def place_in_words(region: str) -> str:
+    """A selection's `region` with its acronym written out, so that it can follow "over".
+
+    >>> place_in_words("NEU (land only)"), place_in_words("AR6-ocean")
+    ('Northern Europe (land only)', 'the IPCC’s ocean regions')
+    """
+    first, *rest = region.partition(" (")
+    return "".join([GROUPS_IN_WORDS.get(first) or full_name(first), *rest])
 
 
 def name_key(name: str) -> str:

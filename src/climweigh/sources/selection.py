@@ -154,7 +154,7 @@ class Selection(Settings):
         """The regions, the box and the surface in words; empty for the globe.
 
         >>> Selection(lat=(60, 90), lon=(-10, 40), surface="land").region
-        '60°N–90°N 10°W–40°E land'
+        '60°N–90°N 10°W–40°E (land only)'
         """
         parts = [self.outline] if self.regions else []
         parts += [
@@ -162,8 +162,9 @@ class Selection(Settings):
             for edges, signs in ((self.lat, "NS"), (self.lon, "EW"))
             if edges
         ]
-        is_said = self.surface == "all" or self.regions == [f"AR6-{self.surface}"]
-        return " ".join(parts if is_said else [*parts, self.surface])
+        if self.surface != "all" and self.regions != [f"AR6-{self.surface}"]:
+            parts.append(f"({self.surface} only)" if parts else self.surface)
+        return " ".join(parts)
 
     @property
     def outline(self) -> str:
