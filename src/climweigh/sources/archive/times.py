@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -107,15 +107,18 @@ def decode(values: Array, units: str, calendar: str) -> tuple[Array, Array]:
         months = values * (12 if unit.startswith("year") else 1)
         return 12 * year + month - 1 + np.floor(months + 0.01).astype(int), middle
     origin = f"{year:04}-{month}-{day} {(match['clock'] or '0:0:0').replace('-', ':')}"
+    since, calendar = f"{unit} since {origin}", match["calendar"] or calendar
+    months, days = _dates(tuple(values.tolist()), since, calendar, from_year_zero=year == 0).copy()
+    return months, days
+
+
+@lru_cache(maxsize=16)
+def _dates(values: tuple[float, ...], units: str, calendar: str, *, from_year_zero: bool) -> Array:
+    """The months and the days, as two rows. An archive's files have few different time axes."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cftime.CFWarning)  # year 0 is common in control runs
-        dates = cftime.num2date(
-            values,
-            f"{unit} since {origin}",
-            match["calendar"] or calendar,
-            has_year_zero=True if year == 0 else None,
-        )
-    return np.array([12 * d.year + d.month - 1 for d in dates]), np.array([d.day for d in dates])
+        dates = cftime.num2date(values, units, calendar, has_year_zero=from_year_zero or None)
+    return np.array([[12 * d.year + d.month - 1 for d in dates], [d.day for d in dates]])
 
 
 def time_bounds(header: Header, time: StoredArray) -> Array | None:
