@@ -267,7 +267,7 @@ def test_a_region_that_has_only_an_acronym_is_left_to_the_label(result):
     assert "over Northern Europe" in sentence("NEU")
     assert "EU" not in sentence("EU")
     assert "over Spain (land only) in 2081–2100" in sentence("Spain (land only)")
-    assert "over Northern Europe (sea only) in" in sentence("NEU sea")
+    assert "over Northern Europe (sea only) in" in sentence("NEU (sea only)")
     assert "graph/" not in sentence("", variable="graph/tas")
     assert "over land in" in sentence("land")
 
