@@ -43,3 +43,17 @@ def test_an_error_fails_the_job_whichever_process_meets_it(tmp_path, number):
     done = run(tmp_path, f"assert number != {number}, 'a bad piece'")
     assert done.returncode
     assert done.stderr.endswith("AssertionError: a bad piece\n")
+
+
+def test_only_the_first_of_several_errors_is_told(tmp_path):
+    done = run(tmp_path, "assert number == 0, f'piece {number}'")
+    assert done.stderr.count("Traceback") == 1
+    assert done.stderr.endswith("AssertionError: piece 1\n")
+
+
+def test_a_killed_job_leaves_neither_its_fork_nor_a_file(tmp_path, tmp_path_factory, monkeypatch):
+    """`run` returns only when the fork has ended too, and its result is too large for a pipe."""
+    monkeypatch.setenv("TMPDIR", str(temporary := tmp_path_factory.mktemp("temporary")))
+    done = run(tmp_path, "return os.kill(job, 9) if os.getpid() == job else 'x' * 10**6")
+    assert (done.returncode, done.stderr) == (-9, "")
+    assert not list(temporary.iterdir())
