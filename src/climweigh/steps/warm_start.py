@@ -16,6 +16,7 @@ import select
 import signal
 import socket
 import sys
+import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -30,8 +31,6 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 @cache
 def start_server() -> None:
     """Serve this process's jobs until it ends."""
-    import tempfile
-
     if sys.platform != "linux":  # macOS's libraries do not survive a fork
         return
     with suppress(OSError):
@@ -146,6 +145,7 @@ def _take_over(
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    tempfile.tempdir = None  # so that the job's own TMPDIR counts
     gc.enable()
     configure_process()
 
