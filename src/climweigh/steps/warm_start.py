@@ -38,19 +38,21 @@ def start_server() -> None:
         atexit.register(folder.cleanup)
         address = str(Path(folder.name, "jobs"))
         with socket.create_server(address, family=socket.AF_UNIX) as listener:
-            server = _new_server(listener)
+            server, held = _new_server(listener)
         os.environ[ADDRESS] = address
-        atexit.register(_stop, server)
+        atexit.register(_stop, server, held)
 
 
-def _stop(server: int) -> None:
+def _stop(server: int, held: int) -> None:
+    """The signal cuts an import short. An import may swallow it, so the lifeline is closed too."""
     with suppress(ProcessLookupError, ChildProcessError):  # it may be gone already
         os.kill(server, signal.SIGTERM)
+        os.close(held)
         os.waitpid(server, 0)
 
 
-def _new_server(listener: socket.socket) -> int:
-    """Start the server, and return its process number.
+def _new_server(listener: socket.socket) -> tuple[int, int]:
+    """Start the server. Returns its process number, and this process's end of its lifeline.
 
     A process that has not loaded NumPy yet can still choose its threads. It then imports what both
     need, and the server goes on from there. Otherwise the server is a new interpreter.
@@ -62,7 +64,7 @@ def _new_server(listener: socket.socket) -> int:
     lifeline, held = os.pipe()  # which closes, and so ends the server, if this process is killed
     if server := os.fork():
         os.close(lifeline)
-        return server
+        return server, held
     try:
         os.close(held)
         nowhere = os.open(os.devnull, os.O_WRONLY)
