@@ -204,3 +204,10 @@ def test_distances_are_exact_for_near_duplicates(seed, exponent):
     values[5] = values[4]
     direct = np.sqrt((values[:, None] - values) ** 2 @ area)
     np.testing.assert_allclose(pairwise_distances(values, area), direct, rtol=1e-8)
+
+
+def test_distances_between_large_fields_take_in_every_cell():
+    rng = np.random.default_rng(0)
+    values, area = rng.normal(288, 5, (4, 10_368)), rng.dirichlet(np.ones(10_368))
+    direct = np.sqrt((values[:, None] - values) ** 2 @ area)
+    np.testing.assert_allclose(pairwise_distances(values, area), direct, rtol=1e-12)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from climweigh.core.arrays import blocks
 from climweigh.core.types import Array
 
 CANCELLATION = 1e-6  # a squared distance below this share of the squared norms is recomputed
+CELLS = 4096  # are taken at a time, so that large fields are never copied whole
 
 
 def distances_to(values: Array, reference: Array, area: Array) -> Array:
@@ -15,7 +17,7 @@ def distances_to(values: Array, reference: Array, area: Array) -> Array:
 def pairwise_distances(values: Array, area: Array) -> Array:
     """The RMS difference between all rows of (run, cell). `area` sums to 1.
 
-    One matrix product of the centred values gives most pairs. It loses digits for
+    Matrix products of the centred values give most pairs. They lose digits for
     near-duplicates, so those are computed again directly.
 
     >>> pairwise_distances(np.array([[0.0, 0.0], [1.0, 7.0]]), np.array([0.5, 0.5])).round(9)
@@ -24,9 +26,11 @@ def pairwise_distances(values: Array, area: Array) -> Array:
     """
     if values.shape[1] == 1:
         return np.abs(values - values.T)
-    centred = values - values.mean(axis=0, dtype=float)
-    centred *= np.sqrt(area)
-    gram = centred @ centred.T
+    gram = np.zeros((len(values), len(values)))
+    for cells in blocks(values.shape[1], CELLS):
+        centred = values[:, cells] - values[:, cells].mean(axis=0, dtype=float)
+        centred *= np.sqrt(area[cells])
+        gram += centred @ centred.T
     norms = np.add.outer(np.diag(gram), np.diag(gram))
     squared = np.triu(norms - 2 * gram, 1)
     distances = np.sqrt(np.maximum(squared, 0))
