@@ -212,4 +212,5 @@ def test_preprocessed_groups_are_labelled_by_what_they_hold(convert, tmp_path):
     found = converted.content["diagnostics"]
     assert found["warming"]["label"] in converted.as_yaml()
     assert found["warming"]["label"] == "Temperature change, 1960–2100 from 1981–2010"
-    assert "Precipitation mean, 30°N–77.5°N 10°W–40°E (land only)" in found["pr_CLIM"]["label"]
+    rain = "Precipitation mean, 30°N–77.5°N 10°W–40°E (land only)"
+    assert found["pr_CLIM"]["label"].startswith(rain)
