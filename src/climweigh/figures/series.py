@@ -36,7 +36,7 @@ SHARES = (0.5, 1.0, 2.0)  # the default steps of weight, in equal shares
 TINTS = ("#F0D040", "#F08A24", "#A50F15")  # above each step; darker is heavier
 MARKERS = "s^Dv<>PX*"
 HALO: Any = [withStroke(linewidth=1.9, foreground="white")]
-LONGEST_PLACE = 30  # characters of a region's name in an axis label
+LONGEST_PLACE = 30  # characters of a region's name in an axis label, without its surface
 BESIDE: Any = {
     "loc": "upper left",
     "bbox_to_anchor": (1.01, 1.04),
@@ -61,11 +61,14 @@ def _placed(name: str, region: str) -> str:
 
     >>> _placed("Temperature relative to 1995–2014", "NEU")
     'Temperature over Northern Europe relative to 1995–2014'
+    >>> _placed("Temperature", "NWN (land only)")
+    'Temperature over North-Western North America (land only)'
     """
     what, *baseline = name.partition(" relative to ")
     place = place_in_words(region)
     place = "the region " * place.isupper() + place
-    return f"{what} over {place}{''.join(baseline)}" if 0 < len(place) <= LONGEST_PLACE else name
+    fits = 0 < len(place.removesuffix(" (land only)").removesuffix(" (sea only)")) <= LONGEST_PLACE
+    return f"{what} over {place}{''.join(baseline)}" if fits else name
 
 
 def _drawing(
