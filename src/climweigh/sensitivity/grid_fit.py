@@ -14,9 +14,7 @@ from climweigh.core.analysis import Data
 from climweigh.core.types import Array
 from climweigh.inference.objective import Information
 from climweigh.inference.posterior import Grid
-from climweigh.sensitivity.observables import (
-    Measurement,
-)
+from climweigh.sensitivity.observables import Measurement
 from climweigh.sensitivity.simulators import Simulator, SimulatorOutputs, outputs_on_grid
 
 
