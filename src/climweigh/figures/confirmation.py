@@ -22,13 +22,11 @@ from climweigh.figures.simulators import name_of, periods_of, power_of_ten
 from climweigh.figures.style import CYCLE, NARROW, Drawing, Offer, colour, letter, panels
 from climweigh.inference.bayes_factors import verdict
 from climweigh.sensitivity.confirmation import (
-    AnyErrors,
     Confirmation,
     ConfirmationOutcome,
-    GaussianErrors,
-    ToleranceErrors,
     method_name,
 )
+from climweigh.sensitivity.error_models import AnyErrors, GaussianErrors, ToleranceErrors
 
 
 def draw(result: AnalysisResult[ConfirmationOutcome]) -> Iterator[Offer]:

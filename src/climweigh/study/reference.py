@@ -41,6 +41,8 @@ PAGES = {
             "sensitivity.priors_compared",
             "sensitivity.calibration",
             "sensitivity.confirmation",
+            "sensitivity.base_models",
+            "sensitivity.error_models",
         ],
     ),
     "report": ("the report and its figures", ["core.presentation"]),
