@@ -6,7 +6,7 @@ from scipy import stats
 
 import climweigh as cw
 from climweigh.core.errors import ClimweighError
-from climweigh.report.constraint import trust, verdict
+from climweigh.report.verdicts import trust, verdict
 
 
 def of_table(rows, **more):

@@ -5,7 +5,7 @@ import pytest
 
 from climweigh.methods.calibrated import Calibrated
 from climweigh.methods.votes import Equal
-from climweigh.report.constraint import verdict
+from climweigh.report.verdicts import verdict
 from climweigh.validation.perfect_model import perfect_model_test
 from climweigh.validation.scores import Skill
 from climweigh.validation.training import Quantity, Training

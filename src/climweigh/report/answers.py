@@ -34,10 +34,11 @@ from climweigh.figures.words import (
 from climweigh.methods.registry import METHODS
 from climweigh.report import trust
 from climweigh.report.chapter import Chapter
-from climweigh.report.constraint import SIGNIFICANT, advice
+from climweigh.report.constraint import SIGNIFICANT
 from climweigh.report.labels import TERMS, in_sentence
 from climweigh.report.sensitivity import factor_in_words, factors_against, range_of_factors
 from climweigh.report.spread import shares_in_words
+from climweigh.report.verdicts import advice
 from climweigh.report.wording import Note, chance, number, rounded, rounded_span, with_units
 from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.calibration import Calibration, CalibrationOutcome

@@ -13,9 +13,10 @@ from climweigh.core.types import Row
 from climweigh.figures.words import counted
 from climweigh.report import tables
 from climweigh.report.checklist import Point, UnderVariant, checklist, weighted_estimates
-from climweigh.report.constraint import SHARED_ERRORS, crpss_range, trust, verdict
+from climweigh.report.constraint import SHARED_ERRORS
 from climweigh.report.crossings import crossing_sections, on_crossing
 from climweigh.report.labels import in_sentence
+from climweigh.report.verdicts import crpss_range, trust, verdict
 from climweigh.report.wording import Note, Section, narrate, note, score, span, stated
 from climweigh.validation.findings import RecordsRead
 

@@ -13,7 +13,7 @@ from climweigh.core.outcome import Estimate
 from climweigh.figures.names import variant_name
 from climweigh.figures.words import and_units, capital
 from climweigh.methods.votes import Equal
-from climweigh.report.constraint import OVERCONFIDENT, trust
+from climweigh.report.verdicts import OVERCONFIDENT, trust
 from climweigh.report.wording import number, span, stated
 from climweigh.validation.scores import Skill
 

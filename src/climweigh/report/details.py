@@ -10,8 +10,8 @@ from climweigh.core.units import typeset
 from climweigh.figures.names import variant_name
 from climweigh.report.chapter import Chapter
 from climweigh.report.checklist import UnderVariant
-from climweigh.report.constraint import crpss_range, verdict
 from climweigh.report.labels import in_name, in_sentence, in_words
+from climweigh.report.verdicts import crpss_range, verdict
 from climweigh.report.wording import Section, number, score, span, stated
 
 MOST_RUNS = 6  # named in one row

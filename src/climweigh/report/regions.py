@@ -31,8 +31,8 @@ from climweigh.figures.words import (
     season_name,
     years,
 )
-from climweigh.report.constraint import OVERCONFIDENT, Advice, advice
 from climweigh.report.spread import shares_in_words
+from climweigh.report.verdicts import OVERCONFIDENT, Advice, advice
 from climweigh.report.wording import chance, errors_beside, span, stated
 from climweigh.sources.region_names import full_name
 from climweigh.validation.scores import Skill

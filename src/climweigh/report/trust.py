@@ -7,8 +7,8 @@ from climweigh.constraint.outcome import ConstraintOutcome, Validation
 from climweigh.core.analysis import AnalysisResult
 from climweigh.figures.words import capital, counted, listed
 from climweigh.methods.votes import Equal
-from climweigh.report.constraint import OVERCONFIDENT, advice, transfers_of
 from climweigh.report.records import is_shown_beyond
+from climweigh.report.verdicts import OVERCONFIDENT, advice, transfers_of
 from climweigh.report.wording import Note, errors_beside
 from climweigh.validation.scores import FEWEST_GROUPS, Skill
 
