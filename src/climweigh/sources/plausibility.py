@@ -40,6 +40,7 @@ class Possible:
         return np.asarray((values < self.low) | (values > self.high))
 
 
+AT_THE_SURFACE = ("tas", "tasmax", "tasmin", "ts", "tos")  #: temperatures
 POSSIBLE = {
     **dict.fromkeys(("tas", "tasmax", "tasmin", "ts"), Possible("K", 150, 400)),
     "ta": Possible("K", 130, 400),

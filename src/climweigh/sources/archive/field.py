@@ -35,7 +35,7 @@ from climweigh.sources.archive.values import (
     stored_type,
 )
 from climweigh.sources.archive.variables import FIXED, OCEAN
-from climweigh.sources.plausibility import POSSIBLE
+from climweigh.sources.plausibility import AT_THE_SURFACE, POSSIBLE
 from climweigh.sources.settings import NetCDF
 
 RELEASES = "expver"  # ERA5 has each month in one of its final and preliminary releases
@@ -158,10 +158,11 @@ class StoredField:
         metadata = str(self.own.get("units_metadata", ""))
         if "anom" in str(words).lower() or "difference" in metadata:
             return True
-        in_kelvin = self.units.standard == "K" and not self.units.convert.offset
+        can_tell = not self.units.convert.offset or self.variable in AT_THE_SURFACE
         # The runs of an ensemble must all be alike. ESMValTool does not mark its anomalies.
         in_ensemble = self.entry.model and not self.observed and not self.entry.group
-        return None if in_kelvin and not in_ensemble and "on_scale" not in metadata else False
+        is_open = self.units.standard == "K" and not in_ensemble and "on_scale" not in metadata
+        return None if is_open and can_tell else False
 
     @property
     def as_made(self) -> bool:
@@ -263,7 +264,6 @@ class StoredField:
         The threads that read them also blank, convert and average them. The screen then checks each
         in order, because what it has seen so far affects how it judges the next.
         """
-        # The screen may yet find that the values are anomalies, but only if they need no offset.
         picks, convert = self.picks(level), self.screen.to_standard()
         by_days = bool(self.units.total_of) and not self._keep_totals
 
@@ -282,8 +282,10 @@ class StoredField:
         read = self._store.steps(self.entry.stored, picks, steps, prepare) if len(steps) else ()
         for stored, found, block in read:
             here, steps = steps[: len(stored)], steps[len(stored) :]
-            if self.screen.inspect(stored, found.low, found.high, here, level):
-                block = Block(_converted(stored, convert), True, block.pole_hole)
+            blanked = self.screen.inspect(stored, found.low, found.high, here, level)
+            final = self.screen.to_standard()  # which has no offset, if they prove to be anomalies
+            if blanked or final != convert:
+                block = Block(_converted(stored, final), True, block.pole_hole)
             self._note(found, block)
             if by_days:
                 block = block._replace(values=block.values / self._days(here)[:, None])

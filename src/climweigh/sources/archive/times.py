@@ -213,7 +213,8 @@ def read_axis(
         raise ClimweighError(f"{path} has no time steps. Download it again.")
     if "since" not in units and stamps.tolist() in ([*range(12)], [*range(1, 13)]):
         return TimeAxis(np.arange(12, 24), "noleap", dated=False)
-    if time.name == "month_number" and np.isin(stamps, range(1, 13)).all():
+    is_month = time.name == "month_number" or (time.name == "month" and not units)
+    if is_month and np.isin(stamps, range(1, 13)).all():
         return TimeAxis(stamps.astype(int) + 11, "noleap", dated=False)
     if is_daily(header, time):
         raise ClimweighError(f"{path} has steps shorter than a month. Make monthly means first.")

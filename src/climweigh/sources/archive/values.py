@@ -247,6 +247,7 @@ def _rate(stated: str, standard: str, attrs: Mapping[str, Any], subject: str) ->
 
 
 ALWAYS_MARKS = (-99, -99.9, -99.99, 9999)  # although °C or mm/month could just reach them
+TROPICS = 23.5  # degrees of latitude
 SAMPLE = 2000  # cells that are enough to judge a mean by
 #: By standard units: the units that files are most often really in, when their label is wrong.
 MISTAKEN = {
@@ -325,10 +326,12 @@ class ValueScreen:
         return ""
 
     def _look_like_anomalies(self, values: Array, low: float, high: float) -> bool:
-        """Whether temperatures in K are so small that they must be anomalies.
+        """Whether temperatures are so small that they must be anomalies.
 
-        A model's could also be mislabelled °C, so their global mean must be near 0 as well.
+        A model's in K could also be mislabelled °C, so their global mean must be near 0 as well.
         """
+        if self.units.convert.offset:
+            return self._tropics_are_near_zero(values)
         if np.abs(self._rate(np.array([low, high]))).max() >= WARMEST_ANOMALY:
             return False
         if self.observed:
@@ -337,6 +340,19 @@ class ValueScreen:
         sample = self._rate(values[:, cells])
         mean = np.nansum(sample * shares) / max(np.sum(np.isfinite(sample) * shares), 1e-300)
         return bool((shares.sum() > 0.9 or not self.grid.shape) and abs(mean) < 5)
+
+    def _tropics_are_near_zero(self, values: Array) -> bool:
+        """Whether the tropics lie within 5 K of the scale's zero, as no true temperature does.
+
+        Values without a grid are the globe's. Too small a part of the tropics could be mountains.
+        """
+        cells, shares = self._sample
+        if self.grid.shape:
+            shares = shares * (np.abs(self.grid.lat[cells]) < TROPICS)
+        sample = self.units.convert.scale * self.packing(np.asarray(values[:, cells], float))
+        weights = np.isfinite(sample) * shares
+        is_enough = weights.sum(axis=1).max() > (0.01 if self.grid.shape else 0)
+        return bool(is_enough and abs(np.nansum(sample * weights) / weights.sum()) < 5)
 
     def _rate(self, stored: Array | float) -> Array:
         """Stored values in standard units. A total is divided by the days of a typical step."""
