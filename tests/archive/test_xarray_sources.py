@@ -210,3 +210,60 @@ def test_keys_that_pair_a_model_with_a_member():
     assert mean.model.values.tolist() == ["A", "A", "B"]
     assert mean.member.values.tolist() == ["r1i1p1f1", "r2i1p1f1", "r1"]
     assert_allclose(mean, list(runs.values()))
+
+
+def monthly(values, units="degC", lat=(-60.0, -20, 20, 60)):
+    """Three years of `tas` with one value for each latitude."""
+    coords = {"time": xr.date_range("2000", periods=36, freq="MS"), "lat": list(lat)}
+    field = np.broadcast_to(np.reshape(values, (-1, 1)), (36, len(lat), 4))
+    coords["lon"] = [0.0, 90, 180, 270]
+    return xr.DataArray(field, coords, name="tas", attrs={"units": units})
+
+
+def mean_of(field, source=None, **keys):
+    product = cw.source(field, **source or {})
+    return cw.diagnose(product, statistic="mean", period=(2000, 2002), **keys)
+
+
+@pytest.mark.parametrize(
+    ("values", "units", "kelvin", "anomaly"),
+    [
+        (0.5, "degC", 0.5, 1),
+        (0.9, "degF", 0.5, 1),
+        (26, "degC", 299.15, 0),
+        ([-30, 26, 26, -30], "degC", 299.15, 0),  # although its global mean is near zero
+    ],
+)
+def test_tropics_near_zero_degrees_are_anomalies(values, units, kelvin, anomaly):
+    found = mean_of(monthly(values, units), lat=(-30, 30))
+    assert (found.item(), found.anomaly) == (pytest.approx(kelvin), anomaly)
+
+
+def test_a_cold_region_in_degrees_celsius_is_no_anomaly():
+    found = mean_of(monthly(0.5, lat=(55.0, 65, 75, 85)), lat=(50, 90))
+    assert found.item() == pytest.approx(273.65)
+
+
+def test_one_month_of_every_year_has_no_annual_mean():
+    septembers = monthly(26)[8::12]
+    with pytest.raises(cw.ClimweighError, match="holds only SEP of each year, so it has no annual"):
+        mean_of(septembers)
+    assert mean_of(septembers, season="SEP").item() == pytest.approx(299.15)
+
+
+def test_the_months_of_a_climatology_may_come_in_any_order():
+    cycle = monthly(20)[:12].rename(time="month").assign_coords(month=np.arange(1, 13))
+    cycle = (cycle + cycle.month).rename("tas").assign_attrs(units="degC")
+    found = mean_of(
+        cycle.roll(month=6, roll_coords=True), {"climatology": (2000, 2002)}, season="FEB"
+    )
+    assert found.item() == pytest.approx(273.15 + 22)
+
+
+def test_a_ratio_is_not_made_a_percentage_twice():
+    keys = {"statistic": "formula", "units": "%"}
+    keys["terms"] = {"a": mean_of(monthly(303, "K")), "b": mean_of(monthly(300, "K"))}
+    source = cw.source(monthly(300, "K"))
+    assert cw.diagnose(source, formula="(a - b) / b", **keys).item() == pytest.approx(1)
+    with pytest.raises(cw.ClimweighError, match="Remove the factor"):
+        cw.diagnose(source, formula="100 * (a - b) / b", **keys)

@@ -13,7 +13,7 @@ from climweigh.core.ensemble import concatenate, ledger
 from climweigh.core.errors import ClimweighError
 from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
-from climweigh.diagnostics.join import in_common_units
+from climweigh.diagnostics.join import in_common_units, on_cells_of
 from climweigh.validation.findings import BlendingError, ErrorNotStated, OutsideEnsemble
 from climweigh.validation.training import Observation, Observed, Quantity, Training
 
@@ -78,12 +78,10 @@ def products_of(
             observed, model = data[product, name], runs[name]
             _require_comparable(product, name, observed, model)
             observed = in_models_units(f"'{name}'", product, observed, model)
-            cells = {dim: model[dim] for dim in model.value.dims if dim != "run"}
             blended = np.full(observed.sizes["run"], has_blending_error(observed.attrs))
             observed = observed[[key for key in ("value", "window_sd") if key in observed]]
-            observed = (observed.reindex(cells) if cells else observed).assign(
-                blended=("run", blended)
-            )
+            observed = on_cells_of(model, observed, f"'{name}' of '{product}'")
+            observed = observed.assign(blended=("run", blended))
             found.setdefault(name, []).append(observed)
             listed += ledger(observed, product)
     products = {name: concatenate(parts) for name, parts in found.items()}

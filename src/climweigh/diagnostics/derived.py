@@ -11,11 +11,12 @@ from climweigh.core.ensemble import exclude, inherit
 from climweigh.core.errors import ClimweighError, join_notes
 from climweigh.core.least_squares import fit_line
 from climweigh.core.seasons import MONTHLY_ANOMALIES
+from climweigh.core.units import is_percent
 from climweigh.diagnostics import statistics
 from climweigh.diagnostics.compute import describe
 from climweigh.diagnostics.conversion import DIFFERENCES, with_stated_units
 from climweigh.diagnostics.crossings import crossing_years
-from climweigh.diagnostics.formulas import WithUnits, calculate, quotient
+from climweigh.diagnostics.formulas import WithUnits, calculate, multiplies_by_100, quotient
 from climweigh.diagnostics.join import join_by_run, partners
 from climweigh.diagnostics.periods import cut, exclude_blank
 from climweigh.diagnostics.settings import Crossing, Diagnostic, Formula, Regression
@@ -40,10 +41,20 @@ def derive(diagnostic: Diagnostic, parts: Mapping[str, xr.Dataset]) -> xr.Datase
         result = result.assign({name: highest[name].variable for name in OF_LEVELS})
         result.attrs["warming_level"] = highest.attrs["warming_level"]
     result = _labelled(result, diagnostic, parts)
+    if isinstance(diagnostic, Formula):
+        _require_one_factor_of_100(diagnostic, result.attrs["units"])
     result = with_stated_units(result, diagnostic, None)
     if isinstance(diagnostic, Formula):
         result.attrs["formula"] = json.dumps(_recipe(diagnostic, result, parts))
     return result
+
+
+def _require_one_factor_of_100(formula: Formula, units: str) -> None:
+    if units == "1" and is_percent(formula.units or "") and multiplies_by_100(formula.formula):
+        raise ClimweighError(
+            f"'{formula.formula}' multiplies by 100, and `units: %` would do so again. Remove the "
+            "factor from the formula."
+        )
 
 
 def at_level(series: xr.DataArray, levels: xr.Dataset) -> xr.DataArray:
@@ -188,6 +199,7 @@ def _labelled(
     attrs["inputs"] = join_notes(*(one.get("inputs", "") for one in given))
     if outlines := [one["outlines"] for one in given if "outlines" in one]:
         attrs["outlines"] = outlines[0]
+    attrs |= {key: 1 for key in ("patchy", "unmasked") if any(key in one for one in given)}
     for key in ("named", "citations"):
         attrs[key] = joined_lists(one.get(key, "[]") for one in given)
     result = result.assign_attrs(attrs)

@@ -77,6 +77,21 @@ def symbols(formula: str) -> list[str]:
     return sorted({node.id for node in nodes if isinstance(node, ast.Name) and node not in called})
 
 
+def multiplies_by_100(formula: str) -> bool:
+    """Whether a formula has the factor with which a fraction is written as a percentage.
+
+    >>> multiplies_by_100("100 * (a - b) / b"), multiplies_by_100("a / 100")
+    (True, False)
+    """
+    products = [
+        node
+        for node in ast.walk(parse(formula))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+    ]
+    factors = (one for node in products for one in (node.left, node.right))
+    return any(isinstance(one, ast.Constant) and one.value == 100 for one in factors)
+
+
 def calculate(formula: str, terms: Mapping[str, WithUnits]) -> WithUnits:
     """A formula's value and units. Where it is undefined, the value is not finite.
 

@@ -1,9 +1,10 @@
 """Diagnostics of a source's runs, labelled for analysis."""
 
 import json
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -28,11 +29,15 @@ from climweigh.sources.settings import NetCDF, Source
 OWN = "the source"  # what messages call the first argument of `diagnose`
 
 
-def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
+def diagnose(
+    source: Source, /, *, mask: Source | Sequence[Source] = (), **settings: Any
+) -> xr.DataArray:
     """Compute one diagnostic for every run of a source.
 
     Args:
         source: What `cw.source` gives.
+        mask: One or more gridded observed products. Only the cells and years that all of them
+            observe count, as for a study's predictors. Give the same to models and observations.
         **settings: The keys of a diagnostic in a study file, such as `statistic`, `variable`,
             `period`, `baseline`, `season`, `lat` and `units`. A formula's `terms`, and `of` and
             `against`, are mappings of such keys, or results of this function. Where a study would
@@ -66,7 +71,10 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
         diagnostic = diagnostic.model_copy(update={"label": diagnostic.label or diagnostic.formula})
     names = Definitions({OWN: source, **sources}, {name: Value(variable=name) for name in arrays})
     evaluator = Evaluator(given={name: _as_result(one) for name, one in arrays.items()}, keep=True)
-    result = evaluator.diagnose(names.read(OWN, diagnostic))
+    read = names.read(OWN, diagnostic).under(masks := _masks(mask))
+    result = evaluator.diagnose(read)
+    if not masks and any(one.is_maskable for one in read.walk(levels=False)):
+        result.attrs["unmasked"] = 1
     require_usable(source.models or (), ledger(result, ""))
     _require_a_run(result)
     result = result.set_coords([name for name in OF_LEVELS if name in result])
@@ -75,6 +83,17 @@ def diagnose(source: Source, /, **settings: Any) -> xr.DataArray:
         return value.rename(diagnostic.statistic)
     suffix = f"_{diagnostic.statistic}" if diagnostic.takes_years else ""
     return value.rename(diagnostic.variable + suffix)
+
+
+def _masks(given: Source | Sequence[Source]) -> tuple[NetCDF, ...]:
+    masks = tuple(given) if isinstance(given, list | tuple) else (given,)
+    for one in masks:
+        if not isinstance(one, NetCDF):
+            raise ClimweighError(
+                f"`mask` is {reprlib.repr(one)}. Give an observed product on a grid, as "
+                "`cw.source` makes it from netCDF files or xarray data."
+            )
+    return cast(tuple[NetCDF, ...], masks)
 
 
 def _require_a_run(result: xr.Dataset) -> None:

@@ -47,6 +47,11 @@ class Read:
             return all(part.is_one_number for part in self.parts.values())
         return self.diagnostic.is_one_number
 
+    @property
+    def is_maskable(self) -> bool:
+        """Whether it reads a grid, and can be restricted to the cells that are observed."""
+        return not self.parts and self.source.gridded and self.diagnostic.maskable
+
     def walk(self, *, levels: bool = True) -> Iterator[Read]:
         """This read and all that it rests on, with or without those that date warming levels."""
         yield self
@@ -61,8 +66,7 @@ class Read:
         """The same read, with these masks on every part that can take them."""
         if self.parts:
             return replace(self, parts={key: one.under(masks) for key, one in self.parts.items()})
-        maskable = self.source.gridded and self.diagnostic.maskable
-        return replace(self, masks=masks) if maskable else self
+        return replace(self, masks=masks) if self.is_maskable else self
 
     def paths(self) -> list[Path]:
         """The user's files that it is computed from, other than gridded ones."""

@@ -70,7 +70,9 @@ class Diagnostic(Selection, Node):
     )
     label: str | None = Field(None, description="Its name in figures.")
     units: str | None = Field(
-        None, description="Convert it to these units. Data that state none are taken to be in them."
+        None,
+        description="Convert it to these units. Data that state none are taken to be in them. "
+        "A month is always a twelfth of 365.25 days, so mm/month is a rate and not a total.",
     )
     bounds: tuple[float | None, float | None] | None = Field(
         None,

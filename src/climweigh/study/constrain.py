@@ -2,8 +2,6 @@
 
 import reprlib
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,27 +11,29 @@ import xarray as xr
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data, Use
 from climweigh.core.distribution import Bounds
-from climweigh.core.ensemble import exclude, run_coordinates
-from climweigh.core.errors import ClimweighError, NotProvided, suggest
+from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.names import LABELS
 from climweigh.core.settings import validated
-from climweigh.diagnostics.compute import describe
-from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.of_source import Evaluator, diagnose_source
 from climweigh.diagnostics.settings import Value
 from climweigh.methods.registry import METHODS
-from climweigh.sources.families import label_families
-from climweigh.sources.labelled import as_ensemble, as_rows
+from climweigh.sources.labelled import as_rows
 from climweigh.sources.settings import RunTable, Source
 from climweigh.study import running
-from climweigh.study.records import forcing_reads, global_series, stated_error
+from climweigh.study.given_observations import (
+    is_number,
+    observed_records,
+    require_alike,
+    split_observed,
+)
+from climweigh.study.given_runs import as_diagnostic, as_record, with_families
+from climweigh.study.records import forcing_reads
 from climweigh.study.results import Results
 from climweigh.validation.interface import Method
-from climweigh.validation.records import GLOBAL_RECORD, RECORD_ERROR, is_record
+from climweigh.validation.records import GLOBAL_RECORD, is_record
 
 ENSEMBLE = "runs"  # the data set's name in the tables
 OF_STUDIES = {"ensemble", "observations", "hindcast", "other_generation", "vary", "variants"}
-LATITUDES = {"lat", "latitude"}  # a map on one of these is weighted by its cosine
 Runs: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any] | Source
 
 
@@ -95,8 +95,9 @@ def constrain(
             f"Or give the runs and `observed` a '{GLOBAL_RECORD}'."
         )
     records = {name: observed.pop(name) for name in list(observed) if is_record(name)}
-    stated, products = _split_observed(observed)
-    products |= _observed_records(records)
+    columns = _Columns(runs, _by_name("families", families, "{'MyModel': 'CESM'}"))
+    stated, products = split_observed(observed, columns.get)
+    products |= observed_records(records)
     if records and observed and methods is None:
         methods = [name for name, method in METHODS.items() if method.runs_by_default]
     listed, own = _split_methods(methods)
@@ -107,7 +108,8 @@ def constrain(
     content |= {"observed": stated, "observations": list(dict.fromkeys(p for p, _ in products))}
     analysis: Constraint = validated(Constraint, content | listed | settings, methods=own)
     analysis.require_observed_names()
-    columns = _Columns(runs, _by_name("families", families, "{'MyModel': 'CESM'}"))
+    for key, given in (observed | records).items():
+        require_alike(key, columns.as_given(key), given, common_mask=analysis.mask == "common")
     found, missing = dict(products), dict[Use, str]()
     if analysis.reads_record:
         found |= columns.records(analysis)
@@ -121,7 +123,7 @@ def constrain(
             missing[dataset, key] = f"'{dataset}' was not given for '{key}'."
     if censored_at is not None:
         target_runs = found[ENSEMBLE, analysis.target]
-        if not (_is_number(censored_at) and np.isfinite(censored_at)) or target_runs.value.ndim > 1:
+        if not (is_number(censored_at) and np.isfinite(censored_at)) or target_runs.value.ndim > 1:
             raise ClimweighError(
                 f"`censored_at` is {censored_at!r}. Give a year, such as 2100, and a target that "
                 "is one number per run."
@@ -174,11 +176,15 @@ class _Columns:
         self.runs = runs if isinstance(runs, Source) else {str(k): one for k, one in runs.items()}
         self.families = {model: str(family) for model, family in families.items()}
 
+    def as_given(self, name: str) -> Any:
+        """What the user passed under this name, if the runs are a mapping or a Dataset."""
+        return None if isinstance(self.runs, Source) else self.runs.get(name)
+
     def records(self, analysis: Constraint) -> dict[Use, xr.Dataset]:
         """The records that were given for the runs, and the forcing of the runs' scenario."""
         given = {} if isinstance(self.runs, Source) else self.runs
         found = {
-            (ENSEMBLE, name): _as_record(name, values, self.families)
+            (ENSEMBLE, name): as_record(name, values, self.families)
             for name, values in given.items()
             if is_record(name)
         }
@@ -196,17 +202,13 @@ class _Columns:
         if isinstance(values, pd.Series | Mapping):
             values = _table(pd.Series(values).to_frame(name))
         if isinstance(values, Source):
-            return diagnose_source(_with_families(values, self.families), diagnostic)
+            return diagnose_source(with_families(values, self.families), diagnostic)
         if not isinstance(values, xr.DataArray):
             raise ClimweighError(
                 f"'{name}' has no labels that say which model each value belongs to. Give it as a "
                 "Series or a DataArray by model, or as a column of a DataFrame."
             )
-        return _as_diagnostic(values, diagnostic, self.families)
-
-
-def _with_families(source: Source, families: dict[str, str]) -> Source:
-    return source.model_copy(update={"families": source.families | families})
+        return as_diagnostic(values, diagnostic, self.families)
 
 
 def _frame(columns: Mapping[Any, Any]) -> pd.DataFrame:
@@ -218,113 +220,6 @@ def _frame(columns: Mapping[Any, Any]) -> pd.DataFrame:
 
 def _table(frame: pd.DataFrame) -> RunTable:
     return validated(_TableInMemory, {"table": as_rows(frame)})
-
-
-def _as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, str]) -> xr.Dataset:
-    """A labelled array with the attributes of a diagnostic.
-
-    One from `cw.diagnose` keeps its own. Of any other, only `units` and `long_name` are read.
-    """
-    name = diagnostic.variable
-    if array.dtype.kind not in "fiu" or np.isneginf(array.values).any():
-        raise ClimweighError(
-            f"'{name}' must hold finite numbers, NaN where a run has none, or `inf` where it never "
-            "crosses."
-        )
-    runs = as_ensemble(array.astype(float), f"'{name}'")
-    if unlabelled := [dim for dim in runs.dims if dim not in runs.coords]:
-        raise ClimweighError(
-            f"The dimension '{unlabelled[0]}' of '{name}' has no labels. Give it a coordinate."
-        )
-    if "area" not in runs.coords and (lat := next(iter(LATITUDES & set(runs.dims)), None)):
-        runs = runs.assign_coords(area=np.cos(np.radians(runs[lat].variable)))
-    empty = runs.isnull().all(runs.dims[1:]).values
-    runs = exclude(runs, [f"has no {name}" if one else "" for one in empty])
-    own = array.attrs
-    if not (diagnosed := {"statistic", "limits", "temperatures"} <= own.keys()):
-        own = {key: str(own[key]) for key in ("units", "long_name") if key in own}
-        if "censored_at" in array.attrs:
-            own["censored_at"] = float(array.attrs["censored_at"])
-    attrs = {"per_model": int(not any(runs.member.values)), **describe(diagnostic, own)}
-    attrs |= {"label": own.get("long_name", attrs["label"]), **own}
-    if diagnostic.bounds:
-        attrs["limits"] = describe(diagnostic, {})["limits"]
-    runs.attrs = {"units": attrs["units"], "long_name": attrs["label"]}
-    result = label_families(runs.to_dataset(name="value").assign_attrs(attrs), families)
-    return result if diagnosed else with_stated_units(result, diagnostic, None)
-
-
-def _as_record(name: str, given: Any, families: dict[str, str]) -> xr.Dataset:
-    """Make a record from a labelled array of annual series, or from a source's global mean."""
-    if isinstance(given, Source) and name == GLOBAL_RECORD:
-        return diagnose_source(_with_families(given, families), global_series())
-    if not isinstance(given, xr.DataArray) or "year" not in given.dims:
-        raise ClimweighError(
-            f"The '{name}' is {reprlib.repr(given)}. Give a DataArray with a `year` dimension, "
-            "such as `cw.diagnose(..., statistic='series')` gives."
-        )
-    return _as_diagnostic(given, Value(variable=name), families)
-
-
-def _observed_records(records: Mapping[str, Any]) -> dict[Use, xr.Dataset]:
-    """The observed records by product and name, with the error that a published record states."""
-    products: dict[Use, xr.Dataset] = {}
-    for name, given in records.items():
-        for number, one in enumerate(given if isinstance(given, tuple | list) else [given], 1):
-            found = _as_record(name, _as_product(one, number), {})
-            product = _add_product(products, name, found)
-            if isinstance(one, Source) and (read := stated_error(one)):
-                with suppress(NotProvided):
-                    products[product, RECORD_ERROR] = Evaluator().diagnose(read)
-    return products
-
-
-def _add_product(products: dict[Use, xr.Dataset], name: str, found: xr.Dataset) -> str:
-    """Add one product's observation of the diagnostic `name`, and return the product's name."""
-    product = str(found.model.values[0])
-    if (product, name) in products:
-        raise ClimweighError(f"The observed '{name}' has {product} twice. Give it once.")
-    products[product, name] = found
-    return product
-
-
-def _as_product(given: Any, number: int) -> Any:
-    """Give an array that has no `run` dimension one run, named `observed NUMBER`."""
-    if not isinstance(given, xr.DataArray) or "run" in given.dims:
-        return given
-    labels = run_coordinates([{"model": f"observed {number}"}])
-    return given.expand_dims("run").assign_coords(labels)
-
-
-def _split_observed(observed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Use, xr.Dataset]]:
-    """Split `observed` into stated numbers, in a study's form, and arrays by product and name."""
-    stated, products = {}, dict[Use, xr.Dataset]()
-    for name, given in observed.items():
-        if isinstance(given, Mapping):
-            stated[name] = dict(given)
-            continue
-        given = given.tolist() if isinstance(given, np.ndarray) else given
-        parts = list(given) if isinstance(given, tuple | list) else [given]
-        arrays = [part for part in parts if isinstance(part, xr.DataArray) and part.ndim]
-        numbers = [part for part in parts if not (isinstance(part, xr.DataArray) and part.ndim)]
-        keys = ["sd"] if arrays else ["value", "sd"]
-        if not parts or len(numbers) > len(keys) or not all(map(_is_number, numbers)):
-            raise ClimweighError(
-                f"The observed '{name}' is {reprlib.repr(given)}. Give it as (value, sd), such as "
-                "(0.21, 0.01)."
-            )
-        stated[name] = {} if arrays else {"sd": 0.0}
-        stated[name] |= dict(zip(keys, map(float, numbers), strict=False))
-        for number, array in enumerate(arrays, 1):
-            product = _as_diagnostic(_as_product(array, number), Value(variable=name), {})
-            _add_product(products, name, product)
-    return stated, products
-
-
-def _is_number(value: Any) -> bool:
-    if isinstance(value, np.ndarray | xr.DataArray) and not value.ndim:
-        value = value.item()
-    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def _split_methods(methods: Any) -> tuple[dict[str, Any], dict[str, Method]]:

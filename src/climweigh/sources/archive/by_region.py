@@ -45,6 +45,7 @@ class RegionMeans:
         )
         self._weights.eliminate_zeros()
         self._whole = self._weights.sum(axis=1)
+        self.whole = self._whole.sum()  #: the area that counts, in m2
         self._names = np.array([one.region.name for one in overlaps])
         # Values without gaps fall short only if cells have no area.
         self._all_counted = bool((surface.area > 0).all())

@@ -59,12 +59,15 @@ def to_ensemble(
     if cells and request.selection.surface != "all" and not coasts:
         for run, share in zip(values, shares(runs, values.shape[-1]), strict=True):
             run[..., share < 0.5 - 1e-6] = np.nan
-    undated = any(run.climatology for run in runs)  # then its years must not be shown
+    flags = {
+        "undated": any(run.climatology for run in runs),  # then its years must not be shown
+        "patchy": any(run.is_patchy(periods) for run in runs),
+    }
     return xr.DataArray(
         values,
         coords | {name: ("cell", values) for name, values in cells.items()},
         ("run", "year", *dims),
-        attrs=shared_attributes(runs) | ({"undated": 1} if undated else {}),
+        attrs=shared_attributes(runs) | {name: 1 for name in flags if flags[name]},
     )
 
 
@@ -180,6 +183,7 @@ def _masked(
             series = series.expand_dims(cell=dims["cell"], axis=-1)
             series = series.copy(data=np.stack([mean.values for mean, _ in means], axis=-1))
             series = series.assign_coords(area=("cell", regions["area"]))
+    series = series.assign_attrs(patchy=1)
     note = "{} averaged over the observed {:.0%} of its region"
     return remark(series, [note.format(selection.variable, s) if s else "" for s in share])
 

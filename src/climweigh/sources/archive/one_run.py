@@ -13,8 +13,8 @@ from climweigh.sources.archive.grid import HorizontalGrid
 from climweigh.sources.archive.header import stated_identity
 from climweigh.sources.archive.listing import FileEntry, entries_from_name, name_by_attributes
 from climweigh.sources.archive.progress import Progress
-from climweigh.sources.archive.reduce import Reducer, feed
 from climweigh.sources.archive.reduced import layout
+from climweigh.sources.archive.reducer import Reducer, feed
 from climweigh.sources.archive.runs import Timeline, join_experiments, join_files
 from climweigh.sources.archive.spatial import ICE_UNITS, GridCells
 from climweigh.sources.archive.times import label

@@ -28,6 +28,7 @@ class ReducedRun:
     share: Array | None = None  #: of each cell, the part that is of the selected surface
     climatology: Climatology | None = None  #: what its one year stands for, if it is undated
     scenario: str = ""  #: the experiment that it ends in
+    patchy: list[int] = field(default_factory=list)  #: see `Reducer.patchy_years`
 
     def excluded(self, fault: str) -> "ReducedRun":
         """The run with this fault, and without its values and the notes on them."""
@@ -48,6 +49,13 @@ class ReducedRun:
             if not spans or any(first <= year <= last for first, last in spans):
                 return self.excluded(reason)
         return self
+
+    def is_patchy(self, periods: Periods) -> bool:
+        """Whether it is an observed area mean that leaves out part of its region in the periods."""
+        if not (self.patchy and periods and self.climatology is None):
+            return bool(self.patchy)
+        spans = [_span(period, self.years.min(), self.years.max()) for period in periods]
+        return any(first <= year <= last for year in self.patchy for first, last in spans)
 
 
 def _span(period: tuple[int, int] | Stretch, first: int, last: int) -> tuple[int, int]:
