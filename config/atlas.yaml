@@ -56,6 +56,7 @@ analyses:
     record: {source: globe-245}
     observations: &observed [hadcrut5, noaa, berkeley]
     methods: [trajectory]
+    validation: &test {error_draws: 2} # So a region is tested alike, alone or among others.
     target: warming
     variants:
       DJF 2081-2100: &djf {diagnostics.warming.season: DJF}
@@ -85,6 +86,7 @@ analyses:
     record: {source: globe-585}
     observations: *observed
     methods: [trajectory]
+    validation: *test
     target: at-level
     variants:
       annual 1.5 K: &low {diagnostics.at-level.period.warming_level: 1.5}
