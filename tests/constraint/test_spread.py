@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
 import climweigh as cw
+from climweigh.constraint.spread import SOURCES, SpreadOutcome
 from climweigh.constraint.variances import Responses, variances
+from climweigh.report.spread import shares_in_words
 
 YEARS = np.arange(1950, 2101)
 BASELINE = (YEARS >= 1995) & (YEARS <= 2014)
@@ -134,3 +137,20 @@ def test_a_model_that_one_scenario_lacks_is_left_out_of_all_and_listed():
 def test_what_cannot_be_split_is_refused(content, words):
     with pytest.raises(cw.ClimweighError, match=words):
         cw.Study(content).run("spread")
+
+
+def test_a_region_among_several_is_not_credited_with_the_shared_weights():
+    coords = {"method": ["equal", "matched"], "source": list(SOURCES), "year": [2091]}
+    values = np.array([[6.0, 3, 1], [6, 1.5, 1]])[..., None]
+    variance = xr.DataArray(values, coords).expand_dims(cell=["MED", "NEU"], axis=-1)
+
+    def words(cells):
+        own = variance.sel(cell=cells)
+        shared = {"window": 20, "scenarios": ["a", "b"], "models": [], "effective_models": []}
+        return shares_in_words(
+            SpreadOutcome(estimates=[], variance=own, **shared), own.sel(cell="MED")
+        )
+
+    assert words(["MED"]).endswith("The constraint lowers the models’ variance by 50%.")
+    assert "50%" not in words(["MED", "NEU"])
+    assert "matched to the mean of all 2 regions" in words(["MED", "NEU"])

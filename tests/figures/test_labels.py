@@ -1,11 +1,15 @@
 """What axes, legends and captions say, and that added text takes no room from the plots."""
 
+from dataclasses import replace
+
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import climweigh as cw
 from climweigh.core.presentation import Figures, PaperFigure
+from climweigh.figures.axes import estimate_name
 from climweigh.figures.kinds import offers_of, offers_of_study
 from climweigh.figures.paper import compose
 from climweigh.figures.saving import save
@@ -120,3 +124,61 @@ def test_plots_in_one_column_line_up_whatever_their_labels(tmp_path):
         save(drawing, "a", tmp_path, Figures(formats=["png"], dpi=50))
     upper, lower = (one.bbox.intervalx for one in drawing.figure.axes)
     assert upper == pytest.approx(lower)
+
+
+def saved_data(drawing, folder):
+    with styled():
+        save(drawing, "a", folder, Figures(formats=["png"], dpi=50))
+    return pd.read_csv(folder / "a.csv")
+
+
+def test_the_data_of_a_figure_name_every_range(middle, tmp_path):
+    data = saved_data(drawn(offers_of(middle)["distributions"]), tmp_path)
+    assert data.label.notna().all()
+    ols, points = middle.main.estimate("ols"), data.groupby("label").x.agg(list)
+    assert points["least squares, 5–95%"] == pytest.approx([ols.p05, ols.p95], rel=1e-5)
+    assert points["least squares, median"] == pytest.approx([ols.p50], rel=1e-5)
+    assert saved_data(drawn(offers_of(middle)["series"]), tmp_path).label.notna().all()
+    scenarios = offers_of_study([middle, projection("ssp585")])["scenarios"]
+    points = saved_data(drawn(scenarios), tmp_path).groupby("label", dropna=False).y.agg(list)
+    assert points.index.notna().all()
+    assert points["Warming, SSP2-4.5, least squares, median"] == pytest.approx([ols.p50], rel=1e-5)
+
+
+def test_the_text_in_a_figures_own_table_is_no_formula(tmp_path):
+    table = pd.DataFrame({"region": ["=1+1", None], "=mean": [-1.5, 2.0]})
+    saved_data(Drawing(panels()[0], "", table), tmp_path)
+    assert (tmp_path / "a.csv").read_text("utf-8").split() == ["region,'=mean", "'=1+1,-1.5", ",2"]
+
+
+@pytest.mark.parametrize(("low", "bold"), [(0.1, "least squares"), (-0.1, "equal weights")])
+def test_the_method_in_bold_is_the_one_that_the_report_recommends(middle, low, bold):
+    validation = middle.main.validation
+    skill = validation.skill | {"ols": replace(validation.skill["ols"], crpss=0.12, crpss_p05=low)}
+    outcome = replace(middle.main, validation=replace(validation, skill=skill))
+    result = replace(middle, variants=[replace(middle.variants[0], outcome=outcome)])
+    drawing = drawn(offers_of(result)["distributions"])
+    names = drawing.figure.axes[1].get_yticklabels()
+    assert [one.get_text() for one in names if one.get_fontweight() == "bold"] == [bold]
+    assert ("no proven skill" in drawing.caption) == (low < 0)
+
+
+def test_the_histogram_shows_a_model_far_beyond_the_ranges():
+    rows = [{"model": f"m{n}", "x": n % 7, "y": n / 10} for n in range(40)]
+    runs = pd.DataFrame([*rows, {"model": "far", "x": 3, "y": 7.0}])
+    out = cw.constrain(runs, target="y", observed={"x": (3, 1)}, methods=["knutti"])
+    assert out.plot("distributions").axes[0].get_xlim()[1] > 7
+
+
+def test_an_axis_names_the_region_that_its_label_leaves_out(middle):
+    inputs = middle.main.inputs
+    inputs = replace(inputs, question=replace(inputs.question, region="MED"))
+    outcome = replace(middle.main, inputs=inputs)
+    assert estimate_name([outcome], outcome.headlines[0]) == (
+        "Warming over the Mediterranean in 2081–2100 relative to 1995–2014 under SSP2-4.5"
+    )
+
+
+def test_the_mean_of_a_series_names_its_years():
+    result = projection("ssp245", statistic="series", period=[2050, 2060])
+    assert result.main.headlines[0].name == "Warming, years 2050–2060, on average"

@@ -202,7 +202,7 @@ def test_coverage_that_no_sigma_reaches_is_reported():
     fit = Knutti().fit(Training.of({"x": np.arange(5)}, np.arange(5)))
     (words,) = map(note, fit.findings(None))
     assert words.level == "warning"
-    assert "No sigma_D" in words.text
+    assert "No σ_D" in words.text
     assert "The best, 60%" in words.text
 
 

@@ -10,6 +10,7 @@ from matplotlib.text import Text
 
 import climweigh as cw
 from climweigh.cli import main
+from climweigh.constraint.outcome import HindcastResult, HindcastScore, Transfer
 from climweigh.constraint.question import ObservedNumber
 from climweigh.core.errors import ClimweighError
 from climweigh.core.files import write_text
@@ -19,6 +20,7 @@ from climweigh.report.answers import observations
 from climweigh.report.citing import bibtex
 from climweigh.report.page import Picture, Report
 from climweigh.report.scoreboard import Scoreboard
+from climweigh.report.trust import in_plain_words
 from climweigh.report.wording import rounded
 from climweigh.sources.synthetic.files import write_archive
 
@@ -393,3 +395,23 @@ def test_a_finding_with_an_unknown_number_is_refused_before_anything_runs(number
     content = {"ensembles": {"runs": {"table": ROWS}}, "analyses": {"a": analysis}}
     with pytest.raises(ClimweighError, match=words):
         cw.Study(content | {"lead": {"finding": "It is {x}.", "numbers": numbers}})
+
+
+def test_the_doubts_across_generations_name_each_generation_once(result):
+    def tested(on, coverage):
+        own = replace(result.main.validation.skill["ols"], coverage90=coverage, crpss_p05=-0.1)
+        return Transfer("other", on, own)
+
+    transfers = [tested("new", 0.7), tested("new", 0.6), tested("old", 1.0)]
+    outcome = replace(result.main, validation=replace(result.main.validation, transfers=transfers))
+    (said,) = (one.text for one in in_plain_words(outcome, "ols") if "Across" in one.text)
+    assert said.endswith(
+        "it is too narrow for new, and no gain over equal weights is shown for new or old."
+    )
+
+
+def test_a_hindcast_that_was_worse_than_equal_weights_says_so(result):
+    score = HindcastScore(result.main.estimate("ols"), 1.7, 50, True, -0.7)
+    validation = replace(result.main.validation, hindcast=HindcastResult([1], [], [score], None))
+    *_, last = in_plain_words(replace(result.main, validation=validation), "ols")
+    assert last.text.endswith("but its error was 70% larger than with equal weights.")

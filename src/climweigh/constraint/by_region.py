@@ -12,7 +12,7 @@ from climweigh.core.analysis import AnalysisResult, VariantResult
 from climweigh.core.outcome import Estimate
 from climweigh.methods.votes import Equal
 from climweigh.validation.findings import RecordsRead
-from climweigh.validation.scores import Skill
+from climweigh.validation.scores import OwnSkill, Skill
 
 Span = tuple[int, ...]  #: the first and the last year, or nothing
 Range = tuple[float, ...]  #: the values at the levels of `PERCENTILES`
@@ -42,16 +42,6 @@ class Question:
     level: float  #: the global warming in K, if the subject is `at_level`, and otherwise 0
     #: Its analysis and variant, if an earlier one asks the same.
     setting: tuple[str, str] = ("", "")
-
-
-@dataclass(frozen=True)
-class OwnSkill:
-    """How a method fared in one region, on withheld models."""
-
-    crpss: float
-    coverage90: float
-    crpss_p05: float
-    groups: int  #: how many independent groups were withheld in turn
 
 
 @dataclass(frozen=True)

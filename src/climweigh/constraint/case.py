@@ -74,11 +74,20 @@ class Case:
         quantity = Quantity(values, given.area, given.bounds)
         return _timed(quantity, name, of_series, cells, self.training)
 
+    def label_of_mean(self, name: str) -> str:
+        """The label of a diagnostic's mean over its cells. That of a series names its years."""
+        label, valid = self.runs[name].attrs["label"], self.cells[name].valid
+        if "year" in valid.dims:
+            years = valid.year.values[valid.any(set(valid.dims) - {"year"}).values]
+            span = f"{years[0]}–{years[-1]}"
+            label += f", years {span}" * (span not in label)
+        return str(label + ON_AVERAGE)
+
     def target_attrs(self) -> dict[str, Any]:
         """The attributes with which figures label the target, or its mean."""
         attrs, end = dict(self.runs[self.target].value.attrs), self.training.target.censored_at
         if len(self.training.target.area) > 1:
-            attrs["long_name"] += ON_AVERAGE
+            attrs["long_name"] = self.label_of_mean(self.target)
         if np.isfinite(end):
             attrs["censored_at"] = end
         return attrs | {"units": ""} if is_date(end, attrs["units"]) else attrs

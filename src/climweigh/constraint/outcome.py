@@ -20,7 +20,7 @@ from climweigh.core.outcome import (
 )
 from climweigh.methods.votes import Equal
 from climweigh.validation.interface import Method
-from climweigh.validation.scores import Skill
+from climweigh.validation.scores import Skill, advice
 from climweigh.validation.significance import Candidate, search_p_value
 
 TRANSFER_SCORES = ("crpss", "crpss_p05", "crpss_p95", "coverage66", "coverage90")
@@ -258,6 +258,11 @@ class ConstraintOutcome(Outcome):
         if estimate.method == Equal.name:
             return None
         return self.estimate(Equal.name, estimate.quantity)
+
+    def recommended(self, headline: Estimate) -> Estimate:
+        """The headline, or the unweighted estimate if the test gives no ground for the former."""
+        equal, skill = self.unweighted(headline), self.validation.skill.get(headline.method)
+        return equal if equal and skill and advice(skill) == "unweighted" else headline
 
     def field(self, target: str) -> xr.Dataset:
         """Every method's summary of a target that is a series or a map, and what was observed."""

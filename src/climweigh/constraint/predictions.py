@@ -17,7 +17,6 @@ from climweigh.constraint.case import Case, build_cases
 from climweigh.constraint.inputs import annual_series, describe_inputs, series_groups
 from climweigh.constraint.observation import Cells
 from climweigh.constraint.outcome import Prediction, Weight, Weighting, is_projection, stepped_aside
-from climweigh.constraint.question import ON_AVERAGE
 from climweigh.constraint.settings import Constraint
 from climweigh.core.analysis import Data
 from climweigh.core.distribution import Distribution
@@ -270,7 +269,7 @@ def _estimate(case: Case, method: Method, fit: Fit, target: str) -> Estimate:
         method=method.name,
         quantity=target,
         units=attrs["units"],
-        label=attrs["label"] if scalar else attrs["label"] + ON_AVERAGE,
+        label=attrs["label"] if scalar else case.label_of_mean(target),
         n_models=case.training.n_models,
         # ECS, for one, is measured in an experiment of its own, whatever the ensemble's scenario.
         scenario="" if attrs.get("experiment") else attrs.get("scenario", ""),

@@ -33,7 +33,7 @@ CITATION = "Sources of spread: Hawkins and Sutton 2009, doi:10.1175/2009BAMS2607
 DEGREE = 4
 FEWEST_YEARS, FEWEST_WINDOWS = 60, 4  # with fewer, the fit leaves too little variability to measure
 METHODS = (Equal.name, Matched.name)
-DESCRIBED = ("variable", "season", "baseline", "outlines")
+DESCRIBED = ("variable", "season", "region", "baseline", "outlines")
 
 
 @dataclass(frozen=True)

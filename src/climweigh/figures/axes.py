@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.constraint.question import ON_AVERAGE
 from climweigh.core.outcome import Estimate, Outcome
-from climweigh.figures.names import quantity_name
+from climweigh.figures.names import placed, quantity_name
 from climweigh.figures.style import axis_label
 from climweigh.figures.words import capital
 
@@ -44,13 +44,14 @@ def estimate_label(outcome: Outcome, estimate: Estimate, width: int = 70) -> str
 
 
 def estimate_name(outcomes: Sequence[Outcome], estimate: Estimate) -> str:
-    """The name of an estimate's quantity, with its scenario and its years.
+    """The name of an estimate's quantity, with its region, its scenario and its years.
 
-    The estimate is from the first of the `outcomes`. Years on which they differ are left out.
+    The estimate is from the first of the `outcomes`. Whatever they differ in is left out.
     """
     name, averaged = _subject(outcomes[0], estimate)
-    first, *others = (_dates(one, estimate) for one in outcomes)
+    first, *others = (_scope(one, estimate) for one in outcomes)
     shared = {key: own for key, own in first.items() if all(one.get(key) == own for one in others)}
+    name = placed(name, shared.pop("region", ""))
     return quantity_name(name, estimate.scenario, **shared) + averaged
 
 
@@ -67,15 +68,16 @@ def _subject(outcome: Outcome, estimate: Estimate) -> tuple[str, str]:
     return capital(name) if estimate.label else name, averaged
 
 
-def _dates(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:
-    """An estimate's period, baseline and warming level, as keywords of `quantity_name`."""
+def _scope(outcome: Outcome, estimate: Estimate) -> dict[str, Any]:
+    """An estimate's named `region`, and its years and level as keywords of `quantity_name`."""
     if not isinstance(outcome, ConstraintOutcome):
         return {}
     asked = outcome.inputs.question
     if estimate.quantity != outcome.headlines[0].quantity:
         return {"baseline": outcome.inputs.baselines.get(estimate.quantity, ())}
+    named = asked.region if asked.region[:1].isalpha() else ""  # a label has its own word for a box
     period = asked.period if asked.statistic in ("mean", "trend") else ()
-    return {"period": period, "baseline": asked.baseline, "level": asked.level}
+    return {"period": period, "baseline": asked.baseline, "level": asked.level, "region": named}
 
 
 def grid_shape(count: int) -> tuple[int, int]:

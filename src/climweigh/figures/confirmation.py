@@ -211,9 +211,8 @@ def _base_models(outcome: ConfirmationOutcome, words: str) -> Drawing:
         found = {one.method: one for one in outcome.estimates if one.quantity == quantity}
         bars = [found.get(method_name(model, label)) for label, model in slots]
         colours = [tints[model] for _, model in slots]
-        draw_ranges(
-            axes, [one.percentiles if one else NO_BAR for one in bars], [""] * len(slots), colours
-        )
+        names = [method_name(model, label) for label, model in slots]
+        draw_ranges(axes, [one.percentiles if one else NO_BAR for one in bars], names, colours)
         starts = len(models) * np.arange(len(errors)) - 0.5
         axes.set_yticks(starts + len(models) / 2, [textwrap.fill(label, 20) for label in errors])
         for start in starts[1:]:

@@ -11,10 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.comparison import ComparisonOutcome
+from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.outcome import PERCENTILES, Estimate
+from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
 from climweigh.core.types import Array
 from climweigh.figures.axes import estimate_label
 from climweigh.figures.densities import density_curve, is_sample, mass_on_bounds
@@ -27,6 +28,7 @@ from climweigh.figures.style import (
     Offer,
     axis_label,
     colour,
+    in_data,
     of_quantity,
     panels,
 )
@@ -56,11 +58,14 @@ def draw_ranges(
     else:
         reach = 0.08 * np.ptp(finite)
         shown = np.clip(table, finite.min() - reach, finite.max() + reach)
-    for place, (values, tint) in enumerate(zip(shown, colours, strict=True)):
-        axes.plot(values[[0, 4]], [place] * 2, color=tint, lw=1.3, solid_capstyle="butt")
-        axes.plot(values[[1, 3]], [place] * 2, color=tint, lw=5, solid_capstyle="butt")
+    for place, (values, tint, label) in enumerate(zip(shown, colours, labels, strict=True)):
+        wide, narrow, median = bar_names(label, table[place])
+        bar: dict[str, Any] = {"color": tint, "solid_capstyle": "butt"}
+        axes.plot(values[[0, 4]], [place] * 2, lw=1.3, label=wide, **bar)
+        axes.plot(values[[1, 3]], [place] * 2, lw=5, label=narrow, **bar)
         is_seen = bool(table[place, 2] < np.inf)  # or else it would hide the arrow
-        axes.plot(values[2], place, "o", color="white", mec=tint, ms=5.5, zorder=3, visible=is_seen)
+        dot: dict[str, Any] = {"color": "white", "mec": tint, "ms": 5.5, "zorder": 3}
+        axes.plot(values[2], place, "o", visible=is_seen, label=median, **dot)
         for end, arrow in (0, "<"), (4, ">"):
             if np.isinf(table[place, end]) and (table[place, end] > 0) == (arrow == ">"):
                 axes.plot(values[end], place, arrow, color=tint, ms=7)
@@ -69,6 +74,13 @@ def draw_ranges(
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x", color="0.92")
+
+
+def bar_names(label: str, percentiles: Sequence[float]) -> list[str]:
+    """What a figure's data call a bar's two ranges and its median."""
+    parts = {"5–95%": [0, 4], "17–83%": [1, 3], "median": [2]}
+    cut = {name: np.isinf(np.take(percentiles, at)).any() for name, at in parts.items()}
+    return [in_data(f"{label}, {name}" + ", cut at the edge" * bool(cut[name])) for name in parts]
 
 
 def _strip_beyond(axes: Axes, estimates: Sequence[Estimate], values: Array) -> float:
@@ -161,7 +173,7 @@ def draw_distributions(
         elif one.distribution:
             name = method_name(one.method)
             name = f"models with {name}" if is_sample(one.distribution) else name
-            label = name if prominent else ""
+            label = name if prominent else in_data(name)
             look: dict[str, Any] = {"style": style, "label": label}
             look["edges"] = bins if is_sample(one.distribution) else None
             draw_density(top, one.distribution, tint, prominent=prominent, **look)
@@ -179,20 +191,21 @@ def draw_distributions(
         colours + [BLACK] * len(context),
         own,
     )
+    answers = [_answer(result.main, one).method for one in own if one.headline and len(own) > 1]
     for one, name in zip(own, bottom.get_yticklabels(), strict=False):
-        name.set_fontweight("bold" if one.headline and len(own) > 1 else "normal")
+        name.set_fontweight("bold" if one.method in answers else "normal")
     bottom.set_xlabel(estimate_label(result.main, own[0], 60))
     subject = estimate_label(result.main, replace(own[0], units=""), 1000)
     subject += f", from {own[0].n_models} models" * ((own[0].n_models or 0) > 1)
-    stated = " The method in bold gives the answer." * (
-        len(own) > 1 and any(x.headline for x in own)
-    )
+    stated = " The method in bold gives the answer." * any(x.method in answers for x in own)
+    for one in (x for x in own if x.headline and answers and x.method not in answers):
+        stated += f" The constraint ({method_name(one.method)}) has no proven skill."
     stated += " Black marks are stated values, for comparison." * bool(context) + caveats_on(
         context
     )
     if own[0].has_end:
         return Drawing(figure, f"{subject}. {_finish_cumulative(top, own)}{stated}")
-    _limit_to_support(bottom, own)
+    _limit_to_support(bottom, own, [x for one in top.patches for x in one.get_data().edges])
     per = own[0].shown_units and f"per {own[0].shown_units}"
     top.set(ylabel=f"Probability density\n{axis_label('', per)}".strip(), ylim=(0, None))
     caption = f"{subject}: the probability density"
@@ -202,11 +215,15 @@ def draw_distributions(
         top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
         caption += " Shading is a histogram of the models' own values, with the weights named."
         samples = sum(is_sample(one.distribution) for one in own if one.distribution)
-        caption += " A method that only weights those values has no curve." * (samples > 1)
+        caption += " A method without a curve only weights those values." * (samples > 1)
     if any(bounds):
         caption += " Probability that lies on a bound is stated beside the bar, and the curve"
         caption += " leaves out the spike that it would make."
     return Drawing(figure, f"{caption} {RANGES}{stated}")
+
+
+def _answer(outcome: Outcome, headline: Estimate) -> Estimate:
+    return outcome.recommended(headline) if isinstance(outcome, ConstraintOutcome) else headline
 
 
 def _on_bounds(estimate: Estimate) -> str:
@@ -218,8 +235,8 @@ def _on_bounds(estimate: Estimate) -> str:
     return f" ({', '.join(notes)})" if notes else ""
 
 
-def _limit_to_support(axes: Axes, estimates: Sequence[Estimate]) -> None:
-    """Leave room beside the bars, but none for values that no distribution can take."""
+def _limit_to_support(axes: Axes, estimates: Sequence[Estimate], bins: Sequence[float]) -> None:
+    """Leave room for the `bins` and beside the bars, but none for values that cannot occur."""
     low, high = axes.dataLim.intervalx
     if (width := high - low) > 0:
         ends = [one.distribution.values[[0, -1]] for one in estimates if one.distribution]
@@ -228,7 +245,7 @@ def _limit_to_support(axes: Axes, estimates: Sequence[Estimate]) -> None:
             np.clip(first, low - 0.2 * width, low),
             np.clip(last, high, high + 0.2 * width),
         )
-        axes.set_xlim(left - 0.015 * width, right + 0.015 * width)
+        axes.set_xlim(min([left, *bins]) - 0.015 * width, max([right, *bins]) + 0.015 * width)
 
 
 def chosen(known: Mapping[str, Item], names: Sequence[str], kind: str) -> list[Item]:
@@ -285,8 +302,9 @@ def _comparison(result: AnalysisResult[ComparisonOutcome]) -> Drawing:
     figure, (axes,) = panels(height=0.55 * len(samples) + 1)
     counted = [f"{label} (n = {len(values)})" for label, values in samples.items()]
     draw_ranges(axes, [one.percentiles for one in estimates], counted, colours, estimates)
-    for place, (values, tint) in enumerate(zip(samples.values(), colours, strict=True)):
-        axes.plot(values, np.full(len(values), place + 0.24), "|", color=tint, ms=6, alpha=0.7)
+    for place, ((label, values), tint) in enumerate(zip(samples.items(), colours, strict=True)):
+        look: dict[str, Any] = {"color": tint, "ms": 6, "alpha": 0.7, "label": in_data(label)}
+        axes.plot(values, np.full(len(values), place + 0.24), "|", **look)
     by_product: dict[str, list[tuple[float, float]]] = {}
     for place, points in enumerate(result.main.observed.values()):
         for point in points:

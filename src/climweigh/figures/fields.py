@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.ticker import MaxNLocator
 
@@ -28,6 +29,7 @@ from climweigh.figures.style import (
     Drawing,
     Offer,
     colour,
+    in_data,
     letter,
     of_quantity,
     panels,
@@ -110,11 +112,15 @@ def _by_year(field: xr.Dataset, methods: list[str], scenario: str) -> Drawing:
         own = field.isel(dict.fromkeys(space, index))
         for method in methods:
             low, median, high = own.quantiles.loc[method, [0.05, 0.5, 0.95]].values
-            panel.fill_between(own.year, low, high, color=colour(method), alpha=0.25, lw=0)
+            band = in_data(f"{method_name(method)}, 5–95%")
+            panel.fill_between(
+                own.year, low, high, color=colour(method), alpha=0.25, lw=0, label=band
+            )
             panel.plot(own.year, median, color=colour(method), label=method_name(method))
             if "trajectories" in own and own.trajectories.loc[method].notnull().any():
                 some = own.trajectories.loc[method][:DRAWN_TRAJECTORIES].T
-                lines = panel.plot(own.year, some, color=colour(method), lw=0.4, alpha=0.7)
+                thin: dict[str, Any] = {"lw": 0.4, "alpha": 0.7, "label": in_data("a trajectory")}
+                lines = panel.plot(own.year, some, color=colour(method), **thin)
                 lines[0].set_label("some of its trajectories")
         if "observed" in own:
             panel.plot(own.year, own.observed, color=BLACK, lw=1, label="observed")
@@ -141,10 +147,11 @@ def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Dr
     most = max(field.sizes["cell"] for field in group)
     height = min(9.5, 1.5 + 0.13 * most * (len(methods) + 0.5))
     figure, axes = panels(1, len(group), width=min(WIDE, 2.4 + 3 * len(group)), height=height)
-    names_in_full = []
+    names_in_full, tables = [], []
     for index, (panel, field) in enumerate(zip(axes, group, strict=True)):
         origin, label = departure(field)
         factor, units = in_round_units((field.quantiles - origin).values, field.attrs["units"])
+        names = [_name(field, one) for one in field.cell.values]
         for order, method in enumerate(methods):
             one = field.sel({"method": method})
             y = np.arange(field.sizes["cell"]) + (order - (len(methods) - 1) / 2) * 0.7 / len(
@@ -152,20 +159,15 @@ def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Dr
             )
             low, high = ((one.quantiles.sel(level=at) - origin) / factor for at in (0.05, 0.95))
             panel.hlines(y, low, high, color=colour(method), lw=1.3)
-            panel.plot(
-                (one.expected - origin) / factor,
-                y,
-                "osD"[order],
-                color=colour(method),
-                ms=4,
-                label=method_name(method),
-            )
+            mean, name = (one.expected - origin) / factor, method_name(method)
+            panel.plot(mean, y, "osD"[order], color=colour(method), ms=4, label=name)
+            texts = {"quantity": label, "units": units, "method": name, "region": names}
+            tables.append(pd.DataFrame(texts | {"mean": mean, "p05": low, "p95": high}))
         if "observed" in field or (field.quantiles.min() < 0 < field.quantiles.max()):
             panel.axvline(0, color=BLACK, lw=0.8, zorder=0)
         if index and field.cell.equals(group[index - 1].cell):
             panel.set_yticks([])
         else:
-            names = [_name(field, one) for one in field.cell.values]
             panel.set_yticks(range(len(names)), names)
         separate_rows(panel, field.sizes["cell"], 0.5)
         panel.set(ylim=(field.sizes["cell"] - 0.5, -0.5), title=letter(index) * (len(group) > 1))
@@ -177,4 +179,4 @@ def _by_region(group: list[xr.Dataset], methods: list[str], scenario: str) -> Dr
     caption = f"{quantities}. Markers are each region's mean, and bars its 5–95% range."
     if any("observed" in field for field in group):
         caption += " A bias is the models' value less the observed one."
-    return Drawing(figure, caption)
+    return Drawing(figure, caption, pd.concat(tables))

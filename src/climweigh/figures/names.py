@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from climweigh.figures.words import at_level, season_name, years
 from climweigh.methods.registry import METHODS
 from climweigh.sources.collections.catalog import CATALOG
+from climweigh.sources.region_names import place_in_words
 from climweigh.sources.selection import VARIABLES
 
+LONGEST_PLACE = 30  # characters of a region's name in an axis label, without its surface
 SYMBOLS = {"sigma_d": "σ_D", "sigma_s": "σ_S", "psi": "Ψ", "sd": "SD", "ecs": "ECS", "tcr": "TCR"}
 #: Keys of settings that are not words once their underscores are spaces, and the units of others.
 KEYS = SYMBOLS | {"uptake": "heat uptake", "dof": "degrees of freedom", "half_width": "half-width"}
@@ -112,6 +114,27 @@ def quantity_name(
     if scenario not in name:
         words.append(f"under {scenario}")
     return " ".join(words)
+
+
+def placed(name: str, region: str) -> str:
+    """A quantity's name with its region, unless it has that or the region is too long for an axis.
+
+    >>> placed("Temperature relative to 1995–2014", "NEU")
+    'Temperature over Northern Europe relative to 1995–2014'
+    >>> placed("Temperature", "NWN (land only)")
+    'Temperature over North-Western North America (land only)'
+    >>> placed("Land warming", "Spain (land only)"), placed("Warming of Europe", "EU")
+    ('Land warming over Spain', 'Warming of Europe')
+    """
+    what, *baseline = name.partition(" relative to ")
+    place, _, surface = place_in_words(region).partition(" (")
+    bare = place.removeprefix("the ")
+    is_said = bare.casefold() in name.casefold() or region.partition(" (")[0] in name
+    if is_said or len(bare) > LONGEST_PLACE:
+        return name
+    place = "the region " * place.isupper() + place
+    is_new = surface and surface.split()[0] not in name.casefold().split()
+    return f"{what} over {place}{f' ({surface}' if is_new else ''}{''.join(baseline)}"
 
 
 def variant_name(label: str) -> str:

@@ -17,8 +17,8 @@ from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.outcome import Estimate, Outcome
 from climweigh.core.units import typeset
 from climweigh.figures.axes import estimate_label, legend_lines
-from climweigh.figures.distributions import RANGES, draw_ranges
-from climweigh.figures.names import method_name, scenario_name
+from climweigh.figures.distributions import RANGES, bar_names, draw_ranges
+from climweigh.figures.names import method_name, placed, scenario_name
 from climweigh.figures.published import stated_range
 from climweigh.figures.style import (
     BLACK,
@@ -31,9 +31,10 @@ from climweigh.figures.style import (
     WIDE,
     Drawing,
     Offer,
+    axis_label,
     canvas,
     colour,
-    label_of,
+    in_data,
     letter,
     panels,
 )
@@ -130,7 +131,9 @@ def _scenarios(groups: list[list[_Answer]]) -> Drawing:
             axes[index].set_title(textwrap.fill(title, 20))
     first = groups[-1][0].estimate
     if courses:
-        axes[0].set_ylabel(label_of(courses[0][1].attrs))
+        answer, attrs = courses[0][0], courses[0][1].attrs
+        name = placed(attrs["long_name"], answer.result.main.inputs.question.region)
+        axes[0].set_ylabel(axis_label(name, attrs["units"]))
     else:
         for panel, group in zip(axes, groups, strict=True):
             panel.set_ylabel(group[0].label(40))
@@ -155,7 +158,8 @@ def _courses(axes: Axes, courses: list[tuple[_Answer, xr.Dataset]], tints: dict[
     for answer, series in sorted(courses, key=lambda pair: pair[0].estimate.scenario, reverse=True):
         scenario, own = answer.estimate.scenario, series.sel(year=slice(start, None))
         low, median, high = own.quantiles.loc[answer.estimate.method, [0.05, 0.5, 0.95]].values
-        axes.fill_between(own.year, low, high, color=tints[scenario], alpha=0.18, lw=0)
+        band = in_data(f"{scenario_name(scenario)}, 5–95%")
+        axes.fill_between(own.year, low, high, color=tints[scenario], alpha=0.18, lw=0, label=band)
         axes.plot(own.year, median, color=tints[scenario], lw=1.5, label=scenario_name(scenario))
     if observed is not None and start:
         recent = observed.sel(year=slice(start - 75, None)).mean("product")
@@ -171,16 +175,22 @@ def _by_scenario(axes: Axes, group: list[_Answer], tints: dict[str, str]) -> Non
     has_three = any(answer.published for answer in group)  # a pair stands closer, about its tick
     for place, answer in enumerate(group):
         own, stated = answer.estimate, answer.published
-        bars: list[tuple[Any, str, float]] = [(own.percentiles, tints[own.scenario], 0)]
-        if answer.unweighted:
-            bars.append((answer.unweighted.percentiles, PALE, -0.26))
+        bars: list[tuple[str, Any, str, float]] = [
+            (method_name(own.method), own.percentiles, tints[own.scenario], 0)
+        ]
+        if equal := answer.unweighted:
+            bars.append((method_name(equal.method), equal.percentiles, PALE, -0.26))
         if stated:
-            bars.append((stated_range(stated), BLACK, 0.26))
-        for (p05, p17, p50, p83, p95), tint, offset in bars:
+            bars.append((stated.label, stated_range(stated), BLACK, 0.26))
+        for source, points, tint, offset in bars:
+            p05, p17, p50, p83, p95 = points
+            wide, narrow, median = bar_names(
+                f"{own.name}, {scenario_name(own.scenario)}, {source}", points
+            )
             x = [place + (offset if has_three else 0.6 * offset + 0.08 * len(bars[1:]))] * 2
-            axes.plot(x, [p05, p95], color=tint, lw=1.2, solid_capstyle="butt")
-            axes.plot(x, [p17, p83], color=tint, lw=4, solid_capstyle="butt")
-            axes.plot(x[0], p50, "o", color="white", mec=tint, ms=4.5, zorder=3)
+            axes.plot(x, [p05, p95], color=tint, lw=1.2, solid_capstyle="butt", label=wide)
+            axes.plot(x, [p17, p83], color=tint, lw=4, solid_capstyle="butt", label=narrow)
+            axes.plot(x[0], p50, "o", color="white", mec=tint, ms=4.5, zorder=3, label=median)
     names = [scenario_name(one.estimate.scenario) for one in group]
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(group)), names, **slant if len(axes.figure.axes) > 1 else {})
@@ -200,7 +210,8 @@ def _estimates(groups: list[list[_Answer]]) -> Drawing:
         titles = [one.result.settings.title or one.result.name for one in group]
         for place, answer in enumerate(group):
             if (equal := answer.unweighted) and not equal.has_end:
-                panel.plot([equal.p05, equal.p95], [place + 0.3] * 2, color=PALE, lw=2)
+                name = in_data(f"{titles[place]}, equal weights, 5–95%")
+                panel.plot([equal.p05, equal.p95], [place + 0.3] * 2, color=PALE, lw=2, label=name)
         tints = [colour(one.method) if one.method in METHODS else BLACK for one in own]
         draw_ranges(panel, [one.percentiles for one in own], titles, tints, own)
         panel.set_xlabel(group[0].label(60, scenario=len({one.scenario for one in own}) == 1))

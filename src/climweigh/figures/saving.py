@@ -19,7 +19,7 @@ from PIL import Image
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import MM_PER_INCH, PREVIEW, Figures
 from climweigh.core.types import Array
-from climweigh.figures.style import STYLE, Drawing, lower_subscripts
+from climweigh.figures.style import DATA_ONLY, STYLE, Drawing, lower_subscripts
 from climweigh.figures.words import not_a_formula
 
 PREVIEW_WIDTH = 1300  # pixels at most
@@ -100,13 +100,20 @@ def _write_data(figure: Figure, drawing: Drawing, path: Path) -> None:
     if drawing.table is not None:
         numbers = drawing.table.select_dtypes("floating")  # quicker than `float_format`
         texts = {name: one.map("{:.6g}".format, "ignore") for name, one in numbers.items()}
-        drawing.table.assign(**texts).to_csv(path, index=False)
+        words = drawing.table.select_dtypes(exclude=["number", "bool"])
+        texts |= {
+            name: one.map(lambda x: _as_text(str(x)), "ignore") for name, one in words.items()
+        }
+        drawing.table.assign(**texts).to_csv(
+            path, index=False, header=list(map(_as_text, drawing.table))
+        )
         return
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write("plot,element,label,x_label,x,y_label,y\n")
         for number, axes in enumerate(figure.axes, 1):
             names = [_as_text(one) for one in (axes.get_xlabel(), axes.get_ylabel())]
             for element, (label, points) in enumerate(_elements(axes), 1):
+                label = label.removeprefix(DATA_ONLY)
                 shown = "" if label.startswith("_") else _as_text(label)
                 what, x_name, y_name = (one.replace("%", "%%") for one in (shown, *names))
                 row = io.StringIO()  # a template for all the points, which is much the quickest

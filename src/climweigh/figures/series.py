@@ -17,7 +17,7 @@ from climweigh.core.analysis import Published
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.types import Array, Row
 from climweigh.figures.axes import quantity_label, stop_at_zero
-from climweigh.figures.names import method_name
+from climweigh.figures.names import method_name, placed
 from climweigh.figures.style import (
     BLACK,
     BLUE,
@@ -25,18 +25,17 @@ from climweigh.figures.style import (
     Drawing,
     Offer,
     colour,
+    in_data,
     letter,
     of_quantity,
     panels,
 )
 from climweigh.methods.votes import Equal
-from climweigh.sources.region_names import place_in_words
 
 SHARES = (0.5, 1.0, 2.0)  # the default steps of weight, in equal shares
 TINTS = ("#F0D040", "#F08A24", "#A50F15")  # above each step; darker is heavier
 MARKERS = "s^Dv<>PX*"
 HALO: Any = [withStroke(linewidth=1.9, foreground="white")]
-LONGEST_PLACE = 30  # characters of a region's name in an axis label, without its surface
 BESIDE: Any = {
     "loc": "upper left",
     "bbox_to_anchor": (1.01, 1.04),
@@ -52,23 +51,8 @@ def draw(outcome: ConstraintOutcome, published: Sequence[Published] = ()) -> Ite
         is_main = behind == outcome.headlines[0].quantity
         name = of_quantity("series", behind, number)
         if is_main:
-            record.attrs["long_name"] = _placed(record.long_name, outcome.inputs.question.region)
+            record.attrs["long_name"] = placed(record.long_name, outcome.inputs.question.region)
         yield Offer(name, partial(_drawing, record, outcome, published), is_main=is_main)
-
-
-def _placed(name: str, region: str) -> str:
-    """A series's name with its region, if that is short enough for an axis.
-
-    >>> _placed("Temperature relative to 1995–2014", "NEU")
-    'Temperature over Northern Europe relative to 1995–2014'
-    >>> _placed("Temperature", "NWN (land only)")
-    'Temperature over North-Western North America (land only)'
-    """
-    what, *baseline = name.partition(" relative to ")
-    place = place_in_words(region)
-    place = "the region " * place.isupper() + place
-    fits = 0 < len(place.removesuffix(" (land only)").removesuffix(" (sea only)")) <= LONGEST_PLACE
-    return f"{what} over {place}{''.join(baseline)}" if fits else name
 
 
 def _drawing(
@@ -155,7 +139,7 @@ def _runs(
         sentence += f", coloured by that model's share of the {method_name(weighting)}"
     for level, (tint, label) in enumerate(styles):
         look = {"colors": tint, "lw": 0.35 + 0.1 * level, "alpha": min(1, faint * (1 + level / 2))}
-        own = LineCollection(list(lines[rank == level]), zorder=1, **look)
+        own = LineCollection(list(lines[rank == level]), zorder=1, label=in_data(label), **look)
         axes.add_collection(own)
         axes.plot([], [], color=tint, lw=1.2, label=label)
     return f"{sentence}."
@@ -166,7 +150,10 @@ def _ranges(axes: Axes, record: xr.Dataset, constrained: str) -> None:
     for method in dict.fromkeys([Equal.name, constrained]):
         low, median, high = record.quantiles.loc[method, [0.05, 0.5, 0.95]].values
         mean, tint = record.expected.loc[method].values, colour(method)
-        axes.fill_between(record.year, low, high, color=tint, alpha=0.27, lw=0, zorder=2)
+        band = in_data(f"{method_name(method)}, 5–95%")
+        axes.fill_between(
+            record.year, low, high, color=tint, alpha=0.27, lw=0, zorder=2, label=band
+        )
         centre = np.where(np.isnan(mean), median, mean)
         axes.plot(record.year, centre, color=tint, lw=1.4, label=method_name(method), zorder=3)
 
@@ -177,10 +164,11 @@ def _observed(
     if "observed" in record and record.observed.notnull().any():
         names = record["product"].values
         lines = axes.plot(record.year, record.observed.T, color=tint, lw=0.9, zorder=4)
-        for line in lines if among_colours else ():
-            line.set_path_effects(HALO)
+        for line, name in zip(lines, names, strict=True):
+            line.set(label=in_data(f"observed ({name})"), path_effects=HALO * among_colours)
         which = names[0] if len(names) == 1 else f"{len(names)} products"
-        lines[0].set_label(textwrap.fill(f"observed ({which})", 26) if named else "")
+        if named:
+            axes.plot([], [], color=tint, lw=0.9, label=textwrap.fill(f"observed ({which})", 26))
 
 
 def _target_periods(
@@ -216,12 +204,15 @@ def _target_periods(
             if not (one := next((one for one in estimates if one.quantity == target), None)):
                 continue
             single = 0 < place < len(groups) - 1
-            axes.plot([x, x], [one.p05, one.p95], color=BLACK, lw=0.7, zorder=5)
+            name = f"{one.name}, {label or method_name(one.method)}"
+            bar: Row = {"color": BLACK, "lw": 0.7, "zorder": 5, "label": in_data(f"{name}, 5–95%")}
+            axes.plot([x, x], [one.p05, one.p95], **bar)
             marker = MARKERS[(place - 1) % len(MARKERS)] if single else "o"
             face = "white" if single else colour(one.method)
             look: Row = {"mfc": face, "mec": BLACK, "mew": 0.7, "ms": 4.5, "zorder": 6}
             centre = one.p50 if np.isnan(one.mean) else one.mean
-            axes.plot(x, centre, marker, label=None if index else textwrap.fill(label, 26), **look)
+            look["label"] = textwrap.fill(label, 26) if label and not index else in_data(name)
+            axes.plot(x, centre, marker, **look)
             x += spacing
             notes += meaning
         for theirs in published:
@@ -229,7 +220,7 @@ def _target_periods(
             is_range = theirs.label and not theirs.variant and {"p05", "p95"} <= set(theirs.values)
             if is_range and compared == (target, method):
                 ends, name = [theirs.values["p05"], theirs.values["p95"]], theirs.label
-                bar: Row = {"color": INDIGO, "lw": 3, "solid_capstyle": "butt", "zorder": 6}
+                bar = {"color": INDIGO, "lw": 3, "solid_capstyle": "butt", "zorder": 6}
                 axes.plot([x, x], ends, label=textwrap.fill(name, 24), **bar)
                 x += spacing
                 notes.append("A thick upright bar is a published 5–95% range for its period.")

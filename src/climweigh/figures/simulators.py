@@ -86,16 +86,18 @@ def _across_variants(
 ) -> Drawing:
     lead, shown = result.main.headlines[0], list(found)[:MOST_SETTINGS]
     rows: list[tuple[tuple[float, ...], str, str]] = []  # each a bar, its colour and its source
-    starts, published = [0], list[Published]()
+    starts, published, names = [0], list[Published](), list[str]()
     for label in shown:
         rows += [(one.percentiles, looks[one.method][1], "") for one in found[label]]
         stated = published_ranges(result, lead.quantity, label)
         rows += [(stated_range(one), style.BLACK, one.label) for one in stated]
         published += stated
+        own = [*(looks[one.method][0] for one in found[label]), *(one.label for one in stated)]
+        names += [f"{variant_name(label)}, {one}" for one in own]
         starts.append(len(rows))
     figure, (axes,) = panels(height=1.2 + 0.14 * len(rows))
     bars, tints, sources = zip(*rows, strict=True)
-    draw_ranges(axes, bars, [""] * len(rows), tints)
+    draw_ranges(axes, bars, names, tints)
     for place, (bar, source) in enumerate(zip(bars, sources, strict=True)):
         if source:
             end = np.nanmax(bar), place

@@ -25,6 +25,7 @@ from climweigh.figures.style import (
     Offer,
     axis_label,
     colour,
+    in_data,
     letter,
     panels,
 )
@@ -68,7 +69,8 @@ def _ranking(outcome: ConstraintOutcome, coverage: xr.DataArray) -> Drawing:
         method, curve = row.method, coverage.loc[row.method]
         marker = MARKERS[known.index(method) % len(MARKERS)]
         style = {"color": colour(method), "marker": marker, "zorder": 20 - place}
-        left.hlines(place, row.crpss_p05, row.crpss_p95, color=colour(method), lw=1.5)
+        style["label"], wide = (in_data(method_name(method) + one) for one in ("", ", 5–95%"))
+        left.hlines(place, row.crpss_p05, row.crpss_p95, color=colour(method), lw=1.5, label=wide)
         left.plot(row.crpss, place, ms=5.5, **style)
         right.plot(100 * curve.nominal, 100 * curve, lw=1.1, ms=3.5, markevery=(1, 2), **style)
     left.set_xlim(left=max(left.get_xlim()[0], min(rows[-1].crpss, 0) - 1))  # few groups: very wide

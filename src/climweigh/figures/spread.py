@@ -7,6 +7,7 @@ import numpy as np
 
 from climweigh.constraint.spread import SpreadOutcome
 from climweigh.core.analysis import AnalysisResult
+from climweigh.figures.names import placed
 from climweigh.figures.style import BLUE, GREEN, ORANGE, Drawing, Offer, axis_label, letter, panels
 
 #: The name and the colour of each of the sources, in their order.
@@ -33,12 +34,12 @@ def _spread(outcome: SpreadOutcome) -> Drawing:
             axes[index].margins(x=0)
             axes[index].locator_params(axis="x", nbins=5)
         axes[column + 2].set_xlabel(f"Middle year of the {outcome.window}-year mean")
-    name = f"{variance.attrs['long_name']}: variance"
-    axes[0].set_ylabel(axis_label(name, variance.attrs["units"], 28))
+    name = placed(variance.attrs["long_name"], variance.attrs.get("region", ""))
+    axes[0].set_ylabel(axis_label(f"{name}: variance", variance.attrs["units"], 28))
     axes[2].set(ylabel=SHARE, ylim=(0, 100))
     axes[0].legend(loc="upper left", reverse=True)
     caption = (
-        f"{variance.attrs['long_name']}: the variance of {outcome.window}-year means from "
+        f"{name}: the variance of {outcome.window}-year means from "
         f"{len(outcome.scenarios)} scenarios, {len(outcome.models)} models and internal "
         "variability, with one vote per model and with the constraint's weights."
     )

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NARROW, WIDE = 4.8, 7.2  # inches
+DATA_ONLY = "_data:"  # Matplotlib leaves a label that starts with an underscore out of legends
 SUBSCRIPT = re.compile(r"(σ)_([A-Z])\b")
 # Okabe and Ito's palette, with two colours of Paul Tol's
 BLUE, SKY, GREEN, ORANGE, RED, PINK = (
@@ -118,6 +119,11 @@ class Offer:
             return replace(drawing, caption=reword(drawing.caption))
 
         return replace(self, draw=draw)
+
+
+def in_data(name: str) -> str:
+    """A label that names an element in the figure's table of data, and stays out of its legend."""
+    return DATA_ONLY + name
 
 
 def of_quantity(kind: str, quantity: str, number: int) -> str:

@@ -38,7 +38,6 @@ from climweigh.report.constraint import SIGNIFICANT
 from climweigh.report.labels import TERMS, in_sentence
 from climweigh.report.sensitivity import factor_in_words, factors_against, range_of_factors
 from climweigh.report.spread import shares_in_words
-from climweigh.report.verdicts import advice
 from climweigh.report.wording import Note, chance, number, rounded, rounded_span, with_units
 from climweigh.sensitivity.budget import BudgetOutcome
 from climweigh.sensitivity.calibration import Calibration, CalibrationOutcome
@@ -49,6 +48,7 @@ from climweigh.sensitivity.synthesis import SynthesisOutcome
 from climweigh.sensitivity.whole_series import SeriesOutcome
 from climweigh.sources.region_names import place_in_words
 from climweigh.validation.findings import RecordsRead
+from climweigh.validation.scores import advice
 
 MOST_NAMED = 4  # observations or samples in one sentence
 WEAK_FACTOR = 3  # a Bayes factor below this is barely worth a mention
@@ -234,7 +234,7 @@ def _(outcome: ConstraintOutcome, chapter: Chapter) -> Answer:
     equal, skill = outcome.unweighted(own), outcome.validation.skill.get(own.method)
     subject = _subject(outcome, own, cast(Constraint, chapter.result.settings))
     models, evidence = counted(outcome.inputs.n_models, "model"), observations(outcome)
-    shown = equal if equal and skill and advice(skill) == "unweighted" else own
+    shown = outcome.recommended(own)
     if not equal:
         sentence = f"{subject} is {told(own)}, from {models} with equal weights."
         detail = "unweighted"

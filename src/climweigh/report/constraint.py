@@ -25,6 +25,7 @@ from climweigh.core.types import Row
 from climweigh.core.units import typeset
 from climweigh.figures.names import method_name, variant_name
 from climweigh.figures.words import and_units, counted
+from climweigh.report.labels import TERMS
 from climweigh.report.subsets import subset_sections
 from climweigh.report.verdicts import (
     crpss_range,
@@ -369,19 +370,20 @@ def _(found: findings.SpreadFromFewGroups) -> Note:
 
 @note.register
 def _(found: findings.CoverageNotReached) -> Note:
+    name, wanted, reached = TERMS[found.parameter], f"{found.wanted:.0%}", f"{found.reached:.0%}"
+    reached = f"just under {wanted}" if reached == wanted else reached
     return Note(
-        f"No {found.parameter} up to {found.largest:g} makes the {found.wanted:.0%} range of the "
-        f"{weights_of(found.method)} hold {found.wanted:.0%} of the withheld models. The best, "
-        f"{found.reached:.0%} at {found.parameter} = {found.used:.2f}, is used.",
+        f"No {name} up to {found.largest:g} makes the {wanted} range of the "
+        f"{weights_of(found.method)} hold {wanted} of the withheld models. The best, {reached} at "
+        f"{name} = {found.used:.2f}, is used.",
         "warning",
     )
 
 
 @note.register
 def _(found: findings.NoMembersToTuneOn) -> Note:
-    return Note(
-        f"No model has several members to choose {found.parameter} by, so it is {found.used}."
-    )
+    name = TERMS[found.parameter]
+    return Note(f"No model has several members to choose {name} by, so it is {found.used}.")
 
 
 @note.register

@@ -48,7 +48,9 @@ class Picture:
 
     @property
     def gist(self) -> str:
-        """The first sentence of its caption."""
+        """The first sentence of its caption, or all of one that starts with its first panel."""
+        if self.figure.caption.startswith("(a)"):
+            return self.figure.caption
         return re.split(r"(?<!\bal)\.\s+(?=[A-Z(])", self.figure.caption, maxsplit=1)[0]
 
 

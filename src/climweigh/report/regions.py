@@ -9,7 +9,6 @@ from statistics import median
 from climweigh.constraint.by_region import (
     Answer,
     Date,
-    OwnSkill,
     Question,
     Range,
     Region,
@@ -32,10 +31,10 @@ from climweigh.figures.words import (
     years,
 )
 from climweigh.report.spread import shares_in_words
-from climweigh.report.verdicts import OVERCONFIDENT, Advice, advice
+from climweigh.report.verdicts import OVERCONFIDENT
 from climweigh.report.wording import chance, errors_beside, span, stated
 from climweigh.sources.region_names import full_name
-from climweigh.validation.scores import Skill
+from climweigh.validation.scores import Advice, OwnSkill, Skill, advice
 
 MOST_DRAWN = 100  # regions that get figures; with more, each has its sentence and table alone
 MOST_ROWS = 24  # of a figure

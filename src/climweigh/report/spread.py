@@ -15,7 +15,10 @@ STEP = 25  # years between the rows of the table
 
 
 def shares_in_words(outcome: SpreadOutcome, variance: xr.DataArray) -> str:
-    """Sentences on each source's share of the `variance` (method, source, year) at its end."""
+    """Sentences on each source's share of the `variance` (method, source, year) at its end.
+
+    The weights are matched to all regions together, so they say little of one region's constraint.
+    """
     before, after = variance.isel(year=-1).values
     first, last = outcome.years_around(int(variance.year[-1]))
     if not before.sum() > 0:
@@ -26,7 +29,12 @@ def shares_in_words(outcome: SpreadOutcome, variance: xr.DataArray) -> str:
         f"of the constrained variance, the models {new[1]} and internal variability {new[2]}. "
         f"Unweighted, the shares are {old[0]}, {old[1]} and {old[2]}."
     )
-    if before[1] > 0:
+    if "cell" in variance.coords and (regions := outcome.variance.sizes["cell"]) > 1:
+        text += (
+            f" The weights are matched to the mean of all {regions} regions, so this region’s own "
+            "ranges may narrow more, or less."
+        )
+    elif before[1] > 0:
         change = after[1] / before[1] - 1
         verb = "raises" if change > 0 else "lowers"
         text += f" The constraint {verb} the models’ variance by {abs(change):.0%}."

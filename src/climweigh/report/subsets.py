@@ -34,7 +34,7 @@ def _(found: Match) -> Note:
 @note.register
 def _(found: SubsetChosen) -> Note:
     count = len(found.runs)
-    text = f"{found.method} chooses {', '.join(one.run for one in found.runs)}. "
+    text = f"The choice ({found.method}) is {', '.join(one.run for one in found.runs)}. "
     if count > 1:
         text += (
             f"{count} runs cannot span the whole range: that of {count} random ones holds "

@@ -8,9 +8,9 @@ from climweigh.core.analysis import AnalysisResult
 from climweigh.figures.words import capital, counted, listed
 from climweigh.methods.votes import Equal
 from climweigh.report.records import is_shown_beyond
-from climweigh.report.verdicts import OVERCONFIDENT, advice, transfers_of
+from climweigh.report.verdicts import OVERCONFIDENT, transfers_of
 from climweigh.report.wording import Note, errors_beside
-from climweigh.validation.scores import FEWEST_GROUPS, Skill
+from climweigh.validation.scores import FEWEST_GROUPS, Skill, advice
 
 ONE_GENERATION = Note("This analysis was not tested on another generation of models.")
 
@@ -107,12 +107,12 @@ def _across_generations(validation: Validation, method: str) -> Note:
         for one in own
     )
     text, doubts = f"Across generations, the range held {shares}", []
-    if min(one.skill.coverage90 for one in own) < OVERCONFIDENT:
-        doubts.append("it is too narrow there")
-    weak = [one.tested_on for one in own if method != Equal.name and not one.skill.is_shown]
-    if weak:
+    if narrow := dict.fromkeys(x.tested_on for x in own if x.skill.coverage90 < OVERCONFIDENT):
+        doubts.append(f"it is too narrow for {listed(narrow)}")
+    weak = dict.fromkeys(one.tested_on for one in own if not one.skill.is_shown)
+    if weak and method != Equal.name:
         doubts.append(f"no gain over equal weights is shown for {' or '.join(weak)}")
-    return Note(f"{text}: {listed(doubts)}.", "warning") if doubts else Note(f"{text}.")
+    return Note(f"{text}: {', and '.join(doubts)}.", "warning") if doubts else Note(f"{text}.")
 
 
 def repeated(result: AnalysisResult, results: Sequence[AnalysisResult]) -> Iterator[Note]:
@@ -160,4 +160,6 @@ def _on_the_real_record(validation: Validation, method: str) -> Iterator[Note]:
             yield Note(f"{text} held what was observed later, and it beat equal weights.")
         else:
             doubt = "but it showed no gain over equal weights there"
+            if own.crpss < 0:
+                doubt = f"but its error was {errors_beside(own.crpss)} with equal weights"
             yield Note(f"{text} held what was observed later, {doubt}.", "warning")

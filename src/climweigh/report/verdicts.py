@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
 
-from climweigh.constraint.by_region import OwnSkill
 from climweigh.constraint.outcome import (
     HindcastResult,
     Transfer,
@@ -17,24 +15,9 @@ from climweigh.report.wording import (
     Note,
     score,
 )
-from climweigh.validation.scores import FEWEST_GROUPS, Skill
+from climweigh.validation.scores import FEWEST_GROUPS, Skill, advice
 
 OVERCONFIDENT = 0.85  # a 5-95% range that holds fewer truths than this
-
-
-PROMISING = 0.15  # a skill score above this is worth quoting, even if it could be chance
-
-
-Advice = Literal["constrained", "both", "unweighted"]  #: the range to use
-
-
-def advice(skill: OwnSkill | Skill | None) -> Advice:
-    """Which range to use, given how the constraint fared on withheld models."""
-    if not skill or skill.groups < FEWEST_GROUPS:
-        return "unweighted"
-    if skill.crpss_p05 > 0:
-        return "constrained"
-    return "both" if skill.crpss > PROMISING else "unweighted"
 
 
 def verdict(skill: Skill) -> str:

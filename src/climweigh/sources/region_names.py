@@ -16,6 +16,7 @@ GROUPS = {
     "AR6-ocean": ("both", "ocean"),
 }
 GROUPS_IN_WORDS = {"AR6-land": "the IPCC’s land regions", "AR6-ocean": "the IPCC’s ocean regions"}
+WITH_ARTICLE = ("CAR", "SAM", "MED", "SAH", "RAR", "RFE", "TIB", "ARP")  # besides the oceans
 #: The names of AR6 regions that are also those of countries, with a code for the country.
 ALSO_COUNTRIES = {"NZ": "NZL", "MDG": "MG"}
 COMPASS = r"(?i)(n)orth(?:ern)?|(s)outh(?:ern)?|(e)ast(?:ern)?|(w)est(?:ern)?|(c)entral|\band\b"
@@ -45,9 +46,12 @@ def place_in_words(region: str) -> str:
 
     >>> place_in_words("NEU (land only)"), place_in_words("AR6-ocean")
     ('Northern Europe (land only)', 'the IPCC’s ocean regions')
+    >>> place_in_words("MED"), place_in_words("BOB")
+    ('the Mediterranean', 'the Bay of Bengal')
     """
     first, *rest = region.partition(" (")
-    return "".join([GROUPS_IN_WORDS.get(first) or full_name(first), *rest])
+    takes_the = first in WITH_ARTICLE or ar6_regions().get(first, {}).get("kind") == "ocean"
+    return "".join(["the " * takes_the, GROUPS_IN_WORDS.get(first) or full_name(first), *rest])
 
 
 def name_key(name: str) -> str:

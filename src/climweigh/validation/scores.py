@@ -1,6 +1,7 @@
 """Skill, from the trials of a perfect-model test. Each truth model counts once."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from climweigh.validation.training import Training
 CHANCE = 0.6
 FEWEST_GROUPS = 5  # with fewer, a method wins in every one by chance more than 5% of the time
 TINY = 1e-150  # stands for a score of 0, which has no logarithm
+PROMISING = 0.15  # a skill score above this is worth quoting, even if it could be chance
+Advice = Literal["constrained", "both", "unweighted"]  #: the range to use
 
 
 def skill(trials: Trials, baseline: Trials, training: Training) -> dict[str, Array]:
@@ -113,6 +116,25 @@ class Skill:
         return replace(
             self, crpss_beyond=float(found["crpss"]), crpss_beyond_p05=float(found["crpss_p05"])
         )
+
+
+@dataclass(frozen=True)
+class OwnSkill:
+    """How a method fared in one region, on withheld models."""
+
+    crpss: float
+    coverage90: float
+    crpss_p05: float
+    groups: int  #: how many independent groups were withheld in turn
+
+
+def advice(skill: OwnSkill | Skill | None) -> Advice:
+    """Which range to use, given how the constraint fared on withheld models."""
+    if not skill or skill.groups < FEWEST_GROUPS:
+        return "unweighted"
+    if skill.crpss_p05 > 0:
+        return "constrained"
+    return "both" if skill.crpss > PROMISING else "unweighted"
 
 
 def _correlation(trials: Trials, votes: Array) -> Array:
