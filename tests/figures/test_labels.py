@@ -182,3 +182,29 @@ def test_an_axis_names_the_region_that_its_label_leaves_out(middle):
 def test_the_mean_of_a_series_names_its_years():
     result = projection("ssp245", statistic="series", period=[2050, 2060])
     assert result.main.headlines[0].name == "Warming, years 2050–2060, on average"
+
+
+def test_the_data_of_a_scatter_hold_the_observed_value_and_its_error(middle, tmp_path):
+    data = saved_data(drawn(offers_of(middle)["constraint"]), tmp_path).set_index("label")
+    assert data.index.notna().all()
+    assert data.x["observed"] == 0.2
+    assert data.x["its error (±1 SD)"].tolist() == [0.18, 0.22]
+    assert data.y[["observed", "its error (±1 SD)"]].isna().all()
+
+
+def test_a_panel_keeps_its_own_table_beside_one_that_has_none(tmp_path):
+    def plot(*, has_table: bool):
+        figure, (axes,) = panels(height=2)
+        axes.plot(2, 0, "o")
+        return Drawing(figure, "", pd.DataFrame({"factor": [100.0]}) if has_table else None)
+
+    parts = [{"figure": "plot", "options": {"has_table": one}} for one in (True, False)]
+    with styled():
+        layout = PaperFigure(caption="Two", panels=parts)
+        drawing = compose(layout, {"": {"plot": Offer("plot", plot)}})
+    data = saved_data(drawing, tmp_path).set_index("panel")
+    assert (data.factor[1], data.x[2], len(data)) == (100, 2, 2)
+
+
+def test_a_label_breaks_no_word_beside_units_that_hold_together():
+    assert axis_label("1990 aerosol forcing", "W\xa0m-2", 26).splitlines()[0] == "1990 aerosol"

@@ -176,7 +176,8 @@ def test_the_priors_figures_show_the_bounds_and_the_published_values(mirror):
     assert axes.lines[-1].get_xdata() == [11.8]
     top, bottom = out.plot("densities", methods=["uniform", "profile"], up_to=10).axes
     assert [one.get_label() for one in top.lines] == ["uniform in sensitivity"]
-    boxes = [one.get_bbox().intervalx for one in bottom.patches]
+    boxes = [one for one in bottom.collections if one.get_label().endswith("10–90%")]
+    boxes = [one.get_paths()[0].get_extents().intervalx for one in boxes]
     assert_allclose(boxes, [[1.84, 9.98], [1.45, 4.06]], atol=0.01)
     assert texts(bottom) == ["13.8"]
     shaded, cuts, _ = out.plot("prior", cuts=[2.5]).axes

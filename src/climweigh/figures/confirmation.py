@@ -128,7 +128,9 @@ def _bayes_factors(factors: list[tuple[str, tuple[str, str], str, float]], words
         caption += " An arrow means that only one of the two can be consistent with the data."
     if len(tints) < len(variants):
         caption += f" The first {len(tints)} settings are shown."
-    return Drawing(figure, caption)
+    rows = [(variant_name(name), *pair, *rest) for name, pair, *rest in factors]
+    columns = ["setting", "model", "against", "errors", "bayes_factor"]
+    return Drawing(figure, caption, pd.DataFrame(rows, columns=columns))
 
 
 def _rounded(factor: float) -> str:

@@ -179,7 +179,8 @@ class RegionLayer:
             for lines in [one.name], textwrap.wrap(one.name, 13, break_long_words=False), [label]:
                 across, up = NAME_SIZE * point * np.array([0.28 * max(map(len, lines)), 0.6])
                 box = shapely.box(x - across, y - up * len(lines), x + across, y + up * len(lines))
-                if box.intersection(drawn).area > 0.75 * box.area and not box.intersects(taken):
+                needed = box.area * (0.75 if lines == [label] else 0.95)
+                if box.intersection(drawn).area > needed and not box.intersects(taken):
                     halo = [withStroke(linewidth=1.5, foreground="white")]
                     look: Any = {"ha": "center", "va": "center", "path_effects": halo, "zorder": 7}
                     axes.text(x, y, "\n".join(lines), size=NAME_SIZE, **look)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from climweigh.core.errors import ClimweighError, about, suggest
 from climweigh.core.presentation import MM_PER_INCH, Panel, PaperFigure
+from climweigh.figures.data import points_of
 from climweigh.figures.fitting import FittingLayout
 from climweigh.figures.style import WIDE, Drawing, Offer, Part, StyledFigure, drawing_in, letter
 
@@ -36,8 +37,12 @@ def compose(layout: PaperFigure, offers: Mapping[str, Mapping[str, Offer]]) -> D
     figure.set_size_inches(width, sum(heights))
     if layout.width_mm:
         figure.set_size_inches(figure.get_size_inches() * layout.width_mm / MM_PER_INCH / width)
-    if len(tables) < len(parts):  # then the data are read off what is drawn
+    if not tables:
         return Drawing(figure, layout.caption)
+    tables = {
+        number: tables[number] if number in tables else points_of(part.figure)
+        for number, part in enumerate(parts, 1)
+    }
     return Drawing(figure, layout.caption, pd.concat(tables, names=["panel"]).reset_index("panel"))
 
 

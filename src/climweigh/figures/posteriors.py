@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.figures.densities import LEAST_TAIL, density_curve
+from climweigh.figures.distributions import bar_names
 from climweigh.figures.published import published_for
 from climweigh.figures.style import BLACK, axis_label
 from climweigh.sensitivity.evidence import LABELS
@@ -65,10 +66,11 @@ def draw_strip(
     step = top * row_height
     heights = -step * (1 + np.arange(len(rows)))
     lines = styles or ["-"] * len(rows)
-    for height, (_, one), tint, line in zip(heights, rows, tints, lines, strict=True):
+    for height, (variant, one), tint, line in zip(heights, rows, tints, lines, strict=True):
         ends = np.minimum([one.p05, one.p95], 1e4)  # an infinite bound runs off the edge
-        axes.plot(ends, [height] * 2, color=tint, lw=2, ls=line, solid_capstyle="butt")
-        axes.plot(one.p50, height, "o", color="white", mec=tint, ms=4.5)
+        wide, _, median = bar_names(", ".join(filter(None, (variant, one.method))), one.percentiles)
+        axes.plot(ends, [height] * 2, color=tint, lw=2, ls=line, solid_capstyle="butt", label=wide)
+        axes.plot(one.p50, height, "o", color="white", mec=tint, ms=4.5, label=median)
     marks = [(y + 0.34 * step, *row) for y, row in zip(heights, rows, strict=True)]
     published = mark_published(axes, result, marks)
     axes.axhline(0, color="0.8", lw=0.6, zorder=0)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Annotated, Any, cast
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from pydantic import Field, PositiveFloat
 
@@ -13,11 +14,12 @@ from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.types import Array
 from climweigh.figures import style
 from climweigh.figures.axes import separate_rows
+from climweigh.figures.distributions import bar_names
 from climweigh.figures.names import PRIORS
 from climweigh.figures.posteriors import DENSITY
 from climweigh.figures.published import caveats_on, published_ranges, stated_range
 from climweigh.figures.simulators import across_variants, name_of
-from climweigh.figures.style import Drawing, Offer, letter, panels
+from climweigh.figures.style import Drawing, Offer, in_data, letter, panels
 from climweigh.figures.surfaces import prior_surface
 from climweigh.sensitivity.priors_compared import Misses, PriorMethod, PriorsCompared, PriorsOutcome
 
@@ -96,8 +98,8 @@ def _densities(
     lower = 0.4 + 0.28 * len(boxes)
     figure, (top, bottom) = panels(2, height=2.9 + lower, sharex=True, height_ratios=[2.3, lower])
     right = _curves(top, outcome, shown, up_to)
-    for place, (method, (points, _, tint, line)) in enumerate(zip(shown, boxes, strict=True)):
-        _box(bottom, points, place, tint, line, right)
+    for place, (method, (points, name, tint, line)) in enumerate(zip(shown, boxes, strict=True)):
+        _box(bottom, points, place, (name, tint, line), right)
         for entry in _published(result, method):
             values = np.array(stated_range(entry))[::2]
             _mark(bottom, values, place + 0.38, right, entry.label, list(stated))
@@ -183,13 +185,20 @@ def _beyond(axes: Axes, value: float, y: float, right: float, tint: str) -> None
     )
 
 
-def _box(axes: Axes, points: list[float], place: int, tint: str, line: Any, right: float) -> None:
-    """A box and whiskers, from the 5, 10, 50, 90 and 95% points."""
+def _box(
+    axes: Axes, points: list[float], place: int, look: tuple[str, str, Any], right: float
+) -> None:
+    """A box and whiskers from the 5, 10, 50, 90 and 95% points. `look` is one of the `LOOKS`."""
+    name, tint, line = look
     lowest, low, median, high, highest = np.clip(points, 0, right)
-    axes.barh(place, high - low, 0.4, low, color="white", ec=tint, ls=line, lw=1.2, zorder=2)
-    axes.hlines(place, lowest, highest, tint, line, lw=1.2, zorder=1.9)
-    for value, reach in (lowest, 0.15), (median, 0.2), (highest, 0.15):
-        axes.vlines(value, place - reach, place + reach, tint, lw=1.5, zorder=3)
+    wide, _, middle = bar_names(name, np.where(np.greater(points, right), np.inf, points).tolist())
+    box: Any = {"fc": "white", "ec": tint, "ls": line, "lw": 1.2, "zorder": 2}
+    axes.fill_between(
+        [low, high], place - 0.2, place + 0.2, label=in_data(f"{name}, 10–90%"), **box
+    )
+    axes.hlines(place, lowest, highest, tint, line, lw=1.2, zorder=1.9, label=wide)
+    for value, reach, label in (lowest, 0.15, wide), (median, 0.2, middle), (highest, 0.15, wide):
+        axes.vlines(value, place - reach, place + reach, tint, lw=1.5, zorder=3, label=label)
     if points[0] < 0:
         axes.plot(0, place, "<", color=tint, clip_on=False)
     if points[-1] > right:
@@ -235,4 +244,6 @@ def _coverage(misses: list[Misses]) -> Drawing:
         "k (cm/√s). The grey band is the ideal 5%, within two standard errors of the simulation. "
         f"TCR is the transient climate response. {FROM_DENSITIES}"
     )
-    return Drawing(figure, caption)
+    rows = [(LOOKS[one.method][0], one.truth_name, one.below, one.above) for one in misses]
+    columns = ["method", "truth", "share_below", "share_above"]
+    return Drawing(figure, caption, pd.DataFrame(rows, columns=columns))

@@ -1,29 +1,21 @@
 """Writing a figure in a study's formats, size and font, with a preview and its data."""
 
-import csv
-import io
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from fontTools import subset
 from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle, StepPatch
 from matplotlib.text import Text
 from PIL import Image
 
 from climweigh.core.errors import ClimweighError, suggest
 from climweigh.core.presentation import MM_PER_INCH, PREVIEW, Figures
-from climweigh.core.types import Array
-from climweigh.figures.style import DATA_ONLY, STYLE, Drawing, lower_subscripts
-from climweigh.figures.words import not_a_formula
+from climweigh.figures.data import write_data
+from climweigh.figures.style import STYLE, Drawing, lower_subscripts
 
 PREVIEW_WIDTH = 1300  # pixels at most
-MOST_POINTS = 20_000  # of one element of a figure, in its table of data
 NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 # Embedding a font is a quarter of a figure's cost, and most of that goes on the tables that place
 # glyphs. A PDF or EPS file places them itself. Matplotlib has no setting that leaves those out.
@@ -47,7 +39,7 @@ def save(
     if settings.width_mm and resize:
         scale = settings.width_mm / MM_PER_INCH / figure.get_figwidth()
         figure.set_size_inches(figure.get_size_inches() * scale)
-    _write_data(figure, drawing, folder / f"{name}.csv")
+    write_data(drawing, folder / f"{name}.csv")
     lower_subscripts(figure)
     _scale_text(figure, settings.font_size / STYLE["font.size"])
     canvas = FigureCanvasAgg(figure)
@@ -94,55 +86,3 @@ def _scale_text(figure: Figure, factor: float) -> None:
         text.set_fontsize(factor * float(text.get_fontsize()))
     for axis, size in zip(axes, ticks, strict=True):  # ticks that are made later take this size
         axis.set_tick_params(labelsize=factor * float(size))
-
-
-def _write_data(figure: Figure, drawing: Drawing, path: Path) -> None:
-    if drawing.table is not None:
-        numbers = drawing.table.select_dtypes("floating")  # quicker than `float_format`
-        texts = {name: one.map("{:.6g}".format, "ignore") for name, one in numbers.items()}
-        words = drawing.table.select_dtypes(exclude=["number", "bool"])
-        texts |= {
-            name: one.map(lambda x: _as_text(str(x)), "ignore") for name, one in words.items()
-        }
-        drawing.table.assign(**texts).to_csv(
-            path, index=False, header=list(map(_as_text, drawing.table))
-        )
-        return
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write("plot,element,label,x_label,x,y_label,y\n")
-        for number, axes in enumerate(figure.axes, 1):
-            names = [_as_text(one) for one in (axes.get_xlabel(), axes.get_ylabel())]
-            for element, (label, points) in enumerate(_elements(axes), 1):
-                label = label.removeprefix(DATA_ONLY)
-                shown = "" if label.startswith("_") else _as_text(label)
-                what, x_name, y_name = (one.replace("%", "%%") for one in (shown, *names))
-                row = io.StringIO()  # a template for all the points, which is much the quickest
-                cells = number, element, what, x_name, "%.6g", y_name, "%.6g"
-                csv.writer(row, lineterminator="\n").writerow(cells)
-                finite = points[np.isfinite(points).all(axis=1)]
-                file.write(row.getvalue() * len(finite) % tuple(finite.ravel().tolist()))
-
-
-def _as_text(label: str) -> str:
-    """On one line, and so that a spreadsheet does not run it as a formula."""
-    return not_a_formula(" ".join(label.split()))
-
-
-def _elements(axes: Axes) -> Iterator[tuple[str, Array]]:
-    """The points (point, 2) of each line, band, set of markers and bar that is drawn from data."""
-    for artist in (*axes.lines, *axes.collections, *axes.patches):
-        parts: list[Array] = []
-        if artist in axes.lines and artist.get_transform() is axes.transData:
-            parts = [artist.get_xydata()]  # type: ignore[attr-defined]
-        elif isinstance(artist, PathCollection):
-            parts = [np.ma.filled(artist.get_offsets(), np.nan)]
-        elif isinstance(artist, LineCollection | PolyCollection):
-            parts = [np.asarray(one.vertices) for one in artist.get_paths()]
-        elif isinstance(artist, StepPatch):
-            parts = [np.asarray(artist.get_path().vertices)]
-        elif isinstance(artist, Rectangle) and artist.get_data_transform() is axes.transData:
-            parts = [np.array([[artist.get_center()[0], artist.get_y() + artist.get_height()]])]
-        if sum(map(len, parts)) <= MOST_POINTS:
-            yield from (
-                (str(artist.get_label()), np.asarray(one, float)) for one in parts if len(one)
-            )

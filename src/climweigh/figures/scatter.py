@@ -20,7 +20,7 @@ from climweigh.core.analysis import AnalysisResult, Published
 from climweigh.core.least_squares import fit_line
 from climweigh.core.outcome import Estimate
 from climweigh.figures.axes import estimate_label, grid_shape
-from climweigh.figures.distributions import chosen
+from climweigh.figures.distributions import bar_names, chosen
 from climweigh.figures.names import method_name, quoted_label
 from climweigh.figures.numbering import Numbers
 from climweigh.figures.published import caveats_on, published_of, stated_range
@@ -182,13 +182,16 @@ def _line(plane: _Plane, points: xr.Dataset, line: xr.DataArray | None, method: 
         line = line.interp(x=np.linspace(low, high, 30))
     p05, p17, p50, p83, p95 = np.where(np.isinf(line), end, line).T
     p50 = np.where(np.isinf(line[:, 2]), np.nan, p50)
-    name = "censored regression" if points.y_is_bound.any() else method_name(method)
-    axes.plot(line.x, p50, color=BLUE, label=name, zorder=1.5)
+    axes.plot(line.x, p50, color=BLUE, label=_fit_name(points, method), zorder=1.5)
     look: dict[str, Any] = {"lw": 0, "zorder": 0.5}
     axes.fill_between(line.x, p17, p83, color="#B8D7E9", label="its 17–83% range", **look)
     look["zorder"] = 0.4
     axes.fill_between(line.x, p05, p95, color="#E0EEF6", label="its 5–95% range", **look)
     axes.margins(x=0)
+
+
+def _fit_name(points: xr.Dataset, method: str) -> str:
+    return method_name(method) + ", censored" * bool(points.y_is_bound.any())
 
 
 def _observation(plane: _Plane, points: xr.Dataset) -> None:
@@ -213,10 +216,11 @@ def _answer(strip: _Plane, headline: Estimate, stated: list[Published]) -> None:
     """The headline's range and a published one, apart from the plot, as they have no predictor."""
     ranges = [(headline.percentiles, RED, f"result of {method_name(headline.method)}")]
     ranges += [(stated_range(one), BLACK, one.label) for one in stated]
-    for at, ((p05, p17, p50, p83, p95), tint, label) in enumerate(ranges):
+    for at, (points, tint, label) in enumerate(ranges):
+        (p05, p17, p50, p83, p95), (wide, narrow, _) = points, bar_names(label, points)
         look = {"color": tint, "solid_capstyle": "butt"}
-        strip.plot([at, at], [p05, p95], lw=1.5, **look)
-        strip.plot([at, at], [p17, p83], lw=4.5, **look)
+        strip.plot([at, at], [p05, p95], lw=1.5, label=wide, **look)
+        strip.plot([at, at], [p17, p83], lw=4.5, label=narrow, **look)
         strip.plot(at, p50, "D", mfc="white", ms=4.5, label=label, **look)
     axes, end = strip.axes, len(ranges) - 0.3
     if strip.target_across:
@@ -273,8 +277,8 @@ def _caption(
     is_bounded = bool(points.y_is_bound.any() or points.x_is_bound.any())
     if method:
         caption += (
-            f" The blue line is the fit ({method_name(method)}), and its bands are the 17–83% and "
-            "5–95% ranges of its prediction."
+            f" The blue line is the fit ({_fit_name(points, method)}), and its bands are the "
+            "17–83% and 5–95% ranges of its prediction."
         )
     elif not is_bounded:
         caption += " Dashes are the least-squares line for that predictor alone."

@@ -29,7 +29,7 @@ WIDEST_LINEAR = 20  # the ratio of the highest value to the lowest; beyond it an
 
 def name_of(estimate: Estimate, width: int = 48) -> str:
     """The axis label of an estimate's quantity."""
-    return axis_label(estimate.name, estimate.units.replace(" ", "\N{NO-BREAK SPACE}"), width)
+    return axis_label(estimate.name, estimate.units, width)
 
 
 def power_of_ten(log: float) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.core.analysis import AnalysisResult
@@ -33,6 +34,7 @@ from climweigh.figures.style import (
     Drawing,
     Offer,
     colour,
+    in_data,
     letter,
     panels,
 )
@@ -128,8 +130,19 @@ def _psi(
     needed += [mean for _, mean in points_stated] + ([observed.value] if observed else [])
     top = 1.08 * max(needed, default=1)
     axes.set_ylim(0, top)
+    caption += " Bars that reach the top are cut." * bool(axes.dataLim.ymax > top)
+    table: list[tuple[object, ...]] = [
+        (name, one.sensitivity, one.mean, one.sd)
+        for name in models
+        for one in outcome.spreads[name]
+    ]
+    table += [
+        (name, x.sensitivity, x.psi, None) for name in ensembles for x in outcome.overlay[name]
+    ]
+    table += [("published mean", *point, None) for point in points_stated]
+    table += [(observed.quantity, None, observed.value, None)] if observed else []
     return Drawing(
-        figure, caption + " Bars that reach the top are cut." * bool(axes.dataLim.ymax > top)
+        figure, caption, pd.DataFrame(table, columns=["label", "sensitivity", "psi", "sd"])
     )
 
 
@@ -231,7 +244,8 @@ def _replicates(result: AnalysisResult[SeriesOutcome]) -> Drawing:
     has_published = False
     for index, (axes, (one, mean)) in enumerate(zip(panes, truths, strict=True)):
         tint = RISING[index % len(RISING)]
-        axes.plot(one.sensitivity, one.densities.T, color=tint, lw=0.7, alpha=0.7)
+        name = in_data(f"a posterior, true S = {one.truth:g} K")
+        axes.plot(one.sensitivity, one.densities.T, color=tint, lw=0.7, alpha=0.7, label=name)
         draw_strip(axes, result, [("", mean)], [tint], row_height=0.2)
         axes.axvline(one.truth, color=BLACK, lw=1, ls="--")
         axes.set(title=letter(index, f"true S = {one.truth:g} K"), ylabel=STACKED_DENSITY)
@@ -265,7 +279,7 @@ def _lags(result: AnalysisResult[CorrelogramOutcome]) -> Drawing:
     for index, (way, curves) in enumerate(outcome.curves.items()):
         tint, count = colour("", index), len(curves)
         sample = np.linspace(0, count - 1, min(count, SAMPLES)).round().astype(int)
-        axes.plot(curves[sample].T, color=tint, lw=0.6, alpha=0.3)
+        axes.plot(curves[sample].T, color=tint, lw=0.6, alpha=0.3, label=in_data(f"{way}, one"))
         label = f"{way} ({counted(count, 'stretch', 'stretches')})"
         axes.plot(
             curves.mean(axis=0),

@@ -23,6 +23,7 @@ from climweigh.figures.style import (
     Offer,
     axis_label,
     colour,
+    in_data,
     panels,
 )
 
@@ -150,14 +151,14 @@ def _main_values(result: AnalysisResult) -> str:
 
 
 def _main_name(result: AnalysisResult) -> str:
-    """The main setting's label: its scenario, season and period, if the variants differ in them."""
+    """The main setting's label: its region, scenario, season and period, as far as they vary."""
     asked = []
     for outcome in (one.outcome for one in result.variants):
         if isinstance(outcome, ConstraintOutcome):
             question, own = outcome.inputs.question, outcome.headlines[0]
             when = f"{question.level:g} K" if question.level else ""
             when = own.name if own.is_date else when or "–".join(map(str, question.period))
-            asked.append((scenario_name(own.scenario), question.season, when))
+            asked.append((question.region, scenario_name(own.scenario), question.season, when))
     words = [one[0] for one in zip(*asked, strict=True) if one[0] and len(set(one) - {""}) > 1]
     return f"{', '.join(words)} (main)" if words else "main setting"
 
@@ -192,8 +193,8 @@ def _draw_published(axes: Axes, result: AnalysisResult, bars: list[_Bar]) -> lis
                 name = f"{one.label or one.source}: {' and '.join(what)}"
                 name = name if len(name) < 60 else f"published {' and '.join(what)}"
                 centre = one.values["mean"] if is_mean else values[2]
-                axes.plot(ends, [place + 0.32] * 2, color=BLACK, lw=0.8)
-                label = "" if name in named else name
+                axes.plot(ends, [place + 0.32] * 2, color=BLACK, lw=0.8, label=in_data(name))
+                label = in_data(name) if name in named else name
                 axes.plot(centre, place + 0.32, "D", color=BLACK, ms=3, label=label)
                 named.add(name)
                 drawn.append(one)

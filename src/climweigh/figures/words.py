@@ -1,6 +1,7 @@
 """Pieces of sentences that captions, labels and the report share."""
 
 import calendar
+import re
 import textwrap
 from collections.abc import Iterable
 from functools import partial
@@ -35,7 +36,7 @@ def capital(text: str) -> str:
 
 def balanced(text: str, width: int) -> str:
     """The text on as few lines of this many characters as hold it, and of about equal length."""
-    longest = max(map(len, text.split()), default=1)
+    longest = max(map(len, re.split(r"[ \n]", text)))  # a no-break space does not end a word
     wrap = partial(textwrap.wrap, text, break_on_hyphens=False)
     lines = wrap(width := max(width, min(longest, 2 * width)))
     while len(lines) > 1 and width > longest and len(shorter := wrap(width - 1)) == len(lines):
