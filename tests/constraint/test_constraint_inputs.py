@@ -45,7 +45,7 @@ def test_tables_are_joined_by_model_name():
     result = cw.Study(content).run()
     assert spread(result) == pytest.approx(spread(cw.Study(study()).run()))
     (excluded,) = result.runs.query("status == 'excluded'").itertuples()
-    assert (excluded.model, excluded.reason) == ("lone", "has no y")
+    assert (excluded.model, excluded.reason) == ("lone", "has no 'y'")
 
 
 def test_an_identical_member_is_listed_and_not_counted():

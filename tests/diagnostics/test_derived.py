@@ -112,7 +112,7 @@ def test_a_formula_joins_sources_by_model_and_keeps_their_exclusions(series_tabl
     assert_allclose(ratio, [0.5, 2, np.nan, np.nan, np.nan])
     assert ratio.fault.values[2:].tolist() == [
         "has 1 of 2 years for 2000-2001 (ends in 2000)",
-        "has no ecs",
+        "has no 'ecs'",
         "has no value of warming / ecs",
     ]
     scaled = cw.diagnose(runs, **formula("a / b", a=SERIES, b=mean(2000)))

@@ -16,6 +16,8 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.files import write_text
 from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.core.presentation import SavedFigure
+from climweigh.figures.kinds import offers_of
+from climweigh.figures.style import styled
 from climweigh.report.answers import observations
 from climweigh.report.citing import bibtex
 from climweigh.report.page import Picture, Report
@@ -98,7 +100,11 @@ def test_a_question_of_confirmation_is_answered_by_the_bayes_factor(order):
         "observables": {"y": {"times": [1, 2], "values": [0, 0]}},
         "errors": {"one": {"kind": "gaussian", "sd": 1}, "two": {"kind": "gaussian", "sd": 2}},
     }
-    found = answer(cw.Study({"analyses": {"a": analysis}}).run().result)
+    out = cw.Study({"analyses": {"a": analysis}}).run()
+    with styled():
+        saved = offers_of(out.result)["bayes-factors"].draw().table.bayes_factor[0]
+    assert saved == pytest.approx(np.exp(3 if order[0] == "near" else -3))
+    found = answer(out.result)
     assert (found.value, found.detail) == ("Bayes factor 20", "for “near” against “far”")
     assert "from 2.1 to 20 over 2 error models" in " ".join(one.text for one in found.trust)
 
@@ -415,3 +421,11 @@ def test_a_hindcast_that_was_worse_than_equal_weights_says_so(result):
     validation = replace(result.main.validation, hindcast=HindcastResult([1], [], [score], None))
     *_, last = in_plain_words(replace(result.main, validation=validation), "ols")
     assert last.text.endswith("but its error was 70% larger than with equal weights.")
+
+
+def test_the_tables_describe_the_range_that_is_recommended(result):
+    unproven = with_skill(result, crpss=0.1, crpss_p05=-0.1, coverage90=0.5)
+    held = result.main.validation.skill["equal"].coverage90
+    assert answer(unproven).brief.text.endswith(f"unweighted range held {held:.0%}")
+    assert "equal weights (recommended)" in Report(STUDY, [unproven], {}).html()
+    assert "(recommended)" not in Report(STUDY, [result], {}).html()

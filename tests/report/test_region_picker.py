@@ -141,3 +141,9 @@ def test_the_mean_over_regions_is_named_without_a_capital_in_its_middle(results)
     assert results.result.main.headlines[0].name.endswith(", on average")
     assert "average" in answer.sentence
     assert "mean of" not in answer.sentence.lower()
+
+
+def test_without_skill_the_sentence_leads_with_the_unweighted_range():
+    text = regions.sentence(replace(ANSWER, skill=OwnSkill(-0.05, 0.9, -0.2, 10)), "Sahara", 1)
+    assert "is 2.1 K (median; 5–95%: −0.2 to 3.0 K), from 31 models, unweighted." in text
+    assert text.endswith("it would be 2.0 K (median; 5–95%: 1.3 to 2.7 K).")

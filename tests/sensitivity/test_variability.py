@@ -137,7 +137,7 @@ def test_control_runs_are_laid_over_the_simple_model(mirror, outcome_of):
     runs = [run for own in result.overlay.values() for run in own]
     assert len(runs) == sum(run.status != "excluded" for run in result.runs) > 50
     assert all(0.02 < run.psi < 1 and 1.5 < run.sensitivity < 6 for run in runs)
-    assert "has no sensitivity" in {run.reason for run in result.runs}
+    assert "has no 'sensitivity'" in {run.reason for run in result.runs}
 
 
 @pytest.fixture

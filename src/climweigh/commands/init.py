@@ -35,6 +35,7 @@ def main(
     if name not in studies:
         raise ClimweighError(f"No shipped study is named '{name}'. {suggest(name, studies)}")
     _write(Path(studies[name].name), studies[name].read_bytes())
+    print("Its titles and captions are plain text, so revise them when you change a setting.")
 
 
 def _write(copy: Path, content: bytes) -> None:

@@ -29,7 +29,9 @@ OF_LEVELS = ("level_year", "peak_warming")
 def derive(diagnostic: Diagnostic, parts: Mapping[str, xr.Dataset]) -> xr.Dataset:
     """A crossing, a formula or a regression, from the results of its `parts`."""
     if isinstance(diagnostic, Crossing):
-        return _labelled(_crossing(diagnostic, *parts.values()), diagnostic, parts)
+        result = _crossing(diagnostic, *parts.values())
+        units = diagnostic.units or result.attrs["threshold_units"]  # for its default label
+        return _labelled(result, diagnostic.model_copy(update={"units": units}), parts)
     joined = join_by_run(_as_one_product(dict(parts)))
     if isinstance(diagnostic, Formula):
         result = _formula(diagnostic, joined)

@@ -35,7 +35,9 @@ def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
         in_order = np.array_equal(rows, range(diagnostic.sizes["run"]))  # a field needs no copy
         taken[name] = own = diagnostic if in_order else diagnostic.isel(run=np.maximum(rows, 0))
         lacks = rows < 0
-        faults = np.where(faults != "", faults, np.where(lacks, f"has no {name}", own.fault.values))
+        faults = np.where(
+            faults != "", faults, np.where(lacks, f"has no '{name}'", own.fault.values)
+        )
         notes = np.array(list(map(join_notes, notes, np.where(lacks, "", own.note.values))), object)
         repaired = np.where(~lacks & (own.repaired.values != ""), REPAIRED, repaired)
     labels: dict[str, Any] = {label: base[label].variable for label in ("run", "unlisted", *LABELS)}

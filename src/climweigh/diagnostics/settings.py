@@ -144,7 +144,8 @@ class Diagnostic(Selection, Node):
         label = f"{what} {'change' if 'baseline' in spans else self.word or self.statistic}"
         label += f", {self.region}" if self.region else ""
         label += f", {in_words(spans['period'])}" if "period" in spans else ""
-        return label + (f" from {in_words(spans['baseline'])}" if "baseline" in spans else "")
+        joint = ", relative to" if self.level_asked else " from"  # the level has its own baseline
+        return label + (f"{joint} {in_words(spans['baseline'])}" if "baseline" in spans else "")
 
     @property
     def is_level(self) -> bool:

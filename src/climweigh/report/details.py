@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.errors import some
 from climweigh.core.types import Row
 from climweigh.core.units import typeset
@@ -108,8 +109,11 @@ def runs(chapter: Chapter) -> list[Row]:
 def _estimate(chapter: Chapter, row: UnderVariant) -> Row:
     one = row.estimate
     kind = "" if one.kind == "distribution" else f" ({one.kind})"
+    kind += " (headline)" * one.headline
+    if isinstance(main := chapter.main, ConstraintOutcome) and not one.headline:
+        kind += " (recommended)" * (main.recommended(main.headlines[0]) is one)
     return {
-        "Method": chapter.name(one.method) + kind + " (headline)" * one.headline,
+        "Method": chapter.name(one.method) + kind,
         "Quantity": one.name + _caveat(chapter, row),
         "Units": typeset(one.shown_units),
         "Median": stated(one, one.p50),

@@ -125,8 +125,12 @@ def sentence(answer: Answer, name: str, decimals: int) -> str:
         evidence = "the observations"
         if answer.record:
             evidence = f"the observed temperature record of {years(answer.record)}"
-        text += f"{told(answer.constrained)}, from {models} constrained by {evidence}. "
-        text += f"Unweighted, it is {told(answer.unweighted)}."
+        if advice(answer.skill) == "unweighted":
+            text += f"{told(answer.unweighted)}, from {models}, unweighted. "
+            text += f"Constrained by {evidence}, it would be {told(answer.constrained)}."
+        else:
+            text += f"{told(answer.constrained)}, from {models} constrained by {evidence}. "
+            text += f"Unweighted, it is {told(answer.unweighted)}."
     else:
         text += f"{told(answer.unweighted)}, from {models}, unweighted."
     return text + (f" Inputs: {answer.caveat}." if answer.caveat else "")

@@ -34,12 +34,14 @@ def in_brief(outcome: ConstraintOutcome, method: str) -> Note:
     """A few words for the table of all analyses."""
     if not (skill := outcome.validation.skill.get(method)):
         return Note("Not tested", "warning")
-    text, is_sound = f"range held {skill.coverage90:.0%}", skill.coverage90 >= OVERCONFIDENT
+    shown = outcome.validation.skill[outcome.recommended(outcome.estimate(method)).method]
+    text = "unweighted " * (shown is not skill) + f"range held {shown.coverage90:.0%}"
+    is_sound = shown.coverage90 >= OVERCONFIDENT
     if method != Equal.name:
         doubt = " (could be chance)" * (skill.crpss >= 0.005 and not skill.is_shown)
         size = errors_beside(skill.crpss).removesuffix(" than").removesuffix(" as")
         text, is_sound = f"errors {size}{doubt}; {text}", is_sound and skill.is_shown
-    others = [one.skill for one in transfers_of(outcome.validation, method)]
+    others = [one.skill for one in transfers_of(outcome.validation, shown.method)]
     if (least := min((one.coverage90 for one in others), default=1)) < OVERCONFIDENT:
         text, is_sound = f"{text}, and {least:.0%} of another generation", False
     return Note(capital(text), "info" if is_sound else "warning")
@@ -54,7 +56,7 @@ def in_plain_words(outcome: ConstraintOutcome, method: str) -> Iterator[Note]:
         return
     covered = f"the 5–95% range held {held(skill.coverage90, n_models)}"
     is_narrow = skill.coverage90 < OVERCONFIDENT
-    covered += ", so it is too narrow" * is_narrow
+    covered += f" ({skill.coverage90:.0%}), so it is too narrow" * is_narrow
     if method == Equal.name:
         text = f"No observation constrains this result. With equal weights, {covered}."
     else:
