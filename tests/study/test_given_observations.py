@@ -44,10 +44,13 @@ GAPS = {
 @pytest.mark.parametrize("blank", GAPS.values(), ids=GAPS)
 def test_observations_with_gaps_need_a_mask_and_then_give_the_truth(models, blank):
     product = cw.source(blank(world(4)))
-    for of_models, of_product in ((), ()), (product, ()), ((), product):
+    other = cw.source(world(4).where(world(4).lat > -60))
+    whole = cw.source(world(4))
+    wrong = (None, None), (product, None), (None, product), (other, product), (other, other)
+    for of_models, of_product in (*wrong, (whole, whole)):
         x = cw.diagnose(models, mask=of_models, **TREND)
         seen = cw.diagnose(product, mask=of_product, **TREND)
-        with pytest.raises(cw.ClimweighError, match="leave out part of its region"):
+        with pytest.raises(cw.ClimweighError, match="not a mean of the same area"):
             median(x, (seen, 1e-4))
     x, seen = (cw.diagnose(one, mask=product, **TREND) for one in (models, product))
     assert median(x, (seen, 1e-4)) == pytest.approx(4, abs=1e-3)
@@ -74,7 +77,7 @@ def test_a_formula_of_means_with_gaps_needs_the_mask_too(models):
         term = cw.diagnose(source, **mask, **TREND)
         return cw.diagnose(source, statistic="formula", formula="2 * a", terms={"a": term})
 
-    with pytest.raises(cw.ClimweighError, match="leave out part of its region"):
+    with pytest.raises(cw.ClimweighError, match="not a mean of the same area"):
         median(doubled(models), (doubled(product), 1e-4))
     x, seen = (doubled(one, mask=[product]) for one in (models, product))
     assert median(x, (seen, 1e-4)) == pytest.approx(4, abs=1e-3)
@@ -83,14 +86,16 @@ def test_a_formula_of_means_with_gaps_needs_the_mask_too(models):
 def test_a_mask_must_be_a_gridded_source(models):
     with pytest.raises(cw.ClimweighError, match=r"`mask` is 'land'\. Give an observed product"):
         cw.diagnose(models, mask="land", **TREND)
+    with pytest.raises(cw.ClimweighError, match="`mask` needs gridded data, a `period` in years"):
+        cw.diagnose(models, mask=cw.source(world(4)), statistic="series")
 
 
 @pytest.mark.parametrize(
     ("slip", "words"),
     [
-        ({"lat": (60, 90)}, "region of 'x' is the globe in one array, and 60°N–90°N"),
-        ({"period": (1971, 2010)}, r"period of 'x' is \[1981, 2010\] in one array"),
-        ({"statistic": "sd"}, "statistic of 'x' is trend in one array, and sd"),
+        ({"lat": (60, 90)}, r"differ in `lat`: none against \[60.0, 90.0\]"),
+        ({"period": (1971, 2010)}, r"differ in `period`: \[1981, 2010\] against \[1971, 2010\]"),
+        ({"statistic": "sd"}, "differ in `statistic`: trend against sd"),
     ],
 )
 def test_another_diagnostic_of_the_observations_is_refused(models, slip, words):
@@ -101,7 +106,7 @@ def test_another_diagnostic_of_the_observations_is_refused(models, slip, words):
 
 def test_a_difference_that_is_meant_is_allowed(models):
     seen = cw.diagnose(cw.source(world(4)), statistic="trend", period=(1971, 2010))
-    del seen.attrs["period"]
+    del seen.attrs["definition"]
     assert median(cw.diagnose(models, **TREND), (seen, 1e-4)) == pytest.approx(4, abs=1e-3)
 
 
@@ -162,14 +167,73 @@ def test_a_list_of_two_bare_arrays_is_ambiguous(models):
         median(cw.diagnose(models, **TREND), [xr.DataArray(0.4), xr.DataArray(0.5)])
 
 
+def test_a_regression_takes_the_mask_in_its_own_period(models):
+    product = cw.source(GAPS["always"](world(4)))
+    terms = {"of": {"statistic": "series", "lat": (0, 90)}, "against": {"statistic": "series"}}
+    keys = {"statistic": "regression", "period": (1981, 2010), "mask": product, **terms}
+    slopes = [cw.diagnose(one, **keys).values for one in (models, product)]
+    assert_allclose(np.concatenate(slopes), 1, rtol=1e-3)  # south of 60°N, all warms alike
+
+
+def test_a_study_refuses_a_predictor_with_gaps_that_it_cannot_mask(tmp_path):
+    GAPS["always"](world(4)).to_netcdf(tmp_path / "product.nc")
+    course = {"statistic": "series", "baseline": [1971, 1980]}
+    analysis = {"ensemble": "models", "observations": "product", "predictors": "x", "target": "y"}
+    content = {
+        "ensembles": {"models": {"synthetic_archive": {"families": 3, "members": 1}}},
+        "observations": {"product": {"path": str(tmp_path / "product.nc")}},
+        "diagnostics": {"x": course, "y": TREND},
+        "analyses": {"a": analysis | {"methods": ["knutti"]}},
+    }
+    with pytest.raises(cw.ClimweighError, match="not a mean of the same area in 'product'"):
+        cw.Study(content).run()
+
+
+def test_one_region_may_be_spelled_in_two_ways(models):
+    x = cw.diagnose(models, lon=(-30, 60), **TREND)
+    seen = cw.diagnose(cw.source(world(4)), lon=(330, 60), lat=(-90, 90), **TREND)
+    assert median(x, (seen, 1e-4)) == pytest.approx(4, abs=1e-3)
+
+
+def test_the_terms_of_a_formula_are_compared_too(models):
+    def doubled(source, lat):
+        terms = {"a": TREND | {"lat": lat}}
+        return cw.diagnose(source, statistic="formula", formula="2 * a", terms=terms)
+
+    with pytest.raises(cw.ClimweighError, match=r"differ in `a\.lat`"):
+        median(doubled(models, (60, 90)), (doubled(cw.source(world(4)), (-90, -60)), 1e-4))
+
+
+ENSEMBLE = cw.source(synthetic={"seed": 1, "families": 4}, scenario="ssp245")
+REAL = cw.source(synthetic={"seed": 1, "real_world": 3.0})
+LATER = {"statistic": "mean", "period": (2081, 2100), "baseline": (1995, 2014)}
+
+
+def from_the_record(later, of_runs=ENSEMBLE, record=REAL):
+    runs, observed = {"later": later, "global record": of_runs}, {"global record": record}
+    keys = {"detailed": False, "record": (1900, 2020)}
+    return cw.constrain(runs, target="later", observed=observed, **keys).estimates.p95
+
+
 def test_a_record_may_start_with_its_newest_year():
-    ensemble = cw.source(synthetic={"seed": 1, "families": 4}, scenario="ssp245")
-    later = cw.diagnose(ensemble, statistic="mean", period=(2081, 2100), baseline=(1995, 2014))
-    real = cw.source(synthetic={"seed": 1, "real_world": 3.0})
-    record = cw.diagnose(real, statistic="series", period=(1900, 2020))
+    later, record = cw.diagnose(ENSEMBLE, **LATER), cw.diagnose(REAL, statistic="series")
+    backwards = record.sortby("year", ascending=False)
+    assert_allclose(from_the_record(later, record=backwards), from_the_record(later, record=record))
 
-    def estimates(one):
-        runs, observed = {"later": later, "global record": ensemble}, {"global record": one}
-        return cw.constrain(runs, target="later", observed=observed, detailed=False).estimates.p95
 
-    assert_allclose(estimates(record.sortby("year", ascending=False)), estimates(record))
+def test_a_record_must_fit_its_target():
+    later = cw.diagnose(ENSEMBLE, **LATER)
+    other = cw.source(synthetic={"seed": 1, "families": 4}, scenario="ssp585")
+    with pytest.raises(cw.ClimweighError, match="follows ssp245, but the 'global record' follows"):
+        from_the_record(later, other)
+    with pytest.raises(cw.ClimweighError, match=r"the record's own change plus 0\.85\."):
+        from_the_record(later.copy(data=later + 0.85))
+
+
+def test_a_target_may_be_at_a_warming_level():
+    at_level = cw.diagnose(ENSEMBLE, **LATER | {"period": {"warming_level": 3}})
+    runs = {"x": cw.diagnose(ENSEMBLE, **TREND), "y": at_level}
+    out = cw.constrain(runs, target="y", observed={"x": (0.2, 0.02)}, methods=["family"])
+    missed = set(at_level.model.values[np.isinf(at_level.level_year)])
+    assert missed
+    assert set(out.runs.query("status == 'excluded'").model) == missed

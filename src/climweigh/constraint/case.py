@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climweigh.constraint.observation import Cells, observe, products_of, use_own_masks
+from climweigh.constraint.observation import (
+    Cells,
+    observe,
+    products_of,
+    require_same_gaps,
+    use_own_masks,
+)
 from climweigh.constraint.observed_terms import blending_of_formulas, with_observed_terms
 from climweigh.constraint.question import ON_AVERAGE
 from climweigh.constraint.records import build_records, record_names
@@ -117,6 +123,9 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     observed = settings.observed_diagnostics()
     of_predictors = _products_of_predictors(settings, data, of_records)
     products, listed = products_of(of_predictors, observed, data, runs)
+    for name in observed if settings.mask == "common" else ():
+        held = {one: data[one, name] for one in of_predictors if (one, name) in data.found}
+        require_same_gaps(name, runs[name], held)
     cells = {name: _common_cells(name, runs[name], products.get(name)) for name in names}
     training = Training(
         {label: labels[label].values.astype(str) for label in TRAINING_LABELS},

@@ -170,6 +170,18 @@ def require_sound(product: str, name: str, observed: xr.Dataset) -> None:
         )
 
 
+def require_same_gaps(name: str, models: xr.Dataset, products: Mapping[str, xr.Dataset]) -> None:
+    """Refuse area means of gridded data unless models and products leave out the same cells."""
+    for product, observed in products.items() if "gaps" in models.attrs else ():
+        if observed.attrs.get("gaps", models.attrs["gaps"]) != models.attrs["gaps"]:
+            raise ClimweighError(
+                f"'{name}' is not a mean of the same area in '{product}' and in the models, since "
+                "the observations have gaps. Both need the mask of all the products. A study "
+                "applies that to a diagnostic whose `period` is in years, and `cw.diagnose` takes "
+                "it as `mask`. To compare them as they are, give the constraint `mask: own`."
+            )
+
+
 def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr.Dataset) -> None:
     require_sound(product, name, observed)
     if set(observed.value.dims) != set(model.value.dims):

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from climweigh.constraint.observation import Cells
+from climweigh.core.errors import ClimweighError
 from climweigh.core.types import Array
 from climweigh.core.units import OtherUnits, conversion
 from climweigh.methods.annual_series import filled
@@ -113,8 +114,22 @@ def with_own_series(
         )
     scale = (expected * values).sum() / max(np.square(expected).sum(), 1e-300)
     if not scale or not np.allclose(scale * expected, values, 0, 1e-3 * np.abs(values).max()):
+        _refuse_shifted(expected, values)
         return None
     return replace(own, weights=scale * timing.weights)
+
+
+def _refuse_shifted(expected: Array, values: Array) -> None:
+    """Refuse a target that is the series' own change plus a constant, as from another baseline.
+
+    It would be taken for the change of some other place, and get too wide a range.
+    """
+    shift = values - expected
+    if len(values) > 2 and np.ptp(shift) < 1e-6 * np.ptp(values):
+        raise ClimweighError(
+            f"The target is the record's own change plus {shift.mean():.3g}. Constrain the change "
+            "itself and add that afterwards, or give the target the `baseline` that you want."
+        )
 
 
 def _crosses_when_bridged(timing: Timing, values: Array, end: float, series: Array) -> bool:

@@ -10,6 +10,7 @@ LABELS = ("model", "member", "institution", "family", "generation", "fault", "no
 #: The dimensions that a user's runs may lie along, with the names that intake-esm gives them.
 MODEL_DIMENSIONS = ("model", "source_id")
 MEMBER_DIMENSIONS = ("member", "member_id", "variant_label")
+OWN_GAPS = "own"  #: as the attribute `gaps`: an observed area mean has gaps that no mask shares
 REPAIRED = "yes"  #: the flag `repaired` of a run whose values were changed; otherwise it is empty
 
 

@@ -10,6 +10,7 @@ import xarray as xr
 from climweigh.core.ensemble import exclude, inherit
 from climweigh.core.errors import ClimweighError, join_notes
 from climweigh.core.least_squares import fit_line
+from climweigh.core.names import OWN_GAPS
 from climweigh.core.seasons import MONTHLY_ANOMALIES
 from climweigh.core.units import is_percent
 from climweigh.diagnostics import statistics
@@ -201,7 +202,8 @@ def _labelled(
     attrs["inputs"] = join_notes(*(one.get("inputs", "") for one in given))
     if outlines := [one["outlines"] for one in given if "outlines" in one]:
         attrs["outlines"] = outlines[0]
-    attrs |= {key: 1 for key in ("patchy", "unmasked") if any(key in one for one in given)}
+    if gaps := {one["gaps"] for one in given if "gaps" in one}:
+        attrs["gaps"] = OWN_GAPS if OWN_GAPS in gaps else "".join(sorted(gaps))
     for key in ("named", "citations"):
         attrs[key] = joined_lists(one.get(key, "[]") for one in given)
     result = result.assign_attrs(attrs)

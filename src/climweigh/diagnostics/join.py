@@ -95,7 +95,8 @@ def on_cells_of(models: xr.Dataset, observed: xr.Dataset, subject: str) -> xr.Da
     for dim in labels.keys() & {*LATITUDES, *LONGITUDES}:
         ours, theirs = models[dim].values, observed[dim].values
         is_same = _degrees_apart(np.subtract.outer(theirs.astype(float), ours)) < SAME_PLACE
-        if not (is_same.any(axis=0).all() or is_same.any(axis=1).all()):
+        is_part = is_same.any(axis=0).all() or is_same.any(axis=1).all()
+        if not (is_part or (is_same.any() and abs(_step(ours) - _step(theirs)) < SAME_PLACE)):
             raise ClimweighError(
                 f"{subject} and the models are on different grids: `{dim}` is {_start(theirs)} "
                 f"and {_start(ours)}. Put both on one grid, as `cw.diagnose(..., cells=True)` does."
@@ -107,6 +108,10 @@ def on_cells_of(models: xr.Dataset, observed: xr.Dataset, subject: str) -> xr.Da
     observed = observed.reindex(labels) if labels else observed
     _require_same_places(models, observed, subject)
     return observed
+
+
+def _step(degrees: Array) -> float:
+    return float(np.median(np.diff(np.sort(degrees))))
 
 
 def _start(degrees: Array) -> str:

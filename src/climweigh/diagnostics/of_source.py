@@ -4,7 +4,7 @@ import json
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -15,6 +15,7 @@ from climweigh.core.settings import validated
 from climweigh.diagnostics import compute
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.crossings import level_years
+from climweigh.diagnostics.definition import definition_of, stored_definition
 from climweigh.diagnostics.derived import OF_LEVELS, at_level, derive, joined_lists
 from climweigh.diagnostics.percent import NEAR_ZERO
 from climweigh.diagnostics.periods import WarmingLevel
@@ -30,7 +31,7 @@ OWN = "the source"  # what messages call the first argument of `diagnose`
 
 
 def diagnose(
-    source: Source, /, *, mask: Source | Sequence[Source] = (), **settings: Any
+    source: Source, /, *, mask: Source | Sequence[Source] | None = None, **settings: Any
 ) -> xr.DataArray:
     """Compute one diagnostic for every run of a source.
 
@@ -71,10 +72,10 @@ def diagnose(
         diagnostic = diagnostic.model_copy(update={"label": diagnostic.label or diagnostic.formula})
     names = Definitions({OWN: source, **sources}, {name: Value(variable=name) for name in arrays})
     evaluator = Evaluator(given={name: _as_result(one) for name, one in arrays.items()}, keep=True)
-    read = names.read(OWN, diagnostic).under(masks := _masks(mask))
-    result = evaluator.diagnose(read)
-    if not masks and any(one.is_maskable for one in read.walk(levels=False)):
-        result.attrs["unmasked"] = 1
+    read = names.read(OWN, diagnostic)
+    known = {name: stored_definition(one.attrs) for name, one in arrays.items()}
+    result = evaluator.diagnose(_under(read, mask))
+    result = result.assign_attrs(definition=json.dumps(definition_of(read, known)))
     require_usable(source.models or (), ledger(result, ""))
     _require_a_run(result)
     result = result.set_coords([name for name in OF_LEVELS if name in result])
@@ -85,15 +86,22 @@ def diagnose(
     return value.rename(diagnostic.variable + suffix)
 
 
-def _masks(given: Source | Sequence[Source]) -> tuple[NetCDF, ...]:
-    masks = tuple(given) if isinstance(given, list | tuple) else (given,)
+def _under(read: Read, given: Source | Sequence[Source] | None) -> Read:
+    """The read under the user's `mask`, which is refused if it cannot be applied."""
+    masks: Any = given if isinstance(given, list | tuple) else [given] * (given is not None)
     for one in masks:
         if not isinstance(one, NetCDF):
             raise ClimweighError(
                 f"`mask` is {reprlib.repr(one)}. Give an observed product on a grid, as "
                 "`cw.source` makes it from netCDF files or xarray data."
             )
-    return cast(tuple[NetCDF, ...], masks)
+    read = read.under(tuple(masks))
+    if masks and not any(one.masks for one in read.walk(levels=False)):
+        raise ClimweighError(
+            "`mask` needs gridded data, a `period` in years, and a mean that is no ice extent or "
+            "area. Give those, or remove `mask`."
+        )
+    return read
 
 
 def _require_a_run(result: xr.Dataset) -> None:

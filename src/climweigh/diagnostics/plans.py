@@ -47,11 +47,6 @@ class Read:
             return all(part.is_one_number for part in self.parts.values())
         return self.diagnostic.is_one_number
 
-    @property
-    def is_maskable(self) -> bool:
-        """Whether it reads a grid, and can be restricted to the cells that are observed."""
-        return not self.parts and self.source.gridded and self.diagnostic.maskable
-
     def walk(self, *, levels: bool = True) -> Iterator[Read]:
         """This read and all that it rests on, with or without those that date warming levels."""
         yield self
@@ -65,8 +60,10 @@ class Read:
     def under(self, masks: tuple[NetCDF, ...]) -> Read:
         """The same read, with these masks on every part that can take them."""
         if self.parts:
-            return replace(self, parts={key: one.under(masks) for key, one in self.parts.items()})
-        return replace(self, masks=masks) if self.is_maskable else self
+            parts = {key: self._dated(one) if masks else one for key, one in self.parts.items()}
+            return replace(self, parts={key: one.under(masks) for key, one in parts.items()})
+        maskable = self.source.gridded and self.diagnostic.maskable
+        return replace(self, masks=masks) if maskable else self
 
     def paths(self) -> list[Path]:
         """The user's files that it is computed from, other than gridded ones."""
@@ -81,6 +78,16 @@ class Read:
             for read in self.of_sources()
             for request in read.source.requests(read.diagnostic.needs(read.source), read.masks)
         ]
+
+    def _dated(self, part: Read) -> Read:
+        """A regression's series in the regression's own years, since a mask needs a period."""
+        whole, own = self.diagnostic, part.diagnostic
+        if not (isinstance(whole, Regression) and isinstance(whole.period, tuple)):
+            return part
+        if isinstance(own, Series) and own.period is None and part.source.gridded:
+            keys = {"period": whole.period, "coverage": min(own.coverage, whole.coverage)}
+            return replace(part, diagnostic=own.model_copy(update=keys))
+        return replace(part, parts={key: self._dated(one) for key, one in part.parts.items()})
 
     def _next(self) -> list[Read]:
         return [*self.parts.values(), *([self.warming] if self.warming else [])]

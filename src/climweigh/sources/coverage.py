@@ -92,6 +92,7 @@ ROWS, COLUMNS = 90, 120  # of the points at which a box is probed
 #: The share of what is asked that must be covered: by a grid, and by the values on it.
 BY_REGULAR_GRID, BY_OTHER_GRID, BY_VALUES, BY_VALUES_NEAR_COASTS = 0.999, 0.99, 0.95, 0.9
 OF_POLAR_SEAS = 0.75  # the same, for a total of ice: coarse coasts take much of these small seas
+WHOLE = 0.99  # the same, for an observed mean that needs no mask
 WITH_GAPS = 0.5  # the same, for observations, and for coasts that are not recognisably ours
 WHERE_DEFINED = 0.2  # the same, for variables that may have no value over much of the globe
 REGION_WORDS = (
@@ -255,9 +256,7 @@ class Coverage:
             iced = (block.values[:, self._rim] >= ICE_EDGE).mean(axis=1) > 0.05
             text = f"has ice at the edge of its grid, and so not all the ice of {self._asked}"
             found = dict.fromkeys(np.flatnonzero(iced).tolist(), text)
-        if not len(self._cells) or (not block.gaps and self._counted.all()):
-            return found
-        shares = np.isfinite(block.values[:, self._cells]) @ (self._weights * self._counted)
+        shares = self._shares(block)
         least = min(self._least, WITH_GAPS) if self.demand == "observed" else self._least
         for row in np.flatnonzero(shares < least).tolist():
             present = np.isfinite(block.values[row]) & (self._surface.area > 0)
@@ -265,6 +264,19 @@ class Coverage:
                 continue  # a month without any value is a gap in time
             found[row] = f"has values for {_percent(shares[row])} of {self._asked}"
         return found
+
+    def patchy(self, block: "Block") -> Array:
+        """Which rows of a block have values for only a part of the region."""
+        shares = self._shares(block)
+        return np.asarray((shares > 0) & (shares < WHOLE))
+
+    def _shares(self, block: "Block") -> Array:
+        """For each row, the share of the watched cells that have values."""
+        if not len(self._cells) or (not block.gaps and self._counted.all()):
+            return np.ones(len(block.values))
+        return np.asarray(
+            np.isfinite(block.values[:, self._cells]) @ (self._weights * self._counted)
+        )
 
     def _is_another_world(self, present: Array) -> bool:
         """Whether an ocean variable has values deep inland, or a land variable far out at sea."""

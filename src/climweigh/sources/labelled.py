@@ -1,6 +1,6 @@
 """The user's own xarray and pandas data, with their runs labelled."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -58,11 +58,12 @@ def with_labels_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(labels), frame.reset_index(drop=True)], axis="columns")
 
 
-def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
+def as_ensemble(array: xr.DataArray, name: str, carried: Iterable[str] = ()) -> xr.DataArray:
     """An array with its runs along `run`, labelled and in order. `name` is for messages.
 
     Its runs lie along the coordinates `model` and perhaps `member`. A combination of model and
-    member that has no value at all is taken for padding, and left out.
+    member that has no value at all is taken for padding, and left out. Of the runs' other
+    coordinates, only those in `carried` are kept.
     """
     if isinstance(array.indexes.get("run"), pd.MultiIndex):  # as `stack` leaves it
         array = array.reset_index("run")
@@ -110,9 +111,11 @@ def as_ensemble(array: xr.DataArray, name: str) -> xr.DataArray:
     coords = {
         key: one for key, one in array.coords.items() if one.dims and set(one.dims) <= set(other)
     }
+    by_run = {key: array[key].variable.set_dims(sizes) for key in carried if key in array.coords}
     ensemble = xr.DataArray(
         values[kept],
         {key: one.variable for key, one in coords.items()}
+        | {key: ("run", one.values.ravel()[kept]) for key, one in by_run.items()}
         | run_coordinates([runs[i] for i in kept]),
         ("run", *other),
         attrs=array.attrs,

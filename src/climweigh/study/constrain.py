@@ -20,10 +20,10 @@ from climweigh.methods.registry import METHODS
 from climweigh.sources.labelled import as_rows
 from climweigh.sources.settings import RunTable, Source
 from climweigh.study import running
+from climweigh.study.alike import require_alike
 from climweigh.study.given_observations import (
     is_number,
     observed_records,
-    require_alike,
     split_observed,
 )
 from climweigh.study.given_runs import as_diagnostic, as_record, with_families
@@ -108,8 +108,7 @@ def constrain(
     content |= {"observed": stated, "observations": list(dict.fromkeys(p for p, _ in products))}
     analysis: Constraint = validated(Constraint, content | listed | settings, methods=own)
     analysis.require_observed_names()
-    for key, given in (observed | records).items():
-        require_alike(key, columns.as_given(key), given, common_mask=analysis.mask == "common")
+    require_alike(columns.by_name, observed | records, analysis.targets())
     found, missing = dict(products), dict[Use, str]()
     if analysis.reads_record:
         found |= columns.records(analysis)
@@ -176,16 +175,16 @@ class _Columns:
         self.runs = runs if isinstance(runs, Source) else {str(k): one for k, one in runs.items()}
         self.families = {model: str(family) for model, family in families.items()}
 
-    def as_given(self, name: str) -> Any:
-        """What the user passed under this name, if the runs are a mapping or a Dataset."""
-        return None if isinstance(self.runs, Source) else self.runs.get(name)
+    @property
+    def by_name(self) -> dict[str, Any]:
+        """What the user passed under each name, if the runs are a mapping or a Dataset."""
+        return {} if isinstance(self.runs, Source) else self.runs
 
     def records(self, analysis: Constraint) -> dict[Use, xr.Dataset]:
         """The records that were given for the runs, and the forcing of the runs' scenario."""
-        given = {} if isinstance(self.runs, Source) else self.runs
         found = {
             (ENSEMBLE, name): as_record(name, values, self.families)
-            for name, values in given.items()
+            for name, values in self.by_name.items()
             if is_record(name)
         }
         scenario = next((one.attrs.get("forced_by", "") for one in found.values()), "")

@@ -3,7 +3,6 @@
 import reprlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from itertools import combinations
 from numbers import Real
 from typing import Any
 
@@ -21,12 +20,7 @@ from climweigh.diagnostics.settings import Value
 from climweigh.sources.settings import Source
 from climweigh.study.given_runs import as_diagnostic, as_record
 from climweigh.study.records import stated_error
-from climweigh.validation.records import RECORD_ERROR, is_record
-
-#: The attributes in which the models' diagnostic and the observed one must agree. A record's years
-#: and baseline do not matter, since only its changes count.
-OF_RECORDS = ("season", "region")
-OF_PREDICTORS = ("statistic", "period", "baseline", "warming_level", *OF_RECORDS)
+from climweigh.validation.records import RECORD_ERROR
 
 
 def split_observed(
@@ -42,8 +36,8 @@ def split_observed(
             stated[name] = dict(given)
             continue
         given = given.tolist() if isinstance(given, np.ndarray) else given
-        arrays = list(filter(_is_product, _parts(given)))
-        numbers = [part for part in _parts(given) if not _is_product(part)]
+        arrays = list(filter(_is_product, parts_of(given)))
+        numbers = [part for part in parts_of(given) if not _is_product(part)]
         keys = ["sd"] if arrays else ["value", "sd"]
         if not (arrays or numbers) or len(numbers) > len(keys) or not all(map(is_number, numbers)):
             raise ClimweighError(
@@ -71,7 +65,7 @@ def observed_records(records: Mapping[str, Any]) -> dict[Use, xr.Dataset]:
     """The observed records by product and name, with the error that a published record states."""
     products: dict[Use, xr.Dataset] = {}
     for name, given in records.items():
-        for number, one in enumerate(_parts(given), 1):
+        for number, one in enumerate(parts_of(given), 1):
             found = as_record(name, _as_product(one, number), {})
             product = _add_product(products, name, found)
             if isinstance(one, Source) and (read := stated_error(one)):
@@ -80,35 +74,8 @@ def observed_records(records: Mapping[str, Any]) -> dict[Use, xr.Dataset]:
     return products
 
 
-def require_alike(name: str, models: Any, observed: Any, *, common_mask: bool) -> None:
-    """Refuse results of `cw.diagnose` that describe different things, as a study never could.
-
-    With a `common_mask`, the models must also have been averaged over the observed cells alone.
-    """
-    arrays = [one for one in (models, *_parts(observed)) if isinstance(one, xr.DataArray)]
-    diagnosed = [one.attrs for one in arrays if one.attrs.get("statistic", "value") != "value"]
-    for one, other in combinations(diagnosed, 2):
-        # Ice cover north of the equator, for one, is rightly compared with a series of ice area.
-        is_same_variable = one.get("variable") == other.get("variable")
-        for key in OF_RECORDS if is_record(name) else OF_PREDICTORS:
-            compared = key in one and key in other and (key != "region" or is_same_variable)
-            if compared and not np.array_equal(one[key], other[key]):
-                raise ClimweighError(
-                    f"The {key} of '{name}' is {one[key] or 'the globe'} in one array, and "
-                    f"{other[key] or 'the globe'} in another. Give `cw.diagnose` the same keys for "
-                    "the models and the observations. If they are meant to differ, delete "
-                    f"`attrs['{key}']` of the observed array."
-                )
-    flags = {key for one in diagnosed for key in ("patchy", "unmasked") if key in one}
-    if common_mask and not is_record(name) and len(flags) == 2:
-        raise ClimweighError(
-            f"The observations of '{name}' leave out part of its region, so they and the models "
-            "are not means of the same area. Pass the observed source as `mask` to `cw.diagnose`, "
-            "for both. Or pass `mask='own'` here, to compare them as they are."
-        )
-
-
-def _parts(given: Any) -> list[Any]:
+def parts_of(given: Any) -> list[Any]:
+    """What is given for one name, as a list: its products, or a value and its error."""
     return list(given) if isinstance(given, tuple | list) else [given]
 
 

@@ -10,6 +10,7 @@ from climweigh.core.ensemble import exclude
 from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics.compute import describe
 from climweigh.diagnostics.conversion import with_stated_units
+from climweigh.diagnostics.derived import OF_LEVELS
 from climweigh.diagnostics.join import LATITUDES
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Value
@@ -31,7 +32,7 @@ def as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, st
             f"'{name}' must hold finite numbers, NaN where a run has none, or `inf` where it never "
             "crosses."
         )
-    runs = as_ensemble(array.astype(float), f"'{name}'")
+    runs = as_ensemble(array.astype(float), f"'{name}'", OF_LEVELS)
     if unlabelled := [dim for dim in runs.dims if dim not in runs.coords]:
         raise ClimweighError(
             f"The dimension '{unlabelled[0]}' of '{name}' has no labels. Give it a coordinate."
@@ -51,7 +52,8 @@ def as_diagnostic(array: xr.DataArray, diagnostic: Value, families: dict[str, st
     if diagnostic.bounds:
         attrs["limits"] = describe(diagnostic, {})["limits"]
     runs.attrs = {"units": attrs["units"], "long_name": attrs["label"]}
-    result = label_families(runs.to_dataset(name="value").assign_attrs(attrs), families)
+    result = runs.to_dataset(name="value").reset_coords(set(OF_LEVELS) & set(runs.coords))
+    result = label_families(result.assign_attrs(attrs), families)
     return result if diagnosed else with_stated_units(result, diagnostic, None)
 
 

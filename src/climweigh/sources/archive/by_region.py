@@ -45,7 +45,6 @@ class RegionMeans:
         )
         self._weights.eliminate_zeros()
         self._whole = self._weights.sum(axis=1)
-        self.whole = self._whole.sum()  #: the area that counts, in m2
         self._names = np.array([one.region.name for one in overlaps])
         # Values without gaps fall short only if cells have no area.
         self._all_counted = bool((surface.area > 0).all())
@@ -57,6 +56,11 @@ class RegionMeans:
         """The rows of a block in which a model leaves out too much of some region."""
         checks = self._checks_of(block).values() if self.demand == "whole" else ()
         return {row: text for check in checks for row, text in check.shortfalls(block).items()}
+
+    def patchy(self, block: Block) -> Array:
+        """Which rows of a block leave out part of some region."""
+        rows = [check.patchy(block) for check in self._checks_of(block).values()]
+        return np.asarray(np.any([np.zeros(len(block.values), bool), *rows], axis=0))
 
     def describe(self, values: Array) -> str:
         """Which regions have no value, from one step's values."""

@@ -1,5 +1,6 @@
 """Reduced runs as ensembles, a few runs at a time, under the mask of the observations."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -10,7 +11,7 @@ import xarray as xr
 from climweigh.core import least_squares
 from climweigh.core.ensemble import remark, run_coordinates
 from climweigh.core.errors import NotProvided
-from climweigh.core.names import model_key
+from climweigh.core.names import OWN_GAPS, model_key
 from climweigh.core.types import Array
 from climweigh.core.units import conversion, convertible
 from climweigh.sources.archive.climatologies import serving
@@ -59,22 +60,23 @@ def to_ensemble(
     if cells and request.selection.surface != "all" and not coasts:
         for run, share in zip(values, shares(runs, values.shape[-1]), strict=True):
             run[..., share < 0.5 - 1e-6] = np.nan
-    flags = {
-        "undated": any(run.climatology for run in runs),  # then its years must not be shown
-        "patchy": any(run.is_patchy(periods) for run in runs),
-    }
+    undated = any(run.climatology for run in runs)  # then its years must not be shown
     return xr.DataArray(
         values,
         coords | {name: ("cell", values) for name, values in cells.items()},
         ("run", "year", *dims),
-        attrs=shared_attributes(runs) | {name: 1 for name in flags if flags[name]},
+        attrs=shared_attributes(runs) | ({"undated": 1} if undated else {}),
     )
 
 
 def series_in_parts(
     source: NetCDF, needs: Needs, masks: Sequence[NetCDF], provide: Provider
 ) -> Iterator[list[xr.DataArray]]:
-    """The needed series of a few runs at a time, blank wherever a mask has no observation."""
+    """The needed series of a few runs at a time, blank wherever a mask has no observation.
+
+    The attribute `gaps` names what an area mean leaves out, so that two means can be compared.
+    """
+    is_a_mask = any(one.reading == source.reading for one in masks)
 
     def served(request: SeriesRequest) -> Iterator[ReducedRun]:
         return (serving(run, needs) for run in provide(request))
@@ -95,12 +97,36 @@ def series_in_parts(
             needs.selections, requests, paired, observed, strict=True
         ):
             series = to_ensemble(runs, request, needs.periods, coasts=not selection.is_map)
+            if selection.is_map:
+                gaps = ""  # maps are compared in the cells that all of them have
+            elif not is_a_mask and _has_own_gaps(runs, series, mask, needs.periods):
+                gaps = OWN_GAPS
+            else:
+                gaps = "" if mask is None else f"{zlib.crc32(mask.tobytes()):08x}"
             if mask is not None:
                 series = _masked(
                     series, shares(runs, mask.shape[-1]), mask, selection, needs.coverage
                 )
-            part.append(series)
+            part.append(series.assign_attrs(gaps=gaps))
         yield part
+
+
+def _has_own_gaps(
+    runs: list[ReducedRun], series: xr.DataArray, mask: Array | None, periods: Periods
+) -> bool:
+    """Whether an observed product lacks a part of its region that the mask, if any, leaves in."""
+    if mask is None:
+        return any(run.is_patchy(periods) for run in runs)
+    for run, values, share in zip(runs, series.values, shares(runs, mask.shape[-1]), strict=True):
+        if run.is_observed and (mask & ~_present(values) & (share > 0)).any():
+            return True
+    return False
+
+
+def _present(values: Array) -> Array:
+    """Where (..., cell) has values. A step with none counts as whole: its diagnostic reports it."""
+    present = np.isfinite(values)
+    return np.asarray(present | ~present.any(axis=-1, keepdims=True))
 
 
 def _name(run: ReducedRun) -> tuple[str, str]:
@@ -149,8 +175,7 @@ def _observed(
             continue
         for run in (run for run in runs if not run.labels["fault"]):
             field = to_ensemble([run], request, needs.periods, coasts=not selection.is_map)
-            present = np.isfinite(field.values[0])
-            present |= ~present.any(axis=-1, keepdims=True)  # its own diagnostic reports such gaps
+            present = _present(field.values[0])
             beside_the_point = not selection.is_map and shares([run], present.shape[-1])[0] == 0
             complete &= bool((present | beside_the_point).all())
             observed = present if observed is None else observed & present
@@ -183,7 +208,6 @@ def _masked(
             series = series.expand_dims(cell=dims["cell"], axis=-1)
             series = series.copy(data=np.stack([mean.values for mean, _ in means], axis=-1))
             series = series.assign_coords(area=("cell", regions["area"]))
-    series = series.assign_attrs(patchy=1)
     note = "{} averaged over the observed {:.0%} of its region"
     return remark(series, [note.format(selection.variable, s) if s else "" for s in share])
 

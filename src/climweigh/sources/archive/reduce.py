@@ -169,7 +169,8 @@ def _finish(model: ModelFiles, task: _Task) -> ReducedRun:
         reducer.operator.share if isinstance(reducer.operator, Regridder) else None,
         climatology=task.climatology,
         scenario=task.run.legs[-1][0],
-        patchy=reducer.patchy_years(),
+        is_observed=fields[0].observed,
+        patchy=sorted(reducer.patchy),
     )
 
 

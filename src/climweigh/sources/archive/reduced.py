@@ -28,7 +28,8 @@ class ReducedRun:
     share: Array | None = None  #: of each cell, the part that is of the selected surface
     climatology: Climatology | None = None  #: what its one year stands for, if it is undated
     scenario: str = ""  #: the experiment that it ends in
-    patchy: list[int] = field(default_factory=list)  #: see `Reducer.patchy_years`
+    is_observed: bool = False
+    patchy: list[int] = field(default_factory=list)  #: see `Reducer.patchy`
 
     def excluded(self, fault: str) -> "ReducedRun":
         """The run with this fault, and without its values and the notes on them."""

@@ -72,6 +72,7 @@ class Reducer:
         self.coverage, self.operator = operators[key]
         self._spoiled = dict(timeline.spoiled)  # the reason, by month
         self._uncovered: dict[int, str] = {}  # likewise, where the values leave out too much
+        self.patchy: set[int] = set()  #: the years in which an observed mean lacks some area
         self._held: str | None = None  # in words, once a step with values has shown it
         regions = [len(surface.overlaps(selection, apart=True))] if selection.by_region else []
         self._values = np.full((len(self.wanted), *regions), np.nan)
@@ -95,6 +96,8 @@ class Reducer:
             self._held = self.coverage.describe(block.values[-1])
         if not isinstance(self.operator, Regridder):
             self._values[places], self._covered[places] = average or self.operator(block)
+            if self.coverage.demand == "observed":
+                self.patchy.update(self._year[places[self.coverage.patchy(block)]].tolist())
             return
         for place, values in zip(places, block.values, strict=True):
             year = int(self._year[place])
@@ -188,12 +191,6 @@ class Reducer:
                 + f" Note that {self.axis.note}."
                 * ("`steps`" in self.axis.note)
             )
-
-    def patchy_years(self) -> list[int]:
-        """The years in which an observed area mean leaves out some of its region."""
-        if isinstance(self.operator, Regridder) or self.coverage.demand == "whole":
-            return []
-        return list(np.unique(self._year[self._covered < 0.99 * self.operator.whole]).tolist())
 
     def notes(self) -> list[str]:
         """What was chosen, repaired or noticed on the way."""

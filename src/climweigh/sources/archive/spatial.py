@@ -401,12 +401,12 @@ class AreaTotal:
             )
         self._cells = np.flatnonzero(area) if (area > 0).mean() < 0.5 else slice(None)
         self._area = area[self._cells]
-        self.whole = self._area.sum()  #: the area that counts, in m2
+        self._whole = self._area.sum()
 
     def __call__(self, block: Block) -> tuple[Array, Array]:
         """Each step's value, and the area that had data. Missing cells leave the weights."""
         values = block.values[:, self._cells]
-        covered = np.full(len(values), self.whole)
+        covered = np.full(len(values), self._whole)
         if block.gaps:
             present = ~np.isnan(values)
             values, covered = np.where(present, values, 0), self._total(present)
