@@ -156,16 +156,17 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
 def build_cases(settings: Constraint, data: Data) -> dict[str, Case]:
     """The case of the target, and that of each further one.
 
-    A further target shares the main one's training if all runs have it. The main case's ledger
-    says which runs do not.
+    Targets that the same runs have share their training, and so their fits. The main case's ledger
+    says which runs lack a further one.
     """
     cases = {settings.target: build_case(settings, data)}
     for name in settings.targets()[1:]:
         main = cases[settings.target]
         with about(f"The further target '{name}'"):
             own = build_case(settings, data, name)
-        if _same_runs_and_years(own.training, main.training):
-            own = replace(own, training=main.training, observation=main.observation)
+        alike = (one for one in cases.values() if _same_runs_and_years(own.training, one.training))
+        if earlier := next(alike, None):
+            own = replace(own, training=earlier.training, observation=earlier.observation)
         cases[name] = own
         about_it = [
             one
