@@ -123,9 +123,8 @@ def build_case(settings: Constraint, data: Data, further: str | None = None) -> 
     observed = settings.observed_diagnostics()
     of_predictors = _products_of_predictors(settings, data, of_records)
     products, listed = products_of(of_predictors, observed, data, runs)
-    for name in observed if settings.mask == "common" else ():
-        held = {one: data[one, name] for one in of_predictors if (one, name) in data.found}
-        require_same_gaps(name, runs[name], held)
+    for name in observed:
+        require_same_gaps(settings, data, name)
     cells = {name: _common_cells(name, runs[name], products.get(name)) for name in names}
     training = Training(
         {label: labels[label].values.astype(str) for label in TRAINING_LABELS},

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import product
+from itertools import chain, product
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
@@ -81,6 +81,10 @@ class Combined(Bayesian):
         min_length=1, max_length=50, description="The constraints, by names of your choice."
     )
     thresholds: list[float] = Field([], description="Report the probability above each of these.")
+    mask: Literal["common", "own"] = Field(
+        "common",
+        description="As in a `constraint`. One mask serves all the constraints.",
+    )
 
     stages = (Stage.FIT_CONSTRAINTS,)
 
@@ -100,10 +104,18 @@ class Combined(Bayesian):
             include={"ensemble", "observations", "predictors", "observed", "blending_error"}
         )
         target = one.target or self.target
-        return Constraint.model_validate({**shared, "target": target, "methods": []})
+        return Constraint.model_validate(
+            {**shared, "target": target, "methods": [], "mask": self.mask}
+        )
 
     def uses(self) -> list[Use]:
         return [use for name in self.constraints for use in self.alone(name).uses()]
+
+    def compared(self) -> tuple[list[str], list[str]]:
+        products, names = zip(
+            *(self.alone(name).compared() for name in self.constraints), strict=True
+        )
+        return list(dict.fromkeys(chain(*products))), list(dict.fromkeys(chain(*names)))
 
     def estimate(self, data: Data) -> CombinedOutcome:
         """The prior, each constraint alone, the steps between, and all together."""

@@ -13,7 +13,7 @@ from climweigh.constraint.beyond import last_observed_year, trials_beyond
 from climweigh.constraint.case import Case
 from climweigh.constraint.generations import generations
 from climweigh.constraint.inputs import group_means, model_means
-from climweigh.constraint.observation import products_of
+from climweigh.constraint.observation import products_of, require_same_gaps
 from climweigh.constraint.outcome import (
     HindcastResult,
     HindcastScore,
@@ -236,6 +236,7 @@ def _observed_target(settings: Constraint, data: Data, case: Case) -> Array:
     """The target's mean in each observed product that holds it."""
     name = settings.target
     if holders := [product for product in settings.observations if (product, name) in data.found]:
+        require_same_gaps(settings, data, name)
         products, _ = products_of(holders, [name], data, case.runs)
         means = case.cells[name].flatten(products[name].value) @ case.training.target.area
         if np.isfinite(means).all():

@@ -11,10 +11,12 @@ from climweigh.constraint.settings import Constraint, ObservedValue
 from climweigh.core.analysis import Data
 from climweigh.core.ensemble import concatenate, ledger
 from climweigh.core.errors import ClimweighError
+from climweigh.core.names import OWN_GAPS
 from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
 from climweigh.diagnostics.join import in_common_units, on_cells_of
 from climweigh.validation.findings import BlendingError, ErrorNotStated, OutsideEnsemble
+from climweigh.validation.records import is_record
 from climweigh.validation.training import Observation, Observed, Quantity, Training
 
 FARTHEST = 30  # times the models' range: an observation further from them is a slip of units
@@ -170,16 +172,28 @@ def require_sound(product: str, name: str, observed: xr.Dataset) -> None:
         )
 
 
-def require_same_gaps(name: str, models: xr.Dataset, products: Mapping[str, xr.Dataset]) -> None:
-    """Refuse area means of gridded data unless models and products leave out the same cells."""
-    for product, observed in products.items() if "gaps" in models.attrs else ():
-        if observed.attrs.get("gaps", models.attrs["gaps"]) != models.attrs["gaps"]:
-            raise ClimweighError(
-                f"'{name}' is not a mean of the same area in '{product}' and in the models, since "
-                "the observations have gaps. Both need the mask of all the products. A study "
-                "applies that to a diagnostic whose `period` is in years, and `cw.diagnose` takes "
-                "it as `mask`. To compare them as they are, give the constraint `mask: own`."
-            )
+def require_same_gaps(settings: Constraint, data: Data, name: str) -> None:
+    """Refuse an observed area mean unless all models and products leave out the same cells.
+
+    Data without a grid, and data that are whole, leave out none.
+    """
+    held = [one for one in settings.observations if (one, name) in data.found]
+    sound = [one for one in held if not all(data[one, name].fault.values)]
+    gaps = {one: data[one, name].attrs.get("gaps", "") for one in (*sound, *settings.ensemble)}
+    if settings.mask == "own" or not sound or len(set(gaps.values())) == 1:
+        return
+    patchy = max(sound, key=lambda one: (gaps[one] == OWN_GAPS, bool(gaps[one])))
+    other = next(one for one in reversed(gaps) if gaps[one] != gaps[patchy])
+    remedy = (
+        "The whole record cannot be masked, so use a product that is filled in"
+        if is_record(name)
+        else "All of them need the mask of all the products, and so a grid. A study applies it to "
+        "any statistic but a crossing, if the `period` is in years, and `cw.diagnose` takes `mask`"
+    )
+    raise ClimweighError(
+        f"'{name}' is not a mean of the same area in '{patchy}' and in '{other}', since the "
+        f"observations have gaps. {remedy}. To compare them as they are, set `mask: own`."
+    )
 
 
 def _require_comparable(product: str, name: str, observed: xr.Dataset, model: xr.Dataset) -> None:

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 import xarray as xr
 
+from climweigh.constraint.observation import require_same_gaps
 from climweigh.constraint.observed_record import (
     JointRecord,
     by_place,
@@ -113,6 +114,8 @@ def build_records(
     years, common = _years(runs[lead], training, [*spans, *(asked.years or ())[1:]])
     series = {name: by_place(runs[name], runs[name], years) for name in names}
     read = [lead] if asked.regional is False else names
+    for name in read:
+        require_same_gaps(settings, data, name)
     products = {name: dict(products_holding(name, settings, data, runs[name])) for name in read}
     first, last = asked.years or shared_years(products[lead])
     inside = common & (first <= years) & (years <= last)

@@ -209,9 +209,10 @@ class Constraint(Analysis):
     )
     mask: Literal["common", "own"] = Field(
         "common",
-        description="`common` compares fields only where every run and the observations have "
-        "values. `own` is ESMValTool's way: each run is compared with the observations wherever "
-        "both have values, and runs with each other wherever all runs have.",
+        description="`common` compares fields and area means only where every run and the "
+        "observations have values. `own` takes area means as they are, gaps or not. For fields it "
+        "is ESMValTool's way: each run is compared with the observations wherever both have "
+        "values, and runs with each other wherever all runs have.",
     )
     methods: ChosenMethods = Field(
         default_factory=_default_methods,
@@ -349,7 +350,12 @@ class Constraint(Analysis):
         ]
 
     def compared(self) -> tuple[list[str], list[str]]:
-        return self.observations if self.mask == "common" else [], self.observed_diagnostics()
+        names = self.observed_diagnostics()
+        if self.hindcast:  # its target is observed too
+            early = self.as_hindcast(self.hindcast)
+            own = [*early.observed_diagnostics(), early.target]
+            names += [name for name in own if name not in (*names, *self.targets())]
+        return self.observations if self.mask == "common" else [], names
 
     def estimate(self, data: Data) -> "ConstraintOutcome":
         return self.outcome(self.compute(data, self.stages))

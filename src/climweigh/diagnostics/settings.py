@@ -221,7 +221,7 @@ class Diagnostic(Selection, Node):
     @property
     def maskable(self) -> bool:
         """Whether it can be restricted to the cells and years that are observed."""
-        dated = not self.experiment and self.years(as_field=True) is not None
+        dated = self.experiment not in IDEALISED and self.years(as_field=True) is not None
         return dated and self.measure == "mean"
 
     @property

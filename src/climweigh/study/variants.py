@@ -85,8 +85,13 @@ def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] =
     products, predictors = analysis.compared()
     sources = (datasets[one] for one in products)
     masks = tuple(cast(NetCDF, source) for source in sources if source.gridded)
+    without_grid = {  # where some models cannot take a mask, it would serve nothing
+        key
+        for (dataset, key), read in reads.items()
+        if dataset not in products and not any(one.source.gridded for one in read.of_sources())
+    }
     for (dataset, key), read in list(reads.items()):
-        if key in predictors:  # these take the masks of the netCDF observations
+        if key in predictors and key not in without_grid:
             reads[dataset, key] = read.under(masks)
     terms = {key: dict(_terms(key, read)) for (_, key), read in reads.items() if key in predictors}
     if isinstance(analysis, Constraint):
@@ -102,7 +107,8 @@ def resolve(study: StudyFile, name: str, label: str = "", paths: Iterable[str] =
         own = record_reads(part, definitions)
         reads |= {in_scenario(use, ensemble): read for use, read in own.items()}
     require_units_of_rain(analysis, reads)
-    for use in product(products, terms):  # each term may be observed by another product
+    # Each term may be observed by another product.
+    for use in [one for one in product(products, terms) if one in reads]:
         reads |= {(use[0], path): read for path, (_, read) in _terms(use[1], reads[use])}
     return Variant(label, analysis, reads, tuple(paths))
 

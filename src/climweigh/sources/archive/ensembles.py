@@ -124,7 +124,7 @@ def _has_own_gaps(
 
 
 def _present(values: Array) -> Array:
-    """Where (..., cell) has values. A step with none counts as whole: its diagnostic reports it."""
+    """Where (..., cell) has values. A step without any counts as whole."""
     present = np.isfinite(values)
     return np.asarray(present | ~present.any(axis=-1, keepdims=True))
 
@@ -175,7 +175,9 @@ def _observed(
             continue
         for run in (run for run in runs if not run.labels["fault"]):
             field = to_ensemble([run], request, needs.periods, coasts=not selection.is_map)
-            present = _present(field.values[0])
+            present = np.isfinite(field.values[0])
+            if needs.coverage == 1 or not present.any():  # then the product's own fault says more
+                present = _present(field.values[0])
             beside_the_point = not selection.is_map and shares([run], present.shape[-1])[0] == 0
             complete &= bool((present | beside_the_point).all())
             observed = present if observed is None else observed & present

@@ -170,7 +170,7 @@ def _finish(model: ModelFiles, task: _Task) -> ReducedRun:
         climatology=task.climatology,
         scenario=task.run.legs[-1][0],
         is_observed=fields[0].observed,
-        patchy=sorted(reducer.patchy),
+        patchy=reducer.patchy_years(),
     )
 
 

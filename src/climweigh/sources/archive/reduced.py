@@ -29,7 +29,7 @@ class ReducedRun:
     climatology: Climatology | None = None  #: what its one year stands for, if it is undated
     scenario: str = ""  #: the experiment that it ends in
     is_observed: bool = False
-    patchy: list[int] = field(default_factory=list)  #: see `Reducer.patchy`
+    patchy: list[int] = field(default_factory=list)  #: see `Reducer.patchy_years`
 
     def excluded(self, fault: str) -> "ReducedRun":
         """The run with this fault, and without its values and the notes on them."""

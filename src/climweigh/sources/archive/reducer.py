@@ -20,6 +20,7 @@ from climweigh.sources.coverage import Coverage, Demand
 from climweigh.sources.seasons import SeasonSum, seasonal_means, unfinished_year
 from climweigh.sources.selection import Selection
 
+STEADY = 0.9995  # of a month's largest area with data: less than this is a change of coverage
 Operators = dict[
     tuple[object, ...], tuple[Coverage | RegionMeans, AreaTotal | Regridder | RegionMeans]
 ]
@@ -72,7 +73,7 @@ class Reducer:
         self.coverage, self.operator = operators[key]
         self._spoiled = dict(timeline.spoiled)  # the reason, by month
         self._uncovered: dict[int, str] = {}  # likewise, where the values leave out too much
-        self.patchy: set[int] = set()  #: the years in which an observed mean lacks some area
+        self._patchy = np.zeros(len(self.wanted), bool)  # the steps that lack part of the region
         self._held: str | None = None  # in words, once a step with values has shown it
         regions = [len(surface.overlaps(selection, apart=True))] if selection.by_region else []
         self._values = np.full((len(self.wanted), *regions), np.nan)
@@ -97,7 +98,7 @@ class Reducer:
         if not isinstance(self.operator, Regridder):
             self._values[places], self._covered[places] = average or self.operator(block)
             if self.coverage.demand == "observed":
-                self.patchy.update(self._year[places[self.coverage.patchy(block)]].tolist())
+                self._patchy[places] = self.coverage.patchy(block)
             return
         for place, values in zip(places, block.values, strict=True):
             year = int(self._year[place])
@@ -191,6 +192,18 @@ class Reducer:
                 + f" Note that {self.axis.note}."
                 * ("`steps`" in self.axis.note)
             )
+
+    def patchy_years(self) -> list[int]:
+        """The years in which an observed area mean leaves out enough of its region to matter.
+
+        A mean of absolute values jumps when even a few cold cells come or go.
+        """
+        patchy, months = self._patchy.copy(), self.timeline.months % 12
+        if self.coverage.demand == "observed" and not self.timeline.fields[0].anomaly:
+            most = np.zeros(12)
+            np.fmax.at(most, months, self._covered)
+            patchy |= self._covered < STEADY * most[months]
+        return list(np.unique(self._year[patchy]).tolist())
 
     def notes(self) -> list[str]:
         """What was chosen, repaired or noticed on the way."""
