@@ -116,6 +116,7 @@ def _as_product(given: Any, number: int) -> Any:
 
 
 def is_number(value: Any) -> bool:
+    """Whether it is a real number, or an array of one without dimensions."""
     if isinstance(value, np.ndarray | xr.DataArray) and not value.ndim:
         value = value.item()
     return isinstance(value, Real) and not isinstance(value, bool)
