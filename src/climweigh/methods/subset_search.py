@@ -86,9 +86,9 @@ class SubsetSearch:
             counts = first_of[latest + 1] - starts
             parent = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
             last = order[np.arange(len(parent)) - (np.cumsum(counts) - counts - starts)[parent]]
-            of_pairs, node = of_pairs[parent], parent
-            for earlier_parent, earlier in reversed(levels):
-                of_pairs += self.pairs[earlier[node], last]
+            of_pairs, node = of_pairs.repeat(counts), np.arange(len(counts))
+            for earlier_parent, earlier in reversed(levels):  # the ancestors of each parent
+                of_pairs += self.pairs.take((earlier[node] * len(order)).repeat(counts) + last)
                 node = earlier_parent[node]
             levels.append((parent, last.astype(np.int32)))
             previous = self.groups[last]
