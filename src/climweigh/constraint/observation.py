@@ -14,7 +14,8 @@ from climweigh.core.errors import ClimweighError
 from climweigh.core.names import OWN_GAPS
 from climweigh.core.outcome import Finding, RunStatus
 from climweigh.core.types import Array
-from climweigh.diagnostics.join import in_common_units, on_cells_of
+from climweigh.diagnostics.grids import on_cells_of
+from climweigh.diagnostics.join import in_common_units
 from climweigh.validation.findings import BlendingError, ErrorNotStated, OutsideEnsemble
 from climweigh.validation.records import is_record
 from climweigh.validation.training import Observation, Observed, Quantity, Training
@@ -177,10 +178,12 @@ def require_same_gaps(settings: Constraint, data: Data, name: str) -> None:
 
     Data without a grid, and data that are whole, leave out none.
     """
+    if settings.mask == "own":
+        return
     held = [one for one in settings.observations if (one, name) in data.found]
     sound = [one for one in held if not all(data[one, name].fault.values)]
     gaps = {one: data[one, name].attrs.get("gaps", "") for one in (*sound, *settings.ensemble)}
-    if settings.mask == "own" or not sound or len(set(gaps.values())) == 1:
+    if not sound or len(set(gaps.values())) == 1:
         return
     patchy = max(sound, key=lambda one: (gaps[one] == OWN_GAPS, bool(gaps[one])))
     other = next(one for one in reversed(gaps) if gaps[one] != gaps[patchy])

@@ -166,6 +166,10 @@ class Outcome:
         """The estimates that the report leads with."""
         return [one for one in self.estimates if one.headline]
 
+    def recommended(self, headline: Estimate) -> Estimate:
+        """The estimate to quote for a headline. Unless a test speaks against it, that is itself."""
+        return headline
+
     def estimate(self, method: str, quantity: str | None = None) -> Estimate:
         """A method's estimate of a quantity, or its first."""
         for one in self.estimates:

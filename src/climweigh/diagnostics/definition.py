@@ -10,6 +10,7 @@ from climweigh.diagnostics.plans import Read
 from climweigh.diagnostics.settings import Formula
 from climweigh.sources.archive.variables import cmip_name
 from climweigh.sources.region_names import name_key, with_acronyms
+from climweigh.sources.selection import measured_variable
 
 Definition = dict[str, Any]  #: by key, with dots between the parts of a term's keys
 #: The keys that say only how a diagnostic is shown, or how the data at hand are to be taken.
@@ -24,14 +25,13 @@ def definition_of(read: Read, known: Mapping[str, Definition]) -> Definition:
     if diagnostic.variable in known:
         return known[diagnostic.variable]
     keys = diagnostic.model_dump(mode="json", exclude=INCIDENTAL)
-    keys["variable"] = cmip_name(diagnostic.variable)
+    keys["variable"] = measured_variable(cmip_name(diagnostic.variable), keys.pop("measure"))
     if isinstance(diagnostic.regions, list):
         keys["regions"] = sorted(name_key(one).upper() for one in with_acronyms(diagnostic.regions))
     keys["lat"] = None if diagnostic.lat == (-90, 90) else keys["lat"]
     ends = [one % 360 for one in diagnostic.lon or ()]
     keys["lon"] = ends if len(set(ends)) > 1 else None
-    if (measure := keys.pop("measure")) != "mean":  # the ice of a hemisphere, as records hold it
-        keys["variable"] = f"si{measure}"
+    # Cells are matched by place, and a record of a hemisphere's ice names no box.
     if diagnostic.cells or keys["variable"] in ("siarea", "siextent"):
         keys = {key: value for key, value in keys.items() if key not in PLACE}
     if diagnostic.level_asked:

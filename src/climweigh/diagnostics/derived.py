@@ -44,15 +44,13 @@ def derive(diagnostic: Diagnostic, parts: Mapping[str, xr.Dataset]) -> xr.Datase
         result = result.assign({name: highest[name].variable for name in OF_LEVELS})
         result.attrs["warming_level"] = highest.attrs["warming_level"]
     result = _labelled(result, diagnostic, parts)
-    if isinstance(diagnostic, Formula):
-        _require_one_factor_of_100(diagnostic, result.attrs["units"])
     result = with_stated_units(result, diagnostic, None)
     if isinstance(diagnostic, Formula):
         result.attrs["formula"] = json.dumps(_recipe(diagnostic, result, parts))
     return result
 
 
-def _require_one_factor_of_100(formula: Formula, units: str) -> None:
+def _require_one_factor_of_100(formula: Formula, units: str | None) -> None:
     if units == "1" and is_percent(formula.units or "") and multiplies_by_100(formula.formula):
         raise ClimweighError(
             f"'{formula.formula}' multiplies by 100, and `units: %` would do so again. Remove the "
@@ -139,6 +137,7 @@ def _formula(formula: Formula, terms: dict[str, xr.Dataset]) -> xr.Dataset:
     values = lined_up({name: term.value for name, term in terms.items()})
     measured = {name: WithUnits.of(values[name], term.attrs) for name, term in terms.items()}
     result = calculate(formula.formula, measured)
+    _require_one_factor_of_100(formula, result.units)
     order = [dim for dim in ("run", "year", "month", "cell") if dim in result.values.dims]
     anomaly = any(term.attrs["anomaly"] for term in terms.values())
     attrs = {"units": result.units, "temperatures": result.temperatures, "anomaly": int(anomaly)}

@@ -10,13 +10,9 @@ import xarray as xr
 from climweigh.core.ensemble import concatenate, first_identical
 from climweigh.core.errors import ClimweighError, join_notes
 from climweigh.core.names import LABELS, REPAIRED, member_order, model_key, run_label
-from climweigh.core.types import Array
 from climweigh.core.units import OtherUnits
 from climweigh.diagnostics.conversion import has_units, like
 from climweigh.sources.archive.variables import IDEALISED
-
-LATITUDES, LONGITUDES = ("lat", "latitude"), ("lon", "longitude")  #: as dimensions of users' arrays
-SAME_PLACE = 1e-4  # degrees, which allows for coordinates in single precision
 
 
 def join_by_run(diagnostics: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
@@ -83,55 +79,6 @@ def in_common_units(subject: str, parts: dict[str, xr.Dataset]) -> dict[str, xr.
                 "the true `units` on the data set, or in brackets in the column's name."
             ) from None
     return converted
-
-
-def on_cells_of(models: xr.Dataset, observed: xr.Dataset, subject: str) -> xr.Dataset:
-    """An observed field or series on the cells and years of the models' own, with NaN for gaps.
-
-    Cells are matched by their places, whatever the convention of longitudes. `subject` names the
-    observations if their grid is another.
-    """
-    labels = {dim: models[dim] for dim in models.value.dims if dim != "run"}
-    for dim in labels.keys() & {*LATITUDES, *LONGITUDES}:
-        ours, theirs = models[dim].values, observed[dim].values
-        is_same = _degrees_apart(np.subtract.outer(theirs.astype(float), ours)) < SAME_PLACE
-        is_part = is_same.any(axis=0).all() or is_same.any(axis=1).all()
-        if not (is_part or (is_same.any() and abs(_step(ours) - _step(theirs)) < SAME_PLACE)):
-            raise ClimweighError(
-                f"{subject} and the models are on different grids: `{dim}` is {_start(theirs)} "
-                f"and {_start(ours)}. Put both on one grid, as `cw.diagnose(..., cells=True)` does."
-            )
-        held = np.flatnonzero(is_same.any(axis=0))
-        observed = observed.isel({dim: is_same.argmax(axis=0)[held]}).assign_coords(
-            {dim: ours[held]}
-        )
-    observed = observed.reindex(labels) if labels else observed
-    _require_same_places(models, observed, subject)
-    return observed
-
-
-def _step(degrees: Array) -> float:
-    return float(np.median(np.diff(np.sort(degrees))))
-
-
-def _start(degrees: Array) -> str:
-    return ", ".join(f"{one:g}" for one in degrees[:3]) + ", ..." * (len(degrees) > 3)
-
-
-def _require_same_places(models: xr.Dataset, observed: xr.Dataset, subject: str) -> None:
-    """Refuse fields whose cells are numbered alike, but lie in different places."""
-    for key in (*LATITUDES, *LONGITUDES):
-        if all(key in one.coords and one[key].ndim for one in (models, observed)):
-            apart = (observed[key].variable - models[key].variable).values
-            if (_degrees_apart(apart) > SAME_PLACE).any():
-                raise ClimweighError(
-                    f"{subject} and the models are on different grids: cells of the same number "
-                    f"differ in `{key}`. Give both the same `resolution`."
-                )
-
-
-def _degrees_apart(difference: Array) -> Array:
-    return np.asarray(np.abs((difference + 180) % 360 - 180))
 
 
 def _require_alike(name: str, parts: dict[str, xr.Dataset]) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,6 @@ from climweigh.figures.style import DATA_ONLY, Drawing
 from climweigh.figures.words import not_a_formula
 
 MOST_POINTS = 20_000  # of one element of a figure, in its table of data
-
-
 COLUMNS = ("plot", "element", "label", "x_label", "x", "y_label", "y")
 
 
@@ -32,7 +31,7 @@ def write_data(drawing: Drawing, path: Path) -> None:
         numbers = table.select_dtypes("floating")  # quicker than `float_format`
         texts = {name: one.map("{:.6g}".format, "ignore") for name, one in numbers.items()}
         words = table.select_dtypes(exclude=["number", "bool"])
-        texts |= {name: one.map(_as_text, "ignore") for name, one in words.items()}
+        texts |= {name: one.map(cache(_as_text), "ignore") for name, one in words.items()}
         table.assign(**texts).to_csv(path, index=False, header=list(map(_as_text, table)))
         return
     with path.open("w", encoding="utf-8", newline="") as file:

@@ -11,11 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from climweigh.constraint.comparison import ComparisonOutcome
-from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.analysis import AnalysisResult
 from climweigh.core.distribution import Distribution
 from climweigh.core.errors import ClimweighError, suggest
-from climweigh.core.outcome import PERCENTILES, Estimate, Outcome
+from climweigh.core.outcome import PERCENTILES, Estimate
 from climweigh.core.types import Array
 from climweigh.figures.axes import estimate_label
 from climweigh.figures.densities import density_curve, is_sample, mass_on_bounds
@@ -191,7 +190,7 @@ def draw_distributions(
         colours + [BLACK] * len(context),
         own,
     )
-    answers = [_answer(result.main, one).method for one in own if one.headline and len(own) > 1]
+    answers = [result.main.recommended(x).method for x in own if x.headline and len(own) > 1]
     for one, name in zip(own, bottom.get_yticklabels(), strict=False):
         name.set_fontweight("bold" if one.method in answers else "normal")
     bottom.set_xlabel(estimate_label(result.main, own[0], 60))
@@ -220,10 +219,6 @@ def draw_distributions(
         caption += " Probability that lies on a bound is stated beside the bar, and the curve"
         caption += " leaves out the spike that it would make."
     return Drawing(figure, f"{caption} {RANGES}{stated}")
-
-
-def _answer(outcome: Outcome, headline: Estimate) -> Estimate:
-    return outcome.recommended(headline) if isinstance(outcome, ConstraintOutcome) else headline
 
 
 def _on_bounds(estimate: Estimate) -> str:

@@ -47,6 +47,7 @@ from climweigh.sensitivity.psi import PsiOutcome
 from climweigh.sensitivity.synthesis import SynthesisOutcome
 from climweigh.sensitivity.whole_series import SeriesOutcome
 from climweigh.sources.region_names import place_in_words
+from climweigh.sources.selection import measured_variable
 from climweigh.validation.findings import RecordsRead
 from climweigh.validation.scores import advice
 
@@ -322,7 +323,7 @@ def _subject(outcome: ConstraintOutcome, estimate: Estimate, settings: Constrain
     is_global = any(isinstance(one, RecordsRead) and one.is_global for one in outcome.findings)
     is_global &= asked.variable == "tas" and not (asked.region or settings.record.source)
     season = season_name(asked.season)
-    measured = {"extent": "siextent", "area": "siarea"}.get(asked.measure, asked.variable)
+    measured = measured_variable(asked.variable, asked.measure)
     place = place_in_words(asked.region)
     what = variable_name(measured, asked.season)
     is_named = bool(place) and not place.isupper()  # we leave an unknown acronym to the label

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from climweigh.constraint.outcome import ConstraintOutcome
 from climweigh.core.errors import some
 from climweigh.core.types import Row
 from climweigh.core.units import typeset
@@ -109,9 +108,10 @@ def runs(chapter: Chapter) -> list[Row]:
 def _estimate(chapter: Chapter, row: UnderVariant) -> Row:
     one = row.estimate
     kind = "" if one.kind == "distribution" else f" ({one.kind})"
-    kind += " (headline)" * one.headline
-    if isinstance(main := chapter.main, ConstraintOutcome) and not one.headline:
-        kind += " (recommended)" * (main.recommended(main.headlines[0]) is one)
+    if one.headline:
+        kind += " (headline)"
+    elif any(chapter.main.recommended(headline) is one for headline in chapter.main.headlines):
+        kind += " (recommended)"
     return {
         "Method": chapter.name(one.method) + kind,
         "Quantity": one.name + _caveat(chapter, row),

@@ -36,6 +36,15 @@ OUTLINE_CREDITS = {
 }
 
 
+def measured_variable(variable: str, measure: str | None) -> str:
+    """The variable that a `measure` of another gives.
+
+    >>> measured_variable("siconc", "extent"), measured_variable("tas", "mean")
+    ('siextent', 'tas')
+    """
+    return f"si{measure}" if measure in ("extent", "area") else variable
+
+
 class RegionFile(Settings):
     """Regions from your own polygons."""
 
@@ -132,7 +141,7 @@ class Selection(Settings):
     @property
     def subject(self) -> str:
         """The season and the variable in words."""
-        measured = {"extent": "siextent", "area": "siarea"}.get(self.measure, self.variable)
+        measured = measured_variable(self.variable, self.measure)
         name = VARIABLES.get(measured, self.variable)
         if self.season in MONTHS:
             return f"{calendar.month_name[MONTHS.index(self.season) + 1]} {name}"

@@ -11,7 +11,7 @@ from climweigh.core.errors import ClimweighError
 from climweigh.diagnostics.compute import describe
 from climweigh.diagnostics.conversion import with_stated_units
 from climweigh.diagnostics.derived import OF_LEVELS
-from climweigh.diagnostics.join import LATITUDES
+from climweigh.diagnostics.grids import LATITUDES
 from climweigh.diagnostics.of_source import diagnose_source
 from climweigh.diagnostics.settings import Value
 from climweigh.sources.families import label_families
@@ -70,4 +70,5 @@ def as_record(name: str, given: Any, families: dict[str, str]) -> xr.Dataset:
 
 
 def with_families(source: Source, families: dict[str, str]) -> Source:
+    """The source with these families for some models, over any that it has."""
     return source.model_copy(update={"families": source.families | families})

@@ -118,14 +118,13 @@ def _has_own_gaps(
     if mask is None:
         return any(run.is_patchy(periods) for run in runs)
     for run, values, share in zip(runs, series.values, shares(runs, mask.shape[-1]), strict=True):
-        if run.is_observed and (mask & ~_present(values) & (share > 0)).any():
+        if run.is_observed and (mask & ~_with_empty_steps(np.isfinite(values)) & (share > 0)).any():
             return True
     return False
 
 
-def _present(values: Array) -> Array:
-    """Where (..., cell) has values. A step without any counts as whole."""
-    present = np.isfinite(values)
+def _with_empty_steps(present: Array) -> Array:
+    """Where (..., cell) has values, if a step without any counts as whole."""
     return np.asarray(present | ~present.any(axis=-1, keepdims=True))
 
 
@@ -177,7 +176,7 @@ def _observed(
             field = to_ensemble([run], request, needs.periods, coasts=not selection.is_map)
             present = np.isfinite(field.values[0])
             if needs.coverage == 1 or not present.any():  # then the product's own fault says more
-                present = _present(field.values[0])
+                present = _with_empty_steps(present)
             beside_the_point = not selection.is_map and shares([run], present.shape[-1])[0] == 0
             complete &= bool((present | beside_the_point).all())
             observed = present if observed is None else observed & present

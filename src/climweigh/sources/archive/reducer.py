@@ -186,11 +186,10 @@ class Reducer:
         share = np.isin((np.array(season_months(season)) - 1) % 12, months % 12).mean()
         if share < self.selection.month_coverage - 1e-9:
             held = ", ".join(MONTHS[month] for month in np.unique(months % 12))
+            doubt = f" Note that {self.axis.note}." if "`steps`" in self.axis.note else ""
             raise ClimweighError(
                 f"{self.timeline.fields[0].path} holds only {held} of each year, so it has no "
-                f"{season} mean. Choose a `season` that it holds."
-                + f" Note that {self.axis.note}."
-                * ("`steps`" in self.axis.note)
+                f"{season} mean. Choose a `season` that it holds.{doubt}"
             )
 
     def patchy_years(self) -> list[int]:

@@ -18,6 +18,7 @@ from climweigh.sources.plausibility import (
     rain_limits,
     standing_apart,
 )
+from climweigh.sources.selection import measured_variable
 from climweigh.sources.settings import TextSource
 from climweigh.sources.text.numbers import BadCell, is_fill
 from climweigh.sources.text.stated_units import agreed, stated_units
@@ -81,7 +82,7 @@ class Values:
         stated, except that a month's total is scaled to a month of mean length, so that it converts
         like any other rate. A `month` of 0 is a whole year.
         """
-        measured = f"si{source.measure}" if source.measure in ("extent", "area") else variable
+        measured = measured_variable(variable, source.measure)
         possible = POSSIBLE.get(measured)
         standard = possible.units if possible else ""
         stated = stated_units(self.table, self.columns, source, variable, standard)
